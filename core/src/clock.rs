@@ -1,0 +1,115 @@
+//! Time on a monotonic clock that goes on through suspend, as leases on a server do.
+
+use std::ops::Add;
+use std::time::{Duration, SystemTime};
+
+use rustix::time::{ClockId, clock_gettime};
+
+#[cfg(target_os = "linux")]
+const CLOCK: ClockId = ClockId::Boottime;
+// On macOS this is the clock that includes sleep.
+#[cfg(not(target_os = "linux"))]
+const CLOCK: ClockId = ClockId::Monotonic;
+
+/// Nanoseconds since boot. Arithmetic saturates, so a huge wait is an endless one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Instant(u64);
+
+impl Instant {
+    pub const NEVER: Self = Self(u64::MAX);
+
+    pub fn now() -> Self {
+        #[cfg(test)]
+        if let Some(now) = fake::now() {
+            return now;
+        }
+        let time = clock_gettime(CLOCK);
+        Self(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+    }
+
+    pub fn after(duration: Duration) -> Self {
+        Self::now() + duration
+    }
+
+    /// Zero if `earlier` is in fact later.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_nanos(self.0.saturating_sub(earlier.0))
+    }
+
+    pub fn left(self) -> Duration {
+        self.since(Self::now())
+    }
+
+    pub fn has_passed(self) -> bool {
+        self <= Self::now()
+    }
+
+    pub fn as_nanos(self) -> u64 {
+        self.0
+    }
+}
+
+impl Add<Duration> for Instant {
+    type Output = Self;
+
+    fn add(self, duration: Duration) -> Self {
+        Self(self.0.saturating_add(duration.as_nanos().try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+/// The wall clock. Never the measure of a lease.
+pub fn unix_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// How long a server keeps a lock that is not renewed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lease {
+    Finite(Duration),
+    Endless,
+}
+
+impl Lease {
+    /// Rounded up, so that the server never frees a lock early.
+    pub fn millis(self) -> Option<u64> {
+        match self {
+            Self::Finite(length) => Some(length.as_nanos().div_ceil(1_000_000).max(1) as u64),
+            Self::Endless => None,
+        }
+    }
+
+    /// The lease that lasts from `now` to `end`.
+    pub fn between(now: Instant, end: Instant) -> Self {
+        if end == Instant::NEVER { Self::Endless } else { Self::Finite(end.since(now)) }
+    }
+
+    /// Until when a lease requested at `sent` is certain: its length less 1% for clock drift.
+    pub fn certain_until(self, sent: Instant) -> Instant {
+        match self {
+            Self::Finite(length) => sent + (length - length / 100),
+            Self::Endless => Instant::NEVER,
+        }
+    }
+}
+
+/// A clock that tests move by hand, on their own thread.
+#[cfg(test)]
+pub mod fake {
+    use std::cell::Cell;
+
+    use super::Instant;
+
+    thread_local!(static NOW: Cell<Option<Instant>> = const { Cell::new(None) });
+
+    pub fn now() -> Option<Instant> {
+        NOW.get()
+    }
+
+    pub fn start() {
+        NOW.set(Some(Instant(1_000_000_000_000)));
+    }
+
+    pub fn advance_to(time: Instant) {
+        NOW.set(NOW.get().max(Some(time)));
+    }
+}

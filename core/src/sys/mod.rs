@@ -1,0 +1,9 @@
+//! What makes state, descriptors and threads safe across `fork` and signals.
+
+mod descriptor;
+mod process;
+mod thread;
+
+pub use descriptor::Private;
+pub use process::{PerProcess, Process};
+pub use thread::spawn;

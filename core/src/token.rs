@@ -1,0 +1,61 @@
+//! The value that tells one owner of a lock from another.
+
+use std::sync::LazyLock;
+
+use bytes::Bytes;
+use uuid::Uuid;
+
+use crate::error::{Error, Result};
+use crate::key::{has_marker, reserved};
+use crate::sys::Process;
+
+pub const MAX_TOKEN_BYTES: usize = 1024;
+
+/// The default token is empty; backends without leases get it, as they store none.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Token {
+    value: Bytes,
+    chosen: bool,
+}
+
+impl Token {
+    /// `<uuid>:<host>:<pid>`
+    pub fn generate() -> Self {
+        let value = format!("{}:{}:{}", Uuid::new_v4(), host_name(), Process::current().id());
+        Self { value: value.into(), chosen: false }
+    }
+
+    pub fn chosen(value: &[u8]) -> Result<Self> {
+        if !(1..=MAX_TOKEN_BYTES).contains(&value.len()) {
+            let reason = format!("must be 1 to {MAX_TOKEN_BYTES} bytes long, not {}", value.len());
+            return Err(Error::invalid("token", reason));
+        }
+        if has_marker(value) {
+            return Err(reserved("token"));
+        }
+        Ok(Self { value: Bytes::copy_from_slice(value), chosen: true })
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.value
+    }
+
+    /// A chosen token may also belong to another hold, so nothing may be cleaned up by it on a guess.
+    pub fn is_chosen(&self) -> bool {
+        self.chosen
+    }
+}
+
+pub fn host_name() -> &'static str {
+    static NAME: LazyLock<String> =
+        LazyLock::new(|| rustix::system::uname().nodename().to_string_lossy().into_owned());
+    &NAME
+}
+
+/// The host and process in a generated token. A foreign value has none.
+pub fn origin(token: &[u8]) -> Option<(&str, u32)> {
+    let (uuid, rest) = str::from_utf8(token).ok()?.split_once(':')?;
+    Uuid::try_parse(uuid).ok()?;
+    let (host, pid) = rest.rsplit_once(':')?;
+    Some((host, pid.parse().ok()?))
+}
