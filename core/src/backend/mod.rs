@@ -1,0 +1,16 @@
+//! One module for each place that can keep a lock.
+
+mod contract;
+mod kind;
+mod local;
+mod memcached;
+#[cfg(feature = "mysql")]
+mod mysql;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod redis;
+mod target;
+
+pub use contract::*;
+pub use kind::{Feature, Kind};
+pub use target::Target;

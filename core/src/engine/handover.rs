@@ -1,0 +1,77 @@
+//! Holds that leave their owner: detached, resumed or broken.
+
+use std::rc::Rc;
+
+use super::hold::Hold;
+use super::{Host, Lock, Wait};
+use crate::backend::{Claim, Feature, Resumed};
+use crate::clock::{Instant, Lease};
+use crate::error::{Error, Result};
+use crate::token::Token;
+
+impl Lock {
+    /// If the server cannot be reached, the hold stays with this object.
+    pub fn detach(&self, host: &dyn Host, ttl: Option<f64>) -> Result<Token> {
+        self.kind().require(Feature::Leases, "detach()")?;
+        let lease = self.policy.lease_or_default(ttl)?;
+        let held = self.held().ok_or_else(|| self.not_held())?;
+        if !self.if_certain(host, |hold| hold.extend(lease, false))? {
+            return Err(self.lost());
+        }
+        self.give_up(&held);
+        Ok(held.hold.token.clone())
+    }
+
+    pub fn resume(self: &Rc<Self>, host: &dyn Host, token: &[u8], keep_token: bool) -> Result<bool> {
+        self.kind().require(Feature::Leases, "resume()")?;
+        let token = Token::chosen(token)?;
+        if self.held().is_some() {
+            return Err(Error::Misuse(format!(
+                "this object already holds lock {}; unlock it before resume()",
+                self.key
+            )));
+        }
+        let patience = self.patience(host, Wait::Try);
+        let resumed = self.timed(host, patience, |waiting| {
+            waiting.attempts = 1;
+            let sent = patience.started;
+            let successor = (!keep_token).then(|| self.policy.next_token());
+            let swap = successor.as_ref().map(|successor| (successor, self.policy.first_lease()));
+            let Some(Resumed { grant, mode, lease }) =
+                self.server.backend.clone().resume(&self.key, &token, swap)?
+            else {
+                return Ok(false);
+            };
+            let claim = Claim { key: self.key.clone(), token: successor.unwrap_or(token), mode };
+            let hold = if keep_token {
+                Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER)
+            } else {
+                self.new_hold(grant, claim, sent, lease)
+            };
+            if !hold.is_certain() {
+                return Ok(false);
+            }
+            self.take(host, hold, keep_token).map(|()| true)
+        })?;
+        if resumed && !keep_token {
+            self.announce(host)?;
+        }
+        Ok(resumed)
+    }
+
+    /// True if there was a hold to break. One of this thread's is known as lost at once.
+    pub fn force_unlock(&self, host: &dyn Host) -> Result<bool> {
+        self.kind().require(Feature::Leases, "forceUnlock()")?;
+        for held in
+            super::registry::find(|other| other.has_same_key(self)).iter().filter_map(|other| other.held())
+        {
+            held.hold.lose();
+        }
+        let broken = self.server.backend.force_unlock(&self.key);
+        if let Some(held) = self.held() {
+            // The caller ended its own hold on purpose, and may lock again.
+            self.give_up(&held);
+        }
+        broken.map_err(|error| self.report_error(host, error, None))
+    }
+}

@@ -1,0 +1,316 @@
+//! The owner of a key: at most one hold, counted.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::hold::Hold;
+use super::options::Policy;
+use super::waiting::ANSWER_GRACE;
+use super::{Event, EventKind, Host, Options, Server, registry, stats};
+use crate::backend::{Feature, Holder, Kind, Mode};
+use crate::clock::{Instant, Lease};
+use crate::error::{Error, Result};
+use crate::key::Key;
+use crate::sys::Process;
+use crate::token::Token;
+
+/// Call [`Lock::abandon`] before dropping one: a release needs a host to warn through.
+pub struct Lock {
+    pub(super) server: Arc<Server>,
+    pub(super) key: Key,
+    pub(super) policy: Policy,
+    held: RefCell<Option<Rc<Held>>>,
+    /// Set during a wait, which a signal handler or listener could otherwise enter again.
+    pub(super) is_waiting: Cell<bool>,
+    pub(super) waited: Cell<Duration>,
+    pub(super) attempts: Cell<u32>,
+}
+
+/// The owner's side of a hold.
+pub(super) struct Held {
+    pub hold: Arc<Hold>,
+    pub count: Cell<u32>,
+    pub fiber: u64,
+    pub fence: Cell<Option<u64>>,
+    /// Attached by token: neither renewed nor released unasked.
+    attached: bool,
+    process: Process,
+    registry_slot: usize,
+    renewal_slot: Cell<Option<usize>>,
+    loss_reported: Cell<bool>,
+    /// Made on demand where the backend stores no token.
+    shown_token: OnceCell<Token>,
+}
+
+impl Held {
+    pub fn is_of_this_process(&self) -> bool {
+        self.process.is_current()
+    }
+
+    pub fn was_lost(&self) -> bool {
+        self.loss_reported.get()
+    }
+}
+
+impl Lock {
+    pub fn new(server: Arc<Server>, key: Key, options: &Options) -> Result<Rc<Self>> {
+        let policy = Policy::new(options, &*server.backend)?;
+        Ok(Rc::new(Self {
+            server,
+            key,
+            policy,
+            held: RefCell::new(None),
+            is_waiting: Cell::new(false),
+            waited: Cell::default(),
+            attempts: Cell::default(),
+        }))
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.key
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.server.backend.kind()
+    }
+
+    /// Holds no secret.
+    pub fn address(&self) -> &str {
+        self.server.backend.address()
+    }
+
+    /// `None` on a backend without leases.
+    pub fn ttl(&self) -> Option<Lease> {
+        self.policy.has_lease().then_some(self.policy.lease)
+    }
+
+    pub fn renews(&self) -> bool {
+        self.policy.has_lease() && self.policy.renew
+    }
+
+    pub fn waited(&self) -> Duration {
+        self.waited.get()
+    }
+
+    pub fn attempts(&self) -> u32 {
+        self.attempts.get()
+    }
+
+    pub fn hold_count(&self) -> u32 {
+        self.held().map_or(0, |held| held.count.get())
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.held().map(|held| held.hold.mode())
+    }
+
+    pub fn token(&self) -> Option<Token> {
+        let held = self.held()?;
+        let token = &held.hold.token;
+        Some(
+            if token.as_bytes().is_empty() { held.shown_token.get_or_init(Token::generate) } else { token }
+                .clone(),
+        )
+    }
+
+    /// Zero if not held or lost, `None` if held with no lease. Does no I/O.
+    pub fn remaining(&self) -> Option<Duration> {
+        match self.held().and_then(|held| held.hold.certain_until()) {
+            None => Some(Duration::ZERO),
+            Some(until) => (self.policy.has_lease() && until != Instant::NEVER).then(|| until.left()),
+        }
+    }
+
+    pub fn holder(&self) -> Result<Option<Holder>> {
+        self.server.backend.holder(&self.key)
+    }
+
+    pub fn is_held(&self, host: &dyn Host) -> Result<bool> {
+        self.if_certain(host, |hold| hold.grant.verify(&hold.claim()))
+    }
+
+    pub fn extend(&self, host: &dyn Host, ttl: Option<f64>) -> Result<bool> {
+        let lease = self.policy.lease_or_default(ttl)?;
+        self.if_certain(host, |hold| {
+            let extended = hold.extend(lease, true);
+            self.reschedule(hold);
+            extended
+        })
+    }
+
+    pub fn fence(&self, host: &dyn Host) -> Result<u64> {
+        self.kind().require(Feature::Fence, "fence()")?;
+        let held = self.held().ok_or_else(|| self.not_held())?;
+        if held.hold.mode() != Mode::Exclusive {
+            return Err(Error::Unsupported(format!(
+                "lock {} has no fencing token: only an exclusive hold has one",
+                self.key
+            )));
+        }
+        let certain = self.if_certain(host, |hold| {
+            if held.fence.get().is_none() {
+                held.fence.set(hold.grant.fence(&hold.claim())?);
+            }
+            Ok(held.fence.get().is_some())
+        })?;
+        held.fence.get().filter(|_| certain).ok_or_else(|| self.lost())
+    }
+
+    pub fn unlock(&self, host: &dyn Host) -> Result<bool> {
+        match self.held() {
+            None => Ok(false),
+            Some(held) if held.count.get() > 1 => {
+                held.count.set(held.count.get() - 1);
+                self.if_certain(host, |_| Ok(true))
+            }
+            Some(held) => self.release(host, &held),
+        }
+    }
+
+    /// The object or its request has ended: releases whatever the count, and never fails.
+    pub fn abandon(&self, host: &dyn Host) {
+        match self.held() {
+            None => (),
+            Some(held) if held.attached => drop(self.give_up(&held)),
+            Some(held) => self.warn_if_unreleased(host, self.release(host, &held)),
+        }
+    }
+
+    pub(super) fn warn_if_unreleased<T>(&self, host: &dyn Host, released: Result<T>) {
+        match released {
+            Ok(_) | Err(Error::Interrupted) => (),
+            Err(error) => host.warn(&format!("could not release lock {}: {error}", self.key)),
+        }
+    }
+
+    fn release(&self, host: &dyn Host, held: &Held) -> Result<bool> {
+        let hold = &held.hold;
+        let released = if self.give_up(held) {
+            hold.grant.release(&hold.claim(), Instant::NEVER)
+        } else {
+            // The server may keep the key a little longer than it was certain. The answer changes nothing.
+            let _ = hold.grant.release(&hold.claim(), Instant::after(ANSWER_GRACE));
+            Ok(false)
+        };
+        match released {
+            Ok(true) => self.report(host, EventKind::Released, Some(hold)).map(|()| true),
+            Ok(false) => self.report_loss(host, held).map(|()| false),
+            Err(error) => Err(self.report_error(host, error, Some(hold))),
+        }
+    }
+
+    /// This process's hold. A forked child forgets its parent's without a word to the backend.
+    pub(super) fn held(&self) -> Option<Rc<Held>> {
+        let held = self.held.borrow().clone()?;
+        if held.is_of_this_process() {
+            return Some(held);
+        }
+        registry::remove(held.registry_slot);
+        self.held.take();
+        std::mem::forget(held);
+        None
+    }
+
+    /// Becomes the owner of `hold`. If it cannot be renewed, releases it again.
+    pub(super) fn take(self: &Rc<Self>, host: &dyn Host, hold: Hold, attached: bool) -> Result<()> {
+        let hold = Arc::new(hold);
+        let renewal = (self.policy.renew && !attached)
+            .then(|| self.server.renewer.get().add(&hold, &self.server.backend));
+        let renewal_slot =
+            renewal.transpose().inspect_err(|_| drop(hold.grant.release(&hold.claim(), Instant::NEVER)))?;
+        self.held.replace(Some(Rc::new(Held {
+            hold,
+            count: Cell::new(1),
+            fiber: host.fiber(),
+            fence: Cell::new(None),
+            attached,
+            process: Process::current(),
+            registry_slot: registry::add(self),
+            renewal_slot: Cell::new(renewal_slot),
+            loss_reported: Cell::new(false),
+            shown_token: OnceCell::new(),
+        })));
+        Ok(())
+    }
+
+    /// Ends the hold locally. True if it was certain until now.
+    pub(super) fn give_up(&self, held: &Held) -> bool {
+        self.held.take();
+        registry::remove(held.registry_slot);
+        if let Some(slot) = held.renewal_slot.take() {
+            self.server.renewer.get().remove(slot);
+        }
+        held.hold.end()
+    }
+
+    pub(super) fn reschedule(&self, hold: &Hold) {
+        if self.policy.renew {
+            self.server.renewer.get().reschedule(hold);
+        }
+    }
+
+    /// Runs `ask` on a hold that is still certain. False if there is none, or `ask` finds it gone.
+    pub(super) fn if_certain(
+        &self,
+        host: &dyn Host,
+        ask: impl FnOnce(&Hold) -> Result<bool>,
+    ) -> Result<bool> {
+        let Some(held) = self.held() else { return Ok(false) };
+        let answer = if held.hold.is_certain() { ask(&held.hold) } else { Ok(false) };
+        match answer {
+            Ok(true) if held.hold.is_certain() => Ok(true),
+            Ok(_) => {
+                held.hold.lose();
+                self.report_loss(host, &held).map(|()| false)
+            }
+            Err(error) => Err(self.report_error(host, error, Some(&held.hold))),
+        }
+    }
+
+    fn report_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
+        if held.loss_reported.replace(true) {
+            Ok(())
+        } else {
+            self.report(host, EventKind::Lost, Some(&held.hold))
+        }
+    }
+
+    pub(super) fn report_error(&self, host: &dyn Host, error: Error, hold: Option<&Hold>) -> Error {
+        match error {
+            Error::Backend(_) => self.report(host, EventKind::Error, hold).err().unwrap_or(error),
+            other => other,
+        }
+    }
+
+    pub(super) fn report(&self, host: &dyn Host, kind: EventKind, hold: Option<&Hold>) -> Result<()> {
+        let held = hold.map_or(Duration::ZERO, |hold| Instant::now().since(hold.began));
+        let event = Event {
+            kind,
+            key: &self.key,
+            backend: self.kind(),
+            waited: self.waited(),
+            attempts: self.attempts(),
+            held,
+        };
+        stats::record(&event);
+        host.notify(&event)
+    }
+
+    pub(super) fn lost(&self) -> Error {
+        Error::Lost(format!(
+            "lock {} was lost: its lease ran out, or {} no longer has it",
+            self.key,
+            self.address()
+        ))
+    }
+
+    pub(super) fn not_held(&self) -> Error {
+        Error::Lost(format!("lock {} is not held by this object", self.key))
+    }
+
+    pub(super) fn has_same_key(&self, other: &Self) -> bool {
+        self.key.name() == other.key.name() && self.server.is_same(&other.server)
+    }
+}

@@ -1,0 +1,174 @@
+//! The options of a lock, and their limits.
+
+use std::time::Duration;
+
+use crate::backend::{Backend, Feature, Lifetime, Mode};
+use crate::clock::Lease;
+use crate::error::{Error, Result};
+use crate::token::Token;
+
+pub const MAX_PERMITS: i64 = 10_000;
+const SHORTEST_SECONDS: f64 = 0.001;
+const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 86_400.0;
+const DEFAULT_RETRY_INTERVAL: Duration = Duration::from_millis(100);
+
+/// As the caller gave them. Times are seconds.
+#[derive(Debug, Clone)]
+pub struct Options<'a> {
+    pub ttl: Option<f64>,
+    /// The lease when no `ttl` is given.
+    pub default_ttl: f64,
+    pub renew: Option<bool>,
+    pub max_hold: Option<f64>,
+    pub retry_interval: Option<f64>,
+    pub retry_count: Option<i64>,
+    pub permits: i64,
+    pub token: Option<&'a [u8]>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            ttl: None,
+            default_ttl: 30.0,
+            renew: None,
+            max_hold: None,
+            retry_interval: None,
+            retry_count: None,
+            permits: 1,
+            token: None,
+        }
+    }
+}
+
+/// Checked options, fitted to one backend.
+#[derive(Debug)]
+pub(super) struct Policy {
+    pub lifetime: Lifetime,
+    pub lease: Lease,
+    pub renew: bool,
+    pub max_hold: Option<Duration>,
+    pub retry_interval: Duration,
+    /// `retryCount * retryInterval`
+    pub retry_limit: Option<Duration>,
+    /// What `lock()` takes.
+    pub mode: Mode,
+    pub token: Option<Token>,
+}
+
+impl Policy {
+    pub fn new(options: &Options, backend: &dyn Backend) -> Result<Self> {
+        let (kind, lifetime) = (backend.kind(), backend.lifetime());
+        let lease = fit_lease(options.ttl.unwrap_or(options.default_ttl), lifetime)?;
+        let renew = match lifetime {
+            Lifetime::Lease { .. } => options.renew.unwrap_or(options.ttl.is_none()),
+            Lifetime::Session { .. } => true,
+            Lifetime::Process => false,
+        };
+        let max_hold = match options.max_hold {
+            Some(seconds) => finite(lease_for("maxHold", seconds)?),
+            None => None,
+        };
+        if let Some(max_hold) = max_hold {
+            kind.require(Feature::Leases, "maxHold")?;
+            check_storable("maxHold", lease.min(Lease::Finite(max_hold)), lifetime)?;
+        }
+        let retry_interval = match options.retry_interval {
+            Some(seconds) if seconds > 0.0 && seconds <= LONGEST_SECONDS => Duration::from_secs_f64(seconds),
+            Some(_) => {
+                return Err(Error::invalid("retryInterval", "must be above 0 seconds and at most 10 years"));
+            }
+            None => DEFAULT_RETRY_INTERVAL,
+        };
+        let retry_limit = match options.retry_count {
+            Some(..0) => return Err(Error::invalid("retryCount", "must be 0 or more")),
+            Some(count) => Some(retry_interval.saturating_mul(count.try_into().unwrap_or(u32::MAX))),
+            None => None,
+        };
+        let mode = match options.permits {
+            1 => Mode::Exclusive,
+            2..=MAX_PERMITS => {
+                kind.require(Feature::Permits, "permits")?;
+                Mode::Permit(options.permits as u32)
+            }
+            _ => return Err(Error::invalid("permits", format!("must be between 1 and {MAX_PERMITS}"))),
+        };
+        let token = options.token.map(Token::chosen).transpose()?;
+        Ok(Self {
+            lifetime,
+            lease,
+            renew: renew && lease != Lease::Endless,
+            max_hold,
+            retry_interval,
+            retry_limit,
+            mode,
+            token,
+        })
+    }
+
+    pub fn has_lease(&self) -> bool {
+        matches!(self.lifetime, Lifetime::Lease { .. })
+    }
+
+    /// The lease for a `ttl` given to a method, or else the lock's own.
+    pub fn lease_or_default(&self, ttl: Option<f64>) -> Result<Lease> {
+        ttl.map_or(Ok(self.lease), |seconds| fit_lease(seconds, self.lifetime))
+    }
+
+    pub fn first_lease(&self) -> Lease {
+        self.lease.min(self.max_hold.map_or(Lease::Endless, Lease::Finite))
+    }
+
+    pub fn next_token(&self) -> Token {
+        match &self.token {
+            Some(chosen) => chosen.clone(),
+            None if self.has_lease() => Token::generate(),
+            None => Token::default(),
+        }
+    }
+}
+
+pub fn lease_from_seconds(seconds: f64) -> Result<Lease> {
+    lease_for("ttl", seconds)
+}
+
+fn lease_for(parameter: &'static str, seconds: f64) -> Result<Lease> {
+    if seconds == f64::INFINITY {
+        Ok(Lease::Endless)
+    } else if (SHORTEST_SECONDS..=LONGEST_SECONDS).contains(&seconds) {
+        Ok(Lease::Finite(Duration::from_secs_f64(seconds)))
+    } else {
+        Err(Error::invalid(
+            parameter,
+            format!("must be between {SHORTEST_SECONDS} seconds and 10 years, or INF"),
+        ))
+    }
+}
+
+/// Backends without leases check a `ttl` and then ignore it, so that one configuration fits all.
+fn fit_lease(seconds: f64, lifetime: Lifetime) -> Result<Lease> {
+    let lease = lease_from_seconds(seconds)?;
+    check_storable("ttl", lease, lifetime)?;
+    Ok(match lifetime {
+        Lifetime::Lease { .. } => lease,
+        Lifetime::Session { silence } => Lease::Finite(silence),
+        Lifetime::Process => Lease::Endless,
+    })
+}
+
+fn check_storable(parameter: &'static str, lease: Lease, lifetime: Lifetime) -> Result<()> {
+    match (lease, lifetime) {
+        (Lease::Finite(length), Lifetime::Lease { longest }) if length > longest => {
+            let reason = format!("must be at most {} seconds on this backend, or INF", longest.as_secs());
+            Err(Error::invalid(parameter, reason))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn finite(lease: Lease) -> Option<Duration> {
+    match lease {
+        Lease::Finite(length) => Some(length),
+        Lease::Endless => None,
+    }
+}

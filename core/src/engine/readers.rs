@@ -1,0 +1,86 @@
+//! Shared holds, and changing between shared and exclusive.
+
+use std::rc::Rc;
+
+use super::hold::Hold;
+use super::waiting::Goal;
+use super::{Host, Lock, Wait};
+use crate::backend::{Claim, Contender, Feature, Mode};
+use crate::clock::{Instant, Lease};
+use crate::error::{Error, Result};
+
+impl Lock {
+    pub fn lock_shared(self: &Rc<Self>, host: &dyn Host, wait: Wait) -> Result<bool> {
+        self.require_readers("lockShared()")?;
+        self.lock_as(host, Mode::Shared, wait)
+    }
+
+    /// False if a wait that was given ran out; the shared hold stays.
+    pub fn promote(&self, host: &dyn Host, wait: Wait) -> Result<bool> {
+        self.require_readers("promote()")?;
+        let held = self.held().ok_or_else(|| self.not_held())?;
+        let hold = &*held.hold;
+        let patience = self.patience(host, wait);
+        let promoted = if hold.mode() == Mode::Exclusive {
+            Ok(true)
+        } else {
+            self.timed(host, patience, |waiting| {
+                let Some(won) = waiting.run(&Promoting { lock: self, hold })? else { return Ok(false) };
+                hold.promoted(won.sent, won.lease);
+                self.reschedule(hold);
+                Ok(true)
+            })
+        };
+        let promoted = match promoted {
+            Err(Error::Lost(_)) => None,
+            other => Some(other?),
+        };
+        if !self.if_certain(host, |_| Ok(promoted.is_some()))? {
+            return Err(self.lost());
+        }
+        Ok(promoted == Some(true) || self.ran_out(host, patience, wait == Wait::Unstated)?)
+    }
+
+    /// False if not held, or lost.
+    pub fn demote(&self, host: &dyn Host) -> Result<bool> {
+        self.require_readers("demote()")?;
+        if let Some(held) = self.held() {
+            // Another writer may come before the next promotion.
+            held.fence.set(None);
+        }
+        self.if_certain(host, |hold| Ok(hold.mode() == Mode::Shared || hold.demote()?))
+    }
+
+    fn require_readers(&self, what: &str) -> Result<()> {
+        self.kind().require(Feature::Readers, what)?;
+        match self.policy.mode {
+            Mode::Permit(_) => {
+                Err(Error::Unsupported(format!("a lock with permits does not support {what}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+struct Promoting<'a> {
+    lock: &'a Lock,
+    hold: &'a Hold,
+}
+
+impl<'a> Goal<'a, ()> for Promoting<'a> {
+    fn contender(&self) -> Result<Box<dyn Contender<()> + 'a>> {
+        self.hold.check_undoubted()?;
+        self.hold.grant.promoter()
+    }
+
+    fn ask(&self, now: Instant) -> Result<(Claim, Lease)> {
+        // A signal handler may have unlocked it.
+        let until =
+            self.hold.certain_until().filter(|_| self.hold.is_wanted()).ok_or_else(|| self.lock.lost())?;
+        Ok((self.hold.claim(), Lease::between(now, until)))
+    }
+
+    fn check_not_self_blocked(&self) -> Result<()> {
+        self.lock.check_not_self_blocked(Mode::Exclusive)
+    }
+}

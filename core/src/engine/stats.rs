@@ -1,0 +1,90 @@
+//! This process's totals, in memory that does not grow.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::{Event, EventKind};
+use crate::backend::Kind;
+use crate::key::Key;
+use crate::sys::PerProcess;
+
+/// Upper bounds of the histogram of waits, in seconds.
+pub const BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 10.0, 60.0, f64::INFINITY];
+const TRACKED_KEYS: usize = 64;
+
+static STATS: PerProcess<Mutex<Stats>> = PerProcess::new();
+
+#[derive(Debug, Clone, Default)]
+pub struct Stats {
+    /// In the order of [`Kind::ALL`].
+    pub backends: [Totals; Kind::ALL.len()],
+    /// Waits in each of [`BUCKETS`]; not cumulative.
+    pub waits: [u64; BUCKETS.len()],
+    /// The most contended first.
+    pub contended: Vec<Contended>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Totals {
+    /// In the order of [`EventKind::ALL`].
+    pub events: [u64; EventKind::ALL.len()],
+    pub attempts: u64,
+    pub waited: Duration,
+    pub held: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub struct Contended {
+    pub key: Key,
+    pub backend: Kind,
+    /// Acquires that found the key busy since it entered the list.
+    pub count: u64,
+    /// The count of the key that it replaced.
+    inherited: u64,
+}
+
+pub fn snapshot() -> Stats {
+    let mut stats = STATS.get().lock().clone();
+    stats.contended.sort_by_key(|entry| std::cmp::Reverse(entry.count));
+    stats
+}
+
+pub(super) fn record(event: &Event) {
+    let mut stats = STATS.get().lock();
+    let totals = &mut stats.backends[event.backend as usize];
+    totals.events[event.kind as usize] += 1;
+    totals.held +=
+        if matches!(event.kind, EventKind::Released | EventKind::Lost) { event.held } else { Duration::ZERO };
+    if !matches!(event.kind, EventKind::Acquired | EventKind::Busy | EventKind::Timeout) {
+        return;
+    }
+    totals.attempts += u64::from(event.attempts);
+    totals.waited += event.waited;
+    let waited = event.waited.as_secs_f64();
+    stats.waits[BUCKETS.partition_point(|bound| *bound < waited)] += 1;
+    if event.kind != EventKind::Acquired || event.attempts > 1 {
+        stats.count_contention(event);
+    }
+}
+
+impl Stats {
+    /// The Space-Saving algorithm: a key with more than 1/64 of all contention is always listed.
+    fn count_contention(&mut self, event: &Event) {
+        let is_this =
+            |entry: &&mut Contended| entry.backend == event.backend && entry.key.name() == event.key.name();
+        if let Some(entry) = self.contended.iter_mut().find(is_this) {
+            entry.count += 1;
+            return;
+        }
+        let newcomer =
+            |inherited| Contended { key: event.key.clone(), backend: event.backend, count: 1, inherited };
+        if self.contended.len() < TRACKED_KEYS {
+            self.contended.push(newcomer(0));
+        } else if let Some(coldest) =
+            self.contended.iter_mut().min_by_key(|entry| entry.count + entry.inherited)
+        {
+            *coldest = newcomer(coldest.count + coldest.inherited);
+        }
+    }
+}
