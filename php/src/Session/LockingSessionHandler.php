@@ -1,0 +1,188 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Session;
+
+use DistLock\Lock;
+use DistLock\LockException;
+use DistLock\LostException;
+use DistLock\Support\LockSource;
+use DistLock\TimeoutException;
+
+/** Lets one request at a time use a session, whatever handler stores it. */
+final class LockingSessionHandler implements
+    \SessionHandlerInterface,
+    \SessionIdInterface,
+    \SessionUpdateTimestampHandlerInterface
+{
+    private readonly LockSource $source;
+
+    /** The lock of $id. A lost one stays here, so that the data read under it is never written. */
+    private ?Lock $lock = null;
+
+    private ?string $id = null;
+
+    /** Between read() and close(). */
+    private bool $isActive = false;
+
+    /** From validateId(), for read() to throw. */
+    private ?LockException $failure = null;
+
+    /**
+     * @param string|list<string> $url as for Lock::for()
+     * @param float $wait seconds after which session_start() throws TimeoutException
+     * @param ?float $ttl the lease, which is renewed while the request runs
+     * @param mixed ...$options prefix, table, retryInterval, maxHold
+     */
+    public function __construct(
+        private readonly \SessionHandlerInterface $handler,
+        #[\SensitiveParameter] string|array $url,
+        private readonly float $wait = 30.0,
+        private readonly ?float $ttl = null,
+        mixed ...$options,
+    ) {
+        if (!($wait >= 0)) {
+            throw new \ValueError('$wait must be 0 or more seconds');
+        }
+        $this->source = new LockSource($url, $options, ['prefix', 'table', 'retryInterval', 'maxHold']);
+        // Reports a bad URL or option now.
+        $this->newLock('probe');
+    }
+
+    public function open(string $path, string $name): bool
+    {
+        $this->failure = null;
+        return $this->handler->open($path, $name);
+    }
+
+    /** Locks first: many handlers read the session here and keep it for read(). */
+    public function validateId(#[\SensitiveParameter] string $id): bool
+    {
+        $validates = $this->handler instanceof \SessionUpdateTimestampHandlerInterface;
+        if ($this->isActive && $id !== $this->id) {
+            // session_create_id() is looking for a collision. The lock stays where it is.
+            return $validates && $this->handler->validateId($id);
+        }
+        try {
+            $this->failure ?? $this->moveLockTo($id);
+        } catch (LockException $failure) {
+            $this->failure = $failure;
+        }
+        // After false or an exception, PHP would replace the user's cookie.
+        return $this->failure !== null
+            || ($validates ? $this->handler->validateId($id) : $this->handler->read($id) !== '');
+    }
+
+    public function read(#[\SensitiveParameter] string $id): string|false
+    {
+        $data = false;
+        try {
+            $this->failure === null ? $this->moveLockTo($id) : throw $this->failure;
+            $data = $this->handler->read($id);
+            return $data;
+        } finally {
+            $this->failure = null;
+            $this->isActive = $data !== false;
+            if (!$this->isActive) {
+                $this->release();
+            }
+        }
+    }
+
+    public function write(#[\SensitiveParameter] string $id, #[\SensitiveParameter] string $data): bool
+    {
+        return $this->change($id, fn (): bool => $this->handler->write($id, $data));
+    }
+
+    public function updateTimestamp(#[\SensitiveParameter] string $id, #[\SensitiveParameter] string $data): bool
+    {
+        return $this->handler instanceof \SessionUpdateTimestampHandlerInterface
+            ? $this->change($id, fn (): bool => $this->handler->updateTimestamp($id, $data))
+            : $this->write($id, $data);
+    }
+
+    public function destroy(#[\SensitiveParameter] string $id): bool
+    {
+        return $this->change($id, fn (): bool => $this->handler->destroy($id));
+    }
+
+    public function close(): bool
+    {
+        try {
+            return $this->handler->close();
+        } finally {
+            $this->isActive = false;
+            $this->release();
+        }
+    }
+
+    public function gc(int $max_lifetime): int|false
+    {
+        $removed = $this->handler->gc($max_lifetime);
+        // Older handlers answer true.
+        return $removed === false ? false : (int) $removed;
+    }
+
+    // phpcs:ignore PSR1.Methods.CamelCapsMethodName -- named by SessionIdInterface
+    public function create_sid(): string
+    {
+        return $this->handler instanceof \SessionIdInterface ? $this->handler->create_sid() : session_create_id();
+    }
+
+    private function moveLockTo(#[\SensitiveParameter] string $id): void
+    {
+        if ($id === $this->id && $this->lock->remaining() !== 0.0) {
+            return;
+        }
+        $this->release();
+        $lock = $this->newLock($id);
+        if (!$lock->lock($this->wait)) {
+            throw new TimeoutException("The session was still in use by another request after $this->wait s");
+        }
+        [$this->lock, $this->id] = [$lock, $id];
+    }
+
+    private function change(#[\SensitiveParameter] string $id, \Closure $change): bool
+    {
+        if ($id !== $this->id) {
+            return $this->newLock($id)->synchronized($change, $this->wait);
+        }
+        $hasThrown = true;
+        try {
+            $changed = $this->lock->isHeld()
+                ? $change()
+                : throw new LostException('The session was not saved, because its lock was lost');
+            $hasThrown = false;
+            return $changed;
+        } finally {
+            // After an exception PHP ends the session without calling close().
+            if ($hasThrown) {
+                $this->isActive = false;
+                $this->unlock();
+            }
+        }
+    }
+
+    private function release(): void
+    {
+        $this->unlock();
+        $this->lock = $this->id = null;
+    }
+
+    /** By now the session is saved or given up, so a failure only warns. */
+    private function unlock(): void
+    {
+        try {
+            $this->lock?->unlock();
+        } catch (LockException $failure) {
+            trigger_error("Could not release the session's lock: {$failure->getMessage()}", E_USER_WARNING);
+        }
+    }
+
+    private function newLock(#[\SensitiveParameter] string $id): Lock
+    {
+        // Keys appear in logs and statistics, and a session ID is a secret.
+        return $this->source->make('session:' . hash('sha256', $id), ttl: $this->ttl, renew: true);
+    }
+}

@@ -1,0 +1,111 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Symfony;
+
+use DistLock\Support\LockSource;
+use Symfony\Component\Lock\BlockingSharedLockStoreInterface;
+use Symfony\Component\Lock\BlockingStoreInterface;
+use Symfony\Component\Lock\Exception\LockConflictedException;
+use Symfony\Component\Lock\Key;
+
+/** A Symfony Lock store on any distlock backend. */
+final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockStoreInterface
+{
+    /** The default of LockFactory::createLock() and of Symfony's own stores. */
+    private const SYMFONY_TTL = 300.0;
+
+    private readonly LockSource $source;
+
+    /** @var \WeakMap<Key, Hold> */
+    private readonly \WeakMap $holds;
+
+    /**
+     * @param string|list<string> $url as for Lock::for()
+     * @param ?float $wait seconds after which acquire(true) throws LockConflictedException
+     * @param ?float $initialTtl the lease of a lock created with no TTL; with $renew, of every lock
+     * @param bool $renew keep each lock until it is released or the request ends, whatever its TTL
+     * @param mixed ...$options prefix, table, retryInterval
+     */
+    public function __construct(
+        #[\SensitiveParameter] string|array $url,
+        private readonly ?float $wait = null,
+        private readonly ?float $initialTtl = null,
+        private readonly bool $renew = false,
+        mixed ...$options,
+    ) {
+        if ($wait !== null && !($wait >= 0)) {
+            throw new \ValueError('$wait must be 0 or more seconds');
+        }
+        $this->source = new LockSource($url, $options);
+        $this->holds = new \WeakMap();
+        // Reports a bad URL or option now.
+        $this->source->make('probe', ttl: $initialTtl);
+    }
+
+    public function save(Key $key): void
+    {
+        $this->acquire($key, false, 0.0);
+    }
+
+    public function waitAndSave(Key $key): void
+    {
+        $this->acquire($key, false, $this->wait);
+    }
+
+    public function saveRead(Key $key): void
+    {
+        $this->acquire($key, true, 0.0);
+    }
+
+    public function waitAndSaveRead(Key $key): void
+    {
+        $this->acquire($key, true, $this->wait);
+    }
+
+    public function putOffExpiration(Key $key, float $ttl): void
+    {
+        if (!$this->holdOf($key)->refresh($key, $ttl)) {
+            throw new LockConflictedException("The \"$key\" lock is no longer held.");
+        }
+    }
+
+    public function exists(Key $key): bool
+    {
+        return $this->holdOf($key)->confirm() !== null;
+    }
+
+    public function delete(Key $key): void
+    {
+        $this->holdOf($key)->release();
+        $key->removeState(self::class);
+    }
+
+    private function acquire(Key $key, bool $shared, ?float $wait): void
+    {
+        if (!$this->holdOf($key)->acquire($key, $shared, $wait)) {
+            throw new LockConflictedException("The \"$key\" lock is held by another owner.");
+        }
+    }
+
+    private function holdOf(Key $key): Hold
+    {
+        $hold = $this->holds[$key] ?? null;
+        if ($hold instanceof LeasedHold && $hold->isInherited()) {
+            $key->removeState(self::class);
+            $hold = null;
+        }
+        return $hold ?? $this->holds[$key] = $this->newHold($key);
+    }
+
+    private function newHold(Key $key): Hold
+    {
+        $token = $key->hasState(self::class) ? $key->getState(self::class) : null;
+        if (($this->renew && $token === null) || !$this->source->hasLeases()) {
+            $lock = $this->source->make((string) $key, ttl: $this->initialTtl, renew: true);
+            return new BoundHold($this->source, $lock);
+        }
+        return new LeasedHold($this->source, (string) $key, $this->initialTtl ?? self::SYMFONY_TTL, $token);
+    }
+}
