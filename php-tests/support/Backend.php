@@ -1,0 +1,122 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+use DistLock\Lock;
+
+/** A running backend with no locks in it, and the factory for them. A copy sent to a Peer only makes locks. */
+final class Backend
+{
+    /**
+     * @param list<string> $urls
+     * @param list<Store> $stores
+     * @param list<Proxy> $proxies
+     */
+    private function __construct(
+        public readonly string $name,
+        public readonly array $urls,
+        public readonly array $stores,
+        public readonly array $proxies = [],
+    ) {
+    }
+
+    /** With no name, the backend that this conformance test is running on. */
+    public static function start(?string $name = null): self
+    {
+        $name ??= getenv('DISTLOCK_BACKEND') ?: throw new \RuntimeException('DISTLOCK_BACKEND is not set');
+        $stores = BackendTable::row($name)['stores']();
+        return new self($name, array_map(fn (Store $store) => $store->url(), $stores), $stores);
+    }
+
+    public function has(string $capabilities): bool
+    {
+        return BackendTable::meets($this->name, $capabilities);
+    }
+
+    /** @return class-string<Lock> */
+    public function lockClass(): string
+    {
+        return BackendTable::row($this->name)['class'];
+    }
+
+    /** @return array<string, mixed> the named constructor arguments that point a lock here */
+    public function arguments(): array
+    {
+        return BackendTable::row($this->name)['arguments']($this->urls);
+    }
+
+    /** @return string|list<string> as Lock::for() takes it */
+    public function url(): string|array
+    {
+        return $this->has('quorum') ? $this->urls : $this->urls[0];
+    }
+
+    public function lock(string $key, mixed ...$options): Lock
+    {
+        return new ($this->lockClass())($key, ...$options + $this->arguments());
+    }
+
+    /** The same lock in a process of its own. */
+    public function remoteLock(string $key, mixed ...$options): RemoteLock
+    {
+        return new RemoteLock($this, $key, $options);
+    }
+
+    /** The same stores with URL options, such as "timeout=0.5". */
+    public function withOptions(string $query): self
+    {
+        $urls = array_map(fn (string $url) => $url . (str_contains($url, '?') ? '&' : '?') . $query, $this->urls);
+        return new self($this->name, $urls, $this->stores, $this->proxies);
+    }
+
+    /** The same stores, each behind its own Proxy. */
+    public function proxied(): self
+    {
+        $proxies = array_map(fn (Server|Database $store) => new Proxy($store->port), $this->stores);
+        $urls = array_map(
+            fn ($url, $store, $proxy) => str_replace($store->address(), $proxy->address(), $url),
+            $this->urls,
+            $this->stores,
+            $proxies,
+        );
+        return new self($this->name, $urls, $this->stores, $proxies);
+    }
+
+    /** @param callable(Proxy): mixed $action */
+    public function eachProxy(callable $action): array
+    {
+        return array_map($action, $this->proxies);
+    }
+
+    /** @param callable(Store): mixed $action */
+    public function eachStore(callable $action): array
+    {
+        return array_map($action, $this->stores);
+    }
+
+    /** Destroys every hold behind its holder's back. */
+    public function wipe(): void
+    {
+        $this->eachStore(fn (Store $store) => $store->wipe());
+    }
+
+    /** The longest that the store may keep a lease of $ttl seconds. Memcached counts in padded whole seconds. */
+    public function storedLease(float $ttl): float
+    {
+        return $this->lockClass() === \MemcacheLock::class ? ceil($ttl) + 2 : $ttl;
+    }
+
+    /** @return array{string, list<string>} */
+    public function __serialize(): array
+    {
+        return [$this->name, $this->urls];
+    }
+
+    /** @param array{string, list<string>} $data */
+    public function __unserialize(array $data): void
+    {
+        $this->__construct($data[0], $data[1], []);
+    }
+}

@@ -1,0 +1,26 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+/** Where a CacheLock keeps its files. The lock has to create it. */
+final class Directory implements Store
+{
+    public readonly string $path;
+
+    public function __construct(private readonly string $scheme = 'file')
+    {
+        $this->path = TempDir::create() . '/locks';
+    }
+
+    public function url(): string
+    {
+        return "$this->scheme://$this->path";
+    }
+
+    public function wipe(): void
+    {
+        TempDir::remove($this->path);
+    }
+}

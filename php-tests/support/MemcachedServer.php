@@ -1,0 +1,48 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+/** DISTLOCK_MEMCACHED names the program. */
+class MemcachedServer extends Server implements Store
+{
+    /** @param list<string> $options for the command line */
+    public function __construct(private readonly array $options = [])
+    {
+        parent::__construct();
+    }
+
+    public function url(): string
+    {
+        return "memcache://{$this->address()}";
+    }
+
+    /** Sends one text command on a new connection and returns the whole reply. */
+    public function call(string $command): string
+    {
+        $socket = Port::connect($this->port) ?: throw new \RuntimeException("No Memcached on port $this->port");
+        fwrite($socket, "$command\r\nquit\r\n");
+        return rtrim(stream_get_contents($socket));
+    }
+
+    public function get(string $key): ?string
+    {
+        return preg_match('/^VALUE .*?\r\n(.*)\r\nEND$/s', $this->call("get $key"), $match) ? $match[1] : null;
+    }
+
+    public function wipe(): void
+    {
+        $this->call('flush_all');
+    }
+
+    protected function command(): array
+    {
+        return [
+            Binary::find('DISTLOCK_MEMCACHED', 'memcached'),
+            ...['-l', '127.0.0.1', '-p', $this->port, '-U', 0],
+            ...(posix_geteuid() === 0 ? ['-u', 'root'] : []),
+            ...$this->options,
+        ];
+    }
+}

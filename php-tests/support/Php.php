@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+final class Php
+{
+    /**
+     * The command for a PHP that loads the extension at DISTLOCK_EXTENSION, if that is set.
+     * DISTLOCK_PHP_WRAPPER names a program to run in place of this PHP.
+     *
+     * @param array<string, string|int> $ini
+     * @return list<string>
+     */
+    public static function command(array $ini = []): array
+    {
+        return [getenv('DISTLOCK_PHP_WRAPPER') ?: PHP_BINARY, ...self::options($ini)];
+    }
+
+    /**
+     * @param array<string, string|int> $ini
+     * @return list<string>
+     */
+    public static function options(array $ini = []): array
+    {
+        $ini += ['display_errors' => 1, 'error_reporting' => E_ALL, 'html_errors' => 0, 'log_errors' => 0];
+        if (getenv('DISTLOCK_EXTENSION')) {
+            $ini += ['extension' => getenv('DISTLOCK_EXTENSION')];
+        }
+        return array_merge(...array_map(fn ($name, $value) => ['-d', "$name=$value"], array_keys($ini), $ini));
+    }
+}

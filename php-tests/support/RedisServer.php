@@ -1,0 +1,75 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+/** Redis or Valkey, without persistence. DISTLOCK_REDIS_SERVER names the program. */
+class RedisServer extends Server implements Store
+{
+    /**
+     * @param list<string> $config lines of redis.conf
+     * @param ?string $password of the default user
+     */
+    public function __construct(private readonly array $config = [], private readonly ?string $password = null)
+    {
+        parent::__construct();
+    }
+
+    public function url(): string
+    {
+        $credentials = $this->password === null ? '' : ':' . rawurlencode($this->password) . '@';
+        return "redis://$credentials{$this->address()}";
+    }
+
+    public function socket(): string
+    {
+        return "$this->dir/redis.sock";
+    }
+
+    public function client(): RedisClient
+    {
+        $client = new RedisClient($this->port);
+        if ($this->password !== null) {
+            $client->call('AUTH', $this->password);
+        }
+        return $client;
+    }
+
+    /** One command on a new connection. */
+    public function call(string|int ...$command): mixed
+    {
+        return $this->client()->call(...$command);
+    }
+
+    /** One field of INFO. */
+    public function info(string $field): ?string
+    {
+        return preg_match("/^$field:(.*)\r$/m", $this->call('INFO', 'everything'), $match) ? $match[1] : null;
+    }
+
+    public function wipe(): void
+    {
+        $this->call('FLUSHALL');
+    }
+
+    protected function prepare(): void
+    {
+        $lines = ['bind 127.0.0.1', "port $this->port", "unixsocket {$this->socket()}", "dir $this->dir", 'save ""'];
+        if ($this->password !== null) {
+            $lines[] = 'requirepass "' . addcslashes($this->password, '"\\') . '"';
+        }
+        file_put_contents("$this->dir/redis.conf", implode("\n", [...$lines, ...$this->config, '']));
+    }
+
+    protected function command(): array
+    {
+        return [Binary::find('DISTLOCK_REDIS_SERVER', 'redis-server', 'valkey-server'), "$this->dir/redis.conf"];
+    }
+
+    protected function isReady(): bool
+    {
+        $socket = Port::connect($this->port);
+        return $socket && @fwrite($socket, "PING\r\n") && preg_match('/^(?!-LOADING)./', (string) @fgets($socket));
+    }
+}

@@ -1,0 +1,9 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+require __DIR__ . '/bootstrap.php';
+
+(new PeerContext(new Channel(STDIN, fopen('php://fd/3', 'w'))))->serve();
