@@ -38,8 +38,11 @@ final class RedisSettings
      * @param array<string, mixed> $redis database.redis
      * @param array<string, mixed> $settings the store's entry in cache.stores
      */
-    public function __construct(#[\SensitiveParameter] array $redis, array $settings, private readonly RedisStore $store)
-    {
+    public function __construct(
+        #[\SensitiveParameter] array $redis,
+        array $settings,
+        private readonly RedisStore $store,
+    ) {
         $this->name = $settings['lock_connection'] ?? $settings['connection'] ?? 'default';
         $this->isCluster = !isset($redis[$this->name]);
         $this->isPredis = ($redis['client'] ?? null) === 'predis';

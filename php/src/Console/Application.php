@@ -1,0 +1,67 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Console;
+
+use DistLock\BackendException;
+use DistLock\LostException;
+use DistLock\TimeoutException;
+use DistLock\UnsupportedException;
+use Symfony\Component\Console\Application as ConsoleApplication;
+use Symfony\Component\Console\Exception\ExceptionInterface;
+use Symfony\Component\Console\Input\InputDefinition;
+use Symfony\Component\Console\Input\InputInterface;
+use Symfony\Component\Console\Output\OutputInterface;
+
+/** The `distlock` program. It turns each kind of failure into one line and its own exit code. */
+final class Application extends ConsoleApplication
+{
+    public function __construct()
+    {
+        parent::__construct('distlock', phpversion('distlock') ?: 'UNKNOWN');
+        // Console adds variables of its own to the environment once it runs.
+        $this->addCommands([new RunCommand(getenv()), new StatusCommand(), new UnlockCommand(), new CheckCommand()]);
+    }
+
+    public function doRun(InputInterface $input, OutputInterface $output): int
+    {
+        // Otherwise a mistyped command would ask a question.
+        $input->setInteractive(false);
+        try {
+            return parent::doRun($input, $output);
+        } catch (\Throwable $failure) {
+            $code = self::exitCodeFor($failure);
+            if ($code !== ExitCode::Busy || !$output->isQuiet()) {
+                fwrite(STDERR, 'distlock: ' . Text::withoutPasswords(self::explain($failure)) . "\n");
+            }
+            return $code->value;
+        }
+    }
+
+    /** Without Console's -n, which users of flock(1) would take for "do not wait". */
+    protected function getDefaultInputDefinition(): InputDefinition
+    {
+        $definition = parent::getDefaultInputDefinition();
+        $definition->setOptions(array_diff_key($definition->getOptions(), ['no-interaction' => 0]));
+        return $definition;
+    }
+
+    private static function exitCodeFor(\Throwable $failure): ExitCode
+    {
+        return match (true) {
+            $failure instanceof TimeoutException => ExitCode::Busy,
+            $failure instanceof LostException => ExitCode::Lost,
+            $failure instanceof BackendException => ExitCode::Unavailable,
+            $failure instanceof UnsupportedException, $failure instanceof MissingExtension => ExitCode::Unsupported,
+            $failure instanceof ExceptionInterface, $failure instanceof \ValueError => ExitCode::Usage,
+            default => ExitCode::Internal,
+        };
+    }
+
+    /** The extension names PHP parameters, which mean nothing in a shell. */
+    private static function explain(\Throwable $failure): string
+    {
+        return preg_replace('/^\S+\(\): Argument (?:#\d+ )?\(?\$(\w+)\)?/', 'the $1', $failure->getMessage());
+    }
+}

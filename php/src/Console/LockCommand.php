@@ -1,0 +1,40 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Console;
+
+use DistLock\Lock;
+use Symfony\Component\Console\Command\Command;
+use Symfony\Component\Console\Exception\InvalidOptionException;
+use Symfony\Component\Console\Input\InputInterface;
+use Symfony\Component\Console\Input\InputOption;
+
+/** A command that works on a lock server. */
+abstract class LockCommand extends Command
+{
+    protected function configure(): void
+    {
+        $this
+            ->addOption('server', 's', InputOption::VALUE_REQUIRED, 'URL, or a list of URLs [default: $DISTLOCK_SERVER]')
+            ->addOption('table', null, InputOption::VALUE_REQUIRED, 'MySQL table to keep locks in');
+    }
+
+    /** There is no default: a cron job that lacks its variable must not fall back to a lock of its own. */
+    protected function url(InputInterface $input): string
+    {
+        return ($input->getOption('server') ?? getenv('DISTLOCK_SERVER'))
+            ?: throw new InvalidOptionException('no server: give its URL with --server or in DISTLOCK_SERVER');
+    }
+
+    protected function lock(InputInterface $input, string $key, mixed ...$options): Lock
+    {
+        MissingExtension::check('distlock');
+        $table = $input->getOption('table');
+        try {
+            return Lock::for($key, $this->url($input), ...$options + ($table === null ? [] : ['table' => $table]));
+        } catch (\Error $error) {
+            throw new \ValueError($error->getMessage());
+        }
+    }
+}

@@ -1,0 +1,85 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Console;
+
+use DistLock\Lock;
+use DistLock\UnsupportedException;
+use Symfony\Component\Console\Exception\InvalidArgumentException;
+use Symfony\Component\Console\Exception\InvalidOptionException;
+use Symfony\Component\Console\Input\InputArgument;
+use Symfony\Component\Console\Input\InputInterface;
+use Symfony\Component\Console\Input\InputOption;
+use Symfony\Component\Console\Output\OutputInterface;
+
+final class RunCommand extends LockCommand
+{
+    private const UNITS = ['' => 1, 'ms' => 0.001, 's' => 1, 'm' => 60, 'h' => 3600];
+
+    /** @param array<string, string> $environment for the command */
+    public function __construct(private readonly array $environment)
+    {
+        parent::__construct('run');
+    }
+
+    protected function configure(): void
+    {
+        parent::configure();
+        $this
+            ->setDescription('Run a command under a lock')
+            ->addArgument('key', InputArgument::REQUIRED, 'Name of the lock')
+            ->addArgument('program', InputArgument::REQUIRED | InputArgument::IS_ARRAY, 'The command, after --')
+            ->addOption('wait', 'w', InputOption::VALUE_REQUIRED, 'Seconds to wait for the lock [default: no limit]')
+            ->addOption('nonblock', 'n', InputOption::VALUE_NONE, 'The same as --wait 0')
+            ->addOption('ttl', null, InputOption::VALUE_REQUIRED, 'Seconds of lease, renewed [default: distlock.ttl]')
+            ->addOption('kill-after', null, InputOption::VALUE_REQUIRED, 'Seconds from TERM to KILL after a loss', '2')
+            ->addUsage('--server redis://cache:6379 --wait 0 nightly -- php report.php --full')
+            ->setHelp(
+                "The command gets DISTLOCK_KEY and, where the backend has fencing tokens, DISTLOCK_FENCE.\n"
+                . "If the lock is lost, the command and its children are ended.\n\n"
+                . "Exit status: the command's own, or 75 if the lock is busy, 69 if the server is unavailable,\n"
+                . '76 if the lock was lost, 64 for wrong usage.',
+            );
+    }
+
+    protected function execute(InputInterface $input, OutputInterface $output): int
+    {
+        // Without it, options meant for the command, such as -v, would be taken as ours.
+        if (!$input->hasParameterOption('--')) {
+            throw new InvalidArgumentException('put -- before the command: distlock run KEY -- COMMAND...');
+        }
+        MissingExtension::check('pcntl', 'posix');
+        $wait = $input->getOption('nonblock') ? 0.0 : self::seconds($input, 'wait');
+        $ttl = self::seconds($input, 'ttl');
+        $grace = self::seconds($input, 'kill-after');
+        $lock = $this->lock($input, $input->getArgument('key'), ttl: $ttl, renew: true);
+        $supervisor = new Supervisor($lock, $ttl ?? (float) ini_get('distlock.ttl'), $grace);
+        return $supervisor->run($wait, fn (): Job => Job::start($input->getArgument('program'), $this->variables($lock)));
+    }
+
+    /** @return array<string, string> */
+    private function variables(Lock $lock): array
+    {
+        $variables = ['DISTLOCK_KEY' => $lock->key()] + $this->environment;
+        try {
+            $variables['DISTLOCK_FENCE'] = (string) $lock->fence();
+        } catch (UnsupportedException) {
+            // One from an outer `distlock run` belongs to another lock.
+            unset($variables['DISTLOCK_FENCE']);
+        }
+        return $variables;
+    }
+
+    private static function seconds(InputInterface $input, string $option): ?float
+    {
+        $text = $input->getOption($option);
+        if ($text === null) {
+            return null;
+        }
+        if (!preg_match('/^\s*(\d+\.?\d*|\.\d+)\s*(|ms|s|m|h)\s*$/i', $text, $parts)) {
+            throw new InvalidOptionException("--$option must be a time, such as 30, 0.5 or 10m, not \"$text\"");
+        }
+        return (float) $parts[1] * self::UNITS[strtolower($parts[2])];
+    }
+}

@@ -1,0 +1,46 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Console;
+
+use Symfony\Component\Console\Input\InputArgument;
+use Symfony\Component\Console\Input\InputInterface;
+use Symfony\Component\Console\Input\InputOption;
+use Symfony\Component\Console\Output\OutputInterface;
+
+final class StatusCommand extends LockCommand
+{
+    protected function configure(): void
+    {
+        parent::configure();
+        $this
+            ->setName('status')
+            ->setDescription('Show who holds a lock')
+            ->addArgument('key', InputArgument::REQUIRED, 'Name of the lock')
+            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON object');
+    }
+
+    protected function execute(InputInterface $input, OutputInterface $output): int
+    {
+        $key = $input->getArgument('key');
+        $holder = $this->lock($input, $key)->holder();
+        $details = [
+            'host' => $holder?->host,
+            'pid' => $holder?->pid,
+            'remaining' => is_finite($holder?->remaining ?? INF) ? round($holder->remaining, 3) : null,
+            'token' => $holder?->token,
+        ];
+        if ($input->getOption('json')) {
+            $flags = JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES | JSON_THROW_ON_ERROR;
+            $lines = [json_encode(['key' => $key, 'locked' => $holder !== null] + $details, $flags)];
+        } else {
+            $lines = [$holder === null ? 'free' : 'locked'];
+            foreach (array_filter($details, is_scalar(...)) as $name => $value) {
+                $lines[] = Text::oneLine("$name: $value");
+            }
+        }
+        $output->writeln($lines, OutputInterface::OUTPUT_RAW);
+        return ExitCode::Success->value;
+    }
+}
