@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod process;
+pub mod range_lock;
 mod thread;
 
 pub use descriptor::Private;

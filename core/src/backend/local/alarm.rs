@@ -1,0 +1,61 @@
+//! Sleeping until a holder rings or dies.
+//!
+//! No wake-up is lost, because the two sides work in opposite orders. A waiter watches the file,
+//! raises a flag, then attempts. A holder lets go, then lowers the flag if it is up, then rings.
+
+use std::ffi::CStr;
+use std::time::Duration;
+
+use rustix::fs::{self, AtFlags, Timespec, Timestamps};
+
+use super::platform::Watch;
+use crate::backend::Busy;
+use crate::clock::Instant;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub enum Wake {
+    Touched,
+    Closed,
+}
+
+/// Wakes whoever watches `path`. If that fails, they try again at their retry interval.
+pub fn ring(path: &CStr) {
+    let now = Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW };
+    let times = Timestamps { last_access: now, last_modification: now };
+    let _ = fs::utimensat(fs::CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW);
+}
+
+#[derive(Default)]
+pub struct Alarm {
+    watch: Option<Watch>,
+    last_close: Option<Instant>,
+}
+
+impl Alarm {
+    pub fn watching(paths: &[&CStr]) -> Self {
+        Self { watch: Watch::new(paths), last_close: None }
+    }
+
+    /// The kernel reports a close just before it frees that file's locks. So after one, look again
+    /// at growing intervals.
+    pub fn busy(&self, retry_within: Option<Duration>) -> Busy {
+        let since_close = self.last_close.map(|closed| Instant::now().since(closed));
+        let again = since_close
+            .filter(|since| *since < Duration::from_millis(50))
+            .map(|since| Duration::from_millis(1) + since * 3);
+        Busy { wakes: self.watch.is_some(), retry_within: retry_within.into_iter().chain(again).min() }
+    }
+
+    pub fn wait(&mut self, until: Instant) -> bool {
+        let Some(watch) = &self.watch else {
+            crate::net::poll(&[], until);
+            return false;
+        };
+        let wake = watch.wait(until);
+        if wake == Some(Wake::Closed) {
+            self.last_close = Some(Instant::now());
+        }
+        wake.is_some()
+    }
+}

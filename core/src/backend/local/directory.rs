@@ -1,0 +1,136 @@
+//! The directory of lock files. Other users may write to it, so no name in it is trusted.
+//!
+//! Files and directories are prepared under a temporary name. So nobody meets one that is half made
+//! or still has its maker's umask, even if the maker is killed.
+
+use std::ffi::{CString, OsStr};
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{self, AtFlags, Mode, OFlags};
+use rustix::io::Errno;
+use uuid::Uuid;
+
+use super::sweep;
+use crate::error::{Error, Result};
+
+const DIRECTORY_FLAGS: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+/// Whatever was planted under a name, opening it neither follows it nor blocks.
+const FILE_FLAGS: OFlags =
+    OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+
+/// Fills a new file before it gets its name.
+pub type Prepare<'a> = &'a dyn Fn(&File) -> io::Result<()>;
+
+pub struct Directory {
+    path: PathBuf,
+    address: String,
+}
+
+impl Directory {
+    pub fn new(path: &[u8]) -> Result<Self> {
+        if path.contains(&0) {
+            return Err(Error::invalid("path", "must not contain a null byte"));
+        }
+        let path: PathBuf = Path::new(OsStr::from_bytes(path)).components().collect();
+        Ok(Self { address: path.to_string_lossy().escape_debug().collect(), path })
+    }
+
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    pub fn error(&self, cause: io::Error) -> Error {
+        Error::backend(format_args!("lock directory {}", self.address), cause)
+    }
+
+    pub fn path_of(&self, name: &str) -> io::Result<CString> {
+        Ok(CString::new(self.path.join(name).as_os_str().as_bytes())?)
+    }
+
+    /// `None` if the file or the directory is missing.
+    pub fn open(&self, name: &str) -> io::Result<Option<File>> {
+        let Some(directory) = self.handle()? else { return Ok(None) };
+        open_in(&directory, name).map_err(|cause| about(name, cause))
+    }
+
+    /// Makes the file, and the directory, unless another process is faster. The caller then opens it.
+    pub fn create(&self, name: &str, prepare: Prepare) -> io::Result<()> {
+        let Some(directory) = self.handle()? else { return make_directory(&self.path) };
+        sweep::now_and_then(&directory);
+        let draft = sweep::name(Uuid::new_v4().as_bytes());
+        let flags = FILE_FLAGS | OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
+        let made = fs::openat(&directory, &draft, flags, Mode::RUSR | Mode::WUSR).map_err(io::Error::from);
+        let published = made.map(File::from).and_then(|file| {
+            prepare(&file)?;
+            fs::fchmod(&file, Mode::from_raw_mode(0o666))?;
+            Ok(fs::linkat(&directory, &draft, &directory, name, AtFlags::empty())?)
+        });
+        let _ = fs::unlinkat(&directory, &draft, AtFlags::empty());
+        match published {
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            // A sweep took the draft, or a cleaner the directory.
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            other => other.map_err(|cause| about(name, cause)),
+        }
+    }
+
+    /// Follows a link only if this user or root made it: a stranger's could point anywhere.
+    fn handle(&self) -> io::Result<Option<OwnedFd>> {
+        match fs::open(&self.path, DIRECTORY_FLAGS | OFlags::NOFOLLOW, Mode::empty()) {
+            Err(Errno::NOENT) => Ok(None),
+            Err(Errno::LOOP | Errno::NOTDIR) if self.path.is_symlink() => {
+                if ![0, rustix::process::geteuid().as_raw()].contains(&fs::lstat(&self.path)?.st_uid) {
+                    return Err(io::Error::other("it is a symbolic link that belongs to another user"));
+                }
+                Ok(Some(fs::open(&self.path, DIRECTORY_FLAGS, Mode::empty())?))
+            }
+            other => Ok(Some(other?)),
+        }
+    }
+}
+
+/// Never with `O_CREAT`, which `fs.protected_regular` refuses for another user's file.
+pub fn open_in(directory: &OwnedFd, name: &str) -> io::Result<Option<File>> {
+    let open = |access| fs::openat(directory, name, FILE_FLAGS | access, Mode::empty());
+    // `flock` needs no right to write.
+    let opened = match open(OFlags::RDWR) {
+        Err(Errno::ACCESS) => open(OFlags::RDONLY),
+        other => other,
+    };
+    let file = match opened {
+        Err(Errno::NOENT) => return Ok(None),
+        Err(Errno::LOOP) => return Err(io::Error::other("it is a symbolic link")),
+        other => File::from(other?),
+    };
+    if file.metadata()?.is_file() {
+        Ok(Some(file))
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
+}
+
+pub fn about(name: &str, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("file {name}: {cause}"))
+}
+
+/// Open to all and sticky, like `/tmp`.
+fn make_directory(path: &Path) -> io::Result<()> {
+    let parent = path.parent().ok_or(Errno::NOENT)?;
+    if !parent.try_exists()? {
+        make_directory(parent)?;
+    }
+    let draft = parent.join(format!(".distlock-{}", Uuid::new_v4().simple()));
+    fs::mkdir(&draft, Mode::RWXU)?;
+    let published = fs::open(&draft, DIRECTORY_FLAGS | OFlags::NOFOLLOW, Mode::empty())
+        .and_then(|made| fs::fchmod(made, Mode::from_raw_mode(0o1777)))
+        // This can replace only an empty directory, where nothing is held.
+        .and_then(|()| fs::rename(&draft, path));
+    if published.is_err() {
+        let _ = fs::rmdir(&draft);
+    }
+    if path.is_dir() { Ok(()) } else { Ok(published?) }
+}

@@ -1,0 +1,116 @@
+//! Attempts at a key's file, and the waits between them.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::cache::KeyFile;
+use super::grant::FileGrant;
+use super::{Files, contents, protocol};
+use crate::backend::local::alarm::Alarm;
+use crate::backend::local::place::{Place, Side};
+use crate::backend::local::retry;
+use crate::backend::local::verdict::Verdict;
+use crate::backend::{Attempt, Busy, Contender, Grant, Request, permits_differ};
+use crate::clock::Instant;
+use crate::error::Result;
+
+pub struct FileContender {
+    backend: Arc<Files>,
+    /// Between attempts it holds nothing but the place.
+    file: Option<Box<KeyFile>>,
+    /// Set once the caller waits, and only for this `file`.
+    alarm: Option<Alarm>,
+    place: Option<Place>,
+    will_ring: bool,
+}
+
+impl FileContender {
+    pub fn new(backend: Arc<Files>) -> Self {
+        Self { backend, file: None, alarm: None, place: None, will_ring: false }
+    }
+
+    /// `None` asks for another try at once.
+    fn try_once(&mut self, request: &Request) -> io::Result<Option<Verdict<Box<KeyFile>>>> {
+        let mode = request.claim.mode;
+        let file = match self.file.take() {
+            Some(file) => file,
+            None => KeyFile::open(&self.backend.directory, &request.claim.key)?,
+        };
+        let descriptor = file.shared.file()?;
+        self.will_ring = self.alarm.is_some() && contents::ask_for_ring(&file.shared)?;
+        let verdict = protocol::enter(descriptor, mode, self.place, retry::patience(request))?;
+        if !file.shared.is_in_place()? {
+            (self.alarm, self.place) = (None, None);
+            return Ok(None);
+        }
+        let refusal = match verdict {
+            Verdict::Granted(()) => {
+                if self.place.take().is_some() {
+                    protocol::clear_place(descriptor)?;
+                }
+                return Ok(Some(Verdict::Granted(file)));
+            }
+            Verdict::PermitsDiffer(in_use) => Some(Verdict::PermitsDiffer(in_use)),
+            // A release before the watch began rang for nobody, so look once more.
+            _ if request.pause.is_some() && self.alarm.is_none() => {
+                self.place = Side::of(mode).map(Place::new);
+                self.place.map_or(Ok(()), |place| protocol::store_place(descriptor, place))?;
+                self.alarm = Some(Alarm::watching(&[file.shared.path()]));
+                None
+            }
+            Verdict::Taken => Some(Verdict::Taken),
+            Verdict::Later(within) => Some(Verdict::Later(within)),
+        };
+        self.file = Some(file);
+        Ok(refusal)
+    }
+
+    fn busy(&self, retry_within: Option<Duration>) -> Busy {
+        let busy = self.alarm.as_ref().map(|alarm| alarm.busy(retry_within)).unwrap_or_default();
+        Busy { wakes: busy.wakes && self.will_ring, ..busy }
+    }
+
+    fn refresh_place(&mut self) -> io::Result<()> {
+        if let (Some(file), Some(place)) = (&self.file, &mut self.place)
+            && place.refresh()
+        {
+            protocol::store_place(file.shared.file()?, *place)?;
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self) -> io::Result<()> {
+        let Some(file) = self.file.take() else { return Ok(()) };
+        if self.place.is_some() {
+            protocol::clear_place(file.shared.file()?)?;
+            contents::ring_if_awaited(&file.shared)?;
+        }
+        file.keep();
+        Ok(())
+    }
+}
+
+impl Contender<Box<dyn Grant>> for FileContender {
+    fn attempt(&mut self, request: &Request) -> Result<Attempt<Box<dyn Grant>>> {
+        let claim = request.claim;
+        let verdict = retry::until_stable(|| self.try_once(request));
+        match verdict.map_err(|cause| self.backend.directory.error(cause))? {
+            Verdict::Granted(file) => Ok(Attempt::Granted(Box::new(FileGrant::new(file, claim.mode)))),
+            Verdict::PermitsDiffer(in_use) => Err(permits_differ(&claim.key, claim.mode, in_use)),
+            refusal => Ok(Attempt::Busy(self.busy(refusal.retry_within()))),
+        }
+    }
+
+    fn wait(&mut self, until: Instant) -> Result<bool> {
+        self.refresh_place().map_err(|cause| self.backend.directory.error(cause))?;
+        Ok(self.alarm.get_or_insert_default().wait(until))
+    }
+}
+
+impl Drop for FileContender {
+    fn drop(&mut self) {
+        // On an error the file is closed, which clears the place and wakes the others too.
+        let _ = self.leave();
+    }
+}

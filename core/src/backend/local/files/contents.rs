@@ -1,0 +1,64 @@
+//! What a key's file stores: the last fencing token, then one more byte while someone waits.
+//!
+//! The flag is the file's length because the check that the file is still in place reads that anyway.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use rustix::fs::Stat;
+
+use crate::backend::local::shared_file::SharedFile;
+use crate::backend::local::{alarm, next_fence};
+use crate::clock::unix_time;
+
+const QUIET_LENGTH: u64 = 8;
+const AWAITED_LENGTH: u64 = 9;
+
+/// A second name may be a hard link to someone's data, which must not be written.
+fn is_writable(status: &Stat) -> bool {
+    status.st_nlink == 1
+}
+
+/// False if the next release may not ring.
+pub fn ask_for_ring(shared: &SharedFile) -> io::Result<bool> {
+    let Some(status) = shared.status()?.filter(is_writable) else { return Ok(false) };
+    Ok(status.st_size as u64 == AWAITED_LENGTH || shared.file()?.set_len(AWAITED_LENGTH).is_ok())
+}
+
+/// Call after giving something up. False if the file is no longer in place.
+pub fn ring_if_awaited(shared: &SharedFile) -> io::Result<bool> {
+    let Some(status) = shared.status()? else { return Ok(false) };
+    if status.st_size as u64 == AWAITED_LENGTH && is_writable(&status) {
+        let _ = shared.file()?.set_len(QUIET_LENGTH);
+        alarm::ring(shared.path());
+    }
+    Ok(true)
+}
+
+/// For the exclusive holder. `None` if the file is no longer in place.
+pub fn issue_fence(shared: &SharedFile) -> io::Result<Option<u64>> {
+    let file = shared.file()?;
+    let fence = next_fence(read_fence(file)?)
+        .ok_or_else(|| io::Error::other("the fencing token in the lock file is damaged"))?;
+    // Checked after the clock was read, so the holder of a new file reads it later.
+    let Some(status) = shared.status()? else { return Ok(None) };
+    // Its maker may not have removed the draft's name yet. The clock alone then keeps the order.
+    if is_writable(&status) {
+        file.write_all_at(&fence.to_le_bytes(), 0)?;
+    }
+    Ok(Some(fence))
+}
+
+/// After the clock was set back, only the file keeps the tokens rising.
+pub fn has_fence_ahead_of_clock(file: &File) -> io::Result<bool> {
+    let ahead = unix_time().as_micros() as u64..i64::MAX as u64;
+    Ok(file.metadata()?.len() <= AWAITED_LENGTH && ahead.contains(&read_fence(file)?))
+}
+
+fn read_fence(file: &File) -> io::Result<u64> {
+    let mut bytes = [0; QUIET_LENGTH as usize];
+    // A new file is empty, and counts as zero.
+    let _length = file.read_at(&mut bytes, 0)?;
+    Ok(u64::from_le_bytes(bytes))
+}

@@ -1,0 +1,111 @@
+//! A locked key file.
+
+use std::io;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::cache::KeyFile;
+use super::{contents, protocol};
+use crate::backend::local::alarm::Alarm;
+use crate::backend::local::shared_file::SharedFile;
+use crate::backend::local::verdict::Promotion;
+use crate::backend::{Attempt, Busy, Claim, Contender, Grant, Mode, Request};
+use crate::clock::Instant;
+use crate::error::Result;
+
+pub struct FileGrant {
+    /// Taken only by `drop`, so that nobody else uses the file while a promoter still can.
+    file: Option<Box<KeyFile>>,
+    has_marks: AtomicBool,
+    released: AtomicBool,
+}
+
+impl FileGrant {
+    pub fn new(file: Box<KeyFile>, mode: Mode) -> Self {
+        Self { file: Some(file), has_marks: (mode != Mode::Exclusive).into(), released: false.into() }
+    }
+
+    /// `None` after the release.
+    fn while_held<T>(&self, work: impl FnOnce(&SharedFile) -> io::Result<T>) -> Result<Option<T>> {
+        let held = self.file.as_ref().filter(|_| !self.released.load(Relaxed));
+        held.map(|file| work(&file.shared).map_err(|cause| file.directory.error(cause))).transpose()
+    }
+}
+
+impl Grant for FileGrant {
+    fn verify(&self, _claim: &Claim) -> Result<bool> {
+        Ok(self.while_held(SharedFile::is_in_place)? == Some(true))
+    }
+
+    fn release(&self, _claim: &Claim, _cutoff: Instant) -> Result<bool> {
+        let was_in_place = self.while_held(|shared| {
+            protocol::leave(shared.file()?, self.has_marks.load(Relaxed))?;
+            self.released.store(true, Relaxed);
+            // No sweep takes an open file, so one that is gone now was removed by a stranger.
+            contents::ring_if_awaited(shared)
+        })?;
+        Ok(was_in_place == Some(true))
+    }
+
+    fn fence(&self, _claim: &Claim) -> Result<Option<u64>> {
+        Ok(self.while_held(contents::issue_fence)?.flatten())
+    }
+
+    fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
+        Ok(Box::new(Promoter { grant: self, alarm: None }))
+    }
+
+    fn demote(&self, _claim: &Claim) -> Result<bool> {
+        self.has_marks.store(true, Relaxed);
+        let demoted = self.while_held(|shared| {
+            Ok(protocol::demote(shared.file()?)? && contents::ring_if_awaited(shared)?)
+        })?;
+        Ok(demoted == Some(true))
+    }
+}
+
+impl Drop for FileGrant {
+    fn drop(&mut self) {
+        if let Some(file) = self.file.take().filter(|_| *self.released.get_mut()) {
+            file.keep();
+        }
+    }
+}
+
+struct Promoter<'a> {
+    grant: &'a FileGrant,
+    alarm: Option<Alarm>,
+}
+
+impl Contender<()> for Promoter<'_> {
+    fn attempt(&mut self, request: &Request) -> Result<Attempt<()>> {
+        let mut busy = Busy::default();
+        let promotion = self.grant.while_held(|shared| {
+            let waits = request.pause.is_some();
+            let mut promotion = protocol::promote(shared.file()?, waits)?;
+            if promotion == Promotion::OtherReaders && waits {
+                busy = self.alarm.get_or_insert_with(|| Alarm::watching(&[shared.path()])).busy(None);
+                busy.wakes &= contents::ask_for_ring(shared)?;
+                promotion = protocol::promote(shared.file()?, waits)?;
+            }
+            Ok(if shared.is_in_place()? { promotion } else { Promotion::Lost })
+        })?;
+        promotion.unwrap_or(Promotion::Lost).into_attempt(&request.claim.key, busy)
+    }
+
+    fn wait(&mut self, until: Instant) -> Result<bool> {
+        Ok(self.alarm.get_or_insert_default().wait(until))
+    }
+}
+
+impl Drop for Promoter<'_> {
+    fn drop(&mut self) {
+        if self.alarm.is_some() {
+            // If this fails, the release clears the mark.
+            let _ = self.grant.while_held(|shared| {
+                protocol::stop_promoting(shared.file()?)?;
+                contents::ring_if_awaited(shared)
+            });
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Linux: `flock` for whole files, and inotify for wake-ups.
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+
+use fs2::FileExt;
+use parking_lot::Mutex;
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+
+use super::alarm::Wake;
+use crate::clock::Instant;
+use crate::net::{Interest, poll};
+use crate::sys::range_lock::Access;
+use crate::sys::{PerProcess, Private};
+
+/// Changes a lock that `file` already has, with no gap when it becomes weaker.
+pub fn try_lock(file: &File, access: Access) -> io::Result<bool> {
+    let locked = match access {
+        Access::Read => FileExt::try_lock_shared(file),
+        Access::Write => FileExt::try_lock_exclusive(file),
+    };
+    match locked {
+        Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => Ok(false),
+        other => other.map(|()| true),
+    }
+}
+
+pub fn unlock(file: &File) -> io::Result<()> {
+    FileExt::unlock(file)
+}
+
+/// Kept for the next wait, since closing one that was just in use blocks for milliseconds.
+static IDLE: PerProcess<Mutex<Vec<Private<OwnedFd>>>> = PerProcess::new();
+
+/// Hears when files are touched, unlinked or closed, as they are by a process that dies.
+pub struct Watch {
+    queue: Option<Private<OwnedFd>>,
+    watched: Vec<i32>,
+}
+
+impl Watch {
+    /// `None` if the user's inotify limits are used up.
+    pub fn new(paths: &[&CStr]) -> Option<Self> {
+        let idle = IDLE.get().lock().pop();
+        let fresh = || inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().map(Private::new);
+        let mut this = Self { queue: Some(idle.or_else(fresh)?), watched: Vec::new() };
+        this.drain();
+        let events = WatchFlags::ATTRIB | WatchFlags::MOVE_SELF | WatchFlags::CLOSE | WatchFlags::DONT_FOLLOW;
+        for path in paths {
+            let added = inotify::add_watch(this.queue()?, *path, events).ok()?;
+            this.watched.push(added);
+        }
+        Some(this)
+    }
+
+    pub fn wait(&self, until: Instant) -> Option<Wake> {
+        let interest = Interest { fd: self.queue()?.as_fd(), write: false, until };
+        if poll(&[interest], until).is_empty() { None } else { self.drain() }
+    }
+
+    fn queue(&self) -> Option<&OwnedFd> {
+        self.queue.as_ref()?.get().ok()
+    }
+
+    /// One read: whatever is left ends the next wait at once.
+    fn drain(&self) -> Option<Wake> {
+        let mut buffer = [MaybeUninit::uninit(); 2048];
+        let mut reader = inotify::Reader::new(self.queue()?, &mut buffer);
+        let mut seen = reader.next().ok()?.events();
+        while !reader.is_buffer_empty() {
+            seen |= reader.next().ok()?.events();
+        }
+        let closed = ReadFlags::CLOSE_WRITE | ReadFlags::CLOSE_NOWRITE | ReadFlags::QUEUE_OVERFLOW;
+        Some(if seen.intersects(closed) { Wake::Closed } else { Wake::Touched })
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let Some(queue) = self.queue() else { return };
+        for watched in &self.watched {
+            let _ = inotify::remove_watch(queue, *watched);
+        }
+        IDLE.get().lock().extend(self.queue.take());
+    }
+}

@@ -1,0 +1,43 @@
+//! Outwaiting a step of another process that takes microseconds, unless that process is stopped.
+
+use std::io;
+use std::thread;
+use std::time::Duration;
+
+use crate::backend::Request;
+use crate::clock::Instant;
+
+/// Longer than a running process is kept off the processor.
+pub const STALL: Duration = Duration::from_secs(1);
+
+/// Repeats `step` until it has an answer or `limit` has passed. The first try reads no clock.
+pub fn briefly<T, E>(
+    limit: Duration,
+    mut step: impl FnMut() -> Result<Option<T>, E>,
+) -> Result<Option<T>, E> {
+    let mut started = None;
+    loop {
+        if let Some(answer) = step()? {
+            return Ok(Some(answer));
+        }
+        let spent = Instant::now().since(*started.get_or_insert_with(Instant::now));
+        if spent >= limit {
+            return Ok(None);
+        }
+        if spent < Duration::from_micros(20) { thread::yield_now() } else { thread::sleep(spent / 8) }
+    }
+}
+
+/// For steps that fail only while someone removes or replaces a file.
+pub fn until_stable<T>(step: impl FnMut() -> io::Result<Option<T>>) -> io::Result<T> {
+    briefly(STALL, step)?.ok_or_else(|| io::Error::other("another process keeps removing or blocking it"))
+}
+
+/// How long an attempt may outwait such a step. A caller that will try again sleeps instead.
+pub fn patience(request: &Request) -> Duration {
+    match request.pause {
+        Some(_) => Duration::from_millis(1),
+        None if request.cutoff == Instant::NEVER => STALL,
+        None => request.cutoff.left().min(STALL),
+    }
+}
