@@ -1,0 +1,199 @@
+//! The six lock classes, which differ only in their constructors, and `Lock::for()`.
+
+use distlock_core::backend::Target;
+use distlock_core::error::quoted;
+use distlock_core::{Error, Result};
+use ext_php_rs::flags::{ClassFlags, MethodFlags};
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::ce;
+
+use crate::exceptions::handler;
+use crate::lock::LOCK;
+use crate::options::{self, OPTIONS};
+use crate::settings;
+use crate::zend::ini::Setting;
+use crate::zend::{self, Call, Class, Function, Handler, Parameter, Text, Type};
+
+static CACHE_LOCK: Class = Class::named("CacheLock");
+static MEMCACHE_LOCK: Class = Class::named("MemcacheLock");
+static REDIS_LOCK: Class = Class::named("RedisLock");
+static RED_LOCK: Class = Class::named("RedLock");
+static MYSQL_LOCK: Class = Class::named("MysqlLock");
+static POSTGRES_LOCK: Class = Class::named("PostgresLock");
+
+const KEY: Parameter = Parameter::required("key", Type::STRING);
+const SERVER: Parameter = Parameter::optional("server", Type::STRING).sensitive();
+const TABLE: Parameter = Parameter::optional("table", Type::STRING);
+
+pub fn register() -> ext_php_rs::error::Result<()> {
+    let path = Parameter::optional("path", Type::STRING);
+    let memory = Parameter::defaulted("memory", Type::BOOL, "false");
+    let one_or_more = Parameter::optional("server", Type::ARRAY_OR_STRING).sensitive();
+    let servers = Parameter::optional("servers", Type::ARRAY).sensitive();
+    let classes: [(&Class, &[Parameter], Handler); 6] = [
+        (&CACHE_LOCK, &[path, memory], handler!(cache_lock)),
+        (&MEMCACHE_LOCK, &[one_or_more], handler!(memcache_lock)),
+        (&REDIS_LOCK, &[SERVER], handler!(|call| server_lock(call, &settings::REDIS, Target::Redis))),
+        (&RED_LOCK, &[servers], handler!(red_lock)),
+        (&MYSQL_LOCK, &[SERVER, TABLE], handler!(mysql_lock)),
+        (
+            &POSTGRES_LOCK,
+            &[SERVER],
+            handler!(|call| server_lock(call, &settings::POSTGRES, Target::Postgres)),
+        ),
+    ];
+    classes.into_iter().try_for_each(|(class, place, handler)| {
+        let constructor = Function::constructor(&[&[KEY][..], place, &OPTIONS].concat(), handler);
+        class.register(Some(|| LOCK.entry()), ClassFlags::empty(), &[constructor])
+    })
+}
+
+fn cache_lock(call: &Call) -> Result<()> {
+    let key = call.argument(0).string()?;
+    let (path, source) = path_or_default(call.argument(1).optional_string()?, "path");
+    let target = if call.argument(2).bool_or(false)? { Target::Memory(path) } else { Target::File(path) };
+    construct(call, &key, &target, source, 3)
+}
+
+fn memcache_lock(call: &Call) -> Result<()> {
+    let key = call.argument(0).string()?;
+    let given = call.argument(1).optional_string_or_strings()?;
+    let (servers, source) = list_or_default(given, "server", &settings::MEMCACHE)?;
+    construct(call, &key, &Target::Memcached(servers), source, 2)
+}
+
+fn red_lock(call: &Call) -> Result<()> {
+    let key = call.argument(0).string()?;
+    let (servers, source) =
+        list_or_default(call.argument(1).optional_strings()?, "servers", &settings::REDLOCK)?;
+    construct(call, &key, &Target::RedLock(servers), source, 2)
+}
+
+fn server_lock(call: &Call, setting: &Setting, target: fn(Text) -> Target<Text>) -> Result<()> {
+    let key = call.argument(0).string()?;
+    let (server, source) = server_or_default(call.argument(1).optional_string()?, "server", setting)?;
+    construct(call, &key, &target(server), source, 2)
+}
+
+fn mysql_lock(call: &Call) -> Result<()> {
+    let key = call.argument(0).string()?;
+    let (server, source) =
+        server_or_default(call.argument(1).optional_string()?, "server", &settings::MYSQL)?;
+    construct(call, &key, &Target::Mysql { server, table: call.argument(2).optional_string()? }, source, 3)
+}
+
+fn construct(
+    call: &Call,
+    key: &[u8],
+    target: &Target<Text>,
+    source: &'static str,
+    first_option: usize,
+) -> Result<()> {
+    let option = |index| call.argument(first_option + index);
+    call.this()?.initialize(options::build(key, &target.map(|text| text), source, option)?)
+}
+
+/// A value, and the name of the parameter or the ini setting that gave it.
+type Sourced<T> = (T, &'static str);
+
+fn path_or_default(given: Option<Text>, parameter: &'static str) -> Sourced<Text> {
+    match given.filter(|path| !path.is_blank()) {
+        Some(path) => (path, parameter),
+        None => (settings::path(), settings::PATH.name()),
+    }
+}
+
+fn server_or_default(
+    given: Option<Text>,
+    parameter: &'static str,
+    setting: &Setting,
+) -> Result<Sourced<Text>> {
+    if let Some(server) = given.filter(|server| !server.is_blank()) {
+        return Ok((server, parameter));
+    }
+    let server = setting.get();
+    if server.is_blank() {
+        return Err(Error::invalid(
+            parameter,
+            format!("must be given, as the ini setting {} is empty", setting.name()),
+        ));
+    }
+    Ok((server, setting.name()))
+}
+
+fn list_or_default(
+    given: Option<Vec<Text>>,
+    parameter: &'static str,
+    setting: &Setting,
+) -> Result<Sourced<Vec<Text>>> {
+    match given.filter(|servers| !matches!(&servers[..], [only] if only.is_blank())) {
+        Some(servers) => Ok((servers, parameter)),
+        None => server_or_default(None, parameter, setting).map(|(list, source)| (vec![list], source)),
+    }
+}
+
+pub fn factory() -> Function {
+    let url = Parameter::required("url", Type::ARRAY_OR_STRING).sensitive();
+    let parameters = [KEY, url, Parameter::variadic("options", Type::MIXED)];
+    Function::new("for", &parameters, Type::object(LOCK.name), handler!(lock_for))
+        .with_flags(MethodFlags::Public | MethodFlags::Static)
+}
+
+/// The options of `Lock::for()`: those of every class, then `table`.
+const FACTORY_OPTIONS: usize = OPTIONS.len() + 1;
+
+fn lock_for(call: &Call) -> Result<Zval> {
+    let (key, urls) = (call.argument(0).string()?, call.argument(1).string_or_strings()?);
+    let names: [&str; FACTORY_OPTIONS] =
+        std::array::from_fn(|index| OPTIONS.get(index).unwrap_or(&TABLE).name);
+    let given = collect_options(call, &names)?;
+    let option = |index: usize| call.argument(2).holding(given[index]).named(names[index]);
+
+    let mut target = Target::from_urls(&urls.iter().map(|url| &**url).collect::<Vec<_>>())?.map(Text::new);
+    let mut source = "url";
+    match (&mut target, option(OPTIONS.len()).optional_string()?) {
+        (Target::Mysql { table, .. }, given) => *table = given,
+        (_, Some(_)) => return Err(Error::invalid(TABLE.name, "can be given only with a mysql:// URL")),
+        (Target::File(path) | Target::Memory(path), None) if path.is_blank() => {
+            (*path, source) = path_or_default(None, source);
+        }
+        _ => (),
+    }
+    let class = match target {
+        Target::File(_) | Target::Memory(_) => &CACHE_LOCK,
+        Target::Memcached(_) => &MEMCACHE_LOCK,
+        Target::Redis(_) => &REDIS_LOCK,
+        Target::RedLock(_) => &RED_LOCK,
+        Target::Mysql { .. } => &MYSQL_LOCK,
+        Target::Postgres(_) => &POSTGRES_LOCK,
+    };
+    class.instantiate(options::build(&key, &target.map(|text| text), source, option)?)
+}
+
+/// Sorts the variadic arguments into the places of `names`, as PHP would for declared parameters.
+fn collect_options<'a>(
+    call: &'a Call,
+    names: &[&str; FACTORY_OPTIONS],
+) -> Result<[Option<&'a Zval>; FACTORY_OPTIONS]> {
+    let positional = &call.positional()[2..];
+    if positional.len() > OPTIONS.len() {
+        return Err(call.throw(ce::argument_count_error(), "Too many options; pass them by name"));
+    }
+    let mut given = std::array::from_fn(|index| positional.get(index));
+    for (name, value) in call.named() {
+        let Some(index) = names.iter().position(|known| *known == name) else {
+            let name = quoted(name.as_bytes());
+            return Err(zend::throw(
+                ce::error(),
+                &format!("Unknown named parameter ${}", name.trim_matches('"')),
+            ));
+        };
+        if given[index].replace(value).is_some() {
+            return Err(zend::throw(
+                ce::error(),
+                &format!("Named parameter ${name} overwrites previous argument"),
+            ));
+        }
+    }
+    Ok(given)
+}

@@ -1,0 +1,60 @@
+//! PHP, as the engine sees it.
+
+use std::ptr;
+use std::time::Duration;
+
+use distlock_core::Result;
+use distlock_core::engine::{self, Event, Lock};
+use ext_php_rs::types::Zval;
+
+use crate::lock::LockObject;
+use crate::zend::{Instance, fiber, flow, warning};
+use crate::{listener, settings};
+
+pub struct Host<'a> {
+    /// The lock objects that the call may wait for, to find an `onTimeout` among.
+    waiters: &'a [Zval],
+    may_run_php: bool,
+}
+
+impl<'a> Host<'a> {
+    /// For a call that does not wait.
+    pub const PLAIN: Self = Self::waiting_for(&[]);
+    /// For where PHP code must not run: no listener, no error handler.
+    pub const SILENT: Self = Self { waiters: &[], may_run_php: false };
+
+    pub const fn waiting_for(waiters: &'a [Zval]) -> Self {
+        Self { waiters, may_run_php: true }
+    }
+}
+
+impl engine::Host for Host<'_> {
+    fn fiber(&self) -> u64 {
+        fiber::current()
+    }
+
+    fn max_wait(&self) -> Option<Duration> {
+        // The constructor has refused a bad value.
+        settings::max_wait().ok().flatten()
+    }
+
+    fn run_signal_handlers(&self) -> Result<()> {
+        if self.may_run_php { flow::handle_interrupts() } else { Ok(()) }
+    }
+
+    fn notify(&self, event: &Event) -> Result<()> {
+        if self.may_run_php { listener::notify(event) } else { Ok(()) }
+    }
+
+    fn timed_out(&self, lock: &Lock) -> Result<()> {
+        let on_timeout = self.waiters.iter().find_map(|waiter| {
+            let object = Instance::<LockObject>::of(waiter)?.peek()?;
+            Some((object.on_timeout.as_ref().filter(|_| ptr::eq(&*object.lock, lock))?, waiter))
+        });
+        on_timeout.map_or(Ok(()), |(on_timeout, waiter)| on_timeout.call([waiter.shallow_clone()]).map(drop))
+    }
+
+    fn warn(&self, message: &str) {
+        if self.may_run_php { warning::raise_harmless(message) } else { warning::raise_unhandled(message) }
+    }
+}

@@ -1,0 +1,224 @@
+//! `DistLock\Lock`, the base of the six lock classes, and `DistLock\Holder`.
+
+use std::rc::Rc;
+
+use distlock_core::Result;
+use distlock_core::backend::{Holder, Mode};
+use distlock_core::clock::Lease;
+use distlock_core::engine::{Lock, Lockable, Wait};
+use ext_php_rs::flags::ClassFlags;
+use ext_php_rs::types::Zval;
+
+use crate::constructors;
+use crate::exceptions::handler;
+use crate::guarded::{self, TTL, WAIT, WORK, wait, warn_if_temporary};
+use crate::host::Host;
+use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, value};
+
+pub static LOCK: Class = Class::named("DistLock\\Lock");
+static HOLDER: Class = Class::named("DistLock\\Holder");
+
+pub struct LockObject {
+    pub lock: Rc<Lock>,
+    pub on_timeout: Option<Callable>,
+}
+
+impl Native for LockObject {
+    const CLONE_REFUSAL: &'static str = guarded::CLONE_REFUSAL;
+
+    fn handlers() -> &'static Handlers<Self> {
+        static HANDLERS: Handlers<LockObject> = Handlers::new();
+        &HANDLERS
+    }
+
+    fn references(&self) -> &[Zval] {
+        self.on_timeout.as_ref().map_or(&[], Callable::references)
+    }
+
+    fn destruct(&self) {
+        self.lock.abandon(&Host::PLAIN);
+    }
+
+    fn free(&self) {
+        self.lock.abandon(&Host::SILENT);
+    }
+}
+
+pub fn register() -> ext_php_rs::error::Result<()> {
+    HOLDER.register_record(&[
+        ("token", Type::STRING.or_null()),
+        ("host", Type::STRING.or_null()),
+        ("pid", Type::INT.or_null()),
+        ("remaining", Type::FLOAT.or_null()),
+    ])?;
+    let methods = [
+        vec![constructors::factory()],
+        taking_methods(),
+        holding_methods(),
+        inspecting_methods(),
+        guarded::serialization_refusals().into(),
+    ];
+    LOCK.register(None, ClassFlags::Abstract, &methods.concat())?;
+    LOCK.embed::<LockObject>();
+    Ok(())
+}
+
+fn taking_methods() -> Vec<Function> {
+    let callable = |name| Parameter::required(name, Type::CALLABLE);
+    let token = Parameter::required("token", Type::STRING);
+    let keep_token = Parameter::defaulted("keepToken", Type::BOOL, "false");
+    vec![
+        Function::new(
+            "lock",
+            &[WAIT],
+            Type::BOOL,
+            handler!(|call| take(call, Lock::lock, wait(call.argument(0))?)),
+        ),
+        Function::new("tryLock", &[], Type::BOOL, handler!(|call| take(call, Lock::lock, Wait::Try))),
+        Function::new(
+            "lockShared",
+            &[WAIT],
+            Type::BOOL,
+            handler!(|call| take(call, Lock::lock_shared, wait(call.argument(0))?)),
+        ),
+        Function::new(
+            "tryLockShared",
+            &[],
+            Type::BOOL,
+            handler!(|call| take(call, Lock::lock_shared, Wait::Try)),
+        ),
+        Function::new("promote", &[WAIT], Type::BOOL, handler!(promote)),
+        Function::new("synchronized", &[WORK, WAIT], Type::MIXED, handler!(synchronized)),
+        Function::new(
+            "remember",
+            &[callable("fetch"), callable("build"), WAIT],
+            Type::MIXED,
+            handler!(remember),
+        ),
+        Function::new("resume", &[token, keep_token], Type::BOOL, handler!(resume)),
+    ]
+}
+
+fn holding_methods() -> Vec<Function> {
+    vec![
+        Function::new("unlock", &[], Type::BOOL, handler!(|call| this(call)?.unlock(&Host::PLAIN))),
+        Function::new("demote", &[], Type::BOOL, handler!(|call| this(call)?.demote(&Host::PLAIN))),
+        Function::new("extend", &[TTL], Type::BOOL, handler!(extend)),
+        Function::new("fence", &[], Type::INT, handler!(|call| this(call)?.fence(&Host::PLAIN))),
+        Function::new("detach", &[TTL], Type::STRING, handler!(detach)),
+        Function::new(
+            "forceUnlock",
+            &[],
+            Type::BOOL,
+            handler!(|call| this(call)?.force_unlock(&Host::PLAIN)),
+        ),
+    ]
+}
+
+fn inspecting_methods() -> Vec<Function> {
+    let holder = Type::object(HOLDER.name).or_null();
+    vec![
+        Function::new("remaining", &[], Type::FLOAT.or_null(), handler!(|call| Ok(remaining(this(call)?)))),
+        Function::new("isHeld", &[], Type::BOOL, handler!(|call| this(call)?.is_held(&Host::PLAIN))),
+        Function::new("isLocked", &[], Type::BOOL, handler!(|call| Ok(this(call)?.holder()?.is_some()))),
+        Function::new("holder", &[], holder, handler!(|call| Ok(this(call)?.holder()?.map(holder_record)))),
+        Function::new("key", &[], Type::STRING, handler!(|call| Ok(bytes(this(call)?.key().unprefixed())))),
+        Function::new("token", &[], Type::STRING.or_null(), handler!(token)),
+        Function::new("holdCount", &[], Type::INT, handler!(|call| Ok(this(call)?.hold_count()))),
+        Function::new("waited", &[], Type::FLOAT, handler!(|call| Ok(this(call)?.waited().as_secs_f64()))),
+        Function::new("attempts", &[], Type::INT, handler!(|call| Ok(this(call)?.attempts()))),
+        Function::new("__debugInfo", &[], Type::ARRAY, handler!(debug_info)),
+    ]
+}
+
+fn this(call: &Call) -> Result<&Rc<Lock>> {
+    Ok(&call.this::<LockObject>()?.get()?.lock)
+}
+
+/// Runs a method that may end in a call to `onTimeout`.
+fn waiting<T>(call: &Call, method: impl FnOnce(&Rc<Lock>, &Host) -> Result<T>) -> Result<T> {
+    let LockObject { lock, on_timeout } = call.this::<LockObject>()?.get()?;
+    let waiter = on_timeout.as_ref().map(|_| call.this_value());
+    method(lock, &Host::waiting_for(waiter.as_slice()))
+}
+
+type Take = fn(&Rc<Lock>, &dyn distlock_core::engine::Host, Wait) -> Result<bool>;
+
+fn take(call: &Call, take: Take, wait: Wait) -> Result<bool> {
+    warn_if_temporary(call)?;
+    waiting(call, |lock, host| take(lock, host, wait))
+}
+
+fn promote(call: &Call) -> Result<bool> {
+    waiting(call, |lock, host| lock.promote(host, wait(call.argument(0))?))
+}
+
+fn synchronized(call: &Call) -> Result<Zval> {
+    waiting(call, |lock, host| guarded::synchronized(call, lock, host))
+}
+
+fn remember(call: &Call) -> Result<Zval> {
+    let (fetch, build) = (call.argument(0).callable()?, call.argument(1).callable()?);
+    let wait = wait(call.argument(2))?;
+    let fetch = || Ok(Some(fetch.call([])?).filter(|found| !found.is_null()));
+    guarded::result(waiting(call, |lock, host| lock.remember(host, wait, fetch, || build.call([])))?)
+}
+
+fn resume(call: &Call) -> Result<bool> {
+    let (token, keep_token) = (call.argument(0).string()?, call.argument(1).bool_or(false)?);
+    if !keep_token {
+        warn_if_temporary(call)?;
+    }
+    this(call)?.resume(&Host::PLAIN, &token, keep_token)
+}
+
+fn extend(call: &Call) -> Result<bool> {
+    this(call)?.extend(&Host::PLAIN, call.argument(0).optional_float()?)
+}
+
+fn detach(call: &Call) -> Result<Zval> {
+    Ok(bytes(this(call)?.detach(&Host::PLAIN, call.argument(0).optional_float()?)?.as_bytes()))
+}
+
+fn token(call: &Call) -> Result<Option<Zval>> {
+    Ok(this(call)?.token().map(|token| bytes(token.as_bytes())))
+}
+
+fn remaining(lock: &Lock) -> Option<f64> {
+    lock.remaining().map(|left| left.as_secs_f64())
+}
+
+fn holder_record(holder: Holder) -> Zval {
+    HOLDER.record([
+        value(holder.token.as_deref().map(bytes)),
+        value(holder.host),
+        value(holder.pid.map(i64::from)),
+        value(holder.remaining.map(|left| left.as_secs_f64())),
+    ])
+}
+
+fn debug_info(call: &Call) -> Result<Zval> {
+    guarded::debug_info(call, |LockObject { lock, .. }| {
+        let (name, key) = (lock.key().name(), lock.key().unprefixed());
+        let ttl = lock.ttl().map(|lease| match lease {
+            Lease::Finite(length) => length.as_secs_f64(),
+            Lease::Endless => f64::INFINITY,
+        });
+        let mode = lock.mode().map(|mode| match mode {
+            Mode::Exclusive => "exclusive",
+            Mode::Shared => "shared",
+            Mode::Permit(_) => "permit",
+        });
+        vec![
+            ("key", bytes(key)),
+            ("prefix", bytes(&name[..name.len() - key.len()])),
+            ("backend", value(lock.kind().name())),
+            ("server", value(lock.address())),
+            ("ttl", value(ttl)),
+            ("renew", value(lock.renews())),
+            ("held", value(mode)),
+            ("holdCount", value(i64::from(lock.hold_count()))),
+            ("remaining", value(remaining(lock))),
+        ]
+    })
+}

@@ -1,0 +1,69 @@
+//! What PHP calls when it loads the extension, and at the end of each request.
+
+use distlock_core::engine;
+use ext_php_rs::error::Result;
+use ext_php_rs::prelude::*;
+use ext_php_rs::zend::ModuleEntry;
+
+use crate::host::Host;
+use crate::zend::{fiber, flow, info, ini};
+use crate::{constructors, exceptions, listener, lock, multi_lock, settings, stats};
+
+const SUCCESS: i32 = 0;
+const FAILURE: i32 = -1;
+
+#[php_module]
+pub fn module(module: ModuleBuilder) -> ModuleBuilder {
+    module
+        .function(listener::function().into())
+        .function(stats::function().into())
+        .startup_function(start)
+        .request_shutdown_function(end_script)
+        .post_deactivate_function(end_request)
+        .info_function(print_info)
+}
+
+extern "C" fn start(_type: i32, module_number: i32) -> i32 {
+    ini::register(&settings::ALL, module_number);
+    fiber::observe();
+    register_classes().map_or(FAILURE, |()| SUCCESS)
+}
+
+fn register_classes() -> Result<()> {
+    exceptions::register()?;
+    listener::register()?;
+    lock::register()?;
+    constructors::register()?;
+    multi_lock::register()
+}
+
+/// Holds outlast this: the session module writes later.
+extern "C" fn end_script(_type: i32, _module_number: i32) -> i32 {
+    flow::enter(listener::remove);
+    SUCCESS
+}
+
+/// Every PHP object has been freed. A hold is left only if a fatal error skipped its owner.
+extern "C" fn end_request() -> i32 {
+    listener::forget();
+    flow::enter(|| engine::end_request(&Host::SILENT));
+    fiber::forget_all();
+    ini::forget_entries();
+    SUCCESS
+}
+
+extern "C" fn print_info(_module: *mut ModuleEntry) {
+    let support = |built: bool| if built { "enabled" } else { "disabled" };
+    flow::enter(|| {
+        info::table(
+            None,
+            &[
+                ["distlock support", "enabled"],
+                ["Version", env!("CARGO_PKG_VERSION")],
+                ["MySQL support", support(cfg!(feature = "mysql"))],
+                ["PostgreSQL support", support(cfg!(feature = "postgres"))],
+            ],
+        );
+        info::table(Some(["Directive", "Local Value", "Master Value"]), &settings::shown());
+    });
+}

@@ -1,0 +1,76 @@
+//! The options that every lock class takes, and the lock made from them.
+
+use distlock_core::backend::Target;
+use distlock_core::engine::{Lock, Options, Server};
+use distlock_core::key::Key;
+use distlock_core::{Error, Result};
+
+use crate::guarded::TTL;
+use crate::lock::LockObject;
+use crate::settings;
+use crate::zend::{Argument, Parameter, Type};
+
+pub const OPTIONS: [Parameter; 9] = [
+    TTL,
+    Parameter::optional("renew", Type::BOOL),
+    Parameter::optional("maxHold", Type::FLOAT),
+    Parameter::optional("prefix", Type::STRING),
+    Parameter::optional("retryInterval", Type::FLOAT),
+    Parameter::optional("retryCount", Type::INT),
+    Parameter::optional("onTimeout", Type::CALLABLE),
+    Parameter::defaulted("permits", Type::INT, "1"),
+    Parameter::optional("token", Type::STRING),
+];
+
+/// `source` is the parameter or the ini setting that gave the target. `option` gives the argument for
+/// an index into [`OPTIONS`].
+pub fn build<'a>(
+    key: &[u8],
+    target: &Target<&[u8]>,
+    source: &'static str,
+    option: impl Fn(usize) -> Argument<'a>,
+) -> Result<LockObject> {
+    let ttl = option(0).optional_float()?;
+    let renew = option(1).optional_bool()?;
+    let max_hold = option(2).optional_float()?;
+    let prefix = option(3).optional_string()?;
+    let retry_interval = option(4).optional_float()?;
+    let retry_count = option(5).optional_int()?;
+    let on_timeout = option(6).optional_callable()?;
+    let permits = option(7).int_or(1)?;
+    let token = option(8).optional_string()?;
+
+    let key = match prefix {
+        Some(prefix) => Key::new(&prefix, key)?,
+        None => {
+            Key::new(&settings::PREFIX.get(), key).map_err(blame(&["prefix"], settings::PREFIX.name()))?
+        }
+    };
+    let server = Server::open(target).map_err(blame(&["path", "server", "servers", "url"], source))?;
+    let default_ttl = ttl.map_or_else(settings::ttl, Ok)?;
+    // A wait could not report it.
+    settings::max_wait()?;
+    let options = Options {
+        ttl,
+        default_ttl,
+        renew,
+        max_hold,
+        retry_interval,
+        retry_count,
+        permits,
+        token: token.as_deref(),
+    };
+    let lock = Lock::new(server, key, &options)
+        .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name())(error) } else { error })?;
+    Ok(LockObject { lock, on_timeout })
+}
+
+/// Puts the name that the caller knows in place of the engine's.
+fn blame(parameters: &[&str], source: &'static str) -> impl FnOnce(Error) -> Error {
+    move |error| match error {
+        Error::Invalid { parameter, reason } if parameters.contains(&parameter) => {
+            Error::invalid(source, reason)
+        }
+        other => other,
+    }
+}

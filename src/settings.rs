@@ -1,0 +1,136 @@
+//! The ini settings.
+
+use std::ffi::CStr;
+use std::time::Duration;
+
+use distlock_core::backend::Target;
+use distlock_core::engine::{Options, Wait, lease_from_seconds};
+use distlock_core::key::Key;
+use distlock_core::{Error, Result};
+
+use crate::redact::without_secrets;
+use crate::zend::Text;
+use crate::zend::ini::Setting;
+
+const DEFAULT_PATH: &CStr = if cfg!(target_os = "linux") { c"/dev/shm/distlock" } else { c"/tmp/distlock" };
+
+pub static ALL: [&Setting; 9] =
+    [&PATH, &MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES, &TTL, &PREFIX, &MAX_WAIT];
+static SERVERS: [&Setting; 5] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES];
+
+pub static PATH: Setting = Setting {
+    index: 0,
+    name: c"distlock.path",
+    default: DEFAULT_PATH,
+    objection: |path| path.contains(&0).then(|| "must not contain any null bytes".into()),
+};
+pub static MEMCACHE: Setting = Setting {
+    index: 1,
+    name: c"distlock.memcache",
+    default: c"memcache://127.0.0.1:11211",
+    objection: |list| server_objection(list, Target::Memcached(vec![list])),
+};
+pub static REDIS: Setting = Setting {
+    index: 2,
+    name: c"distlock.redis",
+    default: c"redis://127.0.0.1:6379",
+    objection: |url| server_objection(url, Target::Redis(url)),
+};
+pub static REDLOCK: Setting = Setting {
+    index: 3,
+    name: c"distlock.redlock",
+    default: c"",
+    objection: |list| server_objection(list, Target::RedLock(vec![list])),
+};
+pub static MYSQL: Setting = Setting {
+    index: 4,
+    name: c"distlock.mysql",
+    default: c"",
+    objection: |url| server_objection(url, Target::Mysql { server: url, table: None }),
+};
+pub static POSTGRES: Setting = Setting {
+    index: 5,
+    name: c"distlock.postgres",
+    default: c"",
+    objection: |url| server_objection(url, Target::Postgres(url)),
+};
+pub static TTL: Setting = Setting {
+    index: 6,
+    name: c"distlock.ttl",
+    default: c"30",
+    objection: |text| reason(parse_ttl(text).and_then(lease_from_seconds)),
+};
+pub static PREFIX: Setting = Setting {
+    index: 7,
+    name: c"distlock.prefix",
+    default: c"",
+    objection: |prefix| reason(Key::new(prefix, b"k")),
+};
+static MAX_WAIT: Setting = Setting {
+    index: 8,
+    name: c"distlock.max_wait",
+    default: c"",
+    objection: |text| reason(parse_max_wait(text)),
+};
+
+pub fn is_name(name: &str) -> bool {
+    ALL.iter().any(|setting| setting.name() == name)
+}
+
+pub fn path() -> Text {
+    Some(PATH.get()).filter(|path| !path.is_blank()).unwrap_or_else(|| Text::new(DEFAULT_PATH.to_bytes()))
+}
+
+pub fn ttl() -> Result<f64> {
+    parse_ttl(&TTL.get())
+}
+
+pub fn max_wait() -> Result<Option<Duration>> {
+    parse_max_wait(&MAX_WAIT.get())
+}
+
+/// The name, local value and master value of each setting, for `phpinfo()`.
+pub fn shown() -> [[String; 3]; ALL.len()] {
+    ALL.map(|setting| {
+        let show = |value: Text| match String::from_utf8_lossy(&value) {
+            value if value.is_empty() => "no value".into(),
+            value if SERVERS.iter().any(|server| server.index == setting.index) => without_secrets(&value),
+            value => value.into_owned(),
+        };
+        [setting.name().into(), show(setting.get()), show(setting.master())]
+    })
+}
+
+fn parse_ttl(text: &[u8]) -> Result<f64> {
+    Ok(seconds(&TTL, text)?.unwrap_or(Options::default().default_ttl))
+}
+
+fn parse_max_wait(text: &[u8]) -> Result<Option<Duration>> {
+    match Wait::from_seconds(seconds(&MAX_WAIT, text)?) {
+        Ok(Wait::For(limit)) => Ok(Some(limit)),
+        Ok(_) => Ok(None),
+        Err(_) => Err(Error::invalid(MAX_WAIT.name(), "must be 0 or more seconds, or empty for no limit")),
+    }
+}
+
+/// `None` for an empty value, which is also what php.ini makes of a bare `none`.
+fn seconds(setting: &Setting, text: &[u8]) -> Result<Option<f64>> {
+    let text = text.trim_ascii();
+    if text.is_empty() || text.eq_ignore_ascii_case(b"none") {
+        return Ok(None);
+    }
+    let number = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
+    number.map(Some).ok_or_else(|| Error::invalid(setting.name(), "must be a number of seconds, or INF"))
+}
+
+/// Opening a backend does no I/O.
+fn server_objection(text: &[u8], target: Target<&[u8]>) -> Option<String> {
+    if text.trim_ascii().is_empty() { None } else { reason(target.open()) }
+}
+
+fn reason<T>(checked: Result<T>) -> Option<String> {
+    match checked {
+        Err(Error::Invalid { reason, .. }) => Some(reason),
+        _ => None,
+    }
+}

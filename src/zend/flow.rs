@@ -1,0 +1,140 @@
+//! Control flow between PHP and Rust.
+//!
+//! A fatal error leaves PHP code by `longjmp`, which would skip the Rust frames that release a lock.
+//! [`protect`] catches the jump, Rust unwinds with an ordinary error, and [`enter`] jumps on.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{mem, ptr};
+
+use distlock_core::{Error, Result};
+use ext_php_rs::types::ZendStr;
+use ext_php_rs::zend::{CatchError, bailout, ce, try_catch};
+
+use super::ffi::{self, executor};
+
+// No PHP code runs while it is set, so fibers can share it.
+thread_local!(static BAILING_OUT: Cell<bool> = const { Cell::new(false) });
+
+/// Wraps every call from PHP into the extension. The caller must own nothing that needs dropping.
+pub fn enter(body: impl FnOnce()) {
+    // Unwinding from a fatal error can free a lock object, which enters again.
+    let outer = BAILING_OUT.replace(false);
+    match try_catch(AssertUnwindSafe(body)) {
+        Ok(()) => (),
+        Err(CatchError::Bailout) => BAILING_OUT.set(true),
+        Err(panic) => drop(super::throw(ce::error(), &format!("distlock: {panic}"))),
+    }
+    if BAILING_OUT.replace(outer) {
+        // SAFETY: it continues a jump that PHP began, and no Rust frame above has anything to drop.
+        unsafe { bailout() }
+    }
+}
+
+/// Wraps every call that can run PHP code.
+pub fn protect<T>(body: impl FnOnce() -> T) -> Result<T> {
+    if is_bailing_out() {
+        return Err(Error::Interrupted);
+    }
+    catch_bailout(body).filter(|_| !is_bailing_out() && !has_exception()).ok_or(Error::Interrupted)
+}
+
+pub(super) fn catch_bailout<T>(body: impl FnOnce() -> T) -> Option<T> {
+    match try_catch(AssertUnwindSafe(body)) {
+        Ok(value) => Some(value),
+        Err(CatchError::Bailout) => {
+            BAILING_OUT.set(true);
+            None
+        }
+        Err(panic) => resume_unwind(Box::new(panic.to_string())),
+    }
+}
+
+pub fn is_bailing_out() -> bool {
+    BAILING_OUT.get()
+}
+
+/// `exit` and the destruction of a fiber count too.
+pub fn has_exception() -> bool {
+    // SAFETY: a read of this thread's globals.
+    unsafe { !(*executor()).exception.is_null() }
+}
+
+/// Runs `body` with any pending exception set aside, and discards what it throws; true if it threw.
+/// An `exit` goes through.
+///
+/// The frame of a function named `distlock` stands between `body` and the running script. Without it
+/// an exception would redirect that script at once, or be fatal when no script is running.
+pub fn isolate(body: impl FnOnce()) -> bool {
+    let globals = executor();
+    let is_exit = |exception: *mut ffi::zend_object| {
+        // SAFETY: the exception is live.
+        !exception.is_null()
+            && unsafe { ffi::zend_is_unwind_exit(exception) || ffi::zend_is_graceful_exit(exception) }
+    };
+    // SAFETY: all zeroes is a frame with no arguments, and a function with no scope. The frame is
+    // unlinked before it dies: here, or by the bailout. Each exception is released or put back once.
+    catch_bailout(|| unsafe {
+        let mut name = ZendStr::new("distlock", false);
+        let mut function: ffi::zend_function = mem::zeroed();
+        function.type_ = ffi::ZEND_INTERNAL_FUNCTION as _;
+        function.internal_function.function_name = name.as_mut_ptr();
+        let mut frame = mem::ManuallyDrop::new(mem::zeroed::<ffi::zend_execute_data>());
+        frame.func = &raw mut function;
+        frame.prev_execute_data = (*globals).current_execute_data;
+        (*globals).current_execute_data = &raw mut *frame;
+        let mut pending = ptr::replace(&raw mut (*globals).exception, ptr::null_mut());
+        let thrown_at = (*globals).opline_before_exception;
+
+        body();
+        if is_bailing_out() {
+            return false;
+        }
+        let threw = has_exception() && !is_exit((*globals).exception);
+        let script_is_unwinding = !pending.is_null();
+        // Releasing an exception can run a destructor that throws the next.
+        while has_exception() {
+            let mut unwanted = ptr::replace(&raw mut (*globals).exception, ptr::null_mut());
+            if is_exit(unwanted) && !is_exit(pending) {
+                mem::swap(&mut unwanted, &mut pending);
+            }
+            if !unwanted.is_null() {
+                ffi::ext_php_rs_zend_object_release(unwanted);
+            }
+        }
+
+        (*globals).current_execute_data = frame.prev_execute_data;
+        (*globals).opline_before_exception = thrown_at;
+        (*globals).exception = pending;
+        if has_exception() && !script_is_unwinding {
+            ffi::zend_throw_exception_internal(ptr::null_mut());
+        }
+        threw
+    })
+    .unwrap_or(false)
+}
+
+/// Does what the VM does between two instructions: enforces the time limit and runs signal handlers.
+pub fn handle_interrupts() -> Result<()> {
+    let globals = executor();
+    // SAFETY: both flags are one byte, and signal handlers and other threads store to them atomically.
+    let (interrupted, timed_out) = unsafe {
+        (
+            AtomicBool::from_ptr((&raw mut (*globals).vm_interrupt).cast()),
+            AtomicBool::from_ptr((&raw mut (*globals).timed_out).cast()),
+        )
+    };
+    if !interrupted.load(Ordering::SeqCst) {
+        return Ok(());
+    }
+    interrupted.store(false, Ordering::SeqCst);
+    // SAFETY: the same calls as in the VM's `zend_interrupt_helper`.
+    protect(|| unsafe {
+        if timed_out.load(Ordering::SeqCst) {
+            ffi::zend_timeout();
+        } else if let Some(interrupt) = ffi::zend_interrupt_function {
+            interrupt((*globals).current_execute_data);
+        }
+    })
+}

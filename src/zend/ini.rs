@@ -1,0 +1,111 @@
+//! Ini settings, read straight from PHP's entries so that there is no copy to keep in step.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr;
+
+use ext_php_rs::flags::IniEntryPermission;
+use ext_php_rs::zend::IniEntryDef;
+
+use super::ffi::{self, executor, zend_ini_entry, zend_string};
+use super::{Text, flow, warning};
+
+const MAX_SETTINGS: usize = 16;
+
+// Each thread has its own entries. They are looked up once in a request.
+thread_local! {
+    static ENTRIES: [Cell<*mut zend_ini_entry>; MAX_SETTINGS] =
+        const { [const { Cell::new(ptr::null_mut()) }; MAX_SETTINGS] };
+}
+
+pub struct Setting {
+    /// Its place in the list given to [`register`].
+    pub index: usize,
+    pub name: &'static CStr,
+    pub default: &'static CStr,
+    /// Why `ini_set` must refuse a value, to follow the setting's name.
+    pub objection: fn(&[u8]) -> Option<String>,
+}
+
+impl Setting {
+    pub fn name(&self) -> &'static str {
+        self.name.to_str().unwrap_or_default()
+    }
+
+    pub fn get(&self) -> Text {
+        // SAFETY: the entry is live, and holds its value.
+        self.entry().map_or_else(|| text(ptr::null_mut()), |entry| text(unsafe { (*entry).value }))
+    }
+
+    /// The value before any change by this request.
+    pub fn master(&self) -> Text {
+        // SAFETY: the entry is live, and holds its first value while it is modified.
+        unsafe {
+            let modified = self.entry().filter(|entry| (**entry).modified != 0);
+            modified.map_or_else(|| self.get(), |entry| text((*entry).orig_value))
+        }
+    }
+
+    fn entry(&self) -> Option<*mut zend_ini_entry> {
+        ENTRIES.with(|entries| {
+            let known = &entries[self.index];
+            if known.get().is_null() {
+                let (name, length) = (self.name.as_ptr(), self.name.count_bytes());
+                // SAFETY: the table holds pointers to entries, which outlive the request.
+                known.set(unsafe {
+                    ffi::zend_hash_str_find((*executor()).ini_directives, name, length)
+                        .as_ref()?
+                        .value
+                        .ptr
+                        .cast()
+                });
+            }
+            Some(known.get())
+        })
+    }
+}
+
+fn text(value: *mut zend_string) -> Text {
+    // SAFETY: callers pass the value of one of this thread's entries.
+    if value.is_null() { Text::new(b"") } else { unsafe { Text::share(value) } }
+}
+
+pub fn register(settings: &[&'static Setting], module_number: i32) {
+    let definitions = settings.iter().enumerate().map(|(index, &setting)| {
+        assert!(setting.index == index && index < MAX_SETTINGS);
+        IniEntryDef {
+            on_modify: Some(check),
+            mh_arg1: ptr::from_ref(setting).cast_mut().cast(),
+            ..IniEntryDef::new(setting.name, setting.default, IniEntryPermission::All)
+        }
+    });
+    // Since PHP 8.5 an entry points to its definition.
+    IniEntryDef::register(definitions.chain([IniEntryDef::end()]).collect::<Vec<_>>().leak(), module_number);
+}
+
+pub fn forget_entries() {
+    ENTRIES.with(|entries| entries.iter().for_each(|entry| entry.set(ptr::null_mut())));
+}
+
+/// Refuses only what `ini_set` gives. PHP would replace a refused value from a configuration file by
+/// the default, and programs would lock in the wrong place; so that is kept, and fails where it is used.
+unsafe extern "C" fn check(
+    _entry: *mut zend_ini_entry,
+    value: *mut zend_string,
+    setting: *mut c_void,
+    _: *mut c_void,
+    _: *mut c_void,
+    stage: c_int,
+) -> c_int {
+    if stage != ffi::ZEND_INI_STAGE_RUNTIME {
+        return ffi::SUCCESS;
+    }
+    // SAFETY: `register` stored the setting, and PHP passes a live string or null.
+    let (setting, value) = unsafe { (&*setting.cast::<Setting>(), value.as_ref()) };
+    let mut verdict = ffi::FAILURE;
+    flow::enter(|| match value.and_then(|value| (setting.objection)(value.as_bytes())) {
+        Some(reason) => drop(warning::raise(&format!("{} {reason}", setting.name()))),
+        None => verdict = ffi::SUCCESS,
+    });
+    verdict
+}

@@ -1,0 +1,26 @@
+//! Safe wrappers for the parts of Zend that ext-php-rs lacks, or does not do as PHP does.
+//!
+//! Throughout, `Error::Interrupted` means that PHP has an exception, an exit or a fatal error under
+//! way, and that the caller must only clean up and return.
+
+mod argument;
+mod call;
+mod callable;
+mod class;
+mod ffi;
+pub mod fiber;
+pub mod flow;
+mod function;
+pub mod info;
+pub mod ini;
+mod object;
+mod value;
+pub mod warning;
+
+pub use argument::Argument;
+pub use call::{Call, dispatch};
+pub use callable::Callable;
+pub use class::{Class, runtime_exception, throw};
+pub use function::{Function, Handler, Parameter, Type};
+pub use object::{Handlers, Instance, Native};
+pub use value::{Text, array, bytes, list, value};
