@@ -16,7 +16,7 @@ abstract class LockCommand extends Command
     protected function configure(): void
     {
         $this
-            ->addOption('server', 's', InputOption::VALUE_REQUIRED, 'URL, or a list of URLs [default: $DISTLOCK_SERVER]')
+            ->addOption('server', 's', InputOption::VALUE_REQUIRED, 'URL or list of URLs [default: $DISTLOCK_SERVER]')
             ->addOption('table', null, InputOption::VALUE_REQUIRED, 'MySQL table to keep locks in');
     }
 

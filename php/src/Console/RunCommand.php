@@ -55,7 +55,8 @@ final class RunCommand extends LockCommand
         $grace = self::seconds($input, 'kill-after');
         $lock = $this->lock($input, $input->getArgument('key'), ttl: $ttl, renew: true);
         $supervisor = new Supervisor($lock, $ttl ?? (float) ini_get('distlock.ttl'), $grace);
-        return $supervisor->run($wait, fn (): Job => Job::start($input->getArgument('program'), $this->variables($lock)));
+        $program = $input->getArgument('program');
+        return $supervisor->run($wait, fn (): Job => Job::start($program, $this->variables($lock)));
     }
 
     /** @return array<string, string> */

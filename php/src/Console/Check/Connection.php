@@ -26,7 +26,8 @@ final class Connection
         $verifyName = $url->option('ssl[verify_peer_name]');
         $isTls = preg_match('/^(redis|valkey|memcached?)s\b/', $url->scheme)
             || $files !== [] || ($verify ?? $verifyName) !== null || !$isOff($url->option('tls') ?? '0');
-        $tls = $files + ['verify_peer' => !$isOff($verify), 'verify_peer_name' => !$isOff($verify) && !$isOff($verifyName)];
+        $tls = $files + ['verify_peer' => !$isOff($verify)];
+        $tls['verify_peer_name'] = $tls['verify_peer'] && !$isOff($verifyName);
         [$name, $port] = ServerUrl::split($host, $defaultPort);
         $address = $port === null ? "unix://$name" : ($isTls ? 'tls' : 'tcp') . "://$name:$port";
         $context = stream_context_create(['ssl' => $tls]);

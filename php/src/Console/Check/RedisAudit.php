@@ -43,7 +43,8 @@ final class RedisAudit implements Audit
         if (($info['role'] ?? 'master') !== 'master') {
             yield 'it is a replica, and a quorum needs independent primaries';
         }
-        if (($info['aof_enabled'] ?? '0') !== '1' || ($redis->call('CONFIG', 'GET', 'appendfsync')[1] ?? '') !== 'always') {
+        $hasLog = ($info['aof_enabled'] ?? '0') === '1';
+        if (!$hasLog || ($redis->call('CONFIG', 'GET', 'appendfsync')[1] ?? '') !== 'always') {
             yield 'it can forget locks in a crash; set appendonly yes and appendfsync always,'
                 . ' or keep a crashed node down for the longest lease';
         }

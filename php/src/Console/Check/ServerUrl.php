@@ -63,8 +63,9 @@ final class ServerUrl
 
     private static function parse(#[\SensitiveParameter] string $text): self
     {
-        if (!preg_match(self::PARTS, $text, $parts, PREG_UNMATCHED_AS_NULL)) {
-            throw new \ValueError('cannot tell the host from the password in this URL; percent-encode the password');
+        // A wrong guess would send the password to another host.
+        if (preg_match('/\?.*=.*@/s', $text) || !preg_match(self::PARTS, $text, $parts, PREG_UNMATCHED_AS_NULL)) {
+            throw new \ValueError('to have the settings read, write ? in a password as %3F and @ in an option as %40');
         }
         $options = [];
         foreach (array_filter(explode('&', $parts['query'] ?? '')) as $pair) {
