@@ -33,8 +33,9 @@ pub struct Alarm {
 }
 
 impl Alarm {
-    pub fn watching(paths: &[&CStr]) -> Self {
-        Self { watch: Watch::new(paths), last_close: None }
+    /// Holders have `locked` open, and ring it or the `bell`.
+    pub fn new(locked: &CStr, bell: Option<&CStr>) -> Self {
+        Self { watch: Watch::new(locked, bell), last_close: None }
     }
 
     /// The kernel reports a close just before it frees that file's locks. So after one, look again

@@ -10,6 +10,7 @@ mod platform;
 mod retry;
 mod shared_file;
 mod sweep;
+mod table;
 mod verdict;
 
 use std::sync::Arc;
@@ -17,17 +18,20 @@ use std::sync::Arc;
 use self::directory::Directory;
 use super::Backend;
 use crate::clock::unix_time;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 pub fn open_files(path: &[u8]) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(files::Files::new(Directory::new(path)?)))
 }
 
-pub fn open_table(_path: &[u8]) -> Result<Arc<dyn Backend>> {
-    Err(Error::Unsupported("not built yet".into()))
+pub fn open_table(path: &[u8]) -> Result<Arc<dyn Backend>> {
+    Ok(Arc::new(table::Table::new(Directory::new(path)?)))
 }
+
+/// The clock gets here in the year 2255, so a larger token can only be damage.
+const FENCE_LIMIT: u64 = 1 << 53;
 
 /// The clock carries the order over a counter that was removed. `None` if `previous` is garbage.
 fn next_fence(previous: u64) -> Option<u64> {
-    (previous < i64::MAX as u64).then(|| (previous + 1).max(unix_time().as_micros() as u64))
+    (previous < FENCE_LIMIT).then(|| (previous + 1).max(unix_time().as_micros() as u64))
 }

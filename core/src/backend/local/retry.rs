@@ -30,7 +30,11 @@ pub fn briefly<T, E>(
 
 /// For steps that fail only while someone removes or replaces a file.
 pub fn until_stable<T>(step: impl FnMut() -> io::Result<Option<T>>) -> io::Result<T> {
-    briefly(STALL, step)?.ok_or_else(|| io::Error::other("another process keeps removing or blocking it"))
+    briefly(STALL, step)?.ok_or_else(unstable)
+}
+
+pub fn unstable() -> io::Error {
+    io::Error::other("another process keeps removing or blocking a file in it")
 }
 
 /// How long an attempt may outwait such a step. A caller that will try again sleeps instead.

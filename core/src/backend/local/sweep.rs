@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::directory::open_in;
 use super::shared_file::{OPENERS, is_same_file};
 use super::{files, platform};
+use crate::sys::Private;
 use crate::sys::range_lock::{self, Access};
 
 const SUFFIX: &str = ".distlock";
@@ -43,7 +44,7 @@ pub fn now_and_then(directory: &OwnedFd) {
 
 fn remove_if_unused(directory: &OwnedFd, name: &str) -> io::Result<()> {
     let Some(file) = open_in(directory, name)? else { return Ok(()) };
-    let file = crate::sys::Private::new(file);
+    let file = Private::new(file);
     let file = file.get()?;
     // The first lock keeps out openers and other sweeps. The second respects a plain `flock`.
     if range_lock::try_lock(file, OPENERS, Access::Write)?

@@ -6,8 +6,10 @@ use crate::backend::{Attempt, Busy};
 use crate::error::{Error, Result};
 use crate::key::Key;
 
-pub enum Verdict<T> {
-    Granted(T),
+pub type Verdict<T> = std::result::Result<T, Refusal>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Refusal {
     /// A release, or the end of a wait or of a process, will ring.
     Taken,
     /// Nothing will ring: try again within this time.
@@ -16,12 +18,12 @@ pub enum Verdict<T> {
     PermitsDiffer(u32),
 }
 
-impl<T> Verdict<T> {
+impl Refusal {
     /// Another process was in the middle of a step.
     pub const CROWDED: Self = Self::Later(Duration::from_millis(10));
 
-    pub fn retry_within(&self) -> Option<Duration> {
-        if let Self::Later(within) = self { Some(*within) } else { None }
+    pub fn retry_within(self) -> Option<Duration> {
+        if let Self::Later(within) = self { Some(within) } else { None }
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Files, contents, protocol};
 use crate::backend::local::alarm::Alarm;
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::retry;
-use crate::backend::local::verdict::Verdict;
+use crate::backend::local::verdict::{Refusal, Verdict};
 use crate::backend::{Attempt, Busy, Contender, Grant, Request, permits_differ};
 use crate::clock::Instant;
 use crate::error::Result;
@@ -45,22 +45,20 @@ impl FileContender {
             return Ok(None);
         }
         let refusal = match verdict {
-            Verdict::Granted(()) => {
+            Ok(()) => {
                 if self.place.take().is_some() {
                     protocol::clear_place(descriptor)?;
                 }
-                return Ok(Some(Verdict::Granted(file)));
+                return Ok(Some(Ok(file)));
             }
-            Verdict::PermitsDiffer(in_use) => Some(Verdict::PermitsDiffer(in_use)),
             // A release before the watch began rang for nobody, so look once more.
-            _ if request.pause.is_some() && self.alarm.is_none() => {
+            Err(Refusal::Taken | Refusal::Later(_)) if request.pause.is_some() && self.alarm.is_none() => {
                 self.place = Side::of(mode).map(Place::new);
                 self.place.map_or(Ok(()), |place| protocol::store_place(descriptor, place))?;
-                self.alarm = Some(Alarm::watching(&[file.shared.path()]));
+                self.alarm = Some(Alarm::new(file.shared.path(), None));
                 None
             }
-            Verdict::Taken => Some(Verdict::Taken),
-            Verdict::Later(within) => Some(Verdict::Later(within)),
+            Err(refusal) => Some(Err(refusal)),
         };
         self.file = Some(file);
         Ok(refusal)
@@ -96,9 +94,9 @@ impl Contender<Box<dyn Grant>> for FileContender {
         let claim = request.claim;
         let verdict = retry::until_stable(|| self.try_once(request));
         match verdict.map_err(|cause| self.backend.directory.error(cause))? {
-            Verdict::Granted(file) => Ok(Attempt::Granted(Box::new(FileGrant::new(file, claim.mode)))),
-            Verdict::PermitsDiffer(in_use) => Err(permits_differ(&claim.key, claim.mode, in_use)),
-            refusal => Ok(Attempt::Busy(self.busy(refusal.retry_within()))),
+            Ok(file) => Ok(Attempt::Granted(Box::new(FileGrant::new(file, claim.mode)))),
+            Err(Refusal::PermitsDiffer(in_use)) => Err(permits_differ(&claim.key, claim.mode, in_use)),
+            Err(refusal) => Ok(Attempt::Busy(self.busy(refusal.retry_within()))),
         }
     }
 

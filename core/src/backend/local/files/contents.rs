@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 use rustix::fs::Stat;
 
 use crate::backend::local::shared_file::SharedFile;
-use crate::backend::local::{alarm, next_fence};
+use crate::backend::local::{FENCE_LIMIT, alarm, next_fence};
 use crate::clock::unix_time;
 
 const QUIET_LENGTH: u64 = 8;
@@ -52,7 +52,7 @@ pub fn issue_fence(shared: &SharedFile) -> io::Result<Option<u64>> {
 
 /// After the clock was set back, only the file keeps the tokens rising.
 pub fn has_fence_ahead_of_clock(file: &File) -> io::Result<bool> {
-    let ahead = unix_time().as_micros() as u64..i64::MAX as u64;
+    let ahead = unix_time().as_micros() as u64..FENCE_LIMIT;
     Ok(file.metadata()?.len() <= AWAITED_LENGTH && ahead.contains(&read_fence(file)?))
 }
 

@@ -84,7 +84,7 @@ impl Contender<()> for Promoter<'_> {
             let waits = request.pause.is_some();
             let mut promotion = protocol::promote(shared.file()?, waits)?;
             if promotion == Promotion::OtherReaders && waits {
-                busy = self.alarm.get_or_insert_with(|| Alarm::watching(&[shared.path()])).busy(None);
+                busy = self.alarm.get_or_insert_with(|| Alarm::new(shared.path(), None)).busy(None);
                 busy.wakes &= contents::ask_for_ring(shared)?;
                 promotion = protocol::promote(shared.file()?, waits)?;
             }

@@ -19,7 +19,7 @@ use std::time::Duration;
 use crate::backend::Mode;
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::shared_file::OPENERS;
-use crate::backend::local::verdict::{Promotion, Verdict};
+use crate::backend::local::verdict::{Promotion, Refusal, Verdict};
 use crate::backend::local::{platform, retry};
 use crate::clock::Instant;
 use crate::sys::range_lock::Access::{Read, Write};
@@ -41,35 +41,35 @@ pub fn enter(file: &File, mode: Mode, kept: Option<Place>, patience: Duration) -
     if let Some(place) = Place::of_attempt(mode, kept)
         && let Some(within) = earlier_waiter(file, place)?
     {
-        return Ok(Verdict::Later(within));
+        return Ok(Err(Refusal::Later(within)));
     }
     if mode == Mode::Exclusive && platform::try_lock(file, Write)? {
-        return Ok(Verdict::Granted(()));
+        return Ok(Ok(()));
     }
     let verdict = guarded(file, patience, || {
         let in_use =
             find(file, PERMITS)?.map(|permit| (permit.start.wrapping_sub(PERMITS.start) >> 16) as u32);
         match (mode, in_use) {
             (Mode::Permit(count), None) if find(file, READERS)?.is_none() => take_permit(file, count),
-            (Mode::Permit(_), None) => Ok(Verdict::PermitsDiffer(1)),
+            (Mode::Permit(_), None) => Ok(Err(Refusal::PermitsDiffer(1))),
             (Mode::Permit(count), Some(in_use)) if count == in_use => take_permit(file, count),
-            (_, Some(in_use)) => Ok(Verdict::PermitsDiffer(in_use)),
+            (_, Some(in_use)) => Ok(Err(Refusal::PermitsDiffer(in_use))),
             (Mode::Shared, None) => take_share(file),
-            (Mode::Exclusive, None) if platform::try_lock(file, Write)? => Ok(Verdict::Granted(())),
-            (Mode::Exclusive, None) => Ok(Verdict::Taken),
+            (Mode::Exclusive, None) if platform::try_lock(file, Write)? => Ok(Ok(())),
+            (Mode::Exclusive, None) => Ok(Err(Refusal::Taken)),
         }
     })?;
-    Ok(verdict.unwrap_or(Verdict::CROWDED))
+    Ok(verdict.unwrap_or(Err(Refusal::CROWDED)))
 }
 
 fn take_share(file: &File) -> io::Result<Verdict<()>> {
     if find(file, PROMOTER)?.is_some() || !try_lock(file, READERS, Read)? {
-        return Ok(Verdict::Taken);
+        return Ok(Err(Refusal::Taken));
     }
     if platform::try_lock(file, Read)? {
-        return Ok(Verdict::Granted(()));
+        return Ok(Ok(()));
     }
-    unlock(file, READERS).map(|()| Verdict::Taken)
+    unlock(file, READERS).map(|()| Err(Refusal::Taken))
 }
 
 fn take_permit(file: &File, count: u32) -> io::Result<Verdict<()>> {
@@ -80,12 +80,12 @@ fn take_permit(file: &File, count: u32) -> io::Result<Verdict<()>> {
         let permit = byte(PERMITS.start + (count << 16 | index));
         if try_lock(file, permit.clone(), Write)? {
             if platform::try_lock(file, Read)? {
-                return Ok(Verdict::Granted(()));
+                return Ok(Ok(()));
             }
-            return unlock(file, permit).map(|()| Verdict::PermitsDiffer(1));
+            return unlock(file, permit).map(|()| Err(Refusal::PermitsDiffer(1)));
         }
     }
-    Ok(Verdict::Taken)
+    Ok(Err(Refusal::Taken))
 }
 
 /// `has_marks` is false only for a writer that was never a reader.

@@ -43,14 +43,16 @@ pub struct Watch {
 
 impl Watch {
     /// `None` if the user's inotify limits are used up.
-    pub fn new(paths: &[&CStr]) -> Option<Self> {
+    pub fn new(locked: &CStr, bell: Option<&CStr>) -> Option<Self> {
         let idle = IDLE.get().lock().pop();
         let fresh = || inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().map(Private::new);
         let mut this = Self { queue: Some(idle.or_else(fresh)?), watched: Vec::new() };
         this.drain();
-        let events = WatchFlags::ATTRIB | WatchFlags::MOVE_SELF | WatchFlags::CLOSE | WatchFlags::DONT_FOLLOW;
-        for path in paths {
-            let added = inotify::add_watch(this.queue()?, *path, events).ok()?;
+        let events = WatchFlags::ATTRIB | WatchFlags::MOVE_SELF | WatchFlags::DONT_FOLLOW;
+        for (path, events) in
+            [(locked, events | WatchFlags::CLOSE)].into_iter().chain(bell.map(|bell| (bell, events)))
+        {
+            let added = inotify::add_watch(this.queue()?, path, events).ok()?;
             this.watched.push(added);
         }
         Some(this)

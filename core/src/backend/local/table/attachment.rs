@@ -1,0 +1,141 @@
+//! One process's use of one table file.
+//!
+//! An attachment has a random id, and a kernel lock on the byte at that id. The lock ends with the
+//! process, and shows that to others whatever their user or PID namespace.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use fs2::FileExt;
+use uuid::Uuid;
+
+use super::layout::{self, Fault, Layout, WORDS};
+use super::slots::{Owners, Slots};
+use crate::backend::local::directory::{Directory, about};
+use crate::backend::local::shared_file::SharedFile;
+use crate::backend::local::{alarm, retry, sweep};
+use crate::clock::Instant;
+use crate::error::Error;
+use crate::sys::Mapping;
+use crate::sys::range_lock::{self, Access, byte};
+
+pub const FILE_NAME: &str = "distlock-1.table";
+const BYTES: u64 = (WORDS * size_of::<u64>()) as u64;
+const OWNERS: u64 = 2 << 32;
+/// A check that the table is in place counts for this long, and a new table grants nothing for as
+/// long. So nobody relies on a deleted table while its successor is in use.
+pub const RECHECK: Duration = Duration::from_millis(1);
+
+pub struct Attachment {
+    pub directory: Arc<Directory>,
+    pub shared: SharedFile,
+    mapping: Mapping,
+    id: u32,
+    /// When the last good check began, in nanoseconds; zero after a bad one.
+    checked: AtomicU64,
+}
+
+impl Attachment {
+    pub fn open(directory: &Arc<Directory>) -> io::Result<Self> {
+        retry::until_stable(|| Self::new(directory, SharedFile::open_or_create(directory, FILE_NAME, &fill)?))
+    }
+
+    pub fn open_existing(directory: &Arc<Directory>) -> io::Result<Option<Self>> {
+        let Some(shared) = SharedFile::open(directory, FILE_NAME)? else { return Ok(None) };
+        Self::new(directory, shared)
+    }
+
+    /// `None` if the file was replaced meanwhile, or the id is taken.
+    fn new(directory: &Arc<Directory>, shared: SharedFile) -> io::Result<Option<Self>> {
+        // A description of its own, or a child's copy of the mapping would keep this owner alive.
+        let Some(unlocked) = directory.open(FILE_NAME)? else { return Ok(None) };
+        let status = rustix::fs::fstat(&unlocked)?;
+        if !shared.is_same(&status) {
+            return Ok(None);
+        }
+        if status.st_size as u64 != BYTES {
+            return Err(about(FILE_NAME, Fault::Damaged.into()));
+        }
+        let mapping = Mapping::new(&unlocked, WORDS).map_err(|cause| about(FILE_NAME, cause))?;
+        let layout = Layout(mapping.words());
+        layout.check_magic().map_err(|fault| about(FILE_NAME, fault.into()))?;
+        if !layout.is_settled() {
+            // Twice, as the sleep is not measured by the clock of the checks.
+            std::thread::sleep(2 * RECHECK);
+            layout.set_settled();
+        }
+        let id = Uuid::new_v4().as_fields().0;
+        let is_unique = range_lock::try_lock(shared.file()?, byte(OWNERS + u64::from(id)), Access::Write)?;
+        Ok(is_unique.then(|| Self { directory: directory.clone(), shared, mapping, id, checked: 0.into() }))
+    }
+
+    pub fn slots(&self) -> Slots<'_, Self> {
+        Slots { layout: Layout(self.mapping.words()), owners: self }
+    }
+
+    pub fn error(&self, cause: impl Into<io::Error>) -> Error {
+        self.directory.error(about(FILE_NAME, cause.into()))
+    }
+
+    /// Makes no system call if a check began less than `age` before `now`.
+    pub fn was_in_place(&self, now: Instant, age: Duration) -> io::Result<bool> {
+        let checked = self.checked.load(Relaxed);
+        if checked != 0 && u128::from(now.as_nanos().saturating_sub(checked)) < age.as_nanos() {
+            return Ok(true);
+        }
+        self.is_in_place()
+    }
+
+    pub fn is_in_place(&self) -> io::Result<bool> {
+        let began = Instant::now();
+        let is_whole = self.shared.status()?.is_some_and(|status| status.st_size as u64 == BYTES);
+        // A mapping that met a truncation shows zeros for good, whatever the file is by now.
+        let is_in_place = is_whole && self.slots().layout.check_magic().is_ok();
+        self.checked.store(if is_in_place { began.as_nanos() } else { 0 }, Relaxed);
+        Ok(is_in_place)
+    }
+
+    /// Call after giving something up.
+    pub fn ring_if_awaited(&self, bucket: usize) {
+        if self.slots().layout.take_ring(bucket)
+            && let Ok(bell) = self.directory.path_of(&bell_name(bucket))
+        {
+            alarm::ring(&bell);
+        }
+    }
+
+    /// The empty file that the waiters of a bucket watch. It is swept once nobody has it open.
+    pub fn open_bell(&self, bucket: usize) -> io::Result<SharedFile> {
+        SharedFile::open_or_create(&self.directory, &bell_name(bucket), &|_| Ok(()))
+    }
+}
+
+impl Owners for Attachment {
+    fn own_id(&self) -> u32 {
+        self.id
+    }
+
+    fn is_alive(&self, other: u32) -> Result<bool, Fault> {
+        let found =
+            self.shared.file().and_then(|file| range_lock::find(file, byte(OWNERS + u64::from(other))));
+        found
+            .map(|lock| lock.is_some())
+            .map_err(|cause| Fault::System(cause.raw_os_error().unwrap_or(libc::EBADF)))
+    }
+}
+
+fn bell_name(bucket: usize) -> String {
+    sweep::name(&(bucket as u16).to_be_bytes())
+}
+
+/// Allocated in full, so that a full disk is an error now and not a fault later.
+fn fill(file: &File) -> io::Result<()> {
+    file.allocate(BYTES)?;
+    let mut writer = BufWriter::with_capacity(1 << 16, file);
+    layout::blank().try_for_each(|word| writer.write_all(&word.to_ne_bytes()))?;
+    writer.flush()
+}

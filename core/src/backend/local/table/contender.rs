@@ -1,0 +1,110 @@
+//! Attempts at a key of the table.
+
+use std::io;
+use std::sync::Arc;
+
+use super::Table;
+use super::attachment::{Attachment, RECHECK};
+use super::grant::TableGrant;
+use super::layout::Record;
+use super::name::Name;
+use super::slots::Entry;
+use super::waiter::Waiter;
+use crate::backend::local::place::{Place, Side};
+use crate::backend::local::retry;
+use crate::backend::local::verdict::{Refusal, Verdict};
+use crate::backend::{Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
+use crate::clock::Instant;
+use crate::error::Result;
+use crate::sys::Process;
+
+type Outcome = Attempt<Box<dyn Grant>>;
+
+pub struct TableContender {
+    backend: Arc<Table>,
+    waiter: Option<Box<Waiter>>,
+}
+
+impl TableContender {
+    pub fn new(backend: Arc<Table>) -> Self {
+        Self { backend, waiter: None }
+    }
+
+    /// `None` asks for another try at once.
+    fn try_once(&mut self, request: &Request, record: &Record) -> Result<Option<Outcome>> {
+        let claim = request.claim;
+        let table = match &self.waiter {
+            Some(waiter) => waiter.table().clone(),
+            None => self.backend.attach().map_err(|cause| self.backend.directory.error(cause))?,
+        };
+        let Some(verdict) = self.enter(&table, request, record).map_err(|cause| table.error(cause))? else {
+            self.waiter = None;
+            self.backend.detach();
+            return Ok(None);
+        };
+        match (verdict, &mut self.waiter) {
+            (Ok((entry, granted)), waiter) => {
+                if let Some(waiter) = waiter {
+                    waiter.leave_quietly();
+                }
+                Ok(Some(Attempt::Granted(Box::new(TableGrant::new(table, entry, *record, granted)))))
+            }
+            (Err(Refusal::PermitsDiffer(in_use)), _) => Err(permits_differ(&claim.key, claim.mode, in_use)),
+            (Err(refusal), Some(waiter)) => Ok(Some(Attempt::Busy(waiter.busy(refusal.retry_within())))),
+            (Err(_), None) if request.pause.is_none() => Ok(Some(Attempt::Busy(Busy::default()))),
+            // A release before the watch began rang for nobody, so look once more.
+            (Err(_), None) => {
+                let waiter = Waiter::new(&table, record, Side::of(claim.mode));
+                self.waiter = Some(Box::new(waiter.map_err(|cause| self.backend.directory.error(cause))?));
+                Ok(None)
+            }
+        }
+    }
+
+    /// `None` if the table is no longer in place.
+    fn enter(
+        &mut self,
+        table: &Attachment,
+        request: &Request,
+        record: &Record,
+    ) -> io::Result<Option<Verdict<(Entry, Instant)>>> {
+        if let Some(waiter) = &mut self.waiter {
+            waiter.ask_for_ring()?;
+        }
+        let slots = table.slots();
+        let kept = self.waiter.as_ref().and_then(|waiter| waiter.place());
+        let place = Place::of_attempt(request.claim.mode, kept);
+        let entry = match retry::briefly(retry::patience(request), || slots.enter(record, place)) {
+            Ok(Some(Ok(entry))) => entry,
+            _ if !table.is_in_place()? => return Ok(None),
+            Ok(Some(Err(refusal))) => return Ok(Some(Err(refusal))),
+            Ok(None) => return Ok(Some(Err(Refusal::CROWDED))),
+            Err(fault) => return Err(fault.into()),
+        };
+        // After the commit, so that no pause of this process can come between check and grant.
+        let now = Instant::now();
+        let is_in_place = table.was_in_place(now, RECHECK);
+        if !matches!(is_in_place, Ok(true)) {
+            slots.free(entry);
+            table.ring_if_awaited(entry.bucket);
+        }
+        Ok(is_in_place?.then_some(Ok((entry, now))))
+    }
+}
+
+impl Contender<Box<dyn Grant>> for TableContender {
+    fn attempt(&mut self, request: &Request) -> Result<Outcome> {
+        let permits = match request.claim.mode {
+            Mode::Shared => 0,
+            Mode::Exclusive => 1,
+            Mode::Permit(count) => count as u16,
+        };
+        let record = Record { name: Name::of(&request.claim.key), permits, pid: Process::current().id() };
+        retry::briefly(retry::STALL, || self.try_once(request, &record))?
+            .ok_or_else(|| self.backend.directory.error(retry::unstable()))
+    }
+
+    fn wait(&mut self, until: Instant) -> Result<bool> {
+        Ok(self.waiter.as_mut().is_none_or(|waiter| waiter.wait(until)))
+    }
+}

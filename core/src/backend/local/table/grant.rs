@@ -1,0 +1,139 @@
+//! A slot that holds its key.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::attachment::{Attachment, RECHECK};
+use super::layout::Record;
+use super::slots::Entry;
+use super::waiter::Waiter;
+use crate::backend::local::retry;
+use crate::backend::local::verdict::Promotion;
+use crate::backend::{Attempt, Claim, Contender, Grant, Request};
+use crate::clock::Instant;
+use crate::error::Result;
+
+pub struct TableGrant {
+    table: Arc<Attachment>,
+    entry: Entry,
+    record: Record,
+    granted: Instant,
+    /// After the release the slot may look the same again, for another hold of this process.
+    released: AtomicBool,
+}
+
+/// A hold shorter than this was too short for its work to have deleted the table.
+const BRIEF: Duration = Duration::from_micros(10);
+
+impl TableGrant {
+    pub fn new(table: Arc<Attachment>, entry: Entry, record: Record, granted: Instant) -> Self {
+        Self { table, entry, record, granted, released: false.into() }
+    }
+
+    fn is_held(&self) -> io::Result<bool> {
+        let slots = self.table.slots();
+        Ok(!self.released.load(Relaxed)
+            && self.table.is_in_place()?
+            && slots.reread(self.entry).is_some_and(|own| own.control.state.holds())
+            && slots.is_visible(self.entry, &self.record))
+    }
+
+    /// False if the slot was no longer this hold's, or others could not have found it.
+    fn free(&self) -> bool {
+        self.released.store(true, Relaxed);
+        let slots = self.table.slots();
+        let was_visible = slots.is_visible(self.entry, &self.record);
+        let was_own = slots.free(self.entry);
+        self.table.ring_if_awaited(self.entry.bucket);
+        was_visible && was_own
+    }
+}
+
+impl Grant for TableGrant {
+    fn verify(&self, _claim: &Claim) -> Result<bool> {
+        self.is_held().map_err(|cause| self.table.error(cause))
+    }
+
+    fn release(&self, _claim: &Claim, _cutoff: Instant) -> Result<bool> {
+        let now = Instant::now();
+        let was_held = self.free();
+        // `RECHECK` alone rules out a second holder. The fresher check also reports the deletion.
+        let age = if now.since(self.granted) < BRIEF { RECHECK } else { BRIEF };
+        Ok(self.table.was_in_place(now, age).map_err(|cause| self.table.error(cause))? && was_held)
+    }
+
+    fn fence(&self, claim: &Claim) -> Result<Option<u64>> {
+        let fence = self.table.slots().layout.issue_fence(self.entry.bucket);
+        // Checked afterwards, so every later holder draws its number later.
+        self.verify(claim)?.then_some(fence).transpose().map_err(|fault| self.table.error(fault))
+    }
+
+    fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
+        Ok(Box::new(Promoter { grant: self, waiter: None }))
+    }
+
+    fn demote(&self, claim: &Claim) -> Result<bool> {
+        let demoted = self.verify(claim)? && self.table.slots().demote(self.entry);
+        self.table.ring_if_awaited(self.entry.bucket);
+        Ok(demoted)
+    }
+}
+
+impl Drop for TableGrant {
+    fn drop(&mut self) {
+        if !*self.released.get_mut() {
+            self.free();
+        }
+    }
+}
+
+struct Promoter<'a> {
+    grant: &'a TableGrant,
+    waiter: Option<Waiter>,
+}
+
+impl Promoter<'_> {
+    fn promote(&mut self, request: &Request) -> io::Result<Promotion> {
+        let TableGrant { table, entry, record, .. } = self.grant;
+        if !self.grant.is_held()? {
+            return Ok(Promotion::Lost);
+        }
+        if let Some(waiter) = &mut self.waiter {
+            waiter.ask_for_ring()?;
+        }
+        let promotion = retry::briefly(retry::STALL, || table.slots().promote(*entry, &record.name))?;
+        match promotion.unwrap_or(Promotion::OtherPromoter) {
+            Promotion::OtherReaders if request.pause.is_some() && self.waiter.is_none() => {
+                self.waiter = Some(Waiter::new(table, record, None)?);
+                self.promote(request)
+            }
+            Promotion::Done if !self.grant.is_held()? => Ok(Promotion::Lost),
+            other => Ok(other),
+        }
+    }
+}
+
+impl Contender<()> for Promoter<'_> {
+    fn attempt(&mut self, request: &Request) -> Result<Attempt<()>> {
+        let promotion = self.promote(request).map_err(|cause| self.grant.table.error(cause))?;
+        let busy = self.waiter.as_ref().map(|waiter| waiter.busy(None)).unwrap_or_default();
+        promotion.into_attempt(&request.claim.key, busy)
+    }
+
+    fn wait(&mut self, until: Instant) -> Result<bool> {
+        Ok(self.waiter.as_mut().is_none_or(|waiter| waiter.wait(until)))
+    }
+}
+
+impl Drop for Promoter<'_> {
+    fn drop(&mut self) {
+        let TableGrant { table, entry, released, .. } = self.grant;
+        if !released.load(Relaxed) {
+            table.slots().stop_promoting(*entry);
+            table.ring_if_awaited(entry.bucket);
+        }
+    }
+}
