@@ -62,6 +62,11 @@ pub fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
+/// A fraction for spreading retries. Seeded anew each time, since forked workers would share a kept generator.
+pub fn jitter() -> f64 {
+    fastrand::Rng::with_seed(Instant::now().as_nanos()).f64()
+}
+
 /// How long a server keeps a lock that is not renewed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lease {
@@ -70,12 +75,16 @@ pub enum Lease {
 }
 
 impl Lease {
-    /// Rounded up, so that the server never frees a lock early.
-    pub fn millis(self) -> Option<u64> {
+    pub fn length(self) -> Option<Duration> {
         match self {
-            Self::Finite(length) => Some(length.as_nanos().div_ceil(1_000_000).max(1) as u64),
+            Self::Finite(length) => Some(length),
             Self::Endless => None,
         }
+    }
+
+    /// Rounded up, so that the server never frees a lock early.
+    pub fn millis(self) -> Option<u64> {
+        self.length().map(|length| length.as_nanos().div_ceil(1_000_000).max(1) as u64)
     }
 
     /// The lease that lasts from `now` to `end`.

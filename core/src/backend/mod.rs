@@ -8,6 +8,7 @@ mod memcached;
 mod mysql;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod quorum;
 mod redis;
 mod target;
 

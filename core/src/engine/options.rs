@@ -66,7 +66,7 @@ impl Policy {
             Lifetime::Process => false,
         };
         let max_hold = match options.max_hold {
-            Some(seconds) => finite(lease_for("maxHold", seconds)?),
+            Some(seconds) => lease_for("maxHold", seconds)?.length(),
             None => None,
         };
         if let Some(max_hold) = max_hold {
@@ -163,12 +163,5 @@ fn check_storable(parameter: &'static str, lease: Lease, lifetime: Lifetime) -> 
             Err(Error::invalid(parameter, reason))
         }
         _ => Ok(()),
-    }
-}
-
-fn finite(lease: Lease) -> Option<Duration> {
-    match lease {
-        Lease::Finite(length) => Some(length),
-        Lease::Endless => None,
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Host;
 use super::options::Policy;
 use crate::backend::{Attempt, Busy, Claim, Contender, Request};
-use crate::clock::{Instant, Lease};
+use crate::clock::{Instant, Lease, jitter};
 use crate::error::{Error, Result};
 use crate::sys::Process;
 
@@ -183,9 +183,7 @@ impl<'a> Waiting<'a> {
         let longest = self.policy.retry_interval;
         let base = if busy.wakes { longest } else { longest.min(*backoff) };
         *backoff = longest.min(*backoff * 3 / 2);
-        // Seeded anew each time, since forked workers would share a kept generator.
-        let random = fastrand::Rng::with_seed(Instant::now().as_nanos()).f64();
-        let jittered = base.mul_f64(1.0 - random * if busy.wakes { 0.1 } else { 0.5 });
+        let jittered = base.mul_f64(1.0 - jitter() * if busy.wakes { 0.1 } else { 0.5 });
         jittered.min(busy.retry_within.unwrap_or(Duration::MAX))
     }
 }

@@ -21,6 +21,11 @@ impl<T> Pool<T> {
         }
         idle.push(connection);
     }
+
+    /// Keeps everyone else out of the pool meanwhile, so `visit` must not block.
+    pub fn for_each(&self, visit: impl FnMut(&mut T)) {
+        self.0.get().lock().iter_mut().for_each(visit);
+    }
 }
 
 impl<T> Default for Pool<T> {

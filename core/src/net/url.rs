@@ -97,6 +97,8 @@ pub struct ServerUrl {
     pub scheme: String,
     pub user: Option<Vec<u8>>,
     pub password: Option<Vec<u8>>,
+    /// Tells `user:@host` from `user@host`.
+    pub has_empty_password: bool,
     /// Empty if the URL has no host. A path with no host before it is a socket.
     pub addresses: Vec<Address>,
     /// The segments that are not empty.
@@ -130,6 +132,7 @@ impl ServerUrl {
             scheme,
             user: given(user),
             password: given(password),
+            has_empty_password: password.is_empty() && credentials.contains(':'),
             addresses,
             path: path.split('/').filter(|segment| !segment.is_empty()).map(decoded).collect(),
             options: query.split('&').filter(|pair| !pair.is_empty()).map(option).collect(),

@@ -1,8 +1,53 @@
+//! Memcached, through its meta protocol.
+
+mod protocol;
+
 use std::sync::Arc;
 
-use super::Backend;
+use super::quorum::Quorum;
+use super::{Backend, Kind};
 use crate::error::{Error, Result};
+use crate::net::url::{self, Family, Parsed, ServerUrl};
+use crate::net::{Address, Transport};
 
-pub fn open(_servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
-    Err(Error::Unsupported("not built yet".into()))
+const DEFAULT_PORT: u16 = 11211;
+
+struct MemcachedNode {
+    name: String,
+    address: Address,
+    transport: Transport,
+    /// `user password`, for a server started with `--auth-file`.
+    credentials: Option<Vec<u8>>,
+}
+
+pub fn open(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
+    let open = || {
+        Quorum::open(
+            Kind::Memcached,
+            url::split_lists(servers)?.into_iter().map(parse).collect::<Parsed<_>>()?,
+        )
+    };
+    open().map_err(|reason| Error::invalid("server", reason))
+}
+
+fn parse(text: &str) -> Parsed<MemcachedNode> {
+    let mut url = ServerUrl::parse(text.as_bytes(), DEFAULT_PORT)?;
+    let has_tls = match &*url.scheme {
+        "" | "tcp" | "unix" | "memcache" | "memcached" => false,
+        "tls" | "ssl" => true,
+        scheme if url::family(scheme) == Some(Family::Memcached) => true,
+        _ => return Err("must be a Memcached server, such as memcache://host:11211".into()),
+    };
+    if !url.path.is_empty() {
+        return Err("must have no path: Memcached has no databases".into());
+    }
+    let address = url.single_address()?;
+    let transport = url.take_transport(has_tls)?;
+    url.finish()?;
+    let credentials = match (url.user, url.password) {
+        (None, None) => None,
+        (Some(user), Some(password)) => Some([user, password].join(&b' ')),
+        _ => return Err("must have both a user and a password, or neither".into()),
+    };
+    Ok(MemcachedNode { name: format!("memcache://{}", address.canonical()), address, transport, credentials })
 }

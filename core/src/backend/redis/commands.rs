@@ -1,0 +1,182 @@
+//! Lock operations as Redis commands, and the meaning of their replies.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use redis::{Cmd, Value, cmd};
+
+use super::side_key::side_key;
+use crate::backend::quorum::{Op, Place, Reply, Verb};
+use crate::backend::{Expiry, Holder, Mode};
+use crate::clock::{Lease, unix_time};
+
+pub(super) struct Script {
+    /// Its bit in the set of scripts that a connection has sent whole.
+    pub bit: u16,
+    source: &'static str,
+    hash: LazyLock<String>,
+    /// The side keys that follow the main key.
+    roles: &'static [&'static str],
+}
+
+macro_rules! script {
+    ($name:ident, $number:literal, $roles:expr, $($file:literal),+) => {
+        static $name: Script = {
+            const SOURCE: &str = concat!($(include_str!(concat!("lua/", $file, ".lua"))),+);
+            let hash = LazyLock::new((|| redis::Script::new(SOURCE).get_hash().to_owned()) as fn() -> String);
+            Script { bit: 1 << $number, source: SOURCE, hash, roles: $roles }
+        };
+    };
+}
+
+const GROUP: &[&str] = &["members"];
+const QUEUE: &[&str] = &["members", "queue", "waiters"];
+
+script!(ACQUIRE, 0, QUEUE, "holds", "queue", "acquire");
+script!(RELEASE, 1, QUEUE, "holds", "queue", "release");
+script!(YIELD, 2, QUEUE, "holds", "queue", "yield");
+script!(PROMOTE, 3, QUEUE, "holds", "queue", "promote");
+script!(DEMOTE, 4, QUEUE, "holds", "queue", "demote");
+script!(BREAK, 5, QUEUE, "holds", "queue", "break");
+script!(EXTEND, 6, GROUP, "holds", "extend");
+script!(FIND, 7, GROUP, "holds", "find");
+script!(INSPECT, 8, GROUP, "holds", "inspect");
+script!(FENCE, 9, &["fence"], "fence");
+
+/// Whether the operation can do without its side keys, at the cost of the queue.
+///
+/// While a Cluster slot moves, only a command on one key is sure to run.
+pub(super) fn works_on_main_key_alone(op: &Op) -> bool {
+    op.mode == Mode::Exclusive
+        && matches!(op.verb, Verb::Acquire(..) | Verb::Release(_) | Verb::Extend(_) | Verb::Verify)
+}
+
+/// Sends a script whole unless it is in `known`, to which it is then added.
+pub(super) fn command(op: &Op, main_key_only: bool, known: &mut u16) -> Cmd {
+    let mut call = |script: &Script| {
+        let is_known = *known & script.bit != 0;
+        *known |= script.bit;
+        let roles = if main_key_only { &[] } else { script.roles };
+        let mut command = Cmd::with_capacity(16, 512);
+        if is_known {
+            command.arg("EVALSHA").arg(&*script.hash)
+        } else {
+            command.arg("EVAL").arg(script.source)
+        };
+        command.arg(1 + roles.len()).arg(op.key.name());
+        for role in roles {
+            command.arg(side_key(&op.key, role));
+        }
+        command.arg(unix_time().as_millis() as u64).arg(op.token.as_bytes());
+        command
+    };
+    let mode = || mode_name(op.mode);
+    match &op.verb {
+        Verb::Add(lease) => with(cmd("SET"), |set| {
+            set.arg(op.key.name())
+                .arg(op.token.as_bytes())
+                .arg("NX")
+                .arg(lease.millis().map(|millis| ("PX", millis)))
+        }),
+        Verb::Acquire(lease, place) => {
+            with(call(&ACQUIRE), |call| at(call.arg(mode()).arg(millis(*lease)), place.as_ref()))
+        }
+        Verb::Yield(place) => with(call(&YIELD), |call| at(call.arg(mode()), Some(place))),
+        Verb::Promote(lease, place) => {
+            with(call(&PROMOTE), |call| at(call.arg(millis(*lease)), place.as_ref()))
+        }
+        Verb::Release(ticket) => {
+            with(call(&RELEASE), |call| call.arg(ticket.as_ref().map_or(&[][..], |ticket| ticket.as_bytes())))
+        }
+        Verb::Verify => with(call(&EXTEND), |call| call.arg(mode()).arg("verify")),
+        Verb::Extend(Expiry::AtLeast(lease)) => {
+            with(call(&EXTEND), |call| call.arg(mode()).arg("at-least").arg(millis(*lease)))
+        }
+        Verb::Extend(Expiry::Exactly(lease)) => {
+            with(call(&EXTEND), |call| call.arg(mode()).arg("exactly").arg(millis(*lease)))
+        }
+        Verb::Find(None) => with(call(&FIND), |call| call.arg("")),
+        Verb::Find(Some((successor, lease))) => {
+            with(call(&FIND), |call| call.arg(successor.as_bytes()).arg(millis(*lease)))
+        }
+        Verb::Fence(chosen) => with(call(&FENCE), |call| call.arg(optional(*chosen))),
+        Verb::Demote => call(&DEMOTE),
+        Verb::Inspect => call(&INSPECT),
+        Verb::Break => call(&BREAK),
+    }
+}
+
+fn with(mut command: Cmd, arguments: impl FnOnce(&mut Cmd) -> &mut Cmd) -> Cmd {
+    arguments(&mut command);
+    command
+}
+
+/// Ticket, rank, life and channel.
+fn at<'a>(command: &'a mut Cmd, place: Option<&Place>) -> &'a mut Cmd {
+    let Some(Place { ticket, rank, life, channel }) = place else { return command.arg(&[""; 4]) };
+    command
+        .arg(ticket.as_bytes())
+        .arg(optional(*rank))
+        .arg(optional(life.map(|life| life.as_millis() as u64)))
+        .arg(channel)
+}
+
+fn millis(lease: Lease) -> String {
+    optional(lease.millis())
+}
+
+fn optional(number: Option<u64>) -> String {
+    number.map_or(String::new(), |number| number.to_string())
+}
+
+fn mode_name(mode: Mode) -> String {
+    match mode {
+        Mode::Exclusive => "exclusive".into(),
+        Mode::Shared => "shared".into(),
+        Mode::Permit(count) => format!("permits:{count}"),
+    }
+}
+
+fn parse_mode(name: &[u8]) -> Option<Mode> {
+    match name {
+        b"exclusive" => Some(Mode::Exclusive),
+        b"shared" => Some(Mode::Shared),
+        _ => Some(Mode::Permit(str::from_utf8(name.strip_prefix(b"permits:")?).ok()?.parse().ok()?)),
+    }
+}
+
+/// `None` for a value that the verb's command never returns.
+pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
+    let (word, number, rest) = match (verb, value) {
+        (Verb::Add(_), Value::Okay) => return Some(Reply::Yes),
+        (Verb::Add(_), Value::Nil) => return Some(Reply::Busy(None)),
+        (Verb::Add(_), _) | (Verb::Acquire(..), Value::Int(0)) => return None,
+        (Verb::Find(_) | Verb::Fence(_) | Verb::Inspect, Value::Int(1)) => return None,
+        (_, Value::Int(0)) => return Some(Reply::No),
+        (_, Value::Int(1)) => return Some(Reply::Yes),
+        (_, Value::Array(items)) => match &items[..] {
+            [Value::BulkString(word), Value::Int(number), rest @ ..] => {
+                (&word[..], u64::try_from(*number).ok(), rest)
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let time = number.map(Duration::from_millis);
+    Some(match (verb, word, rest) {
+        // A key lives through the millisecond in which its lease ends.
+        (Verb::Acquire(..) | Verb::Promote(..), b"busy", []) => {
+            Reply::Busy(time.map(|left| left + Duration::from_millis(1)))
+        }
+        (Verb::Acquire(..), b"permits", []) => Reply::Permits(number?.try_into().ok()?),
+        (Verb::Promote(..), b"rival", []) => Reply::Rival,
+        (Verb::Fence(_), b"fence", []) => Reply::Fence(number?),
+        (Verb::Find(_), mode, []) => {
+            Reply::Found(parse_mode(mode)?, time.map_or(Lease::Endless, Lease::Finite))
+        }
+        (Verb::Inspect, b"holder", [Value::BulkString(token)]) => {
+            Reply::Holder(Holder::with_token((!token.is_empty()).then(|| token.clone()), time))
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,25 @@
+local token, mode, lease, ticket, rank, life, channel = unpack(ARGV, 2)
+
+-- A token that the caller chose may be in use by another hold.
+local is_unused = not holds(token)
+
+if is_unused and holds(ticket) == mode then
+  replace(ticket, token, mode, lease)
+  return 1
+end
+
+local is_ours = value and value:find('^%x+%-%x+%-4%x+%-%x+%-%x+:.*:%d+$')
+local in_use = group() or (is_ours and 'exclusive')
+if in_use and permits(in_use) ~= permits(mode) then
+  return {'permits', permits(in_use)}
+end
+
+if serve(ticket) and is_unused and has_room(mode) then
+  dequeue(ticket)
+  admit(token, mode, lease)
+  serve()
+  return 1
+end
+
+if life ~= '' then enqueue(ticket, mode, rank, life, channel) end
+return busy()

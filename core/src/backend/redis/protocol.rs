@@ -1,0 +1,239 @@
+//! One Redis connection: greeting, framing, errors, redirects and replication.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::{Buf, BytesMut};
+use redis::{Parser, ServerError, Value, cmd};
+
+use super::RedisNode;
+use super::commands::{command, reply, works_on_main_key_alone};
+use super::listener::Subscriber;
+use super::topology::{Topology, member_address};
+use crate::backend::quorum::{Listener, Node, Op, Reply, Step, Verb};
+use crate::clock::Instant;
+use crate::error::quoted;
+use crate::key::Key;
+use crate::net::{Address, Transport};
+
+#[derive(Default)]
+pub struct Progress {
+    /// The next request follows an ASK redirect.
+    asking: bool,
+    /// The next frame answers ASKING.
+    skips_frame: bool,
+    main_key_only: bool,
+    has_resent_script: bool,
+    /// Counts once the replicas have the write.
+    unreplicated: Option<Reply>,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    parser: Parser,
+    /// Scripts sent whole, as bits. Nothing needs SCRIPT LOAD, which proxies often refuse.
+    known_scripts: u16,
+}
+
+impl Node for RedisNode {
+    type Progress = Progress;
+    type Memory = Memory;
+    type Frame = Value;
+
+    const RELEASES_IN_ONE_REQUEST: bool = true;
+    const LONGEST_LEASE: Duration = Duration::MAX;
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Two databases of one server fail together, so they are the same node.
+    fn identity(&self) -> String {
+        match &self.topology {
+            Topology::Single(address) => address.canonical(),
+            _ => self.name.clone(),
+        }
+    }
+
+    fn transport(&self) -> &Transport {
+        &self.transport
+    }
+
+    fn route(&self, key: &Key, cutoff: Instant) -> Result<Address, String> {
+        self.topology.route(self, key, cutoff)
+    }
+
+    fn forget_route(&self) -> bool {
+        self.topology.forget()
+    }
+
+    fn greet(&self, out: &mut Vec<u8>) -> usize {
+        let auth = self.password.as_ref().map(|password| cmd("AUTH").arg(&self.user).arg(password).clone());
+        let select = (self.database != 0).then(|| cmd("SELECT").arg(self.database).clone());
+        let role = matches!(self.topology, Topology::Sentinel(_)).then(|| cmd("ROLE"));
+        [auth, select, role].iter().flatten().inspect(|command| command.write_packed_command(out)).count()
+    }
+
+    fn check_greeting(&self, frame: Value) -> io::Result<()> {
+        match frame {
+            Value::Okay => Ok(()),
+            Value::Array(role) if role.first() == Some(&Value::BulkString(b"master".into())) => Ok(()),
+            Value::Array(_) if matches!(self.topology, Topology::Sentinel(_)) => {
+                Err(io::Error::other("the server that the sentinels name is not a master"))
+            }
+            Value::ServerError(error) => Err(io::Error::other(described(&error))),
+            _ => Err(unexpected()),
+        }
+    }
+
+    fn parse(memory: &mut Memory, inbox: &mut BytesMut) -> io::Result<Option<Value>> {
+        let mut lines = Lines { rest: inbox, ran_dry: false };
+        let parsed = memory.parser.parse_value(&mut lines);
+        let (left, ran_dry) = (lines.rest.len(), lines.ran_dry);
+        match parsed {
+            Ok(value) => {
+                inbox.advance(inbox.len() - left);
+                Ok(Some(value))
+            }
+            Err(_) if ran_dry => {
+                memory.parser = Parser::new();
+                Ok(None)
+            }
+            Err(_) => Err(unexpected()),
+        }
+    }
+
+    fn send(
+        &self,
+        op: &Op,
+        progress: &mut Progress,
+        memory: &mut Memory,
+        out: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        if progress.unreplicated.is_some() {
+            let patience = (self.transport.timeout / 4).as_millis().max(1) as u64;
+            cmd("WAIT").arg(self.replicas).arg(patience).write_packed_command(out);
+            return Ok(());
+        }
+        if progress.asking {
+            cmd("ASKING").write_packed_command(out);
+            progress.skips_frame = true;
+        }
+        let needs_no_side_key =
+            works_on_main_key_alone(op) && matches!(op.verb, Verb::Extend(_) | Verb::Verify);
+        if progress.has_resent_script {
+            memory.known_scripts = 0;
+        }
+        command(op, progress.main_key_only || needs_no_side_key, &mut memory.known_scripts)
+            .write_packed_command(out);
+        Ok(())
+    }
+
+    fn receive(
+        &self,
+        op: &Op,
+        progress: &mut Progress,
+        _memory: &mut Memory,
+        frame: Value,
+    ) -> io::Result<Step> {
+        if std::mem::take(&mut progress.skips_frame) {
+            return Ok(Step::More);
+        }
+        if let Some(reply) = progress.unreplicated.take() {
+            return match frame {
+                Value::Int(count) if count >= self.replicas.into() => Ok(Step::Done(reply)),
+                Value::Int(count) => Ok(Step::Unconfirmed(format!(
+                    "only {count} of {} replicas confirmed the write",
+                    self.replicas
+                ))),
+                Value::ServerError(error) => Ok(Step::Unconfirmed(described(&error))),
+                _ => Err(unexpected()),
+            };
+        }
+        if let Value::ServerError(error) = &frame {
+            return Ok(self.on_error(op, progress, error));
+        }
+        let reply = reply(&op.verb, &frame).ok_or_else(unexpected)?;
+        let gains = matches!(
+            op.verb,
+            Verb::Add(_)
+                | Verb::Acquire(..)
+                | Verb::Promote(..)
+                | Verb::Extend(_)
+                | Verb::Find(Some(_))
+                | Verb::Fence(_)
+        );
+        if self.replicas > 0 && gains && matches!(reply, Reply::Yes | Reply::Found(..) | Reply::Fence(_)) {
+            // WAIT covers only the writes of its own connection.
+            progress.unreplicated = Some(reply);
+            return Ok(Step::Continue);
+        }
+        Ok(Step::Done(reply))
+    }
+
+    fn listener(self: &Arc<Self>) -> Option<Box<dyn Listener>> {
+        Some(Box::new(Subscriber::new(self.clone())))
+    }
+}
+
+impl RedisNode {
+    /// Servers word their errors differently; only the first word is reliable.
+    fn on_error(&self, op: &Op, progress: &mut Progress, error: &ServerError) -> Step {
+        if error.code() == "NOSCRIPT" && !std::mem::replace(&mut progress.has_resent_script, true) {
+            return Step::Continue;
+        }
+        progress.asking = error.code() == "ASK";
+        match (error.code(), &self.topology) {
+            ("MOVED" | "ASK", Topology::Cluster(cluster)) => {
+                if !progress.asking {
+                    self.forget_route();
+                }
+                let target = error.details().and_then(|details| details.split_once(' ')?.1.rsplit_once(':'));
+                match target.and_then(|(host, port)| {
+                    Some(member_address(host, port.parse().ok()?, &cluster.seeds[0]))
+                }) {
+                    Some(address) => Step::Redirect(address),
+                    None => Step::Refused(described(error)),
+                }
+            }
+            ("MOVED" | "ASK", _) => Step::Refused("it is part of a Cluster; use redis+cluster://".into()),
+            ("TRYAGAIN", _) => {
+                progress.main_key_only = works_on_main_key_alone(op);
+                Step::Later(described(error))
+            }
+            ("CLUSTERDOWN" | "LOADING", _) => Step::Later(described(error)),
+            ("READONLY" | "MASTERDOWN", _) => Step::Demoted(described(error)),
+            _ => Step::Refused(described(error)),
+        }
+    }
+}
+
+/// Leaves out the arguments that an "unknown command" error repeats: those of AUTH are secret.
+pub(super) fn described(error: &ServerError) -> String {
+    let details = error.details().unwrap_or_default().split(", with args").next().unwrap_or_default();
+    format!("it answered {}", quoted(format!("{} {details}", error.code()).as_bytes()))
+}
+
+pub(super) fn unexpected() -> io::Error {
+    io::Error::other("its reply is not one that Redis gives")
+}
+
+/// Gives the parser a line at a time. Every value ends a line, so the parser takes no more than one value.
+struct Lines<'a> {
+    rest: &'a [u8],
+    ran_dry: bool,
+}
+
+impl Read for Lines<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.ran_dry = self.rest.is_empty();
+        let line = self
+            .rest
+            .iter()
+            .take(buffer.len())
+            .position(|byte| *byte == b'\n')
+            .map_or(buffer.len(), |end| end + 1);
+        Read::read(&mut self.rest, &mut buffer[..line])
+    }
+}
