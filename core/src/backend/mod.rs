@@ -10,6 +10,8 @@ mod mysql;
 mod postgres;
 mod quorum;
 mod redis;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+mod sql;
 mod target;
 
 pub use contract::*;

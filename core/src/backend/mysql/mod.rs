@@ -1,8 +1,26 @@
+//! `MysqlLock`, on MySQL and MariaDB: named locks, or leased rows in a table.
+
+mod login;
+mod named;
+mod server;
+mod table;
+mod wire;
+
 use std::sync::Arc;
 
 use super::Backend;
-use crate::error::{Error, Result};
+use super::sql::{Product, Settings};
+use crate::error::Result;
+use crate::net::url::Family;
 
-pub fn open(_server: &[u8], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
-    Err(Error::Unsupported("not built yet".into()))
+const PRODUCT: Product =
+    Product { family: Family::Mysql, scheme: "mysql", port: 3306, user: "root", socket: |path, _| path };
+
+pub fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
+    let (settings, ()) = Settings::parse(server, &PRODUCT, |_| Ok(()))?;
+    let server = server::Mysql { label: settings.label(&PRODUCT), settings };
+    match table {
+        Some(table) => table::open(server, table),
+        None => Ok(named::open(server)),
+    }
 }

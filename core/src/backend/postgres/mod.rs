@@ -1,8 +1,131 @@
+//! `PostgresLock`: advisory locks.
+
+mod dialect;
+mod login;
+mod wire;
+
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Backend;
+use super::sql::advisory::{Database, Dialect, Server};
+use super::sql::{Connection, Failure, Limit, Outcome, Product, Row, Settings};
+use super::{Backend, Holder, Kind};
 use crate::error::{Error, Result};
+use crate::key::Key;
+use crate::net::url::{Family, Parsed, ServerUrl};
+use crate::sys::Process;
 
-pub fn open(_server: &[u8]) -> Result<Arc<dyn Backend>> {
-    Err(Error::Unsupported("not built yet".into()))
+const PRODUCT: Product =
+    Product { family: Family::Postgres, scheme: "postgres", port: 5432, user: "postgres", socket };
+/// Starts the `application_name`, which goes on with `<pid>:<host>`.
+const APPLICATION: &str = "distlock:";
+/// The server cuts a longer `application_name`.
+const NAME_BYTES: usize = 63;
+
+pub fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
+    let (mut settings, options) = Settings::parse(server, &PRODUCT, Options::take)?;
+    settings.database.get_or_insert_with(|| settings.user.clone());
+    let label = settings.label(&PRODUCT);
+    Ok(Server::open(Postgres { settings: Arc::new(settings), options, label: label.clone() }, label))
+}
+
+/// libpq names the socket's directory, with or without `:port`; the file itself is welcome too.
+fn socket(path: PathBuf, port: u16) -> PathBuf {
+    const FILE: &str = ".s.PGSQL.";
+    if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FILE.as_bytes())) {
+        return path;
+    }
+    let with_port = path.to_str().and_then(|text| text.rsplit_once(':'));
+    match with_port.filter(|(_, port)| port.parse::<u16>().is_ok()) {
+        Some((directory, port)) => format!("{directory}/{FILE}{port}").into(),
+        None => path.join(format!("{FILE}{port}")),
+    }
+}
+
+struct Options {
+    application_name: Option<String>,
+    /// libpq's `options`, for the server's command line.
+    server_options: Option<String>,
+    /// A pooler is there even if it hides well.
+    is_pooled: bool,
+}
+
+impl Options {
+    fn take(url: &mut ServerUrl) -> Parsed<Self> {
+        // Only a primary is ever accepted.
+        url.take(&["target_session_attrs"]);
+        for name in ["channel_binding", "gssencmode"] {
+            url.take_parsed(&[name], "disable or prefer", |value| {
+                ["disable", "prefer"].contains(&value).then_some(())
+            })?;
+        }
+        let mut text = |name| {
+            url.take_parsed(&[name], "text", |value| (!value.contains('\0')).then(|| value.to_owned()))
+        };
+        Ok(Self {
+            application_name: text("application_name")?,
+            server_options: text("options")?,
+            is_pooled: url.take_flag(&["pgbouncer"])? == Some(true),
+        })
+    }
+}
+
+struct Postgres {
+    settings: Arc<Settings>,
+    options: Options,
+    label: String,
+}
+
+impl Database for Postgres {
+    fn kind(&self) -> Kind {
+        Kind::Postgres
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
+        let own_name = format!("{APPLICATION}{}:{}", Process::current().id(), crate::token::host_name());
+        let mut parameters =
+            vec![("application_name", &**self.options.application_name.as_ref().unwrap_or(&own_name))];
+        parameters.extend(self.options.server_options.as_deref().map(|options| ("options", options)));
+        let (mut connection, key) = login::log_in(&self.settings, parameters, limit)?;
+        // Sets nothing: behind a pooler, this session is not ours yet.
+        let sql = "SELECT pg_backend_pid(), current_setting('server_version_num'), pg_is_in_recovery()";
+        let facts = connection.ask(sql, limit)?.rows.pop().unwrap_or_default();
+        if facts.flag(2) != Some(false) {
+            let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
+            return Err(Failure::Final(Error::backend(&self.label, cause)));
+        }
+        // A pooler makes up the process id that it announces.
+        let is_pooled = self.options.is_pooled || facts.number(0) != Some(key.process);
+        let version = facts.number(1).unwrap_or(0);
+        let (dialect, setup) = dialect::Statements::new(self.settings.clone(), key, version, is_pooled);
+        if let Some(setup) = setup {
+            connection.ask(&setup, limit)?;
+        }
+        Ok((connection, Box::new(dialect)))
+    }
+
+    fn name(&self, key: &Key) -> String {
+        let number = key.digest().first_chunk().copied().map_or(0, i64::from_be_bytes);
+        format!("'{number}'::int8")
+    }
+
+    fn find_holder(&self, name: &str) -> String {
+        format!(
+            "SELECT application_name, host(client_addr) FROM pg_locks LEFT JOIN pg_stat_activity USING (pid) \
+             WHERE locktype = 'advisory' AND granted AND objsubid = 1 \
+             AND (classid::int8 << 32 | objid::int8) = {name} \
+             AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) LIMIT 1"
+        )
+    }
+
+    fn holder(&self, row: &Row) -> Holder {
+        let application = row.text(0).unwrap_or_default();
+        let (pid, host) = application.strip_prefix(APPLICATION).and_then(|rest| rest.split_once(':')).unzip();
+        let host = host.filter(|_| application.len() < NAME_BYTES).or(row.text(1));
+        Holder { host: host.map(Into::into), pid: pid.and_then(|pid| pid.parse().ok()), ..Holder::default() }
+    }
 }

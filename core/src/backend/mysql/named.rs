@@ -1,0 +1,119 @@
+//! Locks by `GET_LOCK`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::server::{Flavor, IS_WRITABLE, Mysql};
+use crate::backend::sql::advisory::{Database, Dialect, Modes, Server};
+use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings};
+use crate::backend::{Backend, Holder, Kind, Mode};
+use crate::error::Error;
+use crate::key::Key;
+
+/// With the prefix, in hex, this many fill 63 of the 64 characters that MySQL allows.
+const NAME_BYTES: usize = 27;
+
+pub fn open(server: Mysql) -> Arc<dyn Backend> {
+    let label = server.label.clone();
+    Server::open(Named(server), label)
+}
+
+struct Named(Mysql);
+
+impl Database for Named {
+    fn kind(&self) -> Kind {
+        Kind::Mysql
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
+        let setup = |flavor: &Flavor| if flavor.is_mariadb { ", max_statement_time = 0" } else { "" }.into();
+        let (mut connection, flavor) = self.0.connect(limit, setup)?;
+        let refuse = |cause| {
+            let advice = "give MysqlLock a table, as in table: 'distlock'";
+            Err(Failure::Final(Error::Unsupported(format!("{}: {cause}; {advice}", self.0.label))))
+        };
+        if flavor.is_galera {
+            return refuse("GET_LOCK does not reach the other nodes of a Galera cluster");
+        }
+        let id = Uuid::new_v4().simple();
+        let (marker, second) = (format!("'distlock.session.{id}'"), format!("'distlock.probe.{id}'"));
+        let sql = format!(
+            "SELECT GET_LOCK({marker}, 0) AND GET_LOCK({second}, 0) AND RELEASE_LOCK({second}) \
+             AND IS_USED_LOCK({marker}) = CONNECTION_ID()"
+        );
+        if connection.ask(&sql, limit)?.flag() != Some(true) {
+            return refuse("this server cannot keep two named locks for one session");
+        }
+        Ok((connection, Box::new(Statements { marker, is_mariadb: flavor.is_mariadb })))
+    }
+
+    /// Names are server-wide, short and on MySQL case-insensitive. Some servers ignore a database's case.
+    fn name(&self, key: &Key) -> String {
+        let database = self.0.settings.database.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let digest =
+            Sha256::new().chain_update(database).chain_update([0]).chain_update(key.name()).finalize();
+        format!("'distlock.{}'", hex::encode(&digest[..NAME_BYTES]))
+    }
+
+    fn find_holder(&self, name: &str) -> String {
+        format!(
+            "SELECT (SELECT host FROM information_schema.processlist WHERE id = IS_USED_LOCK({name})) \
+             FROM DUAL WHERE IS_USED_LOCK({name}) IS NOT NULL"
+        )
+    }
+
+    fn holder(&self, row: &Row) -> Holder {
+        let host = row.text(0).map(|client| client.rsplit_once(':').map_or(client, |(host, _port)| host));
+        Holder { host: host.map(Into::into), ..Holder::default() }
+    }
+}
+
+struct Statements {
+    /// A lock that only this session ever has. Unlike a connection id, it means nothing on another
+    /// server or after a restart.
+    marker: String,
+    is_mariadb: bool,
+}
+
+impl Dialect for Statements {
+    fn try_lock(&self, name: &str, _: Mode) -> String {
+        format!("SELECT IF({IS_WRITABLE}, GET_LOCK({name}, 0), NULL) a")
+    }
+
+    fn wait_for_lock(&self, name: &str, _: Mode, longest: Duration) -> String {
+        if self.is_mariadb {
+            return format!("SELECT GET_LOCK({name}, {:.6}) a", longest.as_secs_f64());
+        }
+        // MySQL's GET_LOCK counts in whole seconds.
+        let (millis, seconds) = (longest.as_millis() + 1, longest.as_secs() + 1);
+        format!("SELECT /*+ MAX_EXECUTION_TIME({millis}) */ GET_LOCK({name}, {seconds}) a")
+    }
+
+    fn unlock(&self, name: &str, _: Modes) -> String {
+        format!("SELECT RELEASE_LOCK({name}) a")
+    }
+
+    fn keep_alive(&self) -> String {
+        format!("SELECT IS_USED_LOCK({}) = CONNECTION_ID() AND {IS_WRITABLE} a", self.marker)
+    }
+
+    fn is_waiting(&self) -> String {
+        format!(
+            "SELECT 1 FROM information_schema.processlist \
+             WHERE id = IS_USED_LOCK({}) AND command = 'Query' AND {IS_WRITABLE}",
+            self.marker
+        )
+    }
+
+    fn cancel(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>, _: Limit) -> Outcome<()> {
+        // One statement, so that the id cannot come from one server and be used on another.
+        ask_aside(&format!("KILL QUERY IS_USED_LOCK({})", self.marker)).map(drop)
+    }
+}

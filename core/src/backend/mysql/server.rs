@@ -1,0 +1,46 @@
+//! Connecting to a MySQL server, and finding out what kind it is.
+
+use super::login::log_in;
+use crate::backend::sql::{Connection, Failure, Limit, Outcome, SILENCE, Settings};
+use crate::error::Error;
+
+/// A failover may demote the server under an open connection. MariaDB 12 gives the setting as a word.
+pub const IS_WRITABLE: &str = "CONCAT(@@read_only) IN ('0', 'OFF')";
+
+pub struct Mysql {
+    pub settings: Settings,
+    pub label: String,
+}
+
+pub struct Flavor {
+    pub is_mariadb: bool,
+    pub is_galera: bool,
+}
+
+impl Mysql {
+    /// `setup` gives further assignments for the session, each after a comma.
+    pub fn connect(&self, limit: Limit, setup: impl Fn(&Flavor) -> String) -> Outcome<(Connection, Flavor)> {
+        let mut connection = log_in(&self.settings, limit)?;
+        let sql = "SHOW VARIABLES WHERE Variable_name IN \
+                   ('version', 'read_only', 'innodb_read_only', 'wsrep_on', 'wsrep_provider')";
+        let variables = connection.ask(sql, limit)?.rows;
+        let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
+        let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
+        if is_on("read_only") || is_on("innodb_read_only") {
+            let cause = "the server is read-only; a lock on a replica would exclude nobody on the primary";
+            return Err(Failure::Final(Error::backend(&self.label, cause)));
+        }
+        let flavor = Flavor {
+            is_mariadb: value("version").is_some_and(|version| version.contains("MariaDB")),
+            is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
+        };
+        let sql = format!(
+            "SET wait_timeout = {}, autocommit = 1, sql_select_limit = 10000, \
+             sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'{}",
+            SILENCE.as_secs(),
+            setup(&flavor)
+        );
+        connection.ask(&sql, limit)?;
+        Ok((connection, flavor))
+    }
+}

@@ -1,0 +1,208 @@
+//! The SQL of the lock table. Every value is a number or a hex literal, so none can become SQL.
+
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::backend::Expiry;
+use crate::backend::mysql::server::IS_WRITABLE;
+use crate::clock::Lease;
+use crate::error::{Error, Result};
+use crate::key::{Key, MARKER};
+use crate::token::Token;
+
+const LIVE: &str = "expires_at > UTC_TIMESTAMP(6)";
+const MICROS_LEFT: &str = "TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at)";
+const NEVER: &str = "TIMESTAMP'9999-12-31 00:00:00'";
+/// Only [`NEVER`] is further away.
+const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
+/// Rows that one pruning looks at, on each side of a random id.
+const PRUNE_WINDOW: usize = 200;
+
+/// One hold's row. `hold` is new for each, so a late statement cannot touch a successor with the same token.
+#[derive(Clone, Copy)]
+pub struct RowId {
+    pub id: [u8; 32],
+    pub hold: [u8; 16],
+}
+
+impl RowId {
+    pub fn new(key: &Key) -> Self {
+        Self { id: key.digest(), hold: Uuid::new_v4().into_bytes() }
+    }
+
+    fn is_live(&self) -> String {
+        format!("id = {} AND hold = {} AND {LIVE}", literal(&self.id), literal(&self.hold))
+    }
+}
+
+pub fn lease_left(micros: u64) -> Option<Duration> {
+    Some(Duration::from_micros(micros)).filter(|left| *left < CENTURY)
+}
+
+pub struct Statements {
+    /// Quoted.
+    pub table: String,
+}
+
+impl Statements {
+    pub fn new(table: &[u8]) -> Result<Self> {
+        let is_legal = |name: &&str| {
+            (1..=64).contains(&name.chars().count())
+                && !name.ends_with(' ')
+                && name.chars().all(|letter| !letter.is_control() && letter <= '\u{ffff}')
+        };
+        let reason =
+            "must be a table's name: 1 to 64 characters, with no control character, emoji or final space";
+        let name =
+            str::from_utf8(table).ok().filter(is_legal).ok_or_else(|| Error::invalid("table", reason))?;
+        Ok(Self { table: format!("`{}`", name.replace('`', "``")) })
+    }
+
+    pub fn create(&self) -> String {
+        format!(
+            "CREATE TABLE IF NOT EXISTS {} (id BINARY(32) NOT NULL PRIMARY KEY, name VARBINARY(2048) NOT NULL, \
+             token VARBINARY(1024) NOT NULL, hold BINARY(16) NOT NULL, expires_at DATETIME(6) NOT NULL, \
+             counter BIGINT NOT NULL) ENGINE = InnoDB",
+            self.table
+        )
+    }
+
+    /// The columns of unique keys, in the fifth column.
+    pub fn unique_keys(&self) -> String {
+        format!("SHOW KEYS FROM {} WHERE Non_unique = 0", self.table)
+    }
+
+    /// Changes no row if the lock is busy, and then notes the time that it has left. `expires_at` is
+    /// assigned last, since the others depend on it. A demoted server gets a NULL, which it refuses
+    /// even to a user who may write there.
+    pub fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease) -> String {
+        let (id, hold, token, end) =
+            (literal(&row.id), literal(&row.hold), literal(token.as_bytes()), end(lease));
+        format!(
+            "INSERT INTO {} (id, name, token, hold, expires_at, counter) \
+             VALUES ({id}, {}, {token}, {hold}, {end}, IF({IS_WRITABLE}, 0, NULL)) ON DUPLICATE KEY UPDATE \
+             counter = IF({LIVE}, counter + 0 * LAST_INSERT_ID({MICROS_LEFT}), 0), \
+             token = IF({LIVE}, token, {token}), hold = IF({LIVE}, hold, {hold}), \
+             expires_at = IF({LIVE}, expires_at, {end})",
+            self.table,
+            literal(key.name()),
+        )
+    }
+
+    pub fn release(&self, row: &RowId) -> String {
+        format!("DELETE FROM {} WHERE {}", self.table, row.is_live())
+    }
+
+    /// The counter makes the row change, and so count, even if its expiry stays.
+    pub fn extend(&self, row: &RowId, expiry: Expiry) -> String {
+        let end = match expiry {
+            Expiry::AtLeast(lease) => format!("GREATEST(expires_at, {})", end(lease)),
+            Expiry::Exactly(lease) => end(lease),
+        };
+        format!("UPDATE {} SET counter = counter + 1, expires_at = {end} WHERE {}", self.table, row.is_live())
+    }
+
+    pub fn renew(&self, batch: &[(RowId, Lease)]) -> String {
+        let usual = batch.first().map_or(Lease::Endless, |(_, lease)| *lease);
+        let others = batch.iter().filter(|(_, lease)| *lease != usual);
+        let cases: String =
+            others.map(|(row, lease)| format!("WHEN {} THEN {} ", literal(&row.hold), end(*lease))).collect();
+        let end =
+            if cases.is_empty() { end(usual) } else { format!("CASE hold {cases}ELSE {} END", end(usual)) };
+        format!(
+            "UPDATE {} FORCE INDEX (PRIMARY) SET counter = counter + 1, expires_at = GREATEST(expires_at, {end}) \
+             WHERE {}",
+            self.table,
+            are_live(batch.iter().map(|(row, _)| row))
+        )
+    }
+
+    /// Selects `hold`.
+    pub fn survivors<'a>(&self, rows: impl Iterator<Item = &'a RowId> + Clone) -> String {
+        format!("SELECT hold FROM {} WHERE {}", self.table, are_live(rows))
+    }
+
+    /// Selects the token, the microseconds left and `hold`.
+    pub fn holder(&self, key: &Key) -> String {
+        let id = literal(&key.digest());
+        format!("SELECT token, {MICROS_LEFT}, hold FROM {} WHERE id = {id} AND {LIVE}", self.table)
+    }
+
+    pub fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String {
+        format!(
+            "UPDATE {} SET token = {}, hold = {}, expires_at = {} WHERE id = {} AND token = {} AND {LIVE}",
+            self.table,
+            literal(successor.as_bytes()),
+            literal(&row.hold),
+            end(lease),
+            literal(&row.id),
+            literal(token.as_bytes()),
+        )
+    }
+
+    pub fn force_unlock(&self, key: &Key) -> String {
+        format!("DELETE FROM {} WHERE id = {} AND {LIVE}", self.table, literal(&key.digest()))
+    }
+
+    /// Notes the next fence. It has a row of its own, which outlives the lock's by a day.
+    pub fn next_fence(&self, key: &Key) -> String {
+        let id = Sha256::new().chain_update(key.name()).chain_update(MARKER).chain_update("fence").finalize();
+        let now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
+        let end = "UTC_TIMESTAMP(6) + INTERVAL 1 DAY";
+        format!(
+            "INSERT INTO {} (id, name, token, hold, expires_at, counter) \
+             VALUES ({}, {}, '{MARKER}fence', '', {end}, LAST_INSERT_ID({now})) ON DUPLICATE KEY UPDATE \
+             counter = LAST_INSERT_ID(GREATEST(counter + 1, {now})), expires_at = GREATEST(expires_at, {end})",
+            self.table,
+            literal(&id),
+            literal(key.name()),
+        )
+    }
+
+    /// Selects the ids of expired rows near `start`. Ids are hashes, so the primary key is a fair sample.
+    pub fn find_expired(&self, start: &[u8]) -> String {
+        let side = |comparison, order| {
+            let (table, start) = (&self.table, literal(start));
+            format!(
+                "(SELECT id, expires_at FROM {table} WHERE id {comparison} {start} \
+                 ORDER BY id {order} LIMIT {PRUNE_WINDOW})"
+            )
+        };
+        format!(
+            "SELECT id FROM ({} UNION ALL {}) near WHERE NOT ({LIVE})",
+            side(">=", "ASC"),
+            side("<", "DESC")
+        )
+    }
+
+    /// Only this form of `DELETE` takes an index hint, without which it could lock every row.
+    pub fn prune<'a>(&self, ids: impl Iterator<Item = &'a [u8]>) -> String {
+        let table = &self.table;
+        format!(
+            "DELETE {table} FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({}) AND NOT ({LIVE})",
+            list(ids)
+        )
+    }
+}
+
+fn are_live<'a>(rows: impl Iterator<Item = &'a RowId> + Clone) -> String {
+    let (ids, holds) = (list(rows.clone().map(|row| &row.id[..])), list(rows.map(|row| &row.hold[..])));
+    format!("id IN ({ids}) AND hold IN ({holds}) AND {LIVE}")
+}
+
+fn end(lease: Lease) -> String {
+    match lease.millis() {
+        Some(millis) => format!("UTC_TIMESTAMP(6) + INTERVAL {millis}000 MICROSECOND"),
+        None => NEVER.into(),
+    }
+}
+
+fn literal(bytes: &[u8]) -> String {
+    format!("x'{}'", hex::encode(bytes))
+}
+
+fn list<'a>(values: impl Iterator<Item = &'a [u8]>) -> String {
+    values.map(literal).collect::<Vec<_>>().join(",")
+}

@@ -1,0 +1,123 @@
+//! MySQL's text protocol.
+
+use bytes::{Buf, BytesMut};
+use mysql_common::constants::{CapabilityFlags, Command};
+use mysql_common::io::ParseBuf;
+use mysql_common::packets::{CommonOkPacket, ErrPacket, OkPacketDeserializer};
+use mysql_common::proto::codec::{ChunkDecoder, ChunkInfo, packet_to_chunks};
+use mysql_common::value::{TextValue, Value, ValueDeserializer};
+
+use crate::backend::sql::{Failure, Outcome, Row, Rows, Wire};
+use crate::net::MAX_REPLY_BYTES;
+
+pub const OK: u8 = 0x00;
+pub const END: u8 = 0xfe;
+pub const ERROR: u8 = 0xff;
+
+/// Without `CLIENT_FOUND_ROWS`, so that a row counts only if it changed; without several statements
+/// in a request, and without `LOAD DATA LOCAL`.
+pub const CAPABILITIES: CapabilityFlags = CapabilityFlags::CLIENT_PROTOCOL_41
+    .union(CapabilityFlags::CLIENT_LONG_PASSWORD)
+    .union(CapabilityFlags::CLIENT_TRANSACTIONS)
+    .union(CapabilityFlags::CLIENT_SECURE_CONNECTION)
+    .union(CapabilityFlags::CLIENT_PLUGIN_AUTH)
+    .union(CapabilityFlags::CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA);
+
+/// Shutdown, connection aborted, read timeout, killed (MariaDB), killed (MySQL), idle too long.
+const ENDS_SESSION: &[&str] = &["1053", "1152", "1159", "1927", "3169", "4031"];
+
+#[derive(Default)]
+pub struct TextProtocol {
+    stage: Stage,
+    rows: Vec<Row>,
+    bytes: usize,
+}
+
+#[derive(Default, Clone, Copy)]
+enum Stage {
+    #[default]
+    Start,
+    Columns,
+    Rows,
+}
+
+impl Wire for TextProtocol {
+    fn write(&self, sql: &str, out: &mut BytesMut) -> Outcome<()> {
+        packet_to_chunks(0, &mut [Command::COM_QUERY as u8].chain(sql.as_bytes()), out);
+        Ok(())
+    }
+
+    fn read(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Outcome<Rows>>> {
+        while let Some((_, packet)) = next_packet(inbox)? {
+            self.bytes += packet.len() + 1;
+            if self.bytes > MAX_REPLY_BYTES {
+                return Err(Failure::broken("the reply is too long"));
+            }
+            if let Some(answer) = self.take_in(&packet)? {
+                *self = Self::default();
+                return Ok(Some(answer));
+            }
+        }
+        Ok(None)
+    }
+
+    fn write_farewell(&self, out: &mut BytesMut) {
+        packet_to_chunks(0, &mut &[Command::COM_QUIT as u8][..], out);
+    }
+}
+
+impl TextProtocol {
+    fn take_in(&mut self, packet: &[u8]) -> Outcome<Option<Outcome<Rows>>> {
+        match (self.stage, packet.first()) {
+            (_, Some(&ERROR)) => {
+                let failure = refusal(packet);
+                return if failure.has_code(ENDS_SESSION) { Err(failure) } else { Ok(Some(Err(failure))) };
+            }
+            (Stage::Start, Some(&OK)) => {
+                let ok = ParseBuf(packet).parse::<OkPacketDeserializer<CommonOkPacket>>(CAPABILITIES)?;
+                let ok = ok.into_inner();
+                let (changed, noted) = (ok.affected_rows(), ok.last_insert_id().unwrap_or(0));
+                return Ok(Some(Ok(Rows { rows: Vec::new(), changed, noted })));
+            }
+            (Stage::Start, _) => self.stage = Stage::Columns,
+            (Stage::Columns, Some(&END)) => self.stage = Stage::Rows,
+            (Stage::Columns, _) => (),
+            // No value is long enough to start with this byte.
+            (Stage::Rows, Some(&END)) => {
+                return Ok(Some(Ok(Rows { rows: std::mem::take(&mut self.rows), ..Rows::default() })));
+            }
+            (Stage::Rows, _) => self.rows.push(row(packet)?),
+        }
+        Ok(None)
+    }
+}
+
+fn row(packet: &[u8]) -> Outcome<Row> {
+    let mut rest = ParseBuf(packet);
+    let mut values = Vec::new();
+    while !rest.is_empty() {
+        values.push(match rest.parse::<ValueDeserializer<TextValue>>(())?.0 {
+            Value::Bytes(bytes) => Some(bytes),
+            _ => None,
+        });
+    }
+    Ok(Row(values))
+}
+
+/// The next whole packet, after its sequence number.
+pub fn next_packet(inbox: &mut BytesMut) -> Outcome<Option<(u8, Vec<u8>)>> {
+    let mut packet = Vec::new();
+    let chunk = ChunkDecoder::default()
+        .decode(inbox, &mut packet, MAX_REPLY_BYTES)
+        .map_err(|_| Failure::broken("the reply is too long; is this a MySQL server?"))?;
+    Ok(chunk.map(|(ChunkInfo::Middle(sequence) | ChunkInfo::Last(sequence))| (sequence, packet)))
+}
+
+pub fn refusal(packet: &[u8]) -> Failure {
+    // An error in place of the greeting has no SQLSTATE.
+    let format = if packet.get(3) == Some(&b'#') { CAPABILITIES } else { CapabilityFlags::empty() };
+    match ParseBuf(packet).parse(format) {
+        Ok(ErrPacket::Error(error)) => Failure::refused(error.error_code(), error.message_ref()),
+        _ => Failure::broken("the server sent a malformed error"),
+    }
+}

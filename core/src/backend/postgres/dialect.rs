@@ -1,0 +1,126 @@
+//! The statements of one PostgreSQL session.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::login::{self, CancelKey};
+use crate::backend::Mode;
+use crate::backend::sql::advisory::{Dialect, Modes, Pinning};
+use crate::backend::sql::{Failure, Limit, Outcome, Rows, SILENCE, Settings};
+
+/// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
+const VERSION_14: u32 = 140_000;
+const VERSION_17: u32 = 170_000;
+
+/// A transaction id rises for good only once it is on disk, and a commit waits for the disk only if
+/// the transaction wrote something. A large object is what every role may write.
+const NEXT_FENCE: &str = "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; \
+                          SELECT txid_current(), lo_unlink(lo_create(0))";
+
+pub struct Statements {
+    settings: Arc<Settings>,
+    key: CancelKey,
+    /// An expression for this session's process id.
+    process: String,
+    pinning: Option<Pinning>,
+}
+
+impl Statements {
+    /// Also returns the statement that sets the session up, if it is ours to set up.
+    pub fn new(
+        settings: Arc<Settings>,
+        key: CancelKey,
+        version: u32,
+        is_pooled: bool,
+    ) -> (Self, Option<String>) {
+        let pins = is_pooled || version < VERSION_14;
+        let (set, idle) = if pins { ("SET LOCAL", "idle_in_transaction") } else { ("SET", "idle") };
+        let silence = SILENCE.as_millis();
+        let mut setup = format!("{set} {idle}_session_timeout = {silence}; {set} statement_timeout = 0");
+        if version >= VERSION_14 {
+            // Takes a killed waiter out of the queue.
+            setup += &format!("; {set} client_connection_check_interval = 250");
+        }
+        if version >= VERSION_17 {
+            setup += &format!("; {set} transaction_timeout = 0");
+        }
+        if !pins {
+            return (Self { settings, key, process: key.process.to_string(), pinning: None }, Some(setup));
+        }
+        // Each transaction may get another process, so a random lock marks the one that is ours.
+        let random = Uuid::new_v4().as_u128();
+        let (high, low) = ((random >> 96) as u32 >> 1, random as u32 >> 1);
+        let process =
+            format!("(SELECT pid FROM pg_locks WHERE (classid, objid, objsubid) = ({high}, {low}, 2))");
+        // Session locks survive the rollback to the savepoint, which clears a failed wait and keeps the setup.
+        let begin = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; {setup}; \
+             SELECT pg_advisory_xact_lock_shared({high}, {low}); SAVEPOINT distlock"
+        );
+        let pinning = Pinning { begin, resume: "ROLLBACK TO distlock", end: "ROLLBACK" };
+        (Self { settings, key, process, pinning: Some(pinning) }, None)
+    }
+}
+
+fn suffix(mode: Mode) -> &'static str {
+    if mode == Mode::Shared { "_shared" } else { "" }
+}
+
+impl Dialect for Statements {
+    fn try_lock(&self, name: &str, mode: Mode) -> String {
+        format!("SELECT pg_try_advisory_lock{}({name})", suffix(mode))
+    }
+
+    fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String {
+        // Zero would mean no limit.
+        let millis = longest.as_millis() + 1;
+        format!(
+            "SET LOCAL lock_timeout = {millis}; SELECT true FROM pg_advisory_lock{}({name})",
+            suffix(mode)
+        )
+    }
+
+    fn unlock(&self, name: &str, modes: Modes) -> String {
+        match (modes.shared, modes.exclusive) {
+            // `OR` would skip the second call.
+            (true, true) => {
+                format!("SELECT greatest(pg_advisory_unlock_shared({name}), pg_advisory_unlock({name}))")
+            }
+            (true, false) => format!("SELECT pg_advisory_unlock_shared({name})"),
+            (false, _) => format!("SELECT pg_advisory_unlock({name})"),
+        }
+    }
+
+    fn keep_alive(&self) -> String {
+        match self.pinning {
+            // On any other session, the savepoint that comes first would be missing.
+            Some(_) => "SELECT true".into(),
+            None => format!("SELECT pg_backend_pid() = {}", self.process),
+        }
+    }
+
+    fn is_waiting(&self) -> String {
+        format!(
+            "SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pid = {}",
+            self.process
+        )
+    }
+
+    fn cancel(&self, _: &dyn Fn(&str) -> Outcome<Rows>, limit: Limit) -> Outcome<()> {
+        login::cancel(&self.settings, self.key, limit)
+    }
+
+    fn is_deadlock(&self, failure: &Failure) -> bool {
+        failure.has_code(&["40P01"])
+    }
+
+    fn next_fence(&self) -> Option<&str> {
+        Some(NEXT_FENCE)
+    }
+
+    fn pinning(&self) -> Option<&Pinning> {
+        self.pinning.as_ref()
+    }
+}

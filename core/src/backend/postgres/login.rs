@@ -1,0 +1,117 @@
+//! Starting a PostgreSQL session, and cancelling its statement.
+
+use std::io;
+
+use bytes::{Buf, BytesMut};
+use fallible_iterator::FallibleIterator;
+use postgres_protocol::authentication::md5_hash;
+use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256};
+use postgres_protocol::message::backend::Message;
+use postgres_protocol::message::frontend;
+
+use super::wire::{SimpleQuery, next_message, refusal};
+use crate::backend::sql::{Connection, Failure, Limit, Login, Outcome, Settings};
+
+#[derive(Clone, Copy, Default)]
+pub struct CancelKey {
+    pub process: i32,
+    secret: i32,
+}
+
+pub fn log_in<'a>(
+    settings: &'a Settings,
+    mut parameters: Vec<(&str, &'a str)>,
+    limit: Limit,
+) -> Outcome<(Connection, CancelKey)> {
+    let mut login = connect(settings, limit)?;
+    parameters.extend([("user", &*settings.user), ("client_encoding", "UTF8")]);
+    parameters.extend(settings.database.as_deref().map(|database| ("database", database)));
+    send(&mut login, |out| frontend::startup_message(parameters, out))?;
+    authenticate(&mut login, settings)?;
+    let mut key = CancelKey::default();
+    loop {
+        match receive(&mut login)? {
+            Message::BackendKeyData(body) => {
+                key = CancelKey { process: body.process_id(), secret: body.secret_key() };
+            }
+            Message::ReadyForQuery(_) => return Ok((login.finish(SimpleQuery::default()), key)),
+            _ => (),
+        }
+    }
+}
+
+/// Returns once the server has passed the request on, so that it cannot hit a later statement.
+pub fn cancel(settings: &Settings, key: CancelKey, limit: Limit) -> Outcome<()> {
+    let mut login = connect(settings, limit)?;
+    let mut request = BytesMut::new();
+    frontend::cancel_request(key.process, key.secret, &mut request);
+    login.send(&request)?;
+    match login.receive(|_| Ok(None)) {
+        Err(Failure::Broken(_)) => Ok(()),
+        other => other,
+    }
+}
+
+fn connect<'a>(settings: &'a Settings, limit: Limit<'a>) -> Outcome<Login<'a>> {
+    let mut login = Login::connect(settings, limit)?;
+    if login.wants_tls() {
+        let mut request = BytesMut::new();
+        frontend::ssl_request(&mut request);
+        login.send(&request)?;
+        match login.receive(|inbox| Ok(inbox.try_get_u8().ok()))? {
+            b'S' => login.start_tls()?,
+            _ => login.go_without_tls()?,
+        }
+    }
+    Ok(login)
+}
+
+fn authenticate(login: &mut Login, settings: &Settings) -> Outcome<()> {
+    let password = &settings.password;
+    loop {
+        match receive(login)? {
+            Message::AuthenticationOk => return Ok(()),
+            Message::AuthenticationCleartextPassword => {
+                login.allow_clear_password()?;
+                send(login, |out| frontend::password_message(password, out))?;
+            }
+            Message::AuthenticationMd5Password(body) => {
+                let hash = md5_hash(settings.user.as_bytes(), password, body.salt());
+                send(login, |out| frontend::password_message(hash.as_bytes(), out))?;
+            }
+            Message::AuthenticationSasl(body)
+                if body.mechanisms().any(|name| Ok(name == SCRAM_SHA_256))? =>
+            {
+                scram(login, password)?;
+            }
+            _ => return Err(Failure::broken("the server wants a login other than SCRAM, md5 or a password")),
+        }
+    }
+}
+
+fn scram(login: &mut Login, password: &[u8]) -> Outcome<()> {
+    let unfinished = || Failure::broken("the server broke off the SCRAM login");
+    let mut scram = ScramSha256::new(password, ChannelBinding::unsupported());
+    send(login, |out| frontend::sasl_initial_response(SCRAM_SHA_256, scram.message(), out))?;
+    let Message::AuthenticationSaslContinue(challenge) = receive(login)? else { return Err(unfinished()) };
+    scram.update(challenge.data())?;
+    send(login, |out| frontend::sasl_response(scram.message(), out))?;
+    let Message::AuthenticationSaslFinal(proof) = receive(login)? else { return Err(unfinished()) };
+    Ok(scram.finish(proof.data())?)
+}
+
+fn send(login: &mut Login, write: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> Outcome<()> {
+    let mut message = BytesMut::new();
+    write(&mut message)?;
+    login.send(&message)
+}
+
+fn receive(login: &mut Login) -> Outcome<Message> {
+    loop {
+        match login.receive(next_message)? {
+            Message::ErrorResponse(body) => return Err(refusal(&body)?.0),
+            Message::NoticeResponse(_) => (),
+            message => return Ok(message),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What differs between the databases.
+
+use std::time::Duration;
+
+use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings};
+use crate::backend::{Holder, Kind, Mode};
+use crate::key::Key;
+
+pub trait Database: Send + Sync {
+    fn kind(&self) -> Kind;
+
+    fn settings(&self) -> &Settings;
+
+    /// A session that ends after [`crate::backend::sql::SILENCE`], on a server that is fit for locks.
+    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)>;
+
+    /// The server's name for the key, as a SQL literal.
+    fn name(&self, key: &Key) -> String;
+
+    /// Selects a row for the holder, if there is one.
+    fn find_holder(&self, name: &str) -> String;
+
+    fn holder(&self, row: &Row) -> Holder;
+}
+
+/// The statements for one session. Each selects yes or no, unless it says otherwise.
+pub trait Dialect: Send + Sync {
+    /// NULL if the server is no longer fit for locks.
+    fn try_lock(&self, name: &str, mode: Mode) -> String;
+
+    /// After anything but yes, the session may have the lock all the same.
+    fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String;
+
+    /// Yes if any of `modes` was held.
+    fn unlock(&self, name: &str, modes: Modes) -> String;
+
+    /// Yes if this is still the session that took the locks, and they still count.
+    fn keep_alive(&self) -> String;
+
+    /// For another session: yes if this one is blocked in a wait, and so is not idle.
+    fn is_waiting(&self) -> String;
+
+    /// Interrupts the running statement, if there is one. `ask_aside` uses another session.
+    fn cancel(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>, limit: Limit) -> Outcome<()>;
+
+    fn is_deadlock(&self, _failure: &Failure) -> bool {
+        false
+    }
+
+    /// Selects a number above all that it has selected before.
+    fn next_fence(&self) -> Option<&str> {
+        None
+    }
+
+    fn pinning(&self) -> Option<&Pinning> {
+        None
+    }
+}
+
+/// An open transaction, which keeps a pooler from handing the session to another client.
+pub struct Pinning {
+    /// Goes before the first statement.
+    pub begin: String,
+    /// Goes before each later one.
+    pub resume: &'static str,
+    pub end: &'static str,
+}
+
+/// The modes in which a session may have a lock. A promoted reader has both.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Modes {
+    pub shared: bool,
+    pub exclusive: bool,
+}
+
+impl Modes {
+    pub fn only(mode: Mode) -> Self {
+        Self { shared: mode == Mode::Shared, exclusive: mode != Mode::Shared }
+    }
+
+    pub fn set(&mut self, mode: Mode, is_held: bool) {
+        *(if mode == Mode::Shared { &mut self.shared } else { &mut self.exclusive }) = is_held;
+    }
+}

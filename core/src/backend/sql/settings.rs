@@ -1,0 +1,174 @@
+//! A database URL, in the spellings of Doctrine, Laravel, libpq and the MySQL client.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::net::url::{self, Family, Parsed, ServerUrl};
+use crate::net::{Address, Tls, Transport, Verify};
+
+/// Options for the application's own connection, which mean nothing to a lock.
+const IGNORED: &[&str] = &[
+    "serverversion",
+    "server_version",
+    "charset",
+    "client_encoding",
+    "encoding",
+    "collation",
+    "schema",
+    "search_path",
+    "timezone",
+    "reconnect",
+    "persistent",
+];
+
+pub struct Product {
+    pub family: Family,
+    pub scheme: &'static str,
+    pub port: u16,
+    pub user: &'static str,
+    /// From the path in the URL, and the port, to the socket's file.
+    pub socket: fn(PathBuf, u16) -> PathBuf,
+}
+
+/// It holds the password, so it has no `Debug`.
+pub struct Settings {
+    pub address: Address,
+    pub transport: Transport,
+    /// `sslmode=prefer`: encrypt if the server can.
+    pub tls_is_optional: bool,
+    pub user: String,
+    pub password: Vec<u8>,
+    pub database: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SslMode {
+    Disable,
+    Prefer,
+    Require(Verify),
+}
+
+impl Settings {
+    /// `take_own` takes the options that only this product has.
+    pub fn parse<T>(
+        server: &[u8],
+        product: &Product,
+        take_own: impl FnOnce(&mut ServerUrl) -> Parsed<T>,
+    ) -> Result<(Self, T)> {
+        let parse = || {
+            let mut url = ServerUrl::parse(server, product.port)?;
+            let parsed = (Self::take(&mut url, product)?, take_own(&mut url)?);
+            url.finish().map(|()| parsed)
+        };
+        parse().map_err(|reason| Error::invalid("server", reason))
+    }
+
+    /// Names the database in one spelling, without secrets.
+    pub fn label(&self, product: &Product) -> String {
+        let database = self.database.as_deref().unwrap_or_default().escape_debug();
+        format!("{}://{}/{database}", product.scheme, self.address.canonical())
+    }
+
+    fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {
+        if !["", "tcp", "unix"].contains(&&*url.scheme) && url::family(&url.scheme) != Some(product.family) {
+            return Err(format!("must be a {}:// URL", product.scheme));
+        }
+        url.take(IGNORED);
+        let address = take_address(url, product)?;
+        if url.path.len() > 1 {
+            return Err("must have only the database in its path".into());
+        }
+        let database = take_given(url, &["dbname", "database", "db"]).or(url.path.pop());
+        let user = match take_given(url, &["user", "username"]) {
+            Some(user) => user,
+            None => String::from_utf8(url.user.take().unwrap_or(product.user.into()))
+                .map_err(|_| "must have a user name in UTF-8")?,
+        };
+        let password = take_given(url, &["password"]).map(Vec::from).or(url.password.take());
+        let password = password.unwrap_or_default();
+        if user.contains('\0') || password.contains(&0) || database.iter().any(|name| name.contains('\0')) {
+            return Err("must have no NUL byte in its user, password or database".into());
+        }
+        let mut transport = url.take_transport(false)?;
+        let tls_is_optional = take_tls(url, &mut transport.tls)?;
+        Ok(Self { address, transport, tls_is_optional, user, password, database })
+    }
+}
+
+fn take_given(url: &mut ServerUrl, names: &[&str]) -> Option<String> {
+    url.take(names).filter(|value| !value.is_empty())
+}
+
+/// Options override the host and port before the path.
+fn take_address(url: &mut ServerUrl, product: &Product) -> Parsed<Address> {
+    let port = url.take_parsed(&["port"], "a number between 1 and 65535", |port| {
+        port.parse().ok().filter(|port| *port > 0)
+    })?;
+    let url_port = match url.addresses.first() {
+        Some(Address::Tcp { port, .. }) => *port,
+        _ => product.port,
+    };
+    let host = take_given(url, &["host"]);
+    let address = match (take_given(url, &["unix_socket", "socket"]), host) {
+        (None, None) => url.single_address()?,
+        (socket, host) => {
+            // In `postgres:///app?host=/run/postgresql` the path is the database after all.
+            if let ([Address::Unix(path)], []) = (&url.addresses[..], &url.path[..]) {
+                url.path = path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect();
+            }
+            match socket {
+                Some(path) => Address::Unix(path.into()),
+                None => url::parse_address(&host.unwrap_or_default(), url_port)?,
+            }
+        }
+    };
+    Ok(match address {
+        Address::Tcp { host, port: own } => Address::Tcp { host, port: port.unwrap_or(own) },
+        Address::Unix(path) => Address::Unix((product.socket)(path, port.unwrap_or(url_port))),
+    })
+}
+
+/// Adds the vendors' TLS options to ours. True if TLS is optional.
+fn take_tls(url: &mut ServerUrl, tls: &mut Option<Tls>) -> Parsed<bool> {
+    let wanted = "disable, prefer, require, verify-ca or verify-full";
+    let mode = url.take_parsed(&["sslmode", "ssl-mode", "ssl_mode", "ssl"], wanted, ssl_mode)?;
+    let ca = take_given(url, &["sslrootcert", "ssl-ca", "ssl_ca", "sslca"]);
+    let cert = take_given(url, &["sslcert", "ssl-cert", "ssl_cert"]).map(PathBuf::from);
+    let key = take_given(url, &["sslkey", "ssl-key", "ssl_key"]).map(PathBuf::from);
+    if mode == Some(SslMode::Disable) {
+        return tls
+            .as_ref()
+            .map_or(Ok(false), |_| Err("has TLS options, but its sslmode disables TLS".into()));
+    }
+    let is_set_up = tls.is_some() || ca.is_some() || cert.is_some() || key.is_some();
+    if mode.is_none() && !is_set_up {
+        return Ok(false);
+    }
+    let tls = tls.get_or_insert_default();
+    tls.ca = tls.ca.take().or(ca.filter(|ca| ca != "system").map(PathBuf::from));
+    tls.cert = tls.cert.take().or(cert);
+    tls.key = tls.key.take().or(key);
+    if tls.key.is_some() && tls.cert.is_none() {
+        return Err("has the option \"sslkey\" without \"sslcert\"".into());
+    }
+    let is_optional = mode == Some(SslMode::Prefer) && !is_set_up;
+    match mode {
+        _ if is_optional => tls.verify = Verify::Nothing,
+        Some(SslMode::Require(verify)) if tls.verify == Verify::default() => tls.verify = verify,
+        _ => (),
+    }
+    Ok(is_optional)
+}
+
+fn ssl_mode(value: &str) -> Option<SslMode> {
+    Some(match &*value.to_ascii_lowercase().replace('_', "-") {
+        "disable" | "disabled" | "false" | "0" => SslMode::Disable,
+        "allow" | "prefer" | "preferred" => SslMode::Prefer,
+        "no-verify" => SslMode::Require(Verify::Nothing),
+        "verify-ca" => SslMode::Require(Verify::Chain),
+        "require" | "required" | "true" | "1" | "verify-full" | "verify-identity" => {
+            SslMode::Require(Verify::ChainAndName)
+        }
+        _ => return None,
+    })
+}
