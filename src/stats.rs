@@ -13,9 +13,9 @@ pub fn function() -> Function {
 }
 
 fn report(stats: &Stats) -> Zval {
-    let used = Kind::ALL.into_iter().zip(&stats.backends).filter(|(_, totals)| **totals != Totals::default());
+    let backends = Kind::ALL.map(Kind::name).into_iter().zip(stats.backends.iter().map(totals));
     array([
-        ("backends", array(used.map(|(kind, backend)| (kind.name(), totals(backend))))),
+        ("backends", array(backends)),
         ("waits", histogram(stats)),
         ("contended", list(stats.contended.iter().map(contended))),
     ])

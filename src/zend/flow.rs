@@ -125,6 +125,9 @@ pub fn handle_interrupts() -> Result<()> {
             AtomicBool::from_ptr((&raw mut (*globals).timed_out).cast()),
         )
     };
+    if has_exception() || is_bailing_out() {
+        return Err(Error::Interrupted);
+    }
     if !interrupted.load(Ordering::SeqCst) {
         return Ok(());
     }

@@ -1,0 +1,45 @@
+--TEST--
+A failed automatic release warns, and changes neither an exception nor the exit status
+--FILE--
+<?php
+
+use DistLock\Testing\{Expect, Php, Process, RedisServer};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$setUp = '
+    function stranded() {
+        $lock = new RedisLock("k", getenv("URL"));
+        $lock->lock();
+        posix_kill(getenv("SERVER"), SIGKILL);
+        while (@fsockopen(getenv("ADDRESS"))) usleep(1000);
+        set_error_handler(fn ($level, $message) => throw new ErrorException($message));
+        return $lock;
+    }
+';
+$endings = [
+    'stranded(); echo "went on";' => [0, 'went on'],
+    '$global = stranded(); exit(7);' => [7, ''],
+    '(function () { $local = stranded(); exit(7); })();' => [7, ''],
+    '$cycle = new stdClass(); $cycle->parts = [$cycle, stranded()];' => [0, ''],
+    '$cycle = new stdClass(); $cycle->parts = [$cycle, stranded()]; $cycle = 0; gc_collect_cycles();' => [0, ''],
+    'try { (function () { $local = stranded(); throw new Exception("mine"); })(); }
+        catch (Exception $e) { echo $e->getMessage(), $e->getPrevious(); }' => [0, 'mine'],
+];
+$server = new RedisServer();
+foreach ($endings as $ending => [$expected, $printed]) {
+    $server->restart();
+    $environment = ['URL' => $server->url(), 'SERVER' => (string) $server->pid(), 'ADDRESS' => $server->address()];
+    [$status, $output] = Process::run([...Php::command(), '-r', $setUp . $ending], $environment);
+    Expect::same($expected, $status, "$ending $output");
+    Expect::matches("/\\A\\n?(PHP )?Warning: +distlock\\(\\): could not release lock .*\\n$printed\\z/", $output);
+}
+
+$server->restart();
+$lock = new RedisLock('k', $server->url());
+$work = fn () => $server->kill() ?? 'value';
+Expect::warns(fn () => Expect::same('value', $lock->synchronized($work)), 'could not release lock "k"');
+echo "done\n";
+?>
+--EXPECT--
+done

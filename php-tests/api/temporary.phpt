@@ -1,0 +1,38 @@
+--TEST--
+Locking an object that dies with the call warns, and nothing else does
+--FILE--
+<?php
+
+use DistLock\MultiLock;
+use DistLock\Testing\{Expect, TempDir};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+ini_set('distlock.path', TempDir::create());
+
+$make = fn () => new CacheLock('k');
+foreach (['lock', 'tryLock', 'lockShared', 'tryLockShared'] as $method) {
+    Expect::warns(fn () => $make()->$method(), "$method(): This lock protects nothing");
+}
+Expect::warns(fn () => (new MultiLock($make()))->lock(), 'protects nothing');
+Expect::warns(fn () => (new MultiLock($make()))->tryLock(), 'protects nothing');
+
+set_error_handler(fn ($level, $message) => throw new ErrorException($message));
+Expect::throws(ErrorException::class, fn () => $make()->lock(), 'protects nothing');
+Expect::throws(ErrorException::class, fn () => $make()->resume('token'), 'protects nothing');
+Expect::throws(DistLock\UnsupportedException::class, fn () => $make()->resume('token', keepToken: true));
+Expect::false($make()->isLocked());
+
+Expect::true($make()->synchronized(fn ($lock) => $lock->lock()));
+Expect::true((new MultiLock($make()))->synchronized(fn () => true));
+Expect::true($make()->remember(fn () => null, fn () => true));
+$owner = (object) ['lock' => $make()];
+Expect::true($owner->lock->lock());
+Expect::true((fn () => $owner->lock)()->lock());
+Expect::true(call_user_func([$owner->lock, 'lock']));
+$bound = (new CacheLock('other'))->lock(...);
+Expect::true($bound());
+echo "done\n";
+?>
+--EXPECT--
+done

@@ -1,0 +1,631 @@
+<?php
+
+/**
+ * The API of the distlock extension, for editors and static analysis. Do not load it at run time.
+ */
+
+declare(strict_types=1);
+
+namespace DistLock {
+    /**
+     * A lock on one key. The object is the owner: it counts its entries, excludes every other object, and
+     * releases when it is destroyed or the request ends. All times are seconds.
+     *
+     * Every constructor takes these options, meant to be passed by name:
+     *
+     * - ttl: the lease, or INF for none. If not given, distlock.ttl, renewed.
+     * - renew: renew the lease in the background while held. By default, only when no ttl is given.
+     * - maxHold: renewal stops so that the hold ends this long after it began.
+     * - prefix: put before the key. By default distlock.prefix.
+     * - retryInterval: the longest pause between attempts where no wake-up comes. By default 0.1.
+     * - retryCount: limits a wait that is given no $wait to retryCount * retryInterval.
+     * - onTimeout: called with the lock, once, when a wait runs out.
+     * - permits: above 1, the lock is a semaphore with that many holders.
+     * - token: the owner token. By default a new one for each hold.
+     */
+    abstract class Lock
+    {
+        /**
+         * Makes a lock of the class that the URL's scheme names. Several Redis URLs make a RedLock.
+         *
+         * @param string|list<string> $url file:///dir, memory:///dir, redis://, memcache://, mysql:// or postgres://
+         * @param mixed ...$options the options of the constructors, by name, and `table` for MySQL
+         */
+        public static function for(string $key, #[\SensitiveParameter] array|string $url, mixed ...$options): Lock
+        {
+        }
+
+        /**
+         * Takes the lock, or counts one more entry if this object holds it.
+         *
+         * @param ?float $wait seconds; 0 tries once
+         * @return bool false only if a $wait was given and ran out
+         * @throws TimeoutException if no $wait was given, and retryCount or distlock.max_wait ended the wait
+         * @throws DeadlockException if no $wait was given, and this thread itself is in the way
+         * @throws LostException on entering a lost hold again
+         * @throws BackendException
+         */
+        public function lock(?float $wait = null): bool
+        {
+        }
+
+        /**
+         * One attempt, false if the lock is busy. It does not call onTimeout.
+         *
+         * @throws BackendException
+         */
+        public function tryLock(): bool
+        {
+        }
+
+        /**
+         * Like lock(), as one of any number of readers.
+         *
+         * @param ?float $wait seconds; 0 tries once
+         * @throws UnsupportedException on a backend without readers
+         */
+        public function lockShared(?float $wait = null): bool
+        {
+        }
+
+        /**
+         * Like tryLock(), as a reader.
+         *
+         * @throws UnsupportedException on a backend without readers
+         */
+        public function tryLockShared(): bool
+        {
+        }
+
+        /**
+         * Turns a shared hold into an exclusive one, with no gap. If it fails, the shared hold stays.
+         *
+         * @param ?float $wait seconds; 0 tries once
+         * @return bool false if a $wait was given and ran out, or another reader is promoting
+         * @throws DeadlockException if no $wait was given, and another reader is promoting
+         * @throws LostException if not held
+         */
+        public function promote(?float $wait = null): bool
+        {
+        }
+
+        /** Turns an exclusive hold into a shared one, with no gap. False if not held, or lost. */
+        public function demote(): bool
+        {
+        }
+
+        /**
+         * Undoes one lock(). The last one ends the hold locally even when it throws.
+         *
+         * @return bool true if it was held until now; false if it was not held, or was lost
+         * @throws BackendException
+         */
+        public function unlock(): bool
+        {
+        }
+
+        /**
+         * Runs $work under the lock, and always releases. An exception from $work wins over any other.
+         *
+         * @template T
+         * @param callable(static): T $work
+         * @param ?float $wait seconds; 0 tries once
+         * @return T
+         * @throws TimeoutException if not acquired; $work did not run
+         * @throws LostException if the hold ended before $work did; getResult() has its value
+         * @throws BackendException
+         */
+        public function synchronized(callable $work, ?float $wait = null): mixed
+        {
+        }
+
+        /**
+         * The stampede guard: returns $fetch() unless it is null; else locks, fetches again, and only then builds.
+         *
+         * @template T
+         * @param callable(): ?T $fetch
+         * @param callable(): T $build stores the value where $fetch finds it, and returns it
+         * @param ?float $wait seconds; 0 tries once
+         * @return T
+         * @throws TimeoutException
+         * @throws LostException
+         * @throws BackendException
+         */
+        public function remember(callable $fetch, callable $build, ?float $wait = null): mixed
+        {
+        }
+
+        /**
+         * Restarts the lease. It never takes the lock again.
+         *
+         * @param ?float $ttl seconds; by default the lock's own
+         * @return bool false if not held, or lost
+         * @throws BackendException
+         */
+        public function extend(?float $ttl = null): bool
+        {
+        }
+
+        /**
+         * Seconds for which the hold is still certain. It does no I/O.
+         *
+         * @return ?float 0.0 if not held or lost; null if held with no lease
+         */
+        public function remaining(): ?float
+        {
+        }
+
+        /**
+         * Asks the backend whether this object holds the lock.
+         *
+         * @throws BackendException
+         */
+        public function isHeld(): bool
+        {
+        }
+
+        /**
+         * Asks the backend whether anyone holds the lock. It never disturbs an acquire.
+         *
+         * @throws BackendException
+         */
+        public function isLocked(): bool
+        {
+        }
+
+        /**
+         * Who holds the lock; null if nobody does.
+         *
+         * @throws BackendException
+         */
+        public function holder(): ?Holder
+        {
+        }
+
+        /**
+         * Breaks anyone's hold. True if there was one.
+         *
+         * @throws UnsupportedException on a backend without leases
+         * @throws BackendException
+         */
+        public function forceUnlock(): bool
+        {
+        }
+
+        /**
+         * This exclusive hold's fencing token: larger than that of every earlier hold, and the same on each call.
+         *
+         * @throws LostException if not held
+         * @throws UnsupportedException on a backend without fencing, or for a hold that is not exclusive
+         * @throws BackendException
+         */
+        public function fence(): int
+        {
+        }
+
+        /**
+         * Restarts the lease and leaves the hold to run out: no more renewal, no release.
+         *
+         * @param ?float $ttl seconds; by default the lock's own
+         * @return string the token for resume()
+         * @throws LostException if not held
+         * @throws UnsupportedException on a backend without leases
+         * @throws BackendException
+         */
+        public function detach(?float $ttl = null): string
+        {
+        }
+
+        /**
+         * Takes over a detached hold, in any process, and replaces its token, so that one of two takers wins.
+         *
+         * @param bool $keepToken only attach: the token stays, with no renewal and no automatic release
+         * @return bool false if the hold is gone
+         * @throws UnsupportedException on a backend without leases
+         * @throws BackendException
+         */
+        public function resume(string $token, bool $keepToken = false): bool
+        {
+        }
+
+        /** The key, without the prefix. */
+        public function key(): string
+        {
+        }
+
+        /** The owner token of the hold; null if not held. */
+        public function token(): ?string
+        {
+        }
+
+        /** How many unlock() calls are owed. */
+        public function holdCount(): int
+        {
+        }
+
+        /** How many seconds the latest acquire took. */
+        public function waited(): float
+        {
+        }
+
+        /** How many attempts the latest acquire made. */
+        public function attempts(): int
+        {
+        }
+
+        /**
+         * What var_dump() shows. It holds no password.
+         *
+         * @return array<string, mixed>
+         */
+        public function __debugInfo(): array
+        {
+        }
+
+        /**
+         * @return array<string, mixed>
+         * @throws LockException always: hand a hold over with detach() and resume()
+         */
+        public function __serialize(): array
+        {
+        }
+
+        /**
+         * @param array<string, mixed> $data
+         * @throws LockException always
+         */
+        public function __unserialize(array $data): void
+        {
+        }
+    }
+
+    /** Several locks, all or none, taken in one canonical order under one deadline. */
+    class MultiLock
+    {
+        /** @param Lock ...$locks 1 to 1,000 locks on any backends, with no key twice */
+        public function __construct(Lock ...$locks)
+        {
+        }
+
+        /**
+         * Takes every member, as Lock::lock() does. A timeout or an error leaves none held.
+         *
+         * @param ?float $wait seconds; 0 tries once
+         */
+        public function lock(?float $wait = null): bool
+        {
+        }
+
+        /** One attempt at each member; false if one is busy. */
+        public function tryLock(): bool
+        {
+        }
+
+        /** Releases every member, even after an error. True if all were held until now. */
+        public function unlock(): bool
+        {
+        }
+
+        /**
+         * Like Lock::synchronized(). Losing one member loses the whole.
+         *
+         * @template T
+         * @param callable(static): T $work
+         * @param ?float $wait seconds; 0 tries once
+         * @return T
+         */
+        public function synchronized(callable $work, ?float $wait = null): mixed
+        {
+        }
+
+        /** Restarts every member's lease. False if not held, or one is lost. */
+        public function extend(?float $ttl = null): bool
+        {
+        }
+
+        /** The least that any member has left; null if none has a lease. */
+        public function remaining(): ?float
+        {
+        }
+
+        /** Asks the backends whether every member is still held. */
+        public function isHeld(): bool
+        {
+        }
+
+        /**
+         * What var_dump() shows. It holds no password.
+         *
+         * @return array<string, mixed>
+         */
+        public function __debugInfo(): array
+        {
+        }
+
+        /**
+         * @return array<string, mixed>
+         * @throws LockException always: hand a hold over with detach() and resume()
+         */
+        public function __serialize(): array
+        {
+        }
+
+        /**
+         * @param array<string, mixed> $data
+         * @throws LockException always
+         */
+        public function __unserialize(array $data): void
+        {
+        }
+    }
+
+    /** Who holds a lock. Each property is null where the backend does not know it. */
+    final class Holder
+    {
+        /** The owner token. */
+        public readonly ?string $token;
+
+        /** The holder's host name. */
+        public readonly ?string $host;
+
+        /** The holder's process id. */
+        public readonly ?int $pid;
+
+        /** Seconds left of its lease. */
+        public readonly ?float $remaining;
+
+        /** Only the extension makes these. */
+        private function __construct()
+        {
+        }
+    }
+
+    /** What happened to a lock, for the listener. */
+    final class Event
+    {
+        /** @var 'acquired'|'busy'|'timeout'|'released'|'lost'|'error' */
+        public readonly string $type;
+
+        /** The key, without the prefix. */
+        public readonly string $key;
+
+        /** @var 'file'|'memory'|'memcached'|'redis'|'redlock'|'mysql'|'mysql-table'|'postgres' */
+        public readonly string $backend;
+
+        /** How many seconds the latest acquire took. */
+        public readonly float $waited;
+
+        /** How many attempts the latest acquire made. */
+        public readonly int $attempts;
+
+        /** How many seconds the hold has lasted; 0.0 without one. */
+        public readonly float $held;
+
+        /** Only the extension makes these. */
+        private function __construct()
+        {
+        }
+    }
+
+    /** The root of all lock failures. Thrown itself for a call that does not fit the state of the lock. */
+    class LockException extends \RuntimeException
+    {
+    }
+
+    /** The server or the file system failed. The message names it and the cause. */
+    class BackendException extends LockException
+    {
+    }
+
+    /** A wait that cannot return false ran out. The message names the holder. */
+    class TimeoutException extends LockException
+    {
+    }
+
+    /** The hold ended before the work did. */
+    class LostException extends LockException
+    {
+        private mixed $result = null;
+
+        /** What the work returned, if this came from synchronized() or remember(); else null. */
+        public function getResult(): mixed
+        {
+        }
+    }
+
+    /** A wait with no limit can never succeed. */
+    class DeadlockException extends LockException
+    {
+    }
+
+    /** The backend cannot keep that promise. The message names the classes that can. */
+    class UnsupportedException extends LockException
+    {
+    }
+
+    /**
+     * Sets the listener for the rest of this request; null removes it. It is not told of events that it causes.
+     *
+     * @param ?callable(Event): mixed $listener
+     */
+    function listen(?callable $listener): void
+    {
+    }
+
+    /**
+     * This process's totals. Buckets are cumulative, and named by their upper bound in seconds.
+     *
+     * @return array{
+     *     backends: array<string, array{acquired: int, busy: int, timeout: int, released: int, lost: int,
+     *         error: int, attempts: int, waited: float, held: float}>,
+     *     waits: array{buckets: array<int|string, int>, count: int, sum: float},
+     *     contended: list<array{key: string, backend: string, count: int}>,
+     * }
+     */
+    function stats(): array
+    {
+    }
+}
+
+namespace {
+    /** A lock among the processes of one machine. A killed holder frees it at once. */
+    class CacheLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param ?string $path the directory; by default distlock.path
+         * @param bool $memory use a table in shared memory, not files; the two do not exclude each other
+         * @param ?callable(static): mixed $onTimeout
+         */
+        public function __construct(
+            string $key,
+            ?string $path = null,
+            bool $memory = false,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+        ) {
+        }
+    }
+
+    /** A lease in Memcached. */
+    class MemcacheLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param string|list<string>|null $server a URL, or a list of which a majority must grant the lock;
+         *     by default distlock.memcache
+         * @param ?callable(static): mixed $onTimeout
+         */
+        public function __construct(
+            string $key,
+            #[\SensitiveParameter] array|string|null $server = null,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+        ) {
+        }
+    }
+
+    /** A lease in one Redis server, a Sentinel group or a Cluster. */
+    class RedisLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param ?string $server a URL; by default distlock.redis
+         * @param ?callable(static): mixed $onTimeout
+         */
+        public function __construct(
+            string $key,
+            #[\SensitiveParameter] ?string $server = null,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+        ) {
+        }
+    }
+
+    /** A lease granted by a majority of independent Redis servers. */
+    class RedLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param ?list<string> $servers URLs; by default distlock.redlock
+         * @param ?callable(static): mixed $onTimeout
+         */
+        public function __construct(
+            string $key,
+            #[\SensitiveParameter] ?array $servers = null,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+        ) {
+        }
+    }
+
+    /** A named lock of a MySQL or MariaDB connection, or a lease in a table. */
+    class MysqlLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param ?string $server a URL; by default distlock.mysql
+         * @param ?string $table keep leases in this table
+         * @param ?callable(static): mixed $onTimeout
+         */
+        public function __construct(
+            string $key,
+            #[\SensitiveParameter] ?string $server = null,
+            ?string $table = null,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+        ) {
+        }
+    }
+
+    /** An advisory lock of a PostgreSQL connection. */
+    class PostgresLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param ?string $server a URL; by default distlock.postgres
+         * @param ?callable(static): mixed $onTimeout
+         */
+        public function __construct(
+            string $key,
+            #[\SensitiveParameter] ?string $server = null,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+        ) {
+        }
+    }
+}
