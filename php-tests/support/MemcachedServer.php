@@ -31,6 +31,11 @@ class MemcachedServer extends Server implements Store
         return preg_match('/^VALUE .*?\r\n(.*)\r\nEND$/s', $this->call("get $key"), $match) ? $match[1] : null;
     }
 
+    public function set(string $key, string $value): void
+    {
+        $this->call("set $key 0 0 " . strlen($value) . "\r\n$value");
+    }
+
     public function wipe(): void
     {
         $this->call('flush_all');

@@ -7,6 +7,18 @@ namespace DistLock\Testing;
 final class Php
 {
     /**
+     * Runs a closure (see PortableClosure) as a whole script in a new PHP.
+     *
+     * @param array<string, string|int> $ini
+     * @return array{int, string} exit status and output
+     */
+    public static function run(\Closure $script, array $ini = []): array
+    {
+        $code = base64_encode(serialize(new PortableClosure($script)));
+        return Process::run([...self::command($ini), __DIR__ . '/script-main.php', $code]);
+    }
+
+    /**
      * The command for a PHP that loads the extension at DISTLOCK_EXTENSION, if that is set.
      * DISTLOCK_PHP_WRAPPER names a program to run in place of this PHP.
      *

@@ -79,9 +79,9 @@ final class Proxy
     }
 
     /**
-     * Connections so far and now, and reads from clients and from the server, whether passed on or not.
+     * Connections so far and now; reads from clients and from the server; reads not yet passed on.
      *
-     * @return array{connections: int, open: int, requests: int, replies: int}
+     * @return array{connections: int, open: int, requests: int, replies: int, queued: int}
      */
     public function counts(): array
     {

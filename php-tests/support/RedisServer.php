@@ -42,6 +42,16 @@ class RedisServer extends Server implements Store
         return $this->client()->call(...$command);
     }
 
+    public function get(string $key): ?string
+    {
+        return $this->call('GET', $key);
+    }
+
+    public function set(string $key, string $value): void
+    {
+        $this->call('SET', $key, $value);
+    }
+
     /** One field of INFO. */
     public function info(string $field): ?string
     {

@@ -144,6 +144,7 @@ final class Relay
     private function counts(): array
     {
         $clients = array_filter($this->lanes, fn (RelayLane $lane) => !$lane->isReply && !$lane->ended);
-        return $this->counts + ['open' => count($clients)];
+        $queued = array_map(fn (RelayLane $lane) => $lane->queued(), $this->lanes);
+        return $this->counts + ['open' => count($clients), 'queued' => array_sum($queued)];
     }
 }

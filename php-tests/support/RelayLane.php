@@ -49,6 +49,11 @@ final class RelayLane
         return $this->queue ? max(0.0, $this->queue[0][0] - Clock::now()) : INF;
     }
 
+    public function queued(): int
+    {
+        return count($this->queue);
+    }
+
     public function isFinished(): bool
     {
         return $this->ended && !$this->queue;

@@ -1,0 +1,47 @@
+--TEST--
+A renewed hold outlasts its lease while PHP sleeps, computes or blocks
+--ENV--
+NEEDS=lease
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Clock, Expect, Peer};
+
+require __DIR__ . '/../../support/bootstrap.php';
+
+$backend = Backend::start();
+$ttl = Clock::scaled(1.5);
+$duration = $backend->storedLease($ttl) + $ttl / 2;
+$holders = [];
+foreach (['sleep', 'compute', 'block'] as $activity) {
+    $holders[$activity] = new Peer(['distlock.ttl' => $ttl]);
+    $holders[$activity]->begin(function ($context) use ($backend, $activity, $duration) {
+        $lock = $backend->lock($activity);
+        $lock->lock();
+        $context->tell('held');
+        if ($activity === 'sleep') {
+            Expect::same(0, sleep((int) ceil($duration)), 'renewal does not cut a sleep short');
+        }
+        while ($activity === 'compute' && !$context->wasTold()) {
+            // Mostly idle, to leave the processor to the other tests.
+            hash('sha256', str_repeat('x', 100000));
+            Clock::pass(0.01);
+        }
+        fgets($context->stream());
+        return $lock->unlock();
+    });
+}
+array_map(fn ($holder) => $holder->hear(), $holders);
+
+Expect::false($backend->lock('block')->lock($duration));
+foreach ($holders as $activity => $holder) {
+    Expect::false($backend->lock($activity)->tryLock(), $activity);
+}
+foreach ($holders as $activity => $holder) {
+    $holder->tell('finish');
+    Expect::true($holder->result(), $activity);
+}
+echo "done\n";
+?>
+--EXPECT--
+done

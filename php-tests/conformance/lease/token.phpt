@@ -1,0 +1,30 @@
+--TEST--
+A token that the caller chose is stored, and does not let a second object in
+--ENV--
+NEEDS=lease
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Expect};
+
+require __DIR__ . '/../../support/bootstrap.php';
+
+$backend = Backend::start();
+$lock = $backend->lock('key', token: "job 7\0\xff");
+$twin = $backend->remoteLock('key', token: "job 7\0\xff");
+
+$lock->lock();
+Expect::same("job 7\0\xff", $lock->token());
+$holder = $backend->lock('key')->holder();
+Expect::same(["job 7\0\xff", null, null], [$holder->token, $holder->host, $holder->pid]);
+
+Expect::false($twin->tryLock());
+Expect::false($twin->lock(0.2));
+Expect::false($twin->unlock());
+Expect::true($lock->isHeld(), 'the twin cleaned up nothing');
+Expect::true($lock->unlock());
+Expect::true($twin->lock());
+echo "done\n";
+?>
+--EXPECT--
+done

@@ -1,0 +1,27 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+/** What a process uses, from Linux's /proc. */
+final class Usage
+{
+    /** Bytes of private memory in use. Under valgrind that says nothing about the program, and is 0. */
+    public static function memory(int|string $pid = 'self'): int
+    {
+        preg_match('/^RssAnon:\s*(\d+) kB/m', file_get_contents("/proc/$pid/status"), $match);
+        return getenv('DISTLOCK_PHP_WRAPPER') ? 0 : 1024 * (int) $match[1];
+    }
+
+    public static function threads(int|string $pid = 'self'): int
+    {
+        return count(glob("/proc/$pid/task/*"));
+    }
+
+    /** @return list<string> what each open descriptor points to */
+    public static function descriptors(int|string $pid = 'self'): array
+    {
+        return array_values(array_filter(array_map(fn (string $link) => @readlink($link), glob("/proc/$pid/fd/*"))));
+    }
+}
