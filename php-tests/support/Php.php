@@ -18,6 +18,11 @@ final class Php
         return Process::run([...self::command($ini), __DIR__ . '/script-main.php', $code]);
     }
 
+    public static function isUnderValgrind(): bool
+    {
+        return str_contains((string) getenv('DISTLOCK_PHP_WRAPPER'), 'valgrind');
+    }
+
     /**
      * The command for a PHP that loads the extension at DISTLOCK_EXTENSION, if that is set.
      * DISTLOCK_PHP_WRAPPER names a program to run in place of this PHP.

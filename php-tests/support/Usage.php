@@ -11,7 +11,7 @@ final class Usage
     public static function memory(int|string $pid = 'self'): int
     {
         preg_match('/^RssAnon:\s*(\d+) kB/m', file_get_contents("/proc/$pid/status"), $match);
-        return getenv('DISTLOCK_PHP_WRAPPER') ? 0 : 1024 * (int) $match[1];
+        return Php::isUnderValgrind() ? 0 : 1024 * (int) $match[1];
     }
 
     public static function threads(int|string $pid = 'self'): int

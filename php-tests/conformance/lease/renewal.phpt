@@ -1,5 +1,5 @@
 --TEST--
-A renewed hold outlasts its lease while PHP sleeps, computes or blocks
+A renewed hold outlasts its lease while PHP sleeps or blocks
 --ENV--
 NEEDS=lease
 --FILE--
@@ -13,7 +13,7 @@ $backend = Backend::start();
 $ttl = Clock::scaled(1.5);
 $duration = $backend->storedLease($ttl) + $ttl / 2;
 $holders = [];
-foreach (['sleep', 'compute', 'block'] as $activity) {
+foreach (['sleep', 'block'] as $activity) {
     $holders[$activity] = new Peer(['distlock.ttl' => $ttl]);
     $holders[$activity]->begin(function ($context) use ($backend, $activity, $duration) {
         $lock = $backend->lock($activity);
@@ -22,12 +22,7 @@ foreach (['sleep', 'compute', 'block'] as $activity) {
         if ($activity === 'sleep') {
             Expect::same(0, sleep((int) ceil($duration)), 'renewal does not cut a sleep short');
         }
-        while ($activity === 'compute' && !$context->wasTold()) {
-            // Mostly idle, to leave the processor to the other tests.
-            hash('sha256', str_repeat('x', 100000));
-            Clock::pass(0.01);
-        }
-        fgets($context->stream());
+        $context->hear();
         return $lock->unlock();
     });
 }

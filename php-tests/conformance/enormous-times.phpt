@@ -1,0 +1,42 @@
+--TEST--
+An enormous time works as "very long" or is refused, and never overflows
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Clock, Expect};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$backend = Backend::start();
+$holder = $backend->remoteLock('key');
+$cases = [
+    [[], PHP_FLOAT_MAX],
+    [[], 1e15],
+    [['retryCount' => PHP_INT_MAX], null],
+    [['retryCount' => PHP_INT_MAX, 'retryInterval' => 0.001], INF],
+];
+
+foreach ($cases as $index => [$options, $wait]) {
+    $holder->lock();
+    $holder->peer->begin(function ($context) {
+        Clock::pass(0.1);
+        $context->lock->unlock();
+    });
+    $lock = $backend->lock('key', ...$options);
+    Expect::true($lock->lock($wait), "case $index");
+    $lock->unlock();
+    $holder->result();
+}
+
+$holder->lock();
+foreach ([1e18, PHP_FLOAT_MAX, INF] as $time) {
+    try {
+        Expect::false($backend->lock('key', retryInterval: $time)->lock(0.01));
+    } catch (ValueError $error) {
+        Expect::contains('retryInterval', $error->getMessage());
+    }
+}
+echo "done\n";
+?>
+--EXPECT--
+done

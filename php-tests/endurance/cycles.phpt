@@ -1,0 +1,31 @@
+--TEST--
+Memory, threads and descriptors are flat over 100,000 cycles
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Expect, Php, Usage};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+foreach (['file', 'memory', 'redis'] as $name) {
+    $backend = Backend::start($name);
+    [$class, $arguments] = [$backend->lockClass(), $backend->arguments()];
+    $usageAfter = function ($cycles) use ($class, $arguments) {
+        while ($cycles-- > 0) {
+            $lock = new $class('key ' . $cycles % 100, ...$arguments, onTimeout: fn () => null);
+            Expect::true($lock->lock() && $lock->unlock());
+        }
+        return [Usage::threads(), count(Usage::descriptors()), Usage::memory()];
+    };
+
+    [$threads, $descriptors, $memory] = $usageAfter(2000);
+    $after = $usageAfter(Php::isUnderValgrind() ? 1000 : 100000);
+    Expect::between(1, $threads, $after[0], "$name threads");
+    // The renewal thread may connect meanwhile.
+    Expect::between(1, $descriptors + 1, $after[1], "$name descriptors");
+    Expect::between(0, $memory + 512 * 1024, $after[2], "$name memory");
+}
+echo "done\n";
+?>
+--EXPECT--
+done
