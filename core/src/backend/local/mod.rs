@@ -11,6 +11,8 @@ mod retry;
 mod shared_file;
 mod sweep;
 mod table;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::sync::Arc;

@@ -9,6 +9,8 @@ mod protocol;
 mod slots;
 #[cfg(test)]
 mod steps;
+#[cfg(test)]
+mod tests;
 mod waiter;
 
 use std::io;

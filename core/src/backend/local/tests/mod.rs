@@ -1,0 +1,5 @@
+//! What both backends promise, through the contract alone.
+
+mod model;
+pub mod owner;
+mod waiting;

@@ -1,0 +1,119 @@
+//! Drives a backend as the engine does.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::backend::local::{open_files, open_table};
+use crate::backend::{Attempt, Backend, Claim, Contender, Grant, Kind, Mode, Request};
+use crate::clock::{Instant, Lease};
+use crate::error::Result;
+use crate::key::Key;
+
+pub fn on_both(test: impl Fn(&dyn Fn() -> Owner)) {
+    for kind in [Kind::File, Kind::Memory] {
+        println!("on {kind:?}");
+        let directory = tempfile::tempdir().unwrap();
+        test(&|| Owner::new(kind, directory.path()));
+    }
+}
+
+pub fn claim(key: &str, mode: Mode) -> Claim {
+    Claim { key: Key::new(b"", key.as_bytes()).unwrap(), token: Default::default(), mode }
+}
+
+pub fn attempt<T>(contender: &mut dyn Contender<T>, claim: &Claim, waits: bool) -> Result<Attempt<T>> {
+    let pause = waits.then_some(Duration::from_secs(60));
+    contender.attempt(&Request {
+        claim,
+        lease: Lease::Endless,
+        cutoff: Instant::NEVER,
+        pause,
+        interrupt: &|| Ok(()),
+    })
+}
+
+/// Has its own descriptors and its own id in the table, as another process would.
+pub struct Owner(pub Arc<dyn Backend>);
+
+impl Owner {
+    pub fn new(kind: Kind, directory: &Path) -> Self {
+        let open = if kind == Kind::File { open_files } else { open_table };
+        Self(open(directory.as_os_str().as_bytes()).unwrap())
+    }
+
+    pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Held>> {
+        let claim = claim(key, mode);
+        Ok(match attempt(&mut *self.0.clone().contend(), &claim, false)? {
+            Attempt::Granted(grant) => Some(Held { grant, claim }),
+            _ => None,
+        })
+    }
+
+    pub fn take(&self, key: &str, mode: Mode) -> Held {
+        self.try_take(key, mode).unwrap().expect("the key is busy")
+    }
+
+    pub fn is_busy(&self, key: &str, mode: Mode) -> bool {
+        self.try_take(key, mode).unwrap().map(Held::release).is_none()
+    }
+
+    pub fn is_locked(&self, key: &str) -> bool {
+        self.0.holder(&claim(key, Mode::Exclusive).key).unwrap().is_some()
+    }
+
+    /// Makes one attempt, which must be refused, and stays to wait.
+    pub fn wait_for(&self, key: &str, mode: Mode) -> Waiting {
+        let mut waiting = Waiting { contender: self.0.clone().contend(), claim: claim(key, mode) };
+        assert!(waiting.retry().is_none());
+        waiting
+    }
+}
+
+pub struct Waiting {
+    pub contender: Box<dyn Contender<Box<dyn Grant>>>,
+    claim: Claim,
+}
+
+impl Waiting {
+    pub fn retry(&mut self) -> Option<Held> {
+        match attempt(&mut *self.contender, &self.claim, true).unwrap() {
+            Attempt::Granted(grant) => Some(Held { grant, claim: self.claim.clone() }),
+            _ => None,
+        }
+    }
+
+    /// Rings are delivered before the call that rings returns, so there is no need to sleep.
+    pub fn was_woken(&mut self) -> bool {
+        self.contender.wait(Instant::now()).unwrap()
+    }
+}
+
+pub struct Held {
+    pub grant: Box<dyn Grant>,
+    pub claim: Claim,
+}
+
+impl Held {
+    pub fn verify(&self) -> bool {
+        self.grant.verify(&self.claim).unwrap()
+    }
+
+    pub fn release(self) -> bool {
+        self.grant.release(&self.claim, Instant::NEVER).unwrap()
+    }
+
+    pub fn try_promote(&self) -> bool {
+        let mut promoter = self.grant.promoter().unwrap();
+        matches!(attempt(&mut *promoter, &self.claim, false).unwrap(), Attempt::Granted(()))
+    }
+
+    pub fn demote(&self) -> bool {
+        self.grant.demote(&self.claim).unwrap()
+    }
+
+    pub fn fence(&self) -> u64 {
+        self.grant.fence(&self.claim).unwrap().unwrap()
+    }
+}

@@ -1,0 +1,140 @@
+//! Order and wake-ups.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::owner::{attempt, on_both};
+use crate::backend::Attempt;
+use crate::backend::Mode::{Exclusive, Shared};
+
+#[test]
+fn readers_and_writers_yield_to_earlier_waiters_of_the_other_side() {
+    on_both(|owner| {
+        let writer = owner().take("key", Exclusive);
+        let mut early_readers = [owner().wait_for("key", Shared), owner().wait_for("key", Shared)];
+        let mut next_writer = owner().wait_for("key", Exclusive);
+        let mut late_reader = owner().wait_for("key", Shared);
+        assert!(writer.release());
+        assert!(next_writer.retry().is_none() && late_reader.retry().is_none());
+        let readers = early_readers.each_mut().map(|reader| reader.retry().unwrap());
+        assert!(late_reader.retry().is_none() && owner().is_busy("key", Shared));
+        assert!(readers.into_iter().all(|reader| reader.release()));
+        assert!(next_writer.retry().unwrap().release());
+        assert!(late_reader.retry().is_some());
+    });
+}
+
+#[test]
+fn the_place_of_a_stopped_waiter_lapses_and_returns_with_it() {
+    on_both(|owner| {
+        let _reader = owner().take("key", Shared);
+        let mut writer = owner().wait_for("key", Exclusive);
+        assert!(owner().is_busy("key", Shared));
+        std::thread::sleep(Duration::from_millis(1600));
+        assert!(!owner().is_busy("key", Shared));
+        writer.was_woken();
+        assert!(owner().is_busy("key", Shared));
+    });
+}
+
+#[test]
+fn a_promoter_goes_before_new_readers_waiting_writers_and_other_promoters() {
+    on_both(|owner| {
+        let (first, second) = (owner().take("key", Shared), owner().take("key", Shared));
+        let mut promoter = first.grant.promoter().unwrap();
+        assert!(matches!(attempt(&mut *promoter, &first.claim, true), Ok(Attempt::Busy(_))));
+        assert!(owner().is_busy("key", Shared));
+        let mut writer = owner().wait_for("key", Exclusive);
+        let rival = attempt(&mut *second.grant.promoter().unwrap(), &second.claim, true);
+        assert!(matches!(rival, Ok(Attempt::Deadlock)));
+        assert!(second.release());
+        assert!(writer.retry().is_none());
+        assert!(matches!(attempt(&mut *promoter, &first.claim, true), Ok(Attempt::Granted(()))));
+        assert!(writer.retry().is_none());
+    });
+}
+
+#[test]
+fn looking_never_makes_an_attempt_fail() {
+    on_both(|owner| {
+        let (taker, looker, done) = (owner(), owner(), AtomicBool::new(false));
+        let refusals = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !done.load(Relaxed) {
+                    looker.is_locked("key");
+                }
+            });
+            let refusals = (0..20_000).filter(|_| taker.is_busy("key", Exclusive)).count();
+            done.store(true, Relaxed);
+            refusals
+        });
+        assert_eq!(refusals, 0);
+    });
+}
+
+#[cfg(target_os = "linux")]
+mod wake_ups {
+    use super::super::owner::Waiting;
+    use super::*;
+    use crate::backend::Mode::Permit;
+    use crate::clock::Instant;
+
+    fn assert_woken_by(waiting: &mut Waiting, event: impl FnOnce()) {
+        while waiting.was_woken() {}
+        assert!(waiting.retry().is_none());
+        event();
+        assert!(waiting.was_woken());
+        assert!(waiting.retry().unwrap().release());
+    }
+
+    #[test]
+    fn a_release_wakes() {
+        on_both(|owner| {
+            let holder = owner();
+            for (mode, holders) in [(Exclusive, 1), (Permit(2), 2)] {
+                let mut holds: Vec<_> = (0..holders).map(|_| holder.take("key", mode)).collect();
+                assert_woken_by(&mut owner().wait_for("key", mode), || {
+                    assert!(holds.pop().unwrap().release())
+                });
+                assert!(holds.into_iter().all(|held| held.release()));
+            }
+        });
+    }
+
+    #[test]
+    fn a_demotion_wakes() {
+        on_both(|owner| {
+            let writer = owner().take("key", Exclusive);
+            assert_woken_by(&mut owner().wait_for("key", Shared), || assert!(writer.demote()));
+        });
+    }
+
+    #[test]
+    fn a_writer_or_promoter_that_gives_up_wakes_the_readers_behind_it() {
+        on_both(|owner| {
+            let holder = owner();
+            let (reader, _other) = (holder.take("key", Shared), holder.take("key", Shared));
+            let writer = holder.wait_for("key", Exclusive);
+            assert_woken_by(&mut owner().wait_for("key", Shared), || drop(writer));
+            let mut promoter = reader.grant.promoter().unwrap();
+            assert!(matches!(attempt(&mut *promoter, &reader.claim, true), Ok(Attempt::Busy(_))));
+            assert_woken_by(&mut owner().wait_for("key", Shared), || drop(promoter));
+        });
+    }
+
+    #[test]
+    fn the_last_other_reader_wakes_the_promoter() {
+        on_both(|owner| {
+            let holder = owner();
+            let (reader, other) = (holder.take("key", Shared), holder.take("key", Shared));
+            let mut promoter = reader.grant.promoter().unwrap();
+            assert!(
+                matches!(attempt(&mut *promoter, &reader.claim, true), Ok(Attempt::Busy(busy)) if busy.wakes)
+            );
+            while promoter.wait(Instant::now()).unwrap() {}
+            assert!(other.release());
+            assert!(promoter.wait(Instant::now()).unwrap());
+        });
+    }
+}

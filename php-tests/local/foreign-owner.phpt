@@ -1,0 +1,49 @@
+--TEST--
+Another user's link is refused as the directory, and another user's read-only lock file works
+--SKIPIF--
+<?php posix_geteuid() === 0 or die('skip only root can act as other users'); ?>
+--FILE--
+<?php
+
+use DistLock\BackendException;
+use DistLock\Testing\{Expect, Peer, TempDir};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$target = TempDir::create();
+symlink($target, $link = TempDir::create() . '/link');
+lchown($link, 60001);
+foreach ([false, true] as $memory) {
+    $lock = new CacheLock('key', $link, $memory);
+    Expect::throws(BackendException::class, $lock->tryLock(...), 'another user');
+}
+Expect::same([], glob("$target/*"));
+
+lchown($link, 0);
+$lock = new CacheLock('key', $link);
+Expect::true($lock->lock());
+chmod(glob("$target/*")[0], 0644);
+
+$peer = new Peer();
+Expect::false($peer->run(function ($context) use ($target) {
+    posix_setuid(60001) or throw new RuntimeException('cannot change user');
+    return ($context->lock = new CacheLock('key', $target))->tryLock();
+}));
+$peer->begin(fn ($context) => $context->lock->lock());
+Expect::true($lock->unlock());
+Expect::true($peer->result());
+Expect::false($lock->tryLock());
+
+$refusal = $peer->run(function () use ($target) {
+    try {
+        $lock = new CacheLock('new key', $target);
+        return $lock->tryLock();
+    } catch (DistLock\BackendException $error) {
+        return $error->getMessage();
+    }
+});
+Expect::matches("~$target.*Permission denied~", $refusal);
+echo "done\n";
+?>
+--EXPECT--
+done

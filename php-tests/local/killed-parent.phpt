@@ -1,0 +1,33 @@
+--TEST--
+A killed holder wakes the waiter without a retry, though its forked child lives on
+--SKIPIF--
+<?php PHP_OS_FAMILY === 'Linux' or die('skip needs Linux'); ?>
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Cleanup, Expect};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+foreach (['file', 'memory'] as $name) {
+    foreach (['lock', 'lockShared'] as $method) {
+        $backend = Backend::start($name);
+        $holder = $backend->remoteLock('key');
+        Expect::true($holder->$method());
+        Expect::same($holder->process->pid, $backend->lock('key')->holder()->pid);
+        $child = $holder->peer->run(fn () => pcntl_fork() ?: exit(sleep(120)));
+        Cleanup::add(fn () => posix_kill($child, SIGKILL));
+
+        $waiter = $backend->remoteLock('key', retryInterval: 600);
+        $waiter->begin('lock');
+        Expect::true($waiter->peer->staysBusy(0.3));
+        $holder->process->kill();
+        Expect::true($waiter->result());
+        Expect::between(1, 8, $waiter->attempts());
+        Expect::true(posix_kill($child, 0));
+    }
+}
+echo "done\n";
+?>
+--EXPECT--
+done
