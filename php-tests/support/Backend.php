@@ -14,7 +14,7 @@ final class Backend
      * @param list<Store> $stores
      * @param list<Proxy> $proxies
      */
-    private function __construct(
+    public function __construct(
         public readonly string $name,
         public readonly array $urls,
         public readonly array $stores,

@@ -47,6 +47,18 @@ final class BackendTable
                 'stores' => fn () => [new RedisServer()],
                 'arguments' => $oneServer,
             ],
+            'sentinel' => [
+                'class' => \RedisLock::class,
+                'has' => 'lease wakeup order fence readers permits server',
+                'stores' => fn () => [new SentinelGroup()],
+                'arguments' => $oneServer,
+            ],
+            'cluster' => [
+                'class' => \RedisLock::class,
+                'has' => 'lease wakeup order fence readers permits server',
+                'stores' => fn () => [new RedisCluster()],
+                'arguments' => $oneServer,
+            ],
             'redlock' => [
                 'class' => \RedLock::class,
                 'has' => 'lease wakeup fence readers server proxy restart quorum',
