@@ -1,24 +1,50 @@
 --TEST--
-var_dump() shows the key, the server and the state, with no I/O
+var_dump() shows the settings, the hold, and the properties of a subclass
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Testing\TempDir;
 
 require __DIR__ . '/../support/bootstrap.php';
 
-$backend = Backend::start('redis')->proxied();
-$lock = $backend->lock('order:42');
-$free = print_r($lock, true);
-Expect::contains('order:42', $free);
-Expect::contains($backend->proxies[0]->address(), $free);
+class JobLock extends CacheLock
+{
+    private int $job = 7;
+}
 
-$lock->lock();
-$requests = $backend->proxies[0]->counts()['requests'];
-Expect::different($free, print_r($lock, true));
-Expect::between(1, 30, $lock->remaining());
-Expect::same($requests, $backend->proxies[0]->counts()['requests']);
-echo "done\n";
+$lock = new JobLock('k', TempDir::create(), prefix: 'p:');
+$lock->lockShared();
+var_dump(new DistLock\MultiLock($lock));
+var_dump((new ReflectionClass(RedisLock::class))->newInstanceWithoutConstructor());
 ?>
---EXPECT--
-done
+--EXPECTF--
+object(DistLock\MultiLock)#%d (1) {
+  ["locks"]=>
+  array(1) {
+    [0]=>
+    object(JobLock)#%d (10) {
+      ["job":"JobLock":private]=>
+      int(7)
+      ["key"]=>
+      string(1) "k"
+      ["prefix"]=>
+      string(2) "p:"
+      ["backend"]=>
+      string(4) "file"
+      ["server"]=>
+      string(%d) "%s/distlock-%x"
+      ["ttl"]=>
+      NULL
+      ["renew"]=>
+      bool(false)
+      ["held"]=>
+      string(6) "shared"
+      ["holdCount"]=>
+      int(1)
+      ["remaining"]=>
+      NULL
+    }
+  }
+}
+object(RedisLock)#%d (0) {
+}
