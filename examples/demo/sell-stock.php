@@ -65,7 +65,7 @@ function report(string $title, array $sales): void
     $verdict = match ($excess <=> 0) {
         1 => "$excess oversold",
         0 => 'exactly right',
-        -1 => -$excess . ' unsold',
+        -1 => abs($excess) . ' unsold',
     };
     printf("%-18s sold %3d of %d, %-14s", $title, array_sum($sales), STOCK, $verdict);
     echo ' (by seller: ', implode(' ', $sales), ")\n";
