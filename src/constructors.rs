@@ -99,7 +99,7 @@ type Sourced<T> = (T, &'static str);
 fn path_or_default(given: Option<Text>, parameter: &'static str) -> Sourced<Text> {
     match given.filter(|path| !path.is_blank()) {
         Some(path) => (path, parameter),
-        None => (settings::path(), settings::PATH.name()),
+        None => (settings::path(), settings::PATH.name),
     }
 }
 
@@ -115,10 +115,10 @@ fn server_or_default(
     if server.is_blank() {
         return Err(Error::invalid(
             parameter,
-            format!("must be given, as the ini setting {} is empty", setting.name()),
+            format!("must be given, as the ini setting {} is empty", setting.name),
         ));
     }
-    Ok((server, setting.name()))
+    Ok((server, setting.name))
 }
 
 fn list_or_default(

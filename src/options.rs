@@ -42,9 +42,7 @@ pub fn build<'a>(
 
     let key = match prefix {
         Some(prefix) => Key::new(&prefix, key)?,
-        None => {
-            Key::new(&settings::PREFIX.get(), key).map_err(blame(&["prefix"], settings::PREFIX.name()))?
-        }
+        None => Key::new(&settings::PREFIX.get(), key).map_err(blame(&["prefix"], settings::PREFIX.name))?,
     };
     let server = Server::open(target).map_err(blame(&["path", "server", "servers", "url"], source))?;
     let default_ttl = ttl.map_or_else(settings::ttl, Ok)?;
@@ -61,7 +59,7 @@ pub fn build<'a>(
         token: token.as_deref(),
     };
     let lock = Lock::new(server, key, &options)
-        .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name())(error) } else { error })?;
+        .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name)(error) } else { error })?;
     Ok(LockObject { lock, on_timeout })
 }
 

@@ -20,61 +20,61 @@ static SERVERS: [&Setting; 5] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES]
 
 pub static PATH: Setting = Setting {
     index: 0,
-    name: c"distlock.path",
+    name: "distlock.path",
     default: DEFAULT_PATH,
     objection: |path| path.contains(&0).then(|| "must not contain any null bytes".into()),
 };
 pub static MEMCACHE: Setting = Setting {
     index: 1,
-    name: c"distlock.memcache",
+    name: "distlock.memcache",
     default: c"memcache://127.0.0.1:11211",
     objection: |list| server_objection(list, Target::Memcached(vec![list])),
 };
 pub static REDIS: Setting = Setting {
     index: 2,
-    name: c"distlock.redis",
+    name: "distlock.redis",
     default: c"redis://127.0.0.1:6379",
     objection: |url| server_objection(url, Target::Redis(url)),
 };
 pub static REDLOCK: Setting = Setting {
     index: 3,
-    name: c"distlock.redlock",
+    name: "distlock.redlock",
     default: c"",
     objection: |list| server_objection(list, Target::RedLock(vec![list])),
 };
 pub static MYSQL: Setting = Setting {
     index: 4,
-    name: c"distlock.mysql",
+    name: "distlock.mysql",
     default: c"",
     objection: |url| server_objection(url, Target::Mysql { server: url, table: None }),
 };
 pub static POSTGRES: Setting = Setting {
     index: 5,
-    name: c"distlock.postgres",
+    name: "distlock.postgres",
     default: c"",
     objection: |url| server_objection(url, Target::Postgres(url)),
 };
 pub static TTL: Setting = Setting {
     index: 6,
-    name: c"distlock.ttl",
+    name: "distlock.ttl",
     default: c"30",
     objection: |text| reason(parse_ttl(text).and_then(lease_from_seconds)),
 };
 pub static PREFIX: Setting = Setting {
     index: 7,
-    name: c"distlock.prefix",
+    name: "distlock.prefix",
     default: c"",
     objection: |prefix| reason(Key::new(prefix, b"k")),
 };
 static MAX_WAIT: Setting = Setting {
     index: 8,
-    name: c"distlock.max_wait",
+    name: "distlock.max_wait",
     default: c"",
     objection: |text| reason(parse_max_wait(text)),
 };
 
 pub fn is_name(name: &str) -> bool {
-    ALL.iter().any(|setting| setting.name() == name)
+    ALL.iter().any(|setting| setting.name == name)
 }
 
 pub fn path() -> Text {
@@ -97,7 +97,7 @@ pub fn shown() -> [[String; 3]; ALL.len()] {
             value if SERVERS.iter().any(|server| server.index == setting.index) => without_secrets(&value),
             value => value.into_owned(),
         };
-        [setting.name().into(), show(setting.get()), show(setting.master())]
+        [setting.name.into(), show(setting.get()), show(setting.master())]
     })
 }
 
@@ -109,7 +109,7 @@ fn parse_max_wait(text: &[u8]) -> Result<Option<Duration>> {
     match Wait::from_seconds(seconds(&MAX_WAIT, text)?) {
         Ok(Wait::For(limit)) => Ok(Some(limit)),
         Ok(_) => Ok(None),
-        Err(_) => Err(Error::invalid(MAX_WAIT.name(), "must be 0 or more seconds, or empty for no limit")),
+        Err(_) => Err(Error::invalid(MAX_WAIT.name, "must be 0 or more seconds, or empty for no limit")),
     }
 }
 
@@ -120,7 +120,7 @@ fn seconds(setting: &Setting, text: &[u8]) -> Result<Option<f64>> {
         return Ok(None);
     }
     let number = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
-    number.map(Some).ok_or_else(|| Error::invalid(setting.name(), "must be a number of seconds, or INF"))
+    number.map(Some).ok_or_else(|| Error::invalid(setting.name, "must be a number of seconds, or INF"))
 }
 
 /// Opening a backend does no I/O.

@@ -8,6 +8,7 @@ use ext_php_rs::flags::IniEntryPermission;
 use ext_php_rs::zend::IniEntryDef;
 
 use super::ffi::{self, executor, zend_ini_entry, zend_string};
+use super::value::c_string;
 use super::{Text, flow, warning};
 
 const MAX_SETTINGS: usize = 16;
@@ -21,17 +22,13 @@ thread_local! {
 pub struct Setting {
     /// Its place in the list given to [`register`].
     pub index: usize,
-    pub name: &'static CStr,
+    pub name: &'static str,
     pub default: &'static CStr,
     /// Why `ini_set` must refuse a value, to follow the setting's name.
     pub objection: fn(&[u8]) -> Option<String>,
 }
 
 impl Setting {
-    pub fn name(&self) -> &'static str {
-        self.name.to_str().unwrap_or_default()
-    }
-
     pub fn get(&self) -> Text {
         // SAFETY: the entry is live, and holds its value.
         self.entry().map_or_else(|| text(ptr::null_mut()), |entry| text(unsafe { (*entry).value }))
@@ -50,7 +47,7 @@ impl Setting {
         ENTRIES.with(|entries| {
             let known = &entries[self.index];
             if known.get().is_null() {
-                let (name, length) = (self.name.as_ptr(), self.name.count_bytes());
+                let (name, length) = (self.name.as_ptr().cast(), self.name.len());
                 // SAFETY: the table holds pointers to entries, which outlive the request.
                 known.set(unsafe {
                     ffi::zend_hash_str_find((*executor()).ini_directives, name, length)
@@ -73,10 +70,11 @@ fn text(value: *mut zend_string) -> Text {
 pub fn register(settings: &[&'static Setting], module_number: i32) {
     let definitions = settings.iter().enumerate().map(|(index, &setting)| {
         assert!(setting.index == index && index < MAX_SETTINGS);
+        let name = Box::leak(c_string(setting.name).into_boxed_c_str());
         IniEntryDef {
             on_modify: Some(check),
             mh_arg1: ptr::from_ref(setting).cast_mut().cast(),
-            ..IniEntryDef::new(setting.name, setting.default, IniEntryPermission::All)
+            ..IniEntryDef::new(name, setting.default, IniEntryPermission::All)
         }
     });
     // Since PHP 8.5 an entry points to its definition.
@@ -104,7 +102,7 @@ unsafe extern "C" fn check(
     let (setting, value) = unsafe { (&*setting.cast::<Setting>(), value.as_ref()) };
     let mut verdict = ffi::FAILURE;
     flow::enter(|| match value.and_then(|value| (setting.objection)(value.as_bytes())) {
-        Some(reason) => drop(warning::raise(&format!("{} {reason}", setting.name()))),
+        Some(reason) => drop(warning::raise(&format!("{} {reason}", setting.name))),
         None => verdict = ffi::SUCCESS,
     });
     verdict
