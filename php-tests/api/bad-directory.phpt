@@ -27,7 +27,7 @@ foreach (['file/locks' => 'Not a directory', 'read-only/locks' => 'Permission de
 
 $lock = new CacheLock('key', "$root/made/on demand/");
 Expect::true($lock->tryLock());
-Expect::false((new CacheLock('key', "$root/made/../made/on demand"))->tryLock());
+Expect::true((new CacheLock('key', "$root/made/../made/on demand"))->isLocked());
 echo "done\n";
 ?>
 --EXPECT--

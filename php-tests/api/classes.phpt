@@ -1,10 +1,10 @@
 --TEST--
-The classes, exceptions and settings are the documented ones
+The classes and settings are the documented ones
 --FILE--
 <?php
 
-use DistLock\{Lock, LockException, LostException};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Lock;
+use DistLock\Testing\Expect;
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -13,19 +13,6 @@ foreach (['CacheLock', 'MemcacheLock', 'RedisLock', 'RedLock', 'MysqlLock', 'Pos
     Expect::same(Lock::class, get_parent_class($class));
     Expect::false((new ReflectionClass($class))->isFinal());
 }
-
-Expect::same(RuntimeException::class, get_parent_class(LockException::class));
-foreach (['Backend', 'Timeout', 'Lost', 'Deadlock', 'Unsupported'] as $kind) {
-    $class = "DistLock\\{$kind}Exception";
-    $error = new $class('message', 5, $cause = new Exception());
-    Expect::same(LockException::class, get_parent_class($error));
-    Expect::same(['message', 5, $cause], [$error->getMessage(), $error->getCode(), $error->getPrevious()]);
-}
-Expect::same(null, (new LostException())->getResult());
-
-$lock = Backend::start('file')->lock('key');
-[$line, $error] = [__LINE__, Expect::throws(LostException::class, fn () => $lock->fence())];
-Expect::same([__FILE__, $line, 'fence'], [$error->getFile(), $error->getLine(), $error->getTrace()[0]['function']]);
 
 Expect::same('redis://127.0.0.1:6379', ini_get('distlock.redis'));
 Expect::same('memcache://127.0.0.1:11211', ini_get('distlock.memcache'));

@@ -12,8 +12,8 @@ $backend = Backend::start();
 $holder = $backend->remoteLock('key', prefix: 'app:');
 $holder->lock();
 
-Expect::false($backend->lock('key', prefix: 'app:')->tryLock());
-Expect::false($backend->lock('app:key')->tryLock());
+Expect::false($backend->canLock('key', prefix: 'app:'));
+Expect::false($backend->canLock('app:key'));
 Expect::false($backend->lock('key')->isLocked());
 Expect::false($backend->lock('key', prefix: 'other:')->isLocked());
 
@@ -23,7 +23,7 @@ Expect::same($backend->lockClass(), $fromUrl::class);
 Expect::false($fromUrl->tryLock());
 
 ini_set('distlock.prefix', 'app:');
-Expect::false($backend->lock('key')->tryLock());
+Expect::false($backend->canLock('key'));
 Expect::false($backend->lock('key', prefix: '')->isLocked());
 
 $arguments = $backend->arguments();

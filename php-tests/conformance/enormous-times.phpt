@@ -31,7 +31,7 @@ foreach ($cases as $index => [$options, $wait]) {
 $holder->lock();
 foreach ([1e18, PHP_FLOAT_MAX, INF] as $time) {
     try {
-        Expect::false($backend->lock('key', retryInterval: $time)->lock(0.01));
+        Expect::false($backend->canLock('key', 0.01, retryInterval: $time));
     } catch (ValueError $error) {
         Expect::contains('retryInterval', $error->getMessage());
     }

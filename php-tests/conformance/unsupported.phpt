@@ -10,15 +10,16 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start();
 $lock = $backend->lock('key');
+$other = $backend->lock('other');
 $refusals = [
     'lease' => [
         'maxHold' => fn () => $backend->lock('other', maxHold: 5)->synchronized('is_object'),
         'detach' => $lock->detach(...),
-        'resume' => fn () => $backend->lock('key')->resume('token'),
+        'resume' => fn () => $other->resume('token'),
         'forceUnlock' => $lock->forceUnlock(...),
     ],
     'fence' => ['fence' => $lock->fence(...)],
-    'readers' => ['lockShared' => fn () => $backend->lock('other')->lockShared(0)],
+    'readers' => ['lockShared' => fn () => $other->lockShared(0)],
     'permits' => ['permits' => fn () => $backend->lock('other', permits: 2)->synchronized('is_object')],
 ];
 
@@ -28,7 +29,7 @@ foreach ($refusals as $capability => $calls) {
         Expect::throws(UnsupportedException::class, $call, 'RedisLock', $name);
     }
 }
-Expect::false($backend->lock('other')->isLocked());
+Expect::false($other->isLocked());
 Expect::true($lock->unlock(), 'the hold is untouched');
 echo "done\n";
 ?>

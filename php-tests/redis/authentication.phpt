@@ -16,7 +16,8 @@ $app = "redis://app:app%20secret@$at";
 Expect::true((new RedisLock('key', $redis->url()))->synchronized(fn ($lock) => $lock->isHeld()));
 $lock = new RedisLock('key', $app, prefix: 'app:', ttl: Clock::scaled(1.5), renew: true);
 $lock->lock();
-Expect::false((new RedisLock('app:key', $app))->lock(Clock::scaled(2)), 'renewal logs in too');
+$waiter = new RedisLock('app:key', $app);
+Expect::false($waiter->lock(Clock::scaled(2)), 'renewal logs in too');
 Expect::same([true, true], [$lock->extend(), $lock->unlock()]);
 
 $refusals = ["redis://$at" => 'NOAUTH', "redis://:wrong@$at" => 'WRONGPASS', "redis://app:wrong@$at" => 'WRONGPASS'];

@@ -23,8 +23,9 @@ Clock::pass(1.5 * $ttl);
 
 Expect::same(10001, $backend->stores[0]->call('DBSIZE'));
 Expect::same(2, Usage::threads());
-Expect::between(-INF, 1024, (Usage::memory() - $memory) / 10000, 'bytes for each object and its hold');
+$bytesEach = (Usage::memory() - $memory) / 10000;
 Expect::same(10000, count(array_filter($locks, fn ($lock) => $lock->unlock())));
+Expect::between(-INF, 1024, $bytesEach, 'bytes for each object and its hold');
 echo "done\n";
 ?>
 --EXPECT--

@@ -58,6 +58,13 @@ final class Backend
         return new ($this->lockClass())($key, ...$options + $this->arguments());
     }
 
+    /** Whether a new object gets the lock within $wait. It lets go at once. */
+    public function canLock(string $key, float $wait = 0, mixed ...$options): bool
+    {
+        $lock = $this->lock($key, ...$options);
+        return $lock->lock($wait) && $lock->unlock();
+    }
+
     /** The same lock in a process of its own. */
     public function remoteLock(string $key, mixed ...$options): RemoteLock
     {

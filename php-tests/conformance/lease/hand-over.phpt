@@ -22,7 +22,8 @@ Expect::same(0, $request->peer->finish());
 Expect::false($observer->tryLock());
 Expect::between(500, $backend->storedLease(600), $observer->holder()->remaining);
 Expect::false($observer->resume('another token'));
-Expect::false($backend->lock('other key')->resume($token));
+$stranger = $backend->lock('other key');
+Expect::false($stranger->resume($token));
 
 $attached = $backend->lock('key');
 Expect::true($attached->resume($token, keepToken: true));

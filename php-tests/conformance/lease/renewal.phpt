@@ -28,9 +28,9 @@ foreach (['sleep', 'block'] as $activity) {
 }
 array_map(fn ($holder) => $holder->hear(), $holders);
 
-Expect::false($backend->lock('block')->lock($duration));
+Expect::false($backend->canLock('block', $duration));
 foreach ($holders as $activity => $holder) {
-    Expect::false($backend->lock($activity)->tryLock(), $activity);
+    Expect::false($backend->canLock($activity), $activity);
 }
 foreach ($holders as $activity => $holder) {
     $holder->tell('finish');

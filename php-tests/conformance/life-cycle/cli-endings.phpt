@@ -8,7 +8,6 @@ use DistLock\Testing\{Backend, Clock, Expect, Php, RequestEndings};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$observer = $backend->lock('key');
 
 // A dead process frees any lock that has no lease, so FPM is the full test of those.
 foreach ($backend->has('lease') ? RequestEndings::PLACES : ['synchronized'] as $place) {
@@ -16,8 +15,7 @@ foreach ($backend->has('lease') ? RequestEndings::PLACES : ['synchronized'] as $
         [$status, $output] = Php::run(fn () => RequestEndings::play($backend, $place, $way));
         RequestEndings::expectOutput($way, $output, "$way in $place");
         Expect::same(['return' => 0, 'exit' => 7][$way] ?? 255, $status, "$way in $place");
-        Expect::true($observer->lock(Clock::scaled(5)), "$way in $place");
-        $observer->unlock();
+        Expect::true($backend->canLock('key', Clock::scaled(5)), "$way in $place");
     }
 }
 echo "done\n";

@@ -13,7 +13,7 @@ $blocker->lock();
 $work = function ($rounds) use ($backend) {
     for ($round = 0; $round < $rounds; $round++) {
         $backend->lock('key ' . $round % 10)->synchronized(fn ($lock) => $lock->isHeld());
-        Expect::false($backend->lock('busy')->lock($round % 10 === 0 ? 0.001 : 0));
+        Expect::false($backend->canLock('busy', $round % 10 === 0 ? 0.001 : 0));
     }
     return [Usage::threads(), count(Usage::descriptors()), Usage::memory()];
 };

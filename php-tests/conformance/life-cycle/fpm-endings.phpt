@@ -8,15 +8,13 @@ use DistLock\Testing\{Backend, Clock, Expect, FpmPool, RequestEndings};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$observer = $backend->lock('key');
 $pool = new FpmPool();
 $worker = $pool->run(fn () => print getmypid());
-$expectReleased = function ($what) use ($observer, $pool, $worker) {
+$expectReleased = function ($what) use ($backend, $pool, $worker) {
     // The pool has one worker, so this request starts after the last one is over.
     $next = $pool->run(fn () => print getmypid());
     Expect::same($worker, $next, $what);
-    Expect::true($observer->lock(Clock::scaled(5)), $what);
-    $observer->unlock();
+    Expect::true($backend->canLock('key', Clock::scaled(5)), $what);
 };
 
 foreach (RequestEndings::PLACES as $place) {
@@ -37,7 +35,7 @@ $request = $pool->begin(function () use ($backend) {
     }
 });
 $request->await('held');
-Expect::false($observer->tryLock());
+Expect::false($backend->canLock('key'));
 $request->abort();
 $expectReleased('client abort');
 

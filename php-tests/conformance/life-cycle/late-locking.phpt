@@ -37,8 +37,7 @@ Expect::same($expected, $pool->run($page), 'the next request on that worker');
 $pool->run(fn () => null);
 Expect::same([0, $expected], Php::run($page));
 foreach (['early', 'shutdown', 'destructor'] as $key) {
-    $lock = $backend->lock($key);
-    Expect::true($lock->lock(Clock::scaled(5)), $key);
+    Expect::true($backend->canLock($key, Clock::scaled(5)), $key);
 }
 echo "done\n";
 ?>

@@ -15,7 +15,7 @@ $blocker->lock();
 
 $holder->peer->run(function ($context) use ($backend, $ttl) {
     $context->lock->lock();
-    Expect::false($backend->lock('busy')->lock($ttl / 2));
+    Expect::false($backend->canLock('busy', $ttl / 2));
     pcntl_sigprocmask(SIG_BLOCK, [SIGTERM, SIGALRM, SIGUSR1], $before);
     Expect::same([], $before, 'the mask of the main thread is as it was');
 });

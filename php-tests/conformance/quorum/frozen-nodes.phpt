@@ -23,7 +23,7 @@ for ($subset = 1; $subset < 1 << $nodes; $subset++) {
     if (2 * count($frozen) < $nodes) {
         $lock = $patient->lock($key, ttl: 3600);
         Expect::true($lock->tryLock(), $key);
-        Expect::false($patient->lock($key)->tryLock(), $key);
+        Expect::false($patient->canLock($key), $key);
         Expect::same([true, true, true], [$lock->isHeld(), $lock->extend(), $lock->unlock()], $key);
     } else {
         $lock = $hasty->lock($key, ttl: 3600);
@@ -31,9 +31,7 @@ for ($subset = 1; $subset < 1 << $nodes; $subset++) {
         array_map(fn ($node) => Expect::contains($node->address(), $message, $key), $frozen);
     }
     array_map(fn ($node) => $node->thaw(), $frozen);
-    $successor = $patient->lock($key);
-    Expect::true($successor->lock(Clock::scaled(10)), "$key after the thaw");
-    $successor->unlock();
+    Expect::true($patient->canLock($key, Clock::scaled(10)), "$key after the thaw");
 }
 echo "done\n";
 ?>
