@@ -224,7 +224,9 @@ impl State {
     fn plan_renewal(&mut self, sent: Instant, lease: Lease, limit: Instant) {
         self.renew_at = match (self.period, lease) {
             (Lease::Finite(period), Lease::Finite(length)) if sent + length < limit => {
-                sent + (length - period.min(length) * 2 / 3)
+                // The drift of a long extension can exceed a whole period.
+                let last = period.min(length);
+                Lease::Finite(length - last).certain_until(sent) + last / 3
             }
             _ => Instant::NEVER,
         };

@@ -13,6 +13,8 @@ mod registry;
 mod renewal;
 mod server;
 pub mod stats;
+#[cfg(test)]
+mod tests;
 mod waiting;
 
 pub use guarded::{Guarded, Lockable};
