@@ -43,6 +43,7 @@ pub enum Progress {
 /// The CAS of each token added on this connection, which saves its release the read.
 pub type Memory = HashMap<(Vec<u8>, Vec<u8>), u64>;
 
+#[derive(Debug, PartialEq)]
 pub enum Frame {
     Authenticated,
     Meta(MetaResponse, Vec<u8>),
@@ -238,4 +239,27 @@ fn refusal(line: &[u8]) -> io::Error {
 
 fn unexpected() -> io::Error {
     io::Error::other("its reply is not one that Memcached gives")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::backend::quorum::assert_parses_in_any_pieces;
+
+    #[test]
+    fn a_value_may_hold_line_ends() {
+        let frames = assert_parses_in_any_pieces::<MemcachedNode>(b"VA 4 s4 c7\r\nHD\r\n\r\nEN\r\nHD", 1);
+        assert!(matches!(&frames[..], [Frame::Meta(_, value), Frame::Meta(..)] if value == b"HD\r\n"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(10_000))]
+
+        #[test]
+        fn garbage_is_never_a_panic(text in "((VA|HD|EN|STORED|ERROR|)( [sct]?(-1|0|2|18446744073709551615)){0,3}\r?\n|[ab]){0,8}", piece in 1..9usize) {
+            assert_parses_in_any_pieces::<MemcachedNode>(text.as_bytes(), piece);
+        }
+    }
 }

@@ -19,3 +19,6 @@ mod votes;
 pub use backend::Quorum;
 pub use connection::Connection;
 pub use node::{Hearing, Listener, Node, Op, Place, Reply, Step, Verb};
+
+#[cfg(test)]
+pub use node::assert_parses_in_any_pieces;

@@ -175,3 +175,28 @@ pub trait Listener: Send {
     /// True if it is time for an attempt: `ticket` was called, or the subscription broke.
     fn advance(&mut self, ready: &Ready, ticket: &Token) -> bool;
 }
+
+/// Any bytes give the same frames, and no panic, wherever the network cuts them.
+#[cfg(test)]
+pub fn assert_parses_in_any_pieces<N: Node<Frame: PartialEq + std::fmt::Debug>>(
+    bytes: &[u8],
+    piece: usize,
+) -> Vec<N::Frame> {
+    let parse = |piece| {
+        let (mut memory, mut inbox, mut frames) = (N::Memory::default(), BytesMut::new(), Vec::new());
+        for chunk in bytes.chunks(piece) {
+            inbox.extend_from_slice(chunk);
+            loop {
+                match N::parse(&mut memory, &mut inbox) {
+                    Ok(Some(frame)) => frames.push(frame),
+                    Ok(None) => break,
+                    Err(_) => return frames,
+                }
+            }
+        }
+        frames
+    };
+    let whole = parse(bytes.len().max(1));
+    assert_eq!(parse(piece), whole);
+    whole
+}

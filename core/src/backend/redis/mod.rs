@@ -2,6 +2,8 @@
 
 mod commands;
 mod listener;
+#[cfg(test)]
+mod model;
 mod protocol;
 mod side_key;
 mod topology;

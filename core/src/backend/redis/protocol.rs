@@ -237,3 +237,32 @@ impl Read for Lines<'_> {
         Read::read(&mut self.rest, &mut buffer[..line])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::backend::quorum::assert_parses_in_any_pieces;
+
+    #[test]
+    fn pipelined_replies_come_one_by_one() {
+        let frames =
+            assert_parses_in_any_pieces::<RedisNode>(b"+OK\r\n$3\r\na\nb\r\n*1\r\n:1\r\n$5\r\nhal", 1);
+        assert_eq!(
+            frames,
+            [Value::Okay, Value::BulkString(b"a\nb".into()), Value::Array(vec![Value::Int(1)])]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(10_000))]
+
+        #[test]
+        fn garbage_is_never_a_panic(text in "([-+:$*%>~_=|!(#](-1|0|1|2|99999999999999|OK|)\r\n|[ab\r\n]){0,12}", piece in 1..9usize) {
+            for frame in assert_parses_in_any_pieces::<RedisNode>(text.as_bytes(), piece) {
+                reply(&Verb::Inspect, &frame);
+            }
+        }
+    }
+}

@@ -221,8 +221,9 @@ impl ServerUrl {
 fn split_credentials(text: &str) -> (&str, &str) {
     let is_name =
         |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_[]-".contains(&byte));
-    let starts_query =
-        |index: &usize| text[index + 1..].split_once('=').is_some_and(|(name, _)| is_name(name));
+    let starts_query = |index: &usize| {
+        text[index + 1..].split_once('=').is_some_and(|(name, _)| !name.is_empty() && is_name(name))
+    };
     // In `user:pa?x=y@host` the `?` is part of the password: what precedes it is no host.
     let follows_host = |index: &usize| {
         let location = text[..*index].rsplit('@').next().unwrap_or_default();
@@ -264,3 +265,6 @@ fn socket_address(path: &str) -> Address {
 fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
+
+#[cfg(test)]
+mod tests;
