@@ -21,15 +21,15 @@ pub fn wait(argument: Argument) -> Result<Wait> {
     Wait::from_seconds(argument.optional_float()?)
 }
 
-/// Call it before taking a hold that would end with the object.
-pub fn warn_if_temporary(call: &Call) -> Result<()> {
-    if !call.is_on_temporary() {
-        return Ok(());
+/// Passes on whether a hold was taken, with a warning if it is about to end with its object.
+pub fn warn_if_temporary(call: &Call, is_taken: bool) -> Result<bool> {
+    if is_taken && call.is_on_temporary() {
+        warning::raise(
+            "This lock protects nothing: it is a temporary object, and is released as soon as this call \
+             returns. Keep it in a variable, or use synchronized()",
+        )?;
     }
-    warning::raise(
-        "This lock protects nothing: it is a temporary object, and is released as soon as this call returns. \
-         Keep it in a variable, or use synchronized()",
-    )
+    Ok(is_taken)
 }
 
 pub fn synchronized(call: &Call, lock: &impl Lockable, host: &Host) -> Result<Zval> {

@@ -145,8 +145,7 @@ fn waiting<T>(call: &Call, method: impl FnOnce(&Rc<Lock>, &Host) -> Result<T>) -
 type Take = fn(&Rc<Lock>, &dyn distlock_core::engine::Host, Wait) -> Result<bool>;
 
 fn take(call: &Call, take: Take, wait: Wait) -> Result<bool> {
-    warn_if_temporary(call)?;
-    waiting(call, |lock, host| take(lock, host, wait))
+    warn_if_temporary(call, waiting(call, |lock, host| take(lock, host, wait))?)
 }
 
 fn promote(call: &Call) -> Result<bool> {
@@ -166,10 +165,8 @@ fn remember(call: &Call) -> Result<Zval> {
 
 fn resume(call: &Call) -> Result<bool> {
     let (token, keep_token) = (call.argument(0).string()?, call.argument(1).bool_or(false)?);
-    if !keep_token {
-        warn_if_temporary(call)?;
-    }
-    this(call)?.resume(&Host::PLAIN, &token, keep_token)
+    let resumed = this(call)?.resume(&Host::PLAIN, &token, keep_token)?;
+    if keep_token { Ok(resumed) } else { warn_if_temporary(call, resumed) }
 }
 
 fn extend(call: &Call) -> Result<bool> {

@@ -78,9 +78,8 @@ fn construct(call: &Call) -> Result<()> {
 }
 
 fn take(call: &Call, wait: Wait) -> Result<bool> {
-    warn_if_temporary(call)?;
     let MultiLockObject { lock, members } = this(call)?;
-    lock.lock(&Host::waiting_for(members), wait)
+    warn_if_temporary(call, lock.lock(&Host::waiting_for(members), wait)?)
 }
 
 fn synchronized(call: &Call) -> Result<Zval> {

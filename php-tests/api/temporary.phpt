@@ -4,7 +4,7 @@ Locking an object that dies with the call warns, and nothing else does
 <?php
 
 use DistLock\MultiLock;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Testing\{Expect, RedisServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -19,15 +19,22 @@ Expect::warns(fn () => (new MultiLock($make()))->tryLock(), 'protects nothing');
 
 set_error_handler(fn ($level, $message) => throw new ErrorException($message));
 Expect::throws(ErrorException::class, fn () => $make()->lock(), 'protects nothing');
-Expect::throws(ErrorException::class, fn () => $make()->resume('token'), 'protects nothing');
-Expect::throws(DistLock\UnsupportedException::class, fn () => $make()->resume('token', keepToken: true));
 Expect::false($make()->isLocked());
+
+ini_set('distlock.redis', (new RedisServer())->url());
+$lease = new RedisLock('k');
+$lease->lock();
+$token = $lease->detach();
+Expect::true((new RedisLock('k'))->resume($token, keepToken: true));
+Expect::throws(ErrorException::class, fn () => (new RedisLock('k'))->resume($token), 'protects nothing');
+Expect::false($lease->isLocked());
 
 Expect::true($make()->synchronized(fn ($lock) => $lock->lock()));
 Expect::true((new MultiLock($make()))->synchronized(fn () => true));
 Expect::true($make()->remember(fn () => null, fn () => true));
 $owner = (object) ['lock' => $make()];
 Expect::true($owner->lock->lock());
+Expect::false($make()->tryLock());
 Expect::true((fn () => $owner->lock)()->lock());
 Expect::true(call_user_func([$owner->lock, 'lock']));
 $bound = (new CacheLock('other'))->lock(...);
