@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::RECHECK;
 use crate::backend::local::directory::Directory;
 use crate::backend::local::shared_file::SharedFile;
 use crate::backend::local::sweep;
+use crate::clock::Instant;
 use crate::key::Key;
 use crate::sys::PerProcess;
 
@@ -54,6 +56,10 @@ impl KeyFile {
     }
 
     fn new(shared: SharedFile, directory: &Arc<Directory>, key: &Key) -> Box<Self> {
+        let settled = Instant::after(RECHECK);
+        while !settled.has_passed() {
+            std::hint::spin_loop();
+        }
         Box::new(Self { shared, directory: directory.clone(), key: key.clone() })
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::cache::KeyFile;
 use super::grant::FileGrant;
-use super::{Files, contents, protocol};
+use super::{Files, RECHECK, contents, protocol};
 use crate::backend::local::alarm::Alarm;
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::retry;
@@ -40,7 +40,8 @@ impl FileContender {
         let descriptor = file.shared.file()?;
         self.will_ring = self.alarm.is_some() && contents::ask_for_ring(&file.shared)?;
         let verdict = protocol::enter(descriptor, mode, self.place, retry::patience(request))?;
-        if !file.shared.is_in_place()? {
+        let is_trusted = verdict.is_ok() && file.shared.was_checked(Instant::now(), RECHECK);
+        if !is_trusted && !file.shared.is_in_place()? {
             (self.alarm, self.place) = (None, None);
             return Ok(None);
         }

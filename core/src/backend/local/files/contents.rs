@@ -8,9 +8,10 @@ use std::os::unix::fs::FileExt;
 
 use rustix::fs::Stat;
 
+use super::RECHECK;
 use crate::backend::local::shared_file::SharedFile;
 use crate::backend::local::{FENCE_LIMIT, alarm, next_fence};
-use crate::clock::unix_time;
+use crate::clock::{Instant, unix_time};
 
 const QUIET_LENGTH: u64 = 8;
 const AWAITED_LENGTH: u64 = 9;
@@ -28,6 +29,12 @@ pub fn ask_for_ring(shared: &SharedFile) -> io::Result<bool> {
 
 /// Call after giving something up. False if the file is no longer in place.
 pub fn ring_if_awaited(shared: &SharedFile) -> io::Result<bool> {
+    if shared.was_checked(Instant::now(), RECHECK) {
+        let status = rustix::fs::fstat(shared.file()?)?;
+        if status.st_nlink > 0 && status.st_size as u64 != AWAITED_LENGTH {
+            return Ok(true);
+        }
+    }
     let Some(status) = shared.status()? else { return Ok(false) };
     if status.st_size as u64 == AWAITED_LENGTH && is_writable(&status) {
         let _ = shared.file()?.set_len(QUIET_LENGTH);

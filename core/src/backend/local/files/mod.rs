@@ -8,6 +8,7 @@ mod protocol;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use self::cache::KeyFile;
 pub use self::contents::has_fence_ahead_of_clock;
@@ -15,6 +16,10 @@ use super::directory::Directory;
 use crate::backend::{Backend, Contender, Grant, Holder, Kind, Lifetime};
 use crate::error::Result;
 use crate::key::Key;
+
+/// A check that a file is in place counts for this long, and a newly opened file grants nothing for
+/// as long. It spares a busy loop the look-up of the path, which costs more than the lock.
+const RECHECK: Duration = Duration::from_micros(20);
 
 pub struct Files {
     directory: Arc<Directory>,

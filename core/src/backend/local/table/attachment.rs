@@ -6,8 +6,6 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fs2::FileExt;
@@ -35,8 +33,6 @@ pub struct Attachment {
     pub shared: SharedFile,
     mapping: Mapping,
     id: u32,
-    /// When the last good check began, in nanoseconds; zero after a bad one.
-    checked: AtomicU64,
 }
 
 impl Attachment {
@@ -70,7 +66,7 @@ impl Attachment {
         }
         let id = Uuid::new_v4().as_fields().0;
         let is_unique = range_lock::try_lock(shared.file()?, byte(OWNERS + u64::from(id)), Access::Write)?;
-        Ok(is_unique.then(|| Self { directory: directory.clone(), shared, mapping, id, checked: 0.into() }))
+        Ok(is_unique.then(|| Self { directory: directory.clone(), shared, mapping, id }))
     }
 
     pub fn slots(&self) -> Slots<'_, Self> {
@@ -83,19 +79,16 @@ impl Attachment {
 
     /// Makes no system call if a check began less than `age` before `now`.
     pub fn was_in_place(&self, now: Instant, age: Duration) -> io::Result<bool> {
-        let checked = self.checked.load(Relaxed);
-        if checked != 0 && u128::from(now.as_nanos().saturating_sub(checked)) < age.as_nanos() {
-            return Ok(true);
-        }
-        self.is_in_place()
+        Ok(self.shared.was_checked(now, age) || self.is_in_place()?)
     }
 
     pub fn is_in_place(&self) -> io::Result<bool> {
-        let began = Instant::now();
         let is_whole = self.shared.status()?.is_some_and(|status| status.st_size as u64 == BYTES);
         // A mapping that met a truncation shows zeros for good, whatever the file is by now.
         let is_in_place = is_whole && self.slots().layout.check_magic().is_ok();
-        self.checked.store(if is_in_place { began.as_nanos() } else { 0 }, Relaxed);
+        if !is_in_place {
+            self.shared.forget_check();
+        }
         Ok(is_in_place)
     }
 
