@@ -1,0 +1,60 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Bench;
+
+use DistLock\Testing\{MemcachedServer, MysqlServer, PostgresServer, Proxy, RedisServer, Server, TempDir};
+use Symfony\Component\Lock\Store\PdoStore;
+
+/** The throwaway servers and the directory of one backend. */
+final class Deployment
+{
+    public const BACKENDS = ['local', 'redis', 'redlock', 'memcached', 'mysql', 'postgres'];
+
+    /**
+     * @param list<Server> $servers
+     * @param list<int> $ports where the clients connect
+     */
+    private function __construct(
+        public readonly string $backend,
+        public readonly string $dir,
+        public readonly array $servers,
+        public readonly array $ports,
+    ) {
+    }
+
+    public static function start(string $backend): self
+    {
+        $servers = match ($backend) {
+            'local' => [],
+            'redis' => [new RedisServer()],
+            'redlock' => array_map(fn (): Server => new RedisServer(), range(1, 5)),
+            'memcached' => [new MemcachedServer()],
+            'mysql' => [self::mysql()],
+            'postgres' => [new PostgresServer()],
+        };
+        return new self($backend, TempDir::create(), $servers, array_column($servers, 'port'));
+    }
+
+    /** The same servers, each behind a proxy that adds this many seconds in each direction. */
+    public function delayed(float $seconds): self
+    {
+        $ports = array_map(function (int $port) use ($seconds): int {
+            $proxy = new Proxy($port);
+            $proxy->delay($seconds);
+            return $proxy->port;
+        }, $this->ports);
+        return new self($this->backend, $this->dir, $this->servers, $ports);
+    }
+
+    /** With durable commits, as it ships, and with the tables of Symfony and Laravel. */
+    private static function mysql(): MysqlServer
+    {
+        $server = new MysqlServer(['--innodb-flush-log-at-trx-commit=1']);
+        $pdo = $server->pdo();
+        (new PdoStore($pdo))->createTable();
+        $pdo->exec('CREATE TABLE cache_locks (`key` VARCHAR(255) PRIMARY KEY, owner VARCHAR(255), expiration INT)');
+        return $server;
+    }
+}

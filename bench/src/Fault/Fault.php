@@ -1,0 +1,45 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Bench\Fault;
+
+use DistLock\Bench\{Child, Deployment};
+use DistLock\Bench\Contender\Catalog;
+use DistLock\Testing\{Clock, TempDir};
+
+final class Fault
+{
+    /** They differ from another contender only in speed. */
+    private const LEFT_OUT = ['laravel-1ms', 'bare-fanout'];
+
+    /**
+     * @param \Closure(Story): string $story tells what happened
+     * @param ?\Closure(\DistLock\Testing\Server): mixed $harm is done to a majority of the nodes
+     */
+    public function __construct(private readonly \Closure $story, private readonly ?\Closure $harm = null)
+    {
+    }
+
+    /**
+     * Plays it for all contenders at once. A fault that harms servers starts its own.
+     *
+     * @return array<string, string> by contender
+     */
+    public function play(Deployment $shared): array
+    {
+        $deployment = $this->harm ? Deployment::start($shared->backend) : $shared;
+        $notes = TempDir::create();
+        $stories = array_map(
+            fn (\Closure $contender): Child
+                => new Child(fn (): string => ($this->story)(new Story($deployment, $contender, $notes))),
+            array_diff_key(Catalog::of($deployment), array_flip(self::LEFT_OUT)),
+        );
+        if ($this->harm) {
+            Clock::until(fn (): bool => count(glob("$notes/*.ready")) === count($stories), 'the stories to be ready');
+            array_map($this->harm, array_slice($deployment->servers, 0, intdiv(count($deployment->servers), 2) + 1));
+            touch("$notes/struck");
+        }
+        return array_map(fn (Child $story): string => $story->join(), $stories);
+    }
+}

@@ -1,0 +1,135 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Bench\Report;
+
+/** What a full run measures. A row with no target is there for interest. */
+final class Targets
+{
+    private const LIBRARIES = ['symfony', 'laravel', 'malkusch'];
+
+    /** Laravel has no Redlock and no advisory lock. */
+    private const BUT_LARAVEL = ['symfony', 'malkusch'];
+
+    /** @return array<string, list<Row>> by "scenario backend" */
+    public static function all(): array
+    {
+        return self::redis() + self::redlock() + self::memcached() + self::local() + self::sql();
+    }
+
+    /** @return array<string, list<Row>> */
+    private static function redis(): array
+    {
+        return [
+            'contended64 redis' => [
+                new Row('wait p99 ms', self::LIBRARIES, ratio: 0.1),
+                new Row('sections/s', self::LIBRARIES, ratio: 0.9),
+                new Row('jain', self::LIBRARIES, limit: 0.99),
+                new Row('requests/acq', self::LIBRARIES, limit: 4),
+                new Row('overlaps', self::LIBRARIES, limit: 0),
+                new Row('wait p50 ms', self::LIBRARIES),
+                new Row('wait p99 ms', ['laravel-1ms', 'bare']),
+                new Row('wait p99 ms', ['symfony'], ratio: 0.15, ours: 'distlock-symfony'),
+                new Row('wait p99 ms', ['laravel'], ratio: 0.15, ours: 'distlock-laravel'),
+            ],
+            'handoff redis' => [
+                new Row('p50 ms', self::LIBRARIES, ratio: 0.04),
+                new Row('p50 ms', ['bare']),
+            ],
+            'uncontended redis' => [
+                new Row('requests/cycle', self::LIBRARIES, limit: 2),
+                new Row('cycles/s', self::LIBRARIES, ratio: 0.95),
+                new Row('cycles/s', ['floor'], ratio: 0.8),
+                new Row('cycles/s', ['symfony'], ours: 'distlock-symfony'),
+                new Row('cycles/s', ['laravel'], ours: 'distlock-laravel'),
+            ],
+            'readers64 redis' => [
+                new Row('wait p99 ms', ['symfony'], ratio: 0.25),
+                new Row('sections/s', ['symfony']),
+            ],
+            'permits64 redis' => [
+                new Row('wait p99 ms', ['symfony'], ratio: 0.25),
+                new Row('wait p99 ms', ['symfony-1ms']),
+                new Row('sections/s', ['symfony', 'symfony-1ms']),
+            ],
+            'release redis' => [new Row('release p50 ms', ['distlock-5'], ratio: 1.25, ours: 'distlock-500')],
+            'waiting redis' => [new Row('CPU %', self::LIBRARIES, limit: 0.5)],
+            'listener redis' => [new Row('µs/cycle', ['distlock'], ours: 'distlock-listener')],
+        ];
+    }
+
+    /** @return array<string, list<Row>> */
+    private static function redlock(): array
+    {
+        return [
+            'delay redlock' => [
+                new Row('p50 ms', self::BUT_LARAVEL, ratio: 0.25),
+                new Row('p50 ms', ['bare-fanout']),
+            ],
+            'frozen2 redlock' => [new Row('p50 ms', self::BUT_LARAVEL, ratio: 0.01)],
+            'contended64 redlock' => [
+                new Row('sections/s', self::BUT_LARAVEL, ratio: 1),
+                new Row('wait p99 ms', self::BUT_LARAVEL, ratio: 0.333),
+                new Row('overlaps', self::BUT_LARAVEL, limit: 0),
+            ],
+            'uncontended redlock' => [new Row('cycles/s', self::BUT_LARAVEL)],
+        ];
+    }
+
+    /** @return array<string, list<Row>> */
+    private static function memcached(): array
+    {
+        return [
+            'uncontended memcached' => [
+                new Row('cycles/s', ['symfony', 'laravel', 'bare'], ratio: 1.3),
+                // Its release checks no owner.
+                new Row('cycles/s', ['malkusch']),
+            ],
+            'contended64 memcached' => [
+                new Row('wait p99 ms', self::LIBRARIES),
+                new Row('sections/s', self::LIBRARIES),
+            ],
+        ];
+    }
+
+    /** @return array<string, list<Row>> */
+    private static function local(): array
+    {
+        return [
+            'uncontended local' => [
+                new Row('cycles/s', [...self::LIBRARIES, 'bare'], ratio: 1.5),
+                new Row('cycles/s', ['bare'], ratio: 8, ours: 'distlock-memory'),
+                new Row('cycles/s', ['malkusch-sem'], ours: 'distlock-memory'),
+            ],
+            'contended64 local' => [
+                new Row('wait p99 ms', ['symfony', 'bare']),
+                new Row('wait p99 ms', ['symfony', 'bare'], ours: 'distlock-memory'),
+            ],
+            'waiting local' => [
+                new Row('CPU %', ['bare'], limit: 0.5),
+                new Row('CPU %', ['bare'], limit: 0.5, ours: 'distlock-memory'),
+            ],
+            'listener local' => [new Row('µs/cycle', ['distlock-memory'], ours: 'distlock-memory-listener')],
+            'footprint local' => [new Row('added KiB', limit: 1024)],
+        ];
+    }
+
+    /** @return array<string, list<Row>> */
+    private static function sql(): array
+    {
+        return [
+            'uncontended mysql' => [
+                new Row('requests/cycle', ['malkusch'], limit: 2),
+                new Row('cycles/s', ['malkusch'], ratio: 0.95),
+                new Row('cycles/s', ['symfony'], ratio: 1, ours: 'distlock-table'),
+                new Row('cycles/s', ['laravel'], ours: 'distlock-table'),
+                new Row('requests/cycle', ['symfony', 'laravel'], ours: 'distlock-table'),
+            ],
+            'uncontended postgres' => [
+                new Row('cycles/s', ['symfony']),
+                new Row('cycles/s', ['malkusch', 'bare']),
+            ],
+        ];
+    }
+}
