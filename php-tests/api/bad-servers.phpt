@@ -41,7 +41,7 @@ Expect::throws(ValueError::class, fn () => new RedLock('key', $databases), what:
 foreach (['redlock' => 'RedLock', 'mysql' => 'MysqlLock', 'postgres' => 'PostgresLock'] as $name => $class) {
     Expect::throws(ValueError::class, fn () => new $class('key'), "distlock.$name");
 }
-Expect::throws(ValueError::class, fn () => Lock::for('key', "gopher://127.0.0.1:$port"), 'gopher');
+Expect::throws(ValueError::class, fn () => Lock::for('key', "gopher://127.0.0.1:$port"), '$url');
 Expect::throws(ValueError::class, fn () => new CacheLock('key', TempDir::create() . "/a\0b"), 'path');
 echo "done\n";
 ?>

@@ -20,6 +20,11 @@ $holder = $lock->holder();
 Expect::same(Holder::class, $holder::class);
 Expect::throws(Error::class, fn () => $holder->pid = 1);
 $facts = ['token' => $remote->token(), 'host' => gethostname(), 'pid' => $remote->process->pid];
+if ($backend->has('server !lease')) {
+    // A database knows its client only by the address that it came from.
+    Expect::true(in_array($holder->host, [null, $facts['host'], 'localhost', '127.0.0.1'], true), 'host');
+    unset($facts['host']);
+}
 foreach ($facts as $name => $fact) {
     // A backend with no lease stores no token, so it may not know.
     Expect::same($fact, $holder->$name ?? ($backend->has('lease') ? null : $fact), $name);

@@ -42,6 +42,7 @@ Expect::true($holder->unlock());
 Expect::true($holder->tryLock(), 'waiters that gave up left nothing behind');
 Expect::true($holder->unlock());
 Expect::true($lock->lock(Clock::patience()));
+Expect::true($lock->unlock());
 Expect::same(3, count($timeouts));
 echo "done\n";
 ?>

@@ -1,5 +1,7 @@
 --TEST--
 One thread keeps 10,000 holds with 3 s leases alive, in under 1 KiB each
+--CONFLICTS--
+all
 --FILE--
 <?php
 
@@ -21,10 +23,10 @@ foreach ($locks as $index => $none) {
 }
 Clock::pass(1.5 * $ttl);
 
-Expect::same(10001, $backend->stores[0]->call('DBSIZE'));
-Expect::same(2, Usage::threads());
 $bytesEach = (Usage::memory() - $memory) / 10000;
-Expect::same(10000, count(array_filter($locks, fn ($lock) => $lock->unlock())));
+[$stored, $threads] = [$backend->stores[0]->call('DBSIZE'), Usage::threads()];
+$released = count(array_filter($locks, fn ($lock) => $lock->unlock()));
+Expect::same([10001, 2, 10000], [$stored, $threads, $released]);
 Expect::between(-INF, 1024, $bytesEach, 'bytes for each object and its hold');
 echo "done\n";
 ?>

@@ -9,8 +9,8 @@ require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
 
-// A dead process frees any lock that has no lease, so FPM is the full test of those.
-foreach ($backend->has('lease') ? RequestEndings::PLACES : ['synchronized'] as $place) {
+// Starting PHP is slow, so one backend tries every place. The FPM test tries them all on all.
+foreach ($backend->name === 'redis' ? RequestEndings::PLACES : ['global'] as $place) {
     foreach (array_keys(RequestEndings::OUTPUT) as $way) {
         [$status, $output] = Php::run(fn () => RequestEndings::play($backend, $place, $way));
         RequestEndings::expectOutput($way, $output, "$way in $place");

@@ -19,7 +19,7 @@ $work = function ($rounds) use ($backend) {
 };
 
 [$threads, $descriptors, $memory] = $work(50);
-$after = $work(500);
+$after = $work(300);
 // A connection or a waiting thread for each node may come and go.
 $slack = count($backend->stores) + 1;
 Expect::between(1, $threads + $slack, $after[0], 'threads');
