@@ -9,21 +9,34 @@ final class Job
 {
     private ?int $status = null;
 
-    private function __construct(public readonly int $pid)
+    /** @param resource $gate */
+    private function __construct(private readonly int $pid, private readonly mixed $gate)
     {
     }
 
     /**
+     * Makes the process, which runs nothing until begin(). So there is no moment when nobody watches it.
+     *
      * @param non-empty-list<string> $command
      * @param array<string, string> $environment
      */
-    public static function start(array $command, array $environment): self
+    public static function prepare(array $command, array $environment): self
     {
-        return new self(Fork::session(static function () use ($command, $environment): int {
-            // env searches the PATH, and exits with 126 or 127 as a shell would.
-            pcntl_exec('/usr/bin/env', ['--', ...$command], $environment);
+        [$gate, $farEnd] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+        return new self(Fork::session(static function () use ($command, $environment, $gate, $farEnd): int {
+            fclose($gate);
+            stream_set_timeout($farEnd, -1);
+            if (fgets($farEnd) && fclose($farEnd)) {
+                // env searches the PATH, and exits with 126 or 127 as a shell would.
+                pcntl_exec('/usr/bin/env', ['--', ...$command], $environment);
+            }
             return 126;
-        }));
+        }), $gate);
+    }
+
+    public function begin(): void
+    {
+        @fwrite($this->gate, "begin\n");
     }
 
     /** Null while it runs; 128 plus the signal if one ended it. */

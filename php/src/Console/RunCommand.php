@@ -56,7 +56,7 @@ final class RunCommand extends LockCommand
         $lock = $this->lock($input, $input->getArgument('key'), ttl: $ttl, renew: true);
         $supervisor = new Supervisor($lock, $ttl ?? (float) ini_get('distlock.ttl'), $grace);
         $program = $input->getArgument('program');
-        return $supervisor->run($wait, fn (): Job => Job::start($program, $this->variables($lock)));
+        return $supervisor->run($wait, fn (): Job => Job::prepare($program, $this->variables($lock)));
     }
 
     /** @return array<string, string> */

@@ -25,30 +25,31 @@ final class Supervisor
     }
 
     /**
-     * @param \Closure(): Job $start
+     * @param \Closure(): Job $prepare
      * @return int the job's exit status
      */
-    public function run(?float $wait, \Closure $start): int
+    public function run(?float $wait, \Closure $prepare): int
     {
         pcntl_async_signals(true);
         // Ends a wait by unwinding, so that this process leaves the queue.
         self::onSignals([SIGHUP, SIGINT, SIGQUIT, SIGTERM], fn (int $signal): never => throw new Interrupted($signal));
         try {
-            return $this->lock->synchronized(fn (): int => $this->supervise($start), $wait);
+            return $this->lock->synchronized(fn (): int => $this->supervise($prepare), $wait);
         } catch (Interrupted $interruption) {
             return 128 + $interruption->signal;
         }
     }
 
-    private function supervise(\Closure $start): int
+    private function supervise(\Closure $prepare): int
     {
         self::onSignals(self::FORWARDED, fn (int $signal): int => $this->signals[] = $signal);
         // The first ends a sleep. The second would stop renewal but not the job.
         self::onSignals([SIGCHLD, SIGTSTP], fn (): bool => true);
-        $job = $start();
+        $job = $prepare();
         $watchdog = null;
         try {
             $watchdog = new Watchdog($job, $this->lock->remaining());
+            $job->begin();
             $wasCovered = $this->follow($job, $watchdog);
             if (!$wasCovered) {
                 $job->end($this->grace);

@@ -19,7 +19,7 @@ final class Watchdog
         $this->pid = Fork::session(function () use ($job, $farEnd, $deadline): int {
             fclose($this->line);
             // A service manager signals every process of a unit; the job may take its time to obey.
-            pcntl_sigprocmask(SIG_BLOCK, [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]);
+            pcntl_sigprocmask(SIG_BLOCK, [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE]);
             self::outwait($farEnd, $deadline);
             @fwrite($farEnd, "fired\n");
             $job->signal(SIGKILL);

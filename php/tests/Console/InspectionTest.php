@@ -1,0 +1,106 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Console;
+
+use DistLock\Testing\MemcachedServer;
+use DistLock\Testing\Port;
+use DistLock\Testing\RedisServer;
+use DistLock\Tests\Support\Cli;
+use DistLock\Tests\Support\TestCase;
+
+final class InspectionTest extends TestCase
+{
+    public function testStatusNamesTheHolderAndUnlockBreaksItsLock(): void
+    {
+        $run = fn (string ...$words) => (new Cli([...$words, $this->key], self::redis()->url()))->finish();
+        $lock = $this->plainLock(ttl: 600);
+        $lock->lock();
+        $status = json_decode($run('status', '--json')[1], true);
+        $this->assertEqualsWithDelta(600, $status['remaining'], 60);
+        $this->assertSame(
+            ['key' => $this->key, 'locked' => true, 'host' => gethostname(), 'pid' => getmypid()],
+            array_slice($status, 0, 4),
+        );
+        $this->assertStringMatchesFormat("locked\n%Atoken: {$lock->token()}\n", $run('status')[1]);
+        $this->assertSame([0, "unlocked\n", ''], $run('unlock', '--force'));
+        $this->assertFalse($lock->unlock());
+        $this->assertSame([0, "free\n", ''], $run('status'));
+        $this->assertSame([0, "was free\n", ''], $run('unlock', '--force'));
+    }
+
+    public function testStatusPrintsAForeignTokenAsText(): void
+    {
+        self::redis()->call('SET', $this->key, "<info>\e[2J\n\xff");
+        $run = fn (string ...$words) => (new Cli([...$words, $this->key], self::redis()->url()))->finish()[1];
+        $this->assertSame("locked\ntoken: <info>\\033[2J\\n\xff\n", $run('status'));
+        $this->assertSame("<info>\e[2J\n\u{fffd}", json_decode($run('status', '--json'))->token);
+    }
+
+    public function testFileLockCannotBeBroken(): void
+    {
+        $this->assertSame(78, (new Cli(['unlock', '--force', 'k'], self::backend('file')->url()))->finish()[0]);
+    }
+
+    public function testCheckWarnsOfRedisEviction(): void
+    {
+        $redis = new RedisServer(['maxmemory-policy volatile-lru'], 'hun/ter@2');
+        foreach ([$redis->url(), " REDIS://:hun/ter@2@{$redis->address()}/1\r\n"] as $url) {
+            $this->assertCheck([], $url);
+        }
+        $redis->call('CONFIG', 'SET', 'maxmemory', '100mb');
+        $this->assertCheck(['maxmemory-policy is volatile-lru'], $redis->url());
+        $redis->call('ACL', 'SETUSER', 'app', 'on', '>hunter', '~*', '&*', '+@all', '-info');
+        $this->assertCheck(['INFO was refused'], "redis://app:hunter@{$redis->address()}");
+    }
+
+    public function testCheckWarnsOfQuorumNodesThatCanForgetOrAreDown(): void
+    {
+        $safe = new RedisServer(['appendonly yes', 'appendfsync always']);
+        $lazy = new RedisServer(['appendonly yes']);
+        $forgetful = fn (RedisServer $node) => "{$node->address()}: it can forget";
+        $this->assertCheck([$forgetful($lazy), $forgetful(self::redis())], ...array_map(
+            fn (RedisServer $node) => $node->url(),
+            [$safe, $lazy, self::redis()],
+        ));
+        $down = '127.0.0.1:' . Port::reserve();
+        $this->assertCheck([$forgetful($lazy), "$down: could not"], "{$safe->url()}, {$lazy->address()},$down");
+        $this->assertCheck(['a quorum of 2', $forgetful($lazy)], $safe->url(), $lazy->url());
+    }
+
+    public function testCheckWarnsOfMemcachedEviction(): void
+    {
+        $this->assertCheck(['evicts'], self::backend('memcached')->url());
+        $this->assertCheck([], (new MemcachedServer(['-M']))->url());
+    }
+
+    public function testCheckReadsDatabaseSettings(): void
+    {
+        $this->assertCheck([], self::backend('postgres')->url());
+        $database = self::backend('mysql')->stores[0];
+        $this->assertCheck([], $database->url());
+        $database->pdo()->exec('SET GLOBAL innodb_flush_log_at_trx_commit = 2');
+        $this->assertCheck(['innodb_flush_log_at_trx_commit'], $database->url(), '--table=locks');
+    }
+
+    public function testCheckWarnsOfATemporaryDirectory(): void
+    {
+        $url = self::backend('file')->url();
+        $this->assertCheck(str_starts_with($url, 'file:///tmp/') ? ['clean-up'] : [], $url);
+    }
+
+    public function testCheckFailsWhereNoLockCanBeTaken(): void
+    {
+        $this->assertSame(69, (new Cli(['check'], 'redis://127.0.0.1:' . Port::reserve()))->finish()[0]);
+    }
+
+    /** @param list<string> $warnings a part of each */
+    private function assertCheck(array $warnings, string ...$arguments): void
+    {
+        [$status, $output, $errors] = (new Cli(['check', ...$arguments]))->finish();
+        $lines = array_map(fn (string $part) => "warning: %S$part%S", $warnings) ?: ['ok: found no unsafe setting'];
+        $this->assertStringMatchesFormat("ok: took %s\n" . implode("\n", $lines) . "\n", $output . $errors);
+        $this->assertSame($warnings === [] ? 0 : 1, $status);
+    }
+}
