@@ -1,0 +1,28 @@
+--TEST--
+Symfony's spellings of a Sentinel group and a Cluster work as they are
+--FILE--
+<?php
+
+use DistLock\Testing\{Expect, RedisCluster, SentinelGroup, Server};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+[$group, $cluster] = [new SentinelGroup(), new RedisCluster()];
+$sentinel = $group->sentinels[0]->address();
+[$first, $second] = array_map(fn (Server $node) => $node->address(), $cluster->nodes);
+$spellings = [
+    "redis:?host[$sentinel]&redis_sentinel=locks" => $group,
+    "redis://$sentinel?redis_sentinel=locks" => $group,
+    "redis:?host[$first]&host[$second]&redis_cluster=1" => $cluster,
+    "redis://$first?redis_cluster=true" => $cluster,
+];
+foreach ($spellings as $url => $store) {
+    $lock = new RedisLock('a', $url);
+    Expect::true($lock->tryLock(), $url);
+    Expect::same($lock->token(), $store->get('a'), $url);
+    Expect::true($lock->unlock());
+}
+echo "done\n";
+?>
+--EXPECT--
+done
