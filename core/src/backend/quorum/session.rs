@@ -26,8 +26,8 @@ const MAX_REDIRECTS: u8 = 8;
 pub(super) struct Session<N: Node> {
     node: Arc<N>,
     links: Vec<Link<N>>,
-    /// Calls to route again, with when and why.
-    postponed: Vec<(Instant, String, Call<N>)>,
+    /// Calls to route again, and when.
+    postponed: Vec<(Instant, Call<N>)>,
     /// Calls of earlier rounds are abandoned.
     round: u64,
     cutoff: Instant,
@@ -53,11 +53,18 @@ struct Call<N: Node> {
     slot: usize,
     redirects: u8,
     rerouted: bool,
+    /// Why it was last postponed.
+    setback: Option<String>,
     /// Some request of it has been written.
     may_have_run: bool,
 }
 
 impl<N: Node> Call<N> {
+    fn new(op: Op, round: u64, slot: usize) -> Self {
+        let progress = N::Progress::default();
+        Self { op, progress, round, slot, redirects: 0, rerouted: false, setback: None, may_have_run: false }
+    }
+
     /// An abandoned call goes on only if it is a release that cannot hit a later hold.
     fn is_wanted(&self, round: u64) -> bool {
         self.round == round || (self.is_release() && !self.op.token.is_chosen())
@@ -125,16 +132,7 @@ impl<N: Node> Session<N> {
     }
 
     pub fn submit(&mut self, slot: usize, op: Op) {
-        let progress = N::Progress::default();
-        self.route(Call {
-            op,
-            progress,
-            round: self.round,
-            slot,
-            redirects: 0,
-            rerouted: false,
-            may_have_run: false,
-        });
+        self.route(Call::new(op, self.round, slot));
     }
 
     /// Writes what was submitted, and does the I/O that a `poll` made possible.
@@ -150,14 +148,14 @@ impl<N: Node> Session<N> {
         if self.links.iter().any(|link| link.connection.is_ready() && !link.unsent.is_empty()) {
             return Instant::now();
         }
-        self.postponed.iter().map(|(due, ..)| *due).fold(Instant::NEVER, Instant::min)
+        self.postponed.iter().map(|(due, _)| *due).fold(Instant::NEVER, Instant::min)
     }
 
     /// Since when the node has been silent, if it owes an answer in this round.
     pub fn owing_since(&self) -> Option<Instant> {
         let owing = |link: &&Link<N>| link.calls().rev().take(BACKLOG).any(|call| call.round == self.round);
         let postponed =
-            self.postponed.iter().find(|(.., call)| call.round == self.round).map(|_| Instant::now());
+            self.postponed.iter().find(|(_, call)| call.round == self.round).map(|_| Instant::now());
         self.links.iter().filter(owing).map(|link| link.silent_since).max().or(postponed)
     }
 
@@ -166,20 +164,21 @@ impl<N: Node> Session<N> {
     }
 
     pub fn needs_tending(&self) -> bool {
-        self.links.iter().any(Link::needs_tending)
-            || self.postponed.iter().any(|(.., call)| call.is_release())
+        self.links.iter().any(Link::needs_tending) || self.postponed.iter().any(|(_, call)| call.is_release())
     }
 
     /// What to say of a call of this round that has no answer yet.
     pub fn overdue(&self, slot: usize, waited: Duration) -> Failure {
-        let is_it = |call: &Call<N>| call.round == self.round && call.slot == slot;
-        if let Some((_, cause, call)) = self.postponed.iter().find(|(.., call)| is_it(call)) {
-            return Failure { cause: cause.clone(), may_have_run: call.may_have_run };
-        }
-        let unsent = self.links.iter().flat_map(|link| &link.unsent).find(|call| is_it(call));
-        let stage = if unsent.is_some() { "connecting" } else { "waiting for an answer" };
-        let cause = format!("timed out after {:.3} s {stage}", waited.as_secs_f64());
-        Failure { cause, may_have_run: unsent.is_none_or(|call| call.may_have_run) }
+        let on_links = self.links.iter().flat_map(|link| link.calls().rev());
+        let mut calls = on_links.chain(self.postponed.iter().map(|(_, call)| call));
+        let call = calls.find(|call| call.round == self.round && call.slot == slot);
+        let may_have_run = call.is_none_or(|call| call.may_have_run);
+        let stage = match call.and_then(|call| call.setback.as_ref()) {
+            Some(setback) => format!("of retries; {setback}"),
+            None if may_have_run => "waiting for an answer".into(),
+            None => "connecting".into(),
+        };
+        Failure { cause: format!("timed out after {:.3} s {stage}", waited.as_secs_f64()), may_have_run }
     }
 
     fn route(&mut self, call: Call<N>) {
@@ -214,8 +213,8 @@ impl<N: Node> Session<N> {
     /// Runs `io` on the links, again while it returns true, and acts on the frames that it brings.
     fn drive(&mut self, io: impl Fn(&mut Link<N>) -> io::Result<bool>, idle_too: bool) {
         if !self.postponed.is_empty() {
-            let due: Vec<_> = self.postponed.extract_if(.., |(due, ..)| due.has_passed()).collect();
-            for (.., call) in due {
+            let due: Vec<_> = self.postponed.extract_if(.., |(due, _)| due.has_passed()).collect();
+            for (_, call) in due {
                 if call.round == self.round || (call.is_wanted(self.round) && !self.cutoff.has_passed()) {
                     self.route(call);
                 }
@@ -288,6 +287,11 @@ impl<N: Node> Session<N> {
                 self.retry_once(call, cause);
             }
             Step::Unconfirmed(cause) => {
+                // The caller's own release will follow the new route, and may miss this server.
+                if matches!(call.op.verb, Verb::Add(_) | Verb::Acquire(..)) {
+                    let release = Op { verb: Verb::Release(None), ..call.op.clone() };
+                    link.unsent.push_back(Call::new(release, 0, 0));
+                }
                 self.node.forget_route();
                 self.fail(call, cause);
             }
@@ -321,8 +325,9 @@ impl<N: Node> Session<N> {
         }
     }
 
-    fn postpone(&mut self, call: Call<N>, cause: String) {
-        self.postponed.push((Instant::after(RETRY_PAUSE), cause, call));
+    fn postpone(&mut self, mut call: Call<N>, cause: String) {
+        call.setback = Some(cause);
+        self.postponed.push((Instant::after(RETRY_PAUSE), call));
     }
 
     fn fail(&mut self, call: Call<N>, cause: String) {

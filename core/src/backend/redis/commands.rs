@@ -40,31 +40,41 @@ script!(DEMOTE, 4, QUEUE, "holds", "queue", "demote");
 script!(BREAK, 5, QUEUE, "holds", "queue", "break");
 script!(EXTEND, 6, GROUP, "holds", "extend");
 script!(FIND, 7, GROUP, "holds", "find");
-script!(INSPECT, 8, GROUP, "holds", "inspect");
+script!(INSPECT, 8, &[], "holds", "inspect");
 script!(FENCE, 9, &["fence"], "fence");
 
+/// Which keys a script is given. While a Cluster slot moves, only a command on one key is sure to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keys {
+    Main,
+    All,
+    /// All, and one that never exists. A moving slot then refuses the script at its start, where it
+    /// would otherwise fail half way, on touching a key that it had just emptied.
+    AllOrNone,
+}
+
 /// Whether the operation can do without its side keys, at the cost of the queue.
-///
-/// While a Cluster slot moves, only a command on one key is sure to run.
 pub(super) fn works_on_main_key_alone(op: &Op) -> bool {
-    op.mode == Mode::Exclusive
-        && matches!(op.verb, Verb::Acquire(..) | Verb::Release(_) | Verb::Extend(_) | Verb::Verify)
+    op.mode == Mode::Exclusive && !matches!(op.verb, Verb::Fence(_) | Verb::Demote)
 }
 
 /// Sends a script whole unless it is in `known`, to which it is then added.
-pub(super) fn command(op: &Op, main_key_only: bool, known: &mut u16) -> Cmd {
+pub(super) fn command(op: &Op, keys: Keys, known: &mut u16) -> Cmd {
+    let needs_no_side_key = matches!(op.verb, Verb::Extend(_) | Verb::Verify);
+    let keys = if needs_no_side_key && works_on_main_key_alone(op) { Keys::Main } else { keys };
     let mut call = |script: &Script| {
         let is_known = *known & script.bit != 0;
         *known |= script.bit;
-        let roles = if main_key_only { &[] } else { script.roles };
+        let roles = if keys == Keys::Main { &[] } else { script.roles };
+        let guard = (keys == Keys::AllOrNone && roles.contains(&"members")).then_some(&"absent");
         let mut command = Cmd::with_capacity(16, 512);
         if is_known {
             command.arg("EVALSHA").arg(&*script.hash)
         } else {
             command.arg("EVAL").arg(script.source)
         };
-        command.arg(1 + roles.len()).arg(op.key.name());
-        for role in roles {
+        command.arg(1 + roles.len() + guard.iter().len()).arg(op.key.name());
+        for role in roles.iter().chain(guard) {
             command.arg(side_key(&op.key, role));
         }
         command.arg(unix_time().as_millis() as u64).arg(op.token.as_bytes());

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use redis::{Cmd, Value, cmd};
 
-use super::commands::{command, reply};
+use super::commands::{Keys, command, reply};
 use super::side_key::side_key;
 use crate::backend::quorum::{Op, Place, Reply, Verb};
 use crate::backend::{Expiry, Mode};
@@ -236,7 +236,7 @@ fn the_scripts_agree_with_the_model() {
         for &(caller, action) in &program {
             let op =
                 |verb| Op { key: key.clone(), token: token(Id::Token(caller)), mode: mode(caller), verb };
-            let step = verb(caller, action).map(|verb| command(&op(verb), false, &mut known));
+            let step = verb(caller, action).map(|verb| command(&op(verb), Keys::All, &mut known));
             transaction.add_command(step.unwrap_or_else(|| outside_change(&key, caller, action)));
         }
         for name in ["members", "queue", "waiters"]

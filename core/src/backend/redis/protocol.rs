@@ -8,7 +8,7 @@ use bytes::{Buf, BytesMut};
 use redis::{Parser, ServerError, Value, cmd};
 
 use super::RedisNode;
-use super::commands::{command, reply, works_on_main_key_alone};
+use super::commands::{Keys, command, reply, works_on_main_key_alone};
 use super::listener::Subscriber;
 use super::topology::{Topology, member_address};
 use crate::backend::quorum::{Listener, Node, Op, Reply, Step, Verb};
@@ -27,6 +27,8 @@ pub struct Progress {
     has_resent_script: bool,
     /// Counts once the replicas have the write.
     unreplicated: Option<Reply>,
+    /// The first release worked, but perhaps on a deposed master.
+    repeats_release: bool,
 }
 
 #[derive(Default)]
@@ -120,13 +122,15 @@ impl Node for RedisNode {
             cmd("ASKING").write_packed_command(out);
             progress.skips_frame = true;
         }
-        let needs_no_side_key =
-            works_on_main_key_alone(op) && matches!(op.verb, Verb::Extend(_) | Verb::Verify);
         if progress.has_resent_script {
             memory.known_scripts = 0;
         }
-        command(op, progress.main_key_only || needs_no_side_key, &mut memory.known_scripts)
-            .write_packed_command(out);
+        let keys = match self.topology {
+            _ if progress.main_key_only => Keys::Main,
+            Topology::Cluster(_) => Keys::AllOrNone,
+            _ => Keys::All,
+        };
+        command(op, keys, &mut memory.known_scripts).write_packed_command(out);
         Ok(())
     }
 
@@ -143,6 +147,11 @@ impl Node for RedisNode {
         if let Some(reply) = progress.unreplicated.take() {
             return match frame {
                 Value::Int(count) if count >= self.replicas.into() => Ok(Step::Done(reply)),
+                _ if matches!(op.verb, Verb::Release(_)) => {
+                    progress.repeats_release = true;
+                    self.forget_route();
+                    Ok(Step::Later("the replicas did not confirm the release".into()))
+                }
                 Value::Int(count) => Ok(Step::Unconfirmed(format!(
                     "only {count} of {} replicas confirmed the write",
                     self.replicas
@@ -155,16 +164,10 @@ impl Node for RedisNode {
             return Ok(self.on_error(op, progress, error));
         }
         let reply = reply(&op.verb, &frame).ok_or_else(unexpected)?;
-        let gains = matches!(
-            op.verb,
-            Verb::Add(_)
-                | Verb::Acquire(..)
-                | Verb::Promote(..)
-                | Verb::Extend(_)
-                | Verb::Find(Some(_))
-                | Verb::Fence(_)
-        );
-        if self.replicas > 0 && gains && matches!(reply, Reply::Yes | Reply::Found(..) | Reply::Fence(_)) {
+        if progress.repeats_release {
+            return Ok(Step::Done(Reply::Yes));
+        }
+        if self.must_replicate(op) && matches!(reply, Reply::Yes | Reply::Found(..) | Reply::Fence(_)) {
             // WAIT covers only the writes of its own connection.
             progress.unreplicated = Some(reply);
             return Ok(Step::Continue);
@@ -178,6 +181,17 @@ impl Node for RedisNode {
 }
 
 impl RedisNode {
+    fn must_replicate(&self, op: &Op) -> bool {
+        let matters = match op.verb {
+            Verb::Add(_) | Verb::Acquire(..) | Verb::Promote(..) => true,
+            Verb::Extend(_) | Verb::Find(Some(_)) | Verb::Fence(_) => true,
+            // Otherwise a deposed master's successor would keep the key for the rest of its lease.
+            Verb::Release(_) => matches!(self.topology, Topology::Sentinel(_)) && !op.token.is_chosen(),
+            _ => false,
+        };
+        matters && self.replicas > 0
+    }
+
     /// Servers word their errors differently; only the first word is reliable.
     fn on_error(&self, op: &Op, progress: &mut Progress, error: &ServerError) -> Step {
         if error.code() == "NOSCRIPT" && !std::mem::replace(&mut progress.has_resent_script, true) {
@@ -199,7 +213,11 @@ impl RedisNode {
             }
             ("MOVED" | "ASK", _) => Step::Refused("it is part of a Cluster; use redis+cluster://".into()),
             ("TRYAGAIN", _) => {
-                progress.main_key_only = works_on_main_key_alone(op);
+                progress.main_key_only = !progress.main_key_only && works_on_main_key_alone(op);
+                Step::Later(described(error))
+            }
+            // The one key expired under the script, and so now belongs to the slot's next owner.
+            ("ERR", Topology::Cluster(_)) if described(error).contains("non local key") => {
                 Step::Later(described(error))
             }
             ("CLUSTERDOWN" | "LOADING", _) => Step::Later(described(error)),

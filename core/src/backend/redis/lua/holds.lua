@@ -35,8 +35,12 @@ local function member_time()
   return server_time() or error('readers and permits need the TIME command')
 end
 
+local function names_group()
+  return value and value:sub(1, #GROUP) == GROUP
+end
+
 local function group()
-  return members and value and value:sub(1, #GROUP) == GROUP and value:sub(#GROUP + 1)
+  return members and names_group() and value:sub(#GROUP + 1)
 end
 
 -- The group's keys end with its last member.
