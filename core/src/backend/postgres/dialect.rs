@@ -19,6 +19,13 @@ const VERSION_17: u32 = 170_000;
 const NEXT_FENCE: &str = "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; \
                           SELECT txid_current(), lo_unlink(lo_create(0))";
 
+/// What a new connection turns out to lead to.
+pub struct Facts {
+    pub version: u32,
+    pub is_pooled: bool,
+    pub is_windows: bool,
+}
+
 pub struct Statements {
     settings: Arc<Settings>,
     key: CancelKey,
@@ -29,18 +36,14 @@ pub struct Statements {
 
 impl Statements {
     /// Also returns the statement that sets the session up, if it is ours to set up.
-    pub fn new(
-        settings: Arc<Settings>,
-        key: CancelKey,
-        version: u32,
-        is_pooled: bool,
-    ) -> (Self, Option<String>) {
+    pub fn new(settings: Arc<Settings>, key: CancelKey, facts: Facts) -> (Self, Option<String>) {
+        let Facts { version, is_pooled, is_windows } = facts;
         let pins = is_pooled || version < VERSION_14;
         let (set, idle) = if pins { ("SET LOCAL", "idle_in_transaction") } else { ("SET", "idle") };
         let silence = SILENCE.as_millis();
         let mut setup = format!("{set} {idle}_session_timeout = {silence}; {set} statement_timeout = 0");
-        if version >= VERSION_14 {
-            // Takes a killed waiter out of the queue.
+        if version >= VERSION_14 && !is_windows {
+            // Takes a killed waiter out of the queue. Windows refuses the setting.
             setup += &format!("; {set} client_connection_check_interval = 250");
         }
         if version >= VERSION_17 {

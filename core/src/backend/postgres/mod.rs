@@ -92,7 +92,8 @@ impl Database for Postgres {
         parameters.extend(self.options.server_options.as_deref().map(|options| ("options", options)));
         let (mut connection, key) = login::log_in(&self.settings, parameters, limit)?;
         // Sets nothing: behind a pooler, this session is not ours yet.
-        let sql = "SELECT pg_backend_pid(), current_setting('server_version_num'), pg_is_in_recovery()";
+        let sql = "SELECT pg_backend_pid(), current_setting('server_version_num'), pg_is_in_recovery(), \
+                   version() ~* 'windows|visual c|msvc|mingw'";
         let facts = connection.ask(sql, limit)?.rows.pop().unwrap_or_default();
         if facts.flag(2) != Some(false) {
             let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
@@ -100,8 +101,12 @@ impl Database for Postgres {
         }
         // A pooler makes up the process id that it announces.
         let is_pooled = self.options.is_pooled || facts.number(0) != Some(key.process);
-        let version = facts.number(1).unwrap_or(0);
-        let (dialect, setup) = dialect::Statements::new(self.settings.clone(), key, version, is_pooled);
+        let facts = dialect::Facts {
+            version: facts.number(1).unwrap_or(0),
+            is_pooled,
+            is_windows: facts.flag(3) == Some(true),
+        };
+        let (dialect, setup) = dialect::Statements::new(self.settings.clone(), key, facts);
         if let Some(setup) = setup {
             connection.ask(&setup, limit)?;
         }

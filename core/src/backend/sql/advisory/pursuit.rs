@@ -18,7 +18,7 @@ pub enum Progress {
     /// The next `wait` joins the server's queue.
     Busy,
     Queued,
-    /// The server ended the wait. It may do so again at once, so pause before the next.
+    /// Not in the queue. The server may end the next wait at once too, so pause before it.
     Ejected,
     Deadlock,
 }
@@ -64,6 +64,12 @@ impl Pursuit {
         }
     }
 
+    /// Keeps the next `wait` from blocking the session.
+    pub fn stay_out(&mut self) -> Progress {
+        self.queue_until = None;
+        Progress::Ejected
+    }
+
     /// Joins the queue only to see whether the server lets this session pass.
     pub fn queue_briefly(&mut self, seat: &Seat, limit: Limit) -> Outcome<Progress> {
         let ticket = self.queue(seat, Instant::now());
@@ -83,6 +89,9 @@ impl Pursuit {
     }
 
     fn try_lock(&self, seat: &Seat, limit: Limit, otherwise: Progress) -> Outcome<Progress> {
+        if seat.is_vacated() {
+            return Err(Failure::broken("a signal handler has released the lock"));
+        }
         seat.note(self.mode, true);
         match seat.session.ask(&seat.session.dialect.try_lock(&seat.name, self.mode), limit)?.flag() {
             Some(true) => Ok(Progress::Won),

@@ -100,8 +100,12 @@ impl Server {
     pub(super) fn keep_alive(&self, session: &Session, limit: Limit) -> Outcome<bool> {
         let answer = match session.keep_alive(limit) {
             Some(answer) => answer,
-            None if self.is_waiting(session, limit)? => return Ok(true),
-            None => session.keep_alive(limit).unwrap_or(Err(Failure::Silent)),
+            None if matches!(self.is_waiting(session, limit), Ok(true)) => return Ok(true),
+            // The holds matter more than the waiter's place in the queue.
+            None => {
+                self.unblock(session, limit)?;
+                session.keep_alive(limit).unwrap_or(Err(Failure::Silent))
+            }
         };
         match answer {
             Ok(rows) if rows.flag() == Some(true) => Ok(true),

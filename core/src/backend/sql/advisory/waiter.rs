@@ -39,8 +39,8 @@ impl Waiter {
         if will_queue && seat.session.seats() > 1 && !self.server.is_crowded() {
             match self.server.seat_alone(seat.name.clone(), limit) {
                 Ok(alone) => *seat = alone,
-                // The server has no connection to spare.
-                Err(Failure::Refused { .. }) => (),
+                // The server has no connection to spare, not even for ending a wait: poll.
+                Err(Failure::Refused { .. }) => return Ok(Ok(pursuit.stay_out())),
                 Err(failure) => return Err(failure),
             }
         }
@@ -94,7 +94,7 @@ impl Drop for Waiter {
 /// Waits on the reader's own session, which the server puts ahead of every queued writer.
 pub struct Promoter<'a> {
     seat: &'a Seat,
-    /// `None` once the promotion is the engine's.
+    /// `None` before the first attempt, and once the promotion is the engine's.
     pursuit: Option<Pursuit>,
 }
 
@@ -113,7 +113,9 @@ impl Contender<()> for Promoter<'_> {
         let pursuit = self.pursuit.get_or_insert(Pursuit::new(Mode::Exclusive));
         let progress = match pursuit.attempt(seat, request) {
             // A try fails behind queued writers, who in fact wait for this reader.
-            Ok(Progress::Busy) if request.pause.is_none() => pursuit.queue_briefly(seat, limit),
+            Ok(Progress::Busy) if request.pause.is_none() && !seat.is_vacated() => {
+                pursuit.queue_briefly(seat, limit)
+            }
             other => other,
         };
         let lost = || Error::Lost(format!("lock {} was lost with its session", request.claim.key));

@@ -1,0 +1,38 @@
+--TEST--
+MySQL: pooled connections recover from a restart, and a demoted server grants nothing
+--FILE--
+<?php
+
+use DistLock\BackendException;
+use DistLock\Testing\{Expect, MysqlServer};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$server = new MysqlServer();
+[$named, $row] = $locks = [new MysqlLock('key', $server->url()), new MysqlLock('key', $server->url(), 'locks')];
+$cycle = fn ($lock) => Expect::true($lock->tryLock() && $lock->unlock());
+
+array_map($cycle, $locks);
+$server->restart();
+array_map($cycle, $locks);
+
+$named->lock();
+$server->restart();
+Expect::false($named->unlock());
+$cycle($named);
+
+// root may write there, so only our own check can refuse.
+array_map($cycle, $locks);
+$held = new MysqlLock('held', "{$server->url()}?timeout=3");
+$held->lock();
+$server->pdo()->exec('SET GLOBAL read_only = 1');
+foreach ([...$locks, ...$locks] as $lock) {
+    Expect::throws(BackendException::class, $lock->tryLock(...), 'read-only');
+}
+Expect::false($held->isHeld());
+$server->pdo()->exec('SET GLOBAL read_only = 0');
+array_map($cycle, $locks);
+echo "done\n";
+?>
+--EXPECT--
+done

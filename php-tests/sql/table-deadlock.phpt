@@ -1,0 +1,32 @@
+--TEST--
+Table: a statement that loses a SQL deadlock is repeated
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Clock, Expect};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$backend = Backend::start('mysql-table')->withOptions('timeout=30');
+$lock = $backend->remoteLock('key');
+Expect::true($lock->lock());
+[$rival, $observer] = [$backend->stores[0]->pdo(), $backend->stores[0]->pdo()];
+$rival->exec('CREATE TABLE ballast (id INT)');
+$row = "id = UNHEX(SHA2('key', 256))";
+
+// The release queues for the row, and the rival, which is too heavy to be the victim, queues behind it.
+$rival->beginTransaction();
+$rival->exec('INSERT INTO ballast VALUES ' . implode(',', array_fill(0, 100, '(1)')));
+$rival->query("SELECT * FROM locks WHERE $row LOCK IN SHARE MODE")->fetchAll();
+$lock->begin('unlock');
+$waiting = "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'DELETE%'";
+Clock::until(fn () => $observer->query($waiting)->fetchColumn(), 'the release to start');
+Expect::true($lock->peer->staysBusy(0.3));
+$rival->exec("UPDATE locks SET counter = 5 WHERE $row");
+Expect::true($lock->peer->staysBusy(0.1));
+$rival->commit();
+Expect::true($lock->result());
+echo "done\n";
+?>
+--EXPECT--
+done

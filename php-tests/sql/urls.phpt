@@ -1,0 +1,78 @@
+--TEST--
+Database URLs work as frameworks write them, and a bad one is named without its password
+--FILE--
+<?php
+
+use DistLock\{BackendException, Lock};
+use DistLock\Testing\{Expect, MysqlServer, PostgresServer};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+function expectSameLock(string $class, string $plain, array $spellings): void
+{
+    $holder = new $class('key', $plain);
+    $holder->lock();
+    foreach ($spellings as $url) {
+        $rival = new $class('key', $url);
+        Expect::false($rival->tryLock(), $url);
+    }
+    $holder->unlock();
+}
+
+$mysql = new MysqlServer();
+[$address, $socket] = [$mysql->address(), $mysql->socket()];
+expectSameLock(MysqlLock::class, $mysql->url(), [
+    "mysql://root:@$address/test?serverVersion=10.11.2-MariaDB&charset=utf8mb4",
+    " PDO-MySQL://root@$address/test/ ",
+    "mariadb://root@$address/test?collation=utf8mb4_bin&ssl-mode=DISABLED",
+    "mysql2://root@$address/test?ssl-mode=PREFERRED",
+    "$address/test",
+    "mysql://root@localhost/test?unix_socket=$socket",
+    "mysql://root@/test?socket=$socket",
+    'mysql://root@' . rawurlencode($socket) . '/test',
+    "unix://$socket?user=root&dbname=test",
+    "$socket?db=test",
+]);
+
+$postgres = new PostgresServer();
+[$address, $dir, $port] = [$postgres->address(), $postgres->dir, $postgres->port];
+expectSameLock(PostgresLock::class, $postgres->url(), [
+    "postgresql://postgres@$address/test?serverVersion=15&charset=utf8",
+    "pgsql://postgres@$address/test?sslmode=prefer&search_path=public",
+    "pdo-pgsql://postgres@$address/test?sslmode=disable&application_name=shop&options=-c%20work_mem%3D1MB",
+    "postgresql+advisory://postgres@$address/test?pgbouncer=true",
+    "postgres:///test?host=$dir&port=$port&user=postgres",
+    "postgres://postgres@/test?host=$dir&port=$port",
+    "postgres://postgres@localhost:$port/test?host=$dir&sslmode=require",
+    'postgres://postgres@' . rawurlencode($dir) . ":$port/test",
+    "$dir/.s.PGSQL.$port?dbname=test",
+]);
+
+foreach (['mysql' => $mysql, 'postgres' => $postgres] as $scheme => $server) {
+    $url = "$scheme://nobody:hunter2@{$server->address()}/test";
+    $reasons = [
+        '?sslmod=require' => 'unknown option "sslmod"',
+        '?sslmode=maybe' => 'bad option "sslmode"',
+        '?sslmode=disable&tls_verify=1' => 'disables TLS',
+        '?sslkey=/key.pem' => 'without "sslcert"',
+        '?port=0' => 'bad option "port"',
+        '/more' => 'only the database',
+        '%00' => 'NUL',
+    ];
+    foreach ($reasons as $suffix => $reason) {
+        $error = Expect::throws(ValueError::class, fn () => Lock::for('key', $url . $suffix), $reason);
+        Expect::lacks('hunter2', $error->getMessage());
+    }
+    $error = Expect::throws(BackendException::class, Lock::for('key', $url)->lock(...), 'nobody');
+    Expect::contains($server->address(), $error->getMessage());
+    Expect::lacks('hunter2', $error->getMessage());
+    Expect::throws(BackendException::class, Lock::for('key', "$url?sslmode=require")->lock(...));
+}
+Expect::throws(ValueError::class, fn () => new MysqlLock('key', $postgres->url()), '$server');
+Expect::throws(ValueError::class, fn () => new PostgresLock('key', $mysql->url()), 'postgres://');
+Expect::throws(BackendException::class, (new PostgresLock('key', $mysql->address()))->lock(...));
+Expect::throws(BackendException::class, (new MysqlLock('key', "{$postgres->address()}?timeout=0.2"))->lock(...));
+echo "done\n";
+?>
+--EXPECT--
+done
