@@ -10,6 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $server = new MysqlServer();
 $admin = $server->pdo();
+$admin->exec('SET NAMES utf8mb4');
 $admin->exec('CREATE TABLE kept (id INT)');
 $cycle = function (string $table, string $user = 'root') use ($server) {
     $lock = new MysqlLock('key', "mysql://$user@{$server->address()}/test?timeout=20", $table);

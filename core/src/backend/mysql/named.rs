@@ -116,4 +116,8 @@ impl Dialect for Statements {
         // One statement, so that the id cannot come from one server and be used on another.
         ask_aside(&format!("KILL QUERY IS_USED_LOCK({})", self.marker)).map(drop)
     }
+
+    fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool {
+        ask_aside(&format!("KILL CONNECTION IS_USED_LOCK({})", self.marker)).is_ok()
+    }
 }

@@ -19,17 +19,22 @@ const VERSION_17: u32 = 170_000;
 const NEXT_FENCE: &str = "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; \
                           SELECT txid_current(), lo_unlink(lo_create(0))";
 
+/// Tells a session from one with the same process id, after a restart or on another server.
+pub const STARTED: &str = "(extract(epoch FROM backend_start) * 1000000)::int8";
+
 /// What a new connection turns out to lead to.
 pub struct Facts {
     pub version: u32,
     pub is_pooled: bool,
     pub is_windows: bool,
+    /// The session's [`STARTED`].
+    pub started: u64,
 }
 
 pub struct Statements {
     settings: Arc<Settings>,
     key: CancelKey,
-    /// An expression for this session's process id.
+    /// An expression for this session's process id; NULL once it has ended.
     process: String,
     pinning: Option<Pinning>,
 }
@@ -37,7 +42,7 @@ pub struct Statements {
 impl Statements {
     /// Also returns the statement that sets the session up, if it is ours to set up.
     pub fn new(settings: Arc<Settings>, key: CancelKey, facts: Facts) -> (Self, Option<String>) {
-        let Facts { version, is_pooled, is_windows } = facts;
+        let Facts { version, is_pooled, is_windows, started } = facts;
         let pins = is_pooled || version < VERSION_14;
         let (set, idle) = if pins { ("SET LOCAL", "idle_in_transaction") } else { ("SET", "idle") };
         let silence = SILENCE.as_millis();
@@ -50,7 +55,11 @@ impl Statements {
             setup += &format!("; {set} transaction_timeout = 0");
         }
         if !pins {
-            return (Self { settings, key, process: key.process.to_string(), pinning: None }, Some(setup));
+            let process = format!(
+                "(SELECT pid FROM pg_stat_get_activity({}) WHERE {STARTED} = {started})",
+                key.process
+            );
+            return (Self { settings, key, process, pinning: None }, Some(setup));
         }
         // Each transaction may get another process, so a random lock marks the one that is ours.
         let random = Uuid::new_v4().as_u128();
@@ -100,7 +109,7 @@ impl Dialect for Statements {
         match self.pinning {
             // On any other session, the savepoint that comes first would be missing.
             Some(_) => "SELECT true".into(),
-            None => format!("SELECT pg_backend_pid() = {}", self.process),
+            None => format!("SELECT pg_backend_pid() = {}", self.key.process),
         }
     }
 
@@ -113,6 +122,11 @@ impl Dialect for Statements {
 
     fn cancel(&self, _: &dyn Fn(&str) -> Outcome<Rows>, limit: Limit) -> Outcome<()> {
         login::cancel(&self.settings, self.key, limit)
+    }
+
+    fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool {
+        let sql = format!("SELECT pg_terminate_backend({})", self.process);
+        ask_aside(&sql).is_ok_and(|rows| rows.flag() == Some(true))
     }
 
     fn is_deadlock(&self, failure: &Failure) -> bool {

@@ -92,9 +92,12 @@ impl Database for Postgres {
         parameters.extend(self.options.server_options.as_deref().map(|options| ("options", options)));
         let (mut connection, key) = login::log_in(&self.settings, parameters, limit)?;
         // Sets nothing: behind a pooler, this session is not ours yet.
-        let sql = "SELECT pg_backend_pid(), current_setting('server_version_num'), pg_is_in_recovery(), \
-                   version() ~* 'windows|visual c|msvc|mingw'";
-        let facts = connection.ask(sql, limit)?.rows.pop().unwrap_or_default();
+        let sql = format!(
+            "SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
+             version() ~* 'windows|visual c|msvc|mingw', {} FROM pg_stat_get_activity(pg_backend_pid())",
+            dialect::STARTED
+        );
+        let facts = connection.ask(&sql, limit)?.rows.pop().unwrap_or_default();
         if facts.flag(2) != Some(false) {
             let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
             return Err(Failure::Final(Error::backend(&self.label, cause)));
@@ -105,6 +108,7 @@ impl Database for Postgres {
             version: facts.number(1).unwrap_or(0),
             is_pooled,
             is_windows: facts.flag(3) == Some(true),
+            started: facts.number(4).unwrap_or(0),
         };
         let (dialect, setup) = dialect::Statements::new(self.settings.clone(), key, facts);
         if let Some(setup) = setup {

@@ -43,6 +43,9 @@ pub trait Dialect: Send + Sync {
     /// Interrupts the running statement, if there is one. `ask_aside` uses another session.
     fn cancel(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>, limit: Limit) -> Outcome<()>;
 
+    /// Ends this session from another. True if it was still there.
+    fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool;
+
     fn is_deadlock(&self, _failure: &Failure) -> bool {
         false
     }

@@ -101,6 +101,10 @@ impl Seat {
             let sql = self.session.dialect.unlock(&self.name, modes);
             released = self.unlock(&sql, limit).map(|rows| rows.flag() == Some(true));
         }
+        // A session that is still there has kept the lock until now, or until it read the release.
+        if matches!(released, Err(Failure::Silent)) && self.server.terminate_if_last(&self.session, limit) {
+            released = Ok(true);
+        }
         self.server.vacate(&self.session, &self.name, limit);
         released
     }

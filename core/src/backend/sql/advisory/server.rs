@@ -137,6 +137,16 @@ impl Server {
         })
     }
 
+    /// Ends a silent session over a new connection, unless other holds need it. True if it did.
+    pub(super) fn terminate_if_last(&self, session: &Session, limit: Limit) -> bool {
+        self.close_idle();
+        if session.seats() > 1 || limit.cutoff.has_passed() {
+            return false;
+        }
+        session.retire();
+        session.dialect.terminate(&|sql| self.ask_aside(sql, limit))
+    }
+
     pub(super) fn error(&self, failure: Failure) -> Error {
         failure.into_error(&self.label)
     }

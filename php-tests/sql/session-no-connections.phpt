@@ -1,0 +1,44 @@
+--TEST--
+With no connection to spare, a waiter polls and a promoter keeps its hold
+--FILE--
+<?php
+
+use DistLock\Testing\{Clock, Expect, SessionLocks};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$sql = new SessionLocks('postgres');
+$user = $sql->database->name;
+$sql->database->pdo()->exec("CREATE USER $user CONNECTION LIMIT 1");
+$limited = $sql->backend->withOptions("user=$user");
+$rival = $sql->backend->remoteLock('key');
+[$lock, $other] = [$limited->lock('key'), $limited->lock('other')];
+
+$other->lock();
+$rival->lock();
+Expect::false($lock->lock(0.3));
+$rival->peer->begin(fn ($context) => [Clock::pass(0.3), $context->lock->unlock()]);
+Expect::true($lock->lock());
+$rival->result();
+
+Expect::true($lock->demote());
+$rival->lockShared();
+pcntl_async_signals(true);
+pcntl_signal(SIGUSR1, function () use ($other, $rival, &$stillHeld) {
+    $stillHeld = $other->isHeld();
+    $rival->result();
+    $rival->unlock();
+});
+[$database, $pid] = [$sql->database, getmypid()];
+$rival->peer->begin(function () use ($database, $pid) {
+    $waiting = "SELECT 1 FROM pg_stat_activity WHERE usename = current_database() AND wait_event = 'advisory'";
+    Clock::until(fn () => $database->pdo()->query($waiting)->fetch(), 'the promotion to block');
+    posix_kill($pid, SIGUSR1);
+});
+Expect::true($lock->promote());
+Expect::true($stillHeld);
+Expect::true($lock->unlock() && $other->unlock());
+echo "done\n";
+?>
+--EXPECT--
+done
