@@ -10,6 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 ini_set('distlock.path', TempDir::create());
 
+ini_set('distlock.redis', (new RedisServer())->url());
 $make = fn () => new CacheLock('k');
 foreach (['lock', 'tryLock', 'lockShared', 'tryLockShared'] as $method) {
     Expect::warns(fn () => $make()->$method(), "$method(): This lock protects nothing");
@@ -21,7 +22,6 @@ set_error_handler(fn ($level, $message) => throw new ErrorException($message));
 Expect::throws(ErrorException::class, fn () => $make()->lock(), 'protects nothing');
 Expect::false($make()->isLocked());
 
-ini_set('distlock.redis', (new RedisServer())->url());
 $lease = new RedisLock('k');
 $lease->lock();
 $token = $lease->detach();
