@@ -1,0 +1,60 @@
+<?php
+
+declare(strict_types=1);
+
+// What the examples need besides the lock: a server, a directory and several processes.
+
+namespace Examples;
+
+/**
+ * LOCK_URL, or else a directory for CacheLock. URLs separated by spaces are a quorum.
+ *
+ * @return string|list<string>
+ */
+function lockUrl(): string|array
+{
+    $urls = preg_split('/\s+/', (string) getenv('LOCK_URL'), flags: PREG_SPLIT_NO_EMPTY);
+    return count($urls) > 1 ? $urls : $urls[0] ?? 'file://' . scratchDirectory() . '/locks';
+}
+
+/**
+ * For an example that needs locks with a lease, which CacheLock does not have.
+ *
+ * @return string|list<string>
+ */
+function serverUrl(): string|array
+{
+    if (!getenv('LOCK_URL')) {
+        fwrite(STDERR, "This example needs a server. Set LOCK_URL, for instance to redis://localhost\n");
+        exit(2);
+    }
+    return lockUrl();
+}
+
+/** A new directory, removed when this process ends. */
+function scratchDirectory(): string
+{
+    $path = sys_get_temp_dir() . '/distlock-example-' . bin2hex(random_bytes(6));
+    mkdir($path);
+    $owner = getmypid();
+    register_shutdown_function(fn () => getmypid() === $owner && exec('rm -r ' . escapeshellarg($path)));
+    return $path;
+}
+
+/** Runs $work(1) to $work($count), each in a process of its own, and waits for them all. */
+function inProcesses(int $count, callable $work): void
+{
+    for ($number = 1; $number <= $count; $number++) {
+        if (pcntl_fork() === 0) {
+            $work($number);
+            exit(0);
+        }
+    }
+    $failed = false;
+    while (pcntl_wait($status) > 0) {
+        $failed = $failed || $status !== 0;
+    }
+    if ($failed) {
+        exit(1);
+    }
+}
