@@ -27,7 +27,7 @@ Expect::throws(ValueError::class, fn () => new MemcacheLock('key', "memcache://a
 $open = new MemcachedServer();
 $needless = new MemcacheLock('key', "memcache://app:secret@{$open->address()}");
 Expect::true($needless->synchronized('is_object'));
-Expect::lacks('key=', $open->call('lru_crawler metadump hash'), 'a server that asks for no password keeps none');
+Expect::same(null, $open->get('~distlock~auth'), 'a server that asks for no password keeps none');
 echo "done\n";
 ?>
 --EXPECT--
