@@ -7,8 +7,7 @@ namespace DistLock\Console;
 use DistLock\Console\Check\Audit;
 use DistLock\Console\Check\DirectoryAudit;
 use DistLock\Console\Check\MemcachedAudit;
-use DistLock\Console\Check\MysqlAudit;
-use DistLock\Console\Check\PostgresAudit;
+use DistLock\Console\Check\MysqlTableAudit;
 use DistLock\Console\Check\RedisAudit;
 use DistLock\Console\Check\ServerUrl;
 use DistLock\Lock;
@@ -38,9 +37,9 @@ final class CheckCommand extends LockCommand
         $lock = $this->lock($input, 'distlock-check:' . bin2hex(random_bytes(8)));
         $lock->synchronized(fn (): bool => $lock->isHeld(), 5.0);
         $output->writeln('ok: took and released a ' . $lock::class);
-        $servers = ServerUrl::parseList($this->url($input));
-        $audit = self::auditFor($lock, count($servers) > 1, $input->getOption('table') !== null);
-        $warnings = count($servers) % 2 === 1 ? [] : [
+        $audit = self::auditFor($lock, $input->getOption('table') !== null);
+        $servers = $audit === null ? [] : ServerUrl::parseList($this->url($input));
+        $warnings = $servers === [] || count($servers) % 2 === 1 ? [] : [
             sprintf('a quorum of %d survives no more failures than one of %d', count($servers), count($servers) - 1),
         ];
         foreach ($servers as $server) {
@@ -61,14 +60,14 @@ final class CheckCommand extends LockCommand
         return ($warnings === [] ? ExitCode::Success : ExitCode::Warnings)->value;
     }
 
-    private static function auditFor(Lock $lock, bool $isQuorum, bool $hasTable): Audit
+    /** None where taking a lock says it all: the extension refuses replicas, Galera and transaction poolers. */
+    private static function auditFor(Lock $lock, bool $hasTable): ?Audit
     {
         return match (true) {
             $lock instanceof \CacheLock => new DirectoryAudit(),
             $lock instanceof \MemcacheLock => new MemcachedAudit(),
-            $lock instanceof \MysqlLock => new MysqlAudit($hasTable),
-            $lock instanceof \PostgresLock => new PostgresAudit(),
-            default => new RedisAudit($isQuorum),
+            $lock instanceof \RedisLock, $lock instanceof \RedLock => new RedisAudit($lock instanceof \RedLock),
+            default => $hasTable ? new MysqlTableAudit() : null,
         };
     }
 }

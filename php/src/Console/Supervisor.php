@@ -32,7 +32,7 @@ final class Supervisor
     {
         pcntl_async_signals(true);
         // Ends a wait by unwinding, so that this process leaves the queue.
-        self::onSignals([SIGHUP, SIGINT, SIGQUIT, SIGTERM], fn (int $signal): never => throw new Interrupted($signal));
+        self::onSignals([SIGHUP, SIGINT, SIGQUIT, SIGTERM], fn (int $signal): bool => throw new Interrupted($signal));
         try {
             return $this->lock->synchronized(fn (): int => $this->supervise($prepare), $wait);
         } catch (Interrupted $interruption) {

@@ -43,7 +43,7 @@ final class DistLockLock extends LaravelLock
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
         $wait = max(0.0, (float) $seconds);
-        $timedOut = fn (?TimeoutException $cause = null): never => throw new LockTimeoutException(
+        $timedOut = fn (?TimeoutException $cause = null): bool => throw new LockTimeoutException(
             $cause?->getMessage() ?? "Lock [$this->name] was not acquired in $wait s.",
         );
         return is_callable($callback)

@@ -4,9 +4,11 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Console;
 
+use DistLock\Testing\CertificateAuthority;
 use DistLock\Testing\MemcachedServer;
 use DistLock\Testing\Port;
 use DistLock\Testing\RedisServer;
+use DistLock\Testing\TlsServer;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 
@@ -69,6 +71,24 @@ final class InspectionTest extends TestCase
         $this->assertCheck(['a quorum of 2', $forgetful($lazy)], $safe->url(), $lazy->url());
     }
 
+    public function testCheckFindsTheNodesOfASentinelGroupAndACluster(): void
+    {
+        $group = self::backend('sentinel')->stores[0];
+        $this->assertCheck([], $group->url());
+        $this->assertCheck(['replicas=1'], $group->master()->url());
+        $this->assertCheck([], self::backend('cluster')->url());
+    }
+
+    public function testCheckSpeaksTls(): void
+    {
+        $authority = new CertificateAuthority();
+        foreach (['rediss' => [], 'memcaches' => ['evicts']] as $scheme => $warnings) {
+            $this->assertCheck($warnings, (new TlsServer($scheme, $authority->issue()))->url([
+                'tls_ca' => $authority->file,
+            ]));
+        }
+    }
+
     public function testCheckWarnsOfMemcachedEviction(): void
     {
         $this->assertCheck(['evicts'], self::backend('memcached')->url());
@@ -79,7 +99,8 @@ final class InspectionTest extends TestCase
     {
         $this->assertCheck([], self::backend('postgres')->url());
         $database = self::backend('mysql')->stores[0];
-        $this->assertCheck([], $database->url());
+        $database->pdo()->exec('SET GLOBAL innodb_flush_log_at_trx_commit = 1');
+        $this->assertCheck([], $database->url(), '--table=locks');
         $database->pdo()->exec('SET GLOBAL innodb_flush_log_at_trx_commit = 2');
         $this->assertCheck(['innodb_flush_log_at_trx_commit'], $database->url(), '--table=locks');
     }

@@ -5,8 +5,10 @@ declare(strict_types=1);
 namespace DistLock\Tests\Laravel;
 
 use DistLock\Laravel\DistLockLock;
+use DistLock\Testing\CertificateAuthority;
 use DistLock\Testing\RedisServer;
 use DistLock\Testing\TempDir;
+use DistLock\Testing\TlsServer;
 use DistLock\Tests\Support\LaravelApp;
 use DistLock\Tests\Support\TestCase;
 use Illuminate\Cache\CacheManager;
@@ -46,6 +48,27 @@ final class StoreTest extends TestCase
         $this->assertInterchangeable(
             LaravelApp::create($redis->port, ['database.redis.default.password' => $password])['cache'],
         );
+    }
+
+    public function testTakesTlsFromTheConnection(): void
+    {
+        $authority = new CertificateAuthority();
+        $this->assertInterchangeable(LaravelApp::create((new TlsServer('rediss', $authority->issue()))->port, [
+            'database.redis.default.scheme' => 'tls',
+            'database.redis.default.context' => ['stream' => ['cafile' => $authority->file]],
+        ])['cache']);
+    }
+
+    public function testTakesAClusterFromTheConnection(): void
+    {
+        $nodes = self::backend('cluster')->stores[0]->nodes;
+        $this->assertInterchangeable(LaravelApp::create(self::redis()->port, [
+            'cache.stores.redis.lock_connection' => 'many',
+            'database.redis.clusters.many' => array_map(
+                fn (RedisServer $node) => ['host' => '127.0.0.1', 'port' => $node->port, 'database' => 0],
+                $nodes,
+            ),
+        ])['cache']);
     }
 
     public function testValuesAndTagsStayInTheWrappedStore(): void

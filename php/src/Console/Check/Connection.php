@@ -24,7 +24,7 @@ final class Connection
             'local_pk' => $url->option('tls_key', 'ssl[local_pk]'),
         ]);
         $verifyName = $url->option('ssl[verify_peer_name]');
-        $isTls = preg_match('/^(redis|valkey|memcached?)s\b/', $url->scheme)
+        $isTls = preg_match('/^((redis|valkey|memcached?)s|tls|ssl)\b/', $url->scheme)
             || $files !== [] || ($verify ?? $verifyName) !== null || !$isOff($url->option('tls') ?? '0');
         $tls = $files + ['verify_peer' => !$isOff($verify)];
         $tls['verify_peer_name'] = $tls['verify_peer'] && !$isOff($verifyName);

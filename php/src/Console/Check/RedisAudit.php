@@ -55,7 +55,7 @@ final class RedisAudit implements Audit
         $failure = null;
         foreach ($url->hosts as $host) {
             try {
-                $user = $url->option('sentinel_username', 'sentinel_user') ?? '';
+                $user = $url->option('sentinel_user') ?? '';
                 $address = self::connect($url, $host, 26379, $user, $url->option('sentinel_password') ?? '')
                     ->call('SENTINEL', 'get-master-addr-by-name', $url->path[0] ?? '');
                 if (is_array($address)) {

@@ -31,12 +31,11 @@ final class ServerUrl
     {
         $servers = [];
         foreach (preg_split('~,\s*(?=[\w+-]+:/)~', trim(str_replace("\u{feff}", '', $list), " \t\r\n,")) as $text) {
-            $url = self::parse(trim($text, " \t\r\n,"));
-            foreach (str_contains($url->scheme, '+') ? [$url->hosts] : array_chunk($url->hosts, 1) as $hosts) {
-                $servers[] = new self($url->scheme, $url->user, $url->password, $hosts, $url->path, $url->options);
-            }
+            // A comma ends a URL unless it is in a password or a path, or between the hosts of a cluster.
+            $isWhole = preg_match('~^(\w+\+\w+|file|flock|memory):~i', $text);
+            array_push($servers, ...$isWhole ? [$text] : preg_split('/,(?!.*@)/s', $text));
         }
-        return $servers;
+        return array_map(self::parse(...), array_values(array_filter(array_map(trim(...), $servers))));
     }
 
     public function name(): string
