@@ -113,8 +113,9 @@ final class LockingSessionHandlerTest extends TestCase
             session_start();
             $old = session_id();
             session_create_id();
-            session_reset();
             $states = [$isLocked($old)];
+            session_reset();
+            $states[] = $isLocked($old);
             session_regenerate_id(true);
             array_push($states, $isLocked($old), $isLocked(session_id()));
             $_SESSION['count'] = 7;
@@ -122,7 +123,7 @@ final class LockingSessionHandlerTest extends TestCase
             echo session_id(), ' ', json_encode([...$states, $isLocked(session_id())]);
         }, strict: $strict);
         [$id, $states] = explode(' ', $request->output(), 2);
-        $this->assertSame('[true,false,true,false]', $states);
+        $this->assertSame('[true,true,false,true,false]', $states);
         $this->assertStringEqualsFile("$this->directory/$id", 'count|i:7;');
         $this->assertFileDoesNotExist("$this->directory/$this->key");
     }
