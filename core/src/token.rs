@@ -1,8 +1,7 @@
 //! The value that tells one owner of a lock from another.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use bytes::Bytes;
 use uuid::Uuid;
 
 use crate::error::{Error, Result};
@@ -14,7 +13,7 @@ pub const MAX_TOKEN_BYTES: usize = 1024;
 /// The default token is empty; backends without leases get it, as they store none.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Token {
-    value: Bytes,
+    value: Arc<[u8]>,
     chosen: bool,
 }
 
@@ -22,7 +21,7 @@ impl Token {
     /// `<uuid>:<host>:<pid>`
     pub fn generate() -> Self {
         let value = format!("{}:{}:{}", Uuid::new_v4(), host_name(), Process::current().id());
-        Self { value: value.into(), chosen: false }
+        Self { value: value.as_bytes().into(), chosen: false }
     }
 
     pub fn chosen(value: &[u8]) -> Result<Self> {
@@ -33,7 +32,7 @@ impl Token {
         if has_marker(value) {
             return Err(reserved("token"));
         }
-        Ok(Self { value: Bytes::copy_from_slice(value), chosen: true })
+        Ok(Self { value: value.into(), chosen: true })
     }
 
     pub fn as_bytes(&self) -> &[u8] {
