@@ -46,6 +46,7 @@ pub(super) struct Panel<'a, N: Node> {
     pool: &'a Pool<Sessions<N>>,
     sessions: Sessions<N>,
     process: Process,
+    is_cleaning_up: bool,
     pub cutoff: Instant,
     pub interrupt: Option<Interrupt<'a>>,
 }
@@ -55,7 +56,15 @@ impl<'a, N: Node> Panel<'a, N> {
         let mut sessions =
             pool.take().unwrap_or_else(|| quorum.nodes.iter().cloned().map(Session::new).collect());
         sessions.iter_mut().for_each(Session::catch_up);
-        Self { quorum, pool, sessions, process: Process::current(), cutoff, interrupt: None }
+        Self {
+            quorum,
+            pool,
+            sessions,
+            process: Process::current(),
+            is_cleaning_up: false,
+            cutoff,
+            interrupt: None,
+        }
     }
 
     /// Asks each node for which `op` has an operation.
@@ -67,10 +76,11 @@ impl<'a, N: Node> Panel<'a, N> {
         self.ask_many(1, |_, node| op(node), hurry)
     }
 
-    /// Waits only as long as the requests need this process.
+    /// Sends releases by a generated token, as the panel's last act. Waits only as long as they need this process.
     pub fn tell(&mut self, op: impl Fn(usize) -> Option<Op>) {
         self.interrupt = None;
         self.cutoff = Instant::NEVER;
+        self.is_cleaning_up = true;
         let _ = self.ask(op, |_| Hurry::Stop);
     }
 
@@ -93,7 +103,7 @@ impl<'a, N: Node> Panel<'a, N> {
             session.begin_round(deadline);
             for (slot, op) in (0..count).filter_map(|slot| Some((slot, op(slot, node)?))) {
                 votes[slot * nodes + node] = Vote::Pending;
-                session.submit(slot, op);
+                session.submit(slot, op, self.is_cleaning_up);
             }
         }
         let mut ready = Ready::default();

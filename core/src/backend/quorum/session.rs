@@ -20,6 +20,7 @@ const RELEASE_BACKLOG: usize = 2048;
 /// How long a silent connection is kept for the sake of the releases on it.
 const RETIREMENT: Duration = Duration::from_secs(60);
 const MAX_RETIRED: usize = 4;
+const MAX_REPEATS: usize = 16;
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
 const MAX_REDIRECTS: u8 = 8;
 
@@ -53,6 +54,8 @@ struct Call<N: Node> {
     slot: usize,
     redirects: u8,
     rerouted: bool,
+    /// A release that its sender will not repeat.
+    is_clean_up: bool,
     /// Why it was last postponed.
     setback: Option<String>,
     /// Some request of it has been written.
@@ -62,7 +65,22 @@ struct Call<N: Node> {
 impl<N: Node> Call<N> {
     fn new(op: Op, round: u64, slot: usize) -> Self {
         let progress = N::Progress::default();
-        Self { op, progress, round, slot, redirects: 0, rerouted: false, setback: None, may_have_run: false }
+        Self {
+            op,
+            progress,
+            round,
+            slot,
+            redirects: 0,
+            rerouted: false,
+            is_clean_up: false,
+            setback: None,
+            may_have_run: false,
+        }
+    }
+
+    /// Nobody waits for its answer: rounds count from one.
+    fn abandoned(op: Op) -> Self {
+        Self::new(op, 0, 0)
     }
 
     /// An abandoned call goes on only if it is a release that cannot hit a later hold.
@@ -82,6 +100,12 @@ impl<N: Node> Link<N> {
 
     fn is_idle(&self) -> bool {
         self.sent.is_empty() && self.unsent.is_empty()
+    }
+
+    /// Clean-ups get one more chance on a new connection, in case only this one is broken.
+    fn releases_to_repeat(&self) -> Vec<Call<N>> {
+        let clean_ups = self.calls().filter(|call| call.is_clean_up);
+        clean_ups.take(MAX_REPEATS).map(|call| Call::abandoned(call.op.clone())).collect()
     }
 
     /// A release on it still needs this process.
@@ -116,10 +140,12 @@ impl<N: Node> Session<N> {
         self.drive(|link| link.connection.socket.receive(), true);
         let now = Instant::now();
         let transport = self.node.transport();
+        let mut repeats = Vec::new();
         for link in self.links.iter_mut().filter(|link| !link.is_idle() && !link.retired) {
             link.retired = now.since(link.silent_since) >= transport.timeout;
             if link.retired {
                 self.node.forget_route();
+                repeats.extend(link.releases_to_repeat());
             }
         }
         let mut room = MAX_RETIRED;
@@ -129,10 +155,11 @@ impl<N: Node> Session<N> {
             room -= usize::from(keep);
             keep || !link.retired
         });
+        repeats.into_iter().for_each(|call| self.route(call));
     }
 
-    pub fn submit(&mut self, slot: usize, op: Op) {
-        self.route(Call::new(op, self.round, slot));
+    pub fn submit(&mut self, slot: usize, op: Op, is_clean_up: bool) {
+        self.route(Call { is_clean_up, ..Call::new(op, self.round, slot) });
     }
 
     /// Writes what was submitted, and does the I/O that a `poll` made possible.
@@ -290,7 +317,7 @@ impl<N: Node> Session<N> {
                 // The caller's own release will follow the new route, and may miss this server.
                 if matches!(call.op.verb, Verb::Add(_) | Verb::Acquire(..)) {
                     let release = Op { verb: Verb::Release(None), ..call.op.clone() };
-                    link.unsent.push_back(Call::new(release, 0, 0));
+                    link.unsent.push_back(Call::abandoned(release));
                 }
                 self.node.forget_route();
                 self.fail(call, cause);
@@ -301,10 +328,11 @@ impl<N: Node> Session<N> {
 
     fn close(&mut self, index: usize, cause: &str) {
         let link = self.links.remove(index);
-        if link.is_idle() {
-            self.node.forget_route();
-        }
-        for call in link.sent.into_iter().chain(link.unsent) {
+        self.node.forget_route();
+        let repeats = if link.retired { Vec::new() } else { link.releases_to_repeat() };
+        repeats.into_iter().for_each(|call| self.route(call));
+        let round = self.round;
+        for call in link.sent.into_iter().chain(link.unsent).filter(|call| call.round == round) {
             self.reroute_or_fail(call, cause.into());
         }
     }
