@@ -17,8 +17,9 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
             "must be a Redis server: redis://, rediss://, redis+sentinel:// or redis+cluster://".into()
         );
     }
-    let mut url =
-        ServerUrl::parse(text.as_bytes(), if layout == "sentinel" { SENTINEL_PORT } else { REDIS_PORT })?;
+    let is_sentinel = layout == "sentinel" || text.contains("redis_sentinel=");
+    let mut url = ServerUrl::parse(text.as_bytes(), if is_sentinel { SENTINEL_PORT } else { REDIS_PORT })?;
+    let layout = adopt_symfony_spellings(&mut url)?.unwrap_or(layout);
     if url.addresses.is_empty() {
         return Err("must name a host or a socket".into());
     }
@@ -55,6 +56,31 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
     url.finish()?;
     let name = name(&topology, database);
     Ok(RedisNode { name, topology, transport, user, password, database, replicas })
+}
+
+/// Rewrites what only Symfony's DSNs say. Returns the layout, if they name one.
+fn adopt_symfony_spellings(url: &mut ServerUrl) -> Parsed<Option<&'static str>> {
+    // These tune PHP's own clients.
+    url.take(&[
+        "class",
+        "failover",
+        "lazy",
+        "persistent",
+        "persistent_id",
+        "retry_interval",
+        "tcp_keepalive",
+    ]);
+    if let [Address::Unix(socket)] = &mut url.addresses[..]
+        && let Some(database) = socket.file_name().and_then(|name| name.to_str()?.parse::<u32>().ok())
+    {
+        socket.pop();
+        url.path.push(database.to_string());
+    }
+    if let Some(service) = url.take(&["redis_sentinel"]) {
+        url.path.insert(0, service);
+        return Ok(Some("sentinel"));
+    }
+    Ok((url.take_flag(&["redis_cluster"])? == Some(true)).then_some("cluster"))
 }
 
 /// Symfony and many hosts write `redis://password@host`.

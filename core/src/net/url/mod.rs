@@ -43,7 +43,7 @@ pub fn split_scheme(url: &str) -> (String, &str) {
     let is_scheme =
         |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-_".contains(&byte));
     match url.split_once(':') {
-        Some((scheme, rest)) if is_scheme(scheme) && rest.starts_with('/') => {
+        Some((scheme, rest)) if is_scheme(scheme) && (rest.starts_with('/') || rest.contains("?host[")) => {
             (scheme.to_ascii_lowercase(), rest.strip_prefix("//").unwrap_or(rest))
         }
         _ => (String::new(), url),
@@ -115,12 +115,17 @@ impl ServerUrl {
         let given = |text: &str| (!text.is_empty()).then(|| percent_decode_str(text).collect());
         let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, path) = location.split_once('/').unwrap_or((location, ""));
-        let (addresses, path) = if hosts.is_empty() && !path.is_empty() {
+        let (mut addresses, path) = if hosts.is_empty() && !path.is_empty() {
             (vec![socket_address(location)], "")
         } else {
             let hosts = hosts.split(',').map(str::trim).filter(|host| !host.is_empty());
             (hosts.map(|host| parse_address(host, default_port)).collect::<Parsed<_>>()?, path)
         };
+        // Symfony lists hosts as `?host[a:1]&host[b:2]`.
+        let (listed, query): (Vec<_>, Vec<_>) = query.split('&').partition(|pair| pair.starts_with("host["));
+        for host in listed.iter().filter_map(|pair| Some(pair["host[".len()..].rsplit_once(']')?.0)) {
+            addresses.push(parse_address(host, default_port)?);
+        }
         if addresses.len() > MAX_SERVERS {
             return Err(too_many_servers());
         }
@@ -135,7 +140,7 @@ impl ServerUrl {
             has_empty_password: password.is_empty() && credentials.contains(':'),
             addresses,
             path: path.split('/').filter(|segment| !segment.is_empty()).map(decoded).collect(),
-            options: query.split('&').filter(|pair| !pair.is_empty()).map(option).collect(),
+            options: query.into_iter().filter(|pair| !pair.is_empty()).map(option).collect(),
         })
     }
 
