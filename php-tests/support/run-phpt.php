@@ -24,10 +24,12 @@ pcntl_async_signals(true);
 pcntl_signal(SIGINT, fn () => exit(130));
 pcntl_signal(SIGTERM, fn () => exit(143));
 
+// run-tests.php writes files beside itself.
+copy($runTests, "$directory/run-tests.php");
 $servers = new SharedServers();
 $run = new Process(
     [
-        ...[PHP_BINARY, $runTests, '-q', '-p', ...Php::command(), '-W', "$directory/results"],
+        ...[PHP_BINARY, "$directory/run-tests.php", '-q', '-p', ...Php::command(), '-W', "$directory/results"],
         // Shuffling also makes the batches small, which keeps every worker busy to the end.
         ...['-j' . (getenv('DISTLOCK_JOBS') ?: 12), '--shuffle', '--show-diff', '-g', 'FAIL,BORK,WARN,LEAK,SKIP'],
         ...['--show-slow', (int) Clock::scaled(20000), '--set-timeout', (int) (4 * Clock::patience())],
