@@ -1,0 +1,32 @@
+--TEST--
+The archive of scripts/package runs the demo and installs, with no Rust and no checkout
+--FILE--
+<?php
+
+use DistLock\Testing\{Expect, SandboxPhp, TempDir};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$sandbox = new SandboxPhp();
+$dir = TempDir::create();
+$sandbox->succeed([__DIR__ . '/../../scripts/package', '--output', $dir], getenv('DISTLOCK_EXTENSION'));
+[$archive] = glob("$dir/*");
+$php = 'php' . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION . (PHP_ZTS ? '-zts' : '-nts');
+Expect::contains('/distlock-' . phpversion('distlock') . "-$php-" . strtolower(PHP_OS), $archive);
+Expect::contains(php_uname('m') . '.tar.gz', $archive);
+$sandbox->succeed(['tar', '-C', $dir, '-xzf', $archive]);
+$unpacked = substr($archive, 0, -strlen('.tar.gz'));
+
+file_put_contents("$sandbox->dir/bin/cargo", "#!/bin/sh\nexit 1\n");
+chmod("$sandbox->dir/bin/cargo", 0755);
+$sandbox->succeed(["$unpacked/scripts/demo"]);
+Expect::false($sandbox->loads());
+$sandbox->succeed(["$unpacked/scripts/install"]);
+Expect::true($sandbox->loads());
+$sandbox->succeed([$sandbox->php, "$unpacked/examples/demo/sell-stock.php"]);
+$sandbox->succeed(["$unpacked/scripts/install", '--uninstall']);
+Expect::false($sandbox->loads());
+echo "done\n";
+?>
+--EXPECT--
+done

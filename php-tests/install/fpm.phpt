@@ -1,0 +1,42 @@
+--TEST--
+scripts/install enables the extension for FPM, and replaces and removes it under a running worker
+--FILE--
+<?php
+
+use DistLock\Testing\{Expect, FpmPool, SandboxPhp, TempDir};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$install = __DIR__ . '/../../scripts/install';
+$extension = getenv('DISTLOCK_EXTENSION');
+$sandbox = new SandboxPhp();
+putenv('DISTLOCK_PHP_FPM=' . $sandbox->addFpm());
+putenv('DISTLOCK_EXTENSION');
+$before = $sandbox->files();
+$dir = TempDir::create();
+$page = function () use ($dir) {
+    echo (new CacheLock('key', path: $dir))->synchronized(fn () => 'locked by ' . getmypid());
+};
+$probe = fn () => var_export(extension_loaded('distlock'));
+
+$sandbox->succeed([$install, '--no-fpm'], $extension);
+Expect::same('false', (new FpmPool())->run($probe));
+
+Expect::contains('Reload FPM', $sandbox->succeed([$install], $extension));
+$pool = new FpmPool();
+$answer = $pool->run($page);
+Expect::matches('/^locked by \d+$/', $answer);
+
+file_put_contents("$dir/next.so", file_get_contents($extension) . 'another build');
+$sandbox->succeed([$install], "$dir/next.so");
+Expect::same(md5_file("$dir/next.so"), md5_file($sandbox->library));
+Expect::same($answer, $pool->run($page), 'the same worker after the replacement');
+
+$sandbox->succeed([$install, '--uninstall']);
+Expect::same($answer, $pool->run($page), 'the same worker after the removal');
+Expect::same($before, $sandbox->files());
+Expect::same('false', (new FpmPool())->run($probe));
+echo "done\n";
+?>
+--EXPECT--
+done
