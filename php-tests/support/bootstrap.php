@@ -10,3 +10,9 @@ spl_autoload_register(static function (string $class): void {
         require $file;
     }
 });
+
+// A PHP without pcntl has no names for the signals, so scripts/test --all passes them in.
+// phpcs:disable PSR1.Files.SideEffects
+foreach (json_decode(getenv('DISTLOCK_SIGNALS') ?: '[]', true) as $signalName => $signalNumber) {
+    defined($signalName) || define($signalName, $signalNumber);
+}

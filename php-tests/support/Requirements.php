@@ -1,0 +1,44 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+/** What tests need that the PHP builds of scripts/test --all may lack. A need that is not listed fails its test. */
+final class Requirements
+{
+    /** What is needed => how the source of a test shows it. */
+    private const SIGNS = [
+        'pdo_mysql' => '/Mysql(Server|Database)|Backend::start.*[\'"]mysql/',
+        'pdo_pgsql' => '/Postgres(Server|Database)|PgBouncerServer|Backend::start.*[\'"]postgres/',
+        'pcntl' => '~pcntl_|sell-stock|scripts/demo~',
+        'redis' => '/new \\\\?Redis\(/',
+        'memcached' => '/new \\\\?Memcached\(/',
+        'FFI' => '/\bFFI::/',
+        'php-fpm' => '/FpmPool/',
+    ];
+
+    /** The harness reaches the SQL servers through PDO. */
+    private const DRIVERS = ['mysql' => 'pdo_mysql', 'mysql-table' => 'pdo_mysql', 'postgres' => 'pdo_pgsql'];
+
+    public static function lackedByBackend(string $backend): ?string
+    {
+        $driver = self::DRIVERS[$backend] ?? null;
+        return $driver === null || self::has($driver) ? null : $driver;
+    }
+
+    public static function lackedByTest(string $source): ?string
+    {
+        foreach (self::SIGNS as $need => $sign) {
+            if (preg_match($sign, $source) && !self::has($need)) {
+                return $need;
+            }
+        }
+        return null;
+    }
+
+    private static function has(string $need): bool
+    {
+        return $need === 'php-fpm' ? (bool) glob(dirname(PHP_BINARY, 2) . '/sbin/php-fpm*') : extension_loaded($need);
+    }
+}
