@@ -35,6 +35,7 @@ Expect::true($writer->unlock());
 
 $reader->lockShared();
 Expect::throws(DeadlockException::class, $sibling->lock(...));
+Expect::true($reader->unlock());
 echo "done\n";
 ?>
 --EXPECT--
