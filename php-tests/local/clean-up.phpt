@@ -14,7 +14,7 @@ const FEW = 1100;
 
 $path = TempDir::create();
 $count = fn () => count(glob("$path/*.distlock"));
-touch("$path/notes.distlock");
+touch("$path/ad.distlock");
 touch("$path/cafe.lock");
 $held = new CacheLock('held', $path);
 $held->lock();
@@ -40,7 +40,7 @@ for ($process = 0; $process < 300; $process++) {
 Expect::between(1, FEW, $count(), 'after killed holders');
 
 Expect::true($held->unlock());
-Expect::true(file_exists("$path/notes.distlock") && file_exists("$path/cafe.lock"));
+Expect::true(file_exists("$path/ad.distlock") && file_exists("$path/cafe.lock"));
 Expect::same($aheadOfClock + 1, (new CacheLock('fenced', $path))->synchronized(fn ($lock) => $lock->fence()));
 echo "done\n";
 ?>

@@ -42,9 +42,7 @@ impl Alarm {
     /// at growing intervals.
     pub fn busy(&self, retry_within: Option<Duration>) -> Busy {
         let since_close = self.last_close.map(|closed| Instant::now().since(closed));
-        let again = since_close
-            .filter(|since| *since < Duration::from_millis(50))
-            .map(|since| Duration::from_millis(1) + since * 3);
+        let again = since_close.map(|since| Duration::from_millis(1) + since * 3);
         Busy { wakes: self.watch.is_some(), retry_within: retry_within.into_iter().chain(again).min() }
     }
 

@@ -37,10 +37,10 @@ pub fn unstable() -> io::Error {
     io::Error::other("another process keeps removing or blocking a file in it")
 }
 
-/// How long an attempt may outwait such a step. A caller that will try again sleeps instead.
+/// How long an attempt may outwait such a step. A caller that waits has a deadline and signals to mind.
 pub fn patience(request: &Request) -> Duration {
     match request.pause {
-        Some(_) => Duration::from_millis(1),
+        Some(_) => Duration::from_millis(50),
         None if request.cutoff == Instant::NEVER => STALL,
         None => request.cutoff.left().min(STALL),
     }

@@ -23,7 +23,9 @@ pub fn name(id: &[u8]) -> String {
 }
 
 fn is_ours(name: &str) -> bool {
-    name.strip_suffix(SUFFIX).is_some_and(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    let id = name.strip_suffix(SUFFIX).and_then(|id| hex::decode(id).ok());
+    // A bell, a draft or a key's file.
+    id.is_some_and(|id| matches!(id.len(), 2 | 16 | 32))
 }
 
 /// By chance rather than by count, since a process may make only one file in its life.
