@@ -64,6 +64,7 @@ fn a_process_stopped_or_killed_at_any_step_leaves_the_table_usable() {
     let (owner, other_key) = (Owner::new(Kind::Memory, directory.path()), neighbour("key"));
     let bystander = owner.take("bystander", Exclusive);
     for step in 0.. {
+        assert!(step < 1000, "the slots of dead processes make each run longer");
         let mut victim = start_victim("a_process_stopped_or_killed", directory.path(), step);
         if !has_stopped(&victim) {
             assert!(victim.wait().unwrap().success() && step > 100, "ended at step {step}");
