@@ -27,12 +27,16 @@ $endings = [
         catch (Exception $e) { echo $e->getMessage(), $e->getPrevious(); }' => [0, 'mine'],
 ];
 $server = new RedisServer();
+$log = "$server->dir/php.log";
+$php = Php::command(['error_log' => $log]);
 foreach ($endings as $ending => [$expected, $printed]) {
     $server->restart();
+    file_put_contents($log, '');
     $environment = ['URL' => $server->url(), 'SERVER' => (string) $server->pid(), 'ADDRESS' => $server->address()];
-    [$status, $output] = Process::run([...Php::command(), '-r', $setUp . $ending], $environment);
+    [$status, $output] = Process::run([...$php, '-r', $setUp . $ending], $environment);
     Expect::same($expected, $status, "$ending $output");
-    Expect::matches("/\\A\\n?(PHP )?Warning: +distlock\\(\\): could not release lock .*\\n$printed\\z/", $output);
+    $pattern = "/\\A(\\n|.* PHP )Warning: +distlock\\(\\): could not release lock .*\\n$printed\\z/";
+    Expect::matches($pattern, file_get_contents($log) . $output, $ending);
 }
 
 $server->restart();
