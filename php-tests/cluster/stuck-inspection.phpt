@@ -1,5 +1,5 @@
 --TEST--
-In a slot that is stuck half moved, an operator can still see who holds an exclusive lock
+In a slot that is stuck half moved, an exclusive lock can still be inspected, handed over and broken
 --FILE--
 <?php
 
@@ -17,7 +17,11 @@ $operator = $backend->lock('key');
 Expect::true($operator->isLocked());
 Expect::same(getmypid(), $operator->holder()->pid);
 Expect::throws(TimeoutException::class, fn () => $operator->synchronized('is_object', 0.1), (string) getmypid());
-Expect::true($lock->unlock());
+
+Expect::true($operator->resume($lock->detach()));
+Expect::true($lock->forceUnlock());
+Expect::false($operator->unlock());
+Expect::false($lock->isLocked());
 echo "done\n";
 ?>
 --EXPECT--

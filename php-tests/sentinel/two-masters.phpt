@@ -20,6 +20,7 @@ Expect::same('master', $old->info('role'));
 
 Expect::throws(BackendException::class, $stale->tryLock(...), 'replicas');
 Expect::false($stale->tryLock(), 'it has moved to the new master');
+Clock::until(fn () => $old->get('key') === null, 'the refused grant to be taken back', Clock::scaled(10));
 
 $group->rejoin($old);
 $group->awaitReplicas(1);
