@@ -20,13 +20,15 @@ $doomed->run(function (PeerContext $context) use ($backend): void {
 $peers = [];
 foreach ([['a', 'b'], ['b', 'a'], ['b', 'c'], ['c', 'a']] as [$from, $to]) {
     $peer = $peers[] = new Peer();
-    $peer->begin(function () use ($backend, $counters, $from, $to): void {
+    $peer->begin(function (PeerContext $context) use ($backend, $counters, $from, $to): void {
         $multi = new MultiLock($backend->lock($from), $backend->lock($to));
+        $context->hear();
         for ($round = 0; $round < 20; $round++) {
             $multi->synchronized(fn () => [$counters[$from]->increment(), $counters[$to]->increment()]);
         }
     });
 }
+array_map(fn (Peer $peer) => $peer->tell('start'), $peers);
 $doomed->process->kill();
 array_map(fn (Peer $peer) => $peer->result(), $peers);
 Expect::same(['a' => 60, 'b' => 60, 'c' => 40], array_map(fn ($counter) => $counter->value(), $counters));
