@@ -54,7 +54,10 @@ final class Faults
 
     private static function longJob(Story $story): string
     {
-        $story->holder(fn () => Clock::pass(5), 2.0);
+        $story->holder(function () use ($story): void {
+            $story->await('B.ask', 10);
+            Clock::pass(5);
+        }, 2.0);
         $story->waiter('B');
         return $story->exclusion();
     }

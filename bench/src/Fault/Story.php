@@ -52,10 +52,11 @@ final class Story
         return $holder;
     }
 
-    /** Waits with no limit (malkusch's is its TTL, 60 s), and keeps the lock. */
+    /** It waits with no limit (malkusch's is its TTL, 60 s), and keeps the lock. Returns once it has asked. */
     public function waiter(string $name): void
     {
         $this->actor($name, fn () => Clock::pass(self::LINGER), 60.0, null);
+        $this->await("$name.ask", 20);
     }
 
     public function note(string $event, string $text = ''): void
