@@ -22,5 +22,5 @@ class_exists(Illuminate\Support\Carbon::class);
 // A normal exit stops the servers and the workers.
 pcntl_async_signals(true);
 foreach ([SIGINT, SIGTERM] as $signal) {
-    pcntl_signal($signal, static fn (): never => exit(128 + $signal), false);
+    pcntl_signal($signal, static fn () => exit(128 + $signal), false);
 }

@@ -32,7 +32,7 @@ final class Fault
         $notes = TempDir::create();
         $stories = array_map(
             fn (\Closure $contender): Child
-                => new Child(fn (): string => ($this->story)(new Story($deployment, $contender, $notes))),
+                => new Child(fn (): string => $this->tell(new Story($deployment, $contender, $notes))),
             array_diff_key(Catalog::of($deployment), array_flip(self::LEFT_OUT)),
         );
         if ($this->harm) {
@@ -41,5 +41,16 @@ final class Fault
             touch("$notes/struck");
         }
         return array_map(fn (Child $story): string => $story->join(), $stories);
+    }
+
+    /** A contender that fails before the fault spoils only its own story. */
+    private function tell(Story $story): string
+    {
+        try {
+            return ($this->story)($story);
+        } catch (\RuntimeException $error) {
+            $story->note('ready');
+            return "not played: {$error->getMessage()}";
+        }
     }
 }

@@ -32,7 +32,7 @@ final class Faults
                 ini_set('memory_limit', '64M');
                 return str_repeat('x', random_int(100, 101) << 20);
             }),
-            'exit()' => $death(fn (): never => exit(0)),
+            'exit()' => $death(fn () => exit(0)),
             'fork, child exits' => new Fault(self::forkedChild(...)),
             'SIGSTOP 5 s, 2 s TTL' => new Fault(self::pausedHolder(...)),
         ];
@@ -119,7 +119,8 @@ final class Faults
     private static function attempt(Story $story, float $wait, int $patience): string
     {
         $story->actor('A', Cycle::nothing(...), null, $wait, $story->suffer(...));
-        [$asked, $ended] = [$story->await('A.ask', 30), $story->await('A.end', $patience)];
+        $asked = $story->await('A.ask', 30) ?? throw new \RuntimeException('it did not connect');
+        $ended = $story->await('A.end', $patience);
         return ($story->await('A.in', 0.1) ? 'ACQUIRED; unlock: ' : '')
             . ($ended ? sprintf('%s after %.2f s', $ended[1], $ended[0] - $asked[0]) : "blocked after $patience s");
     }

@@ -48,7 +48,7 @@ final class Story
     public function holder(\Closure $body, ?float $ttl): Child
     {
         $holder = $this->actor('A', $body, $ttl, null);
-        $this->await('A.in', 20) ?? throw new \RuntimeException('The holder did not get the lock');
+        $this->await('A.in', 20) ?? throw new \RuntimeException('the holder did not get the lock');
         return $holder;
     }
 

@@ -21,7 +21,7 @@ final class WaitChart
     private const BIN_WIDTH = 9;
     private const ROW_HEIGHT = 46;
     private const BAR_HEIGHT = 38;
-    private const LEFT = 130;
+    private const LEFT = 145;
     private const TOP = 52;
     private const WIDTH = 800;
 
@@ -36,7 +36,7 @@ final class WaitChart
             self::text(self::WIDTH, self::TOP - 4, 'p99 wait', 'text-anchor="end"'),
             ...self::axis($bottom),
             self::text(0, $bottom + 44, 'A bar\'s height is the square root of its share of the waits.'
-                . ' The line marks p99. Waits were cut off after 1.4 to 1.6 s.', 'font-size="12"'),
+                . ' The line marks p99. Waits were cut off at about 1.6 s.', 'font-size="12"'),
         ];
         $baseline = self::TOP;
         foreach ($results as $name => $figures) {
