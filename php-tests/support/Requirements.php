@@ -11,10 +11,12 @@ final class Requirements
     private const SIGNS = [
         'pdo_mysql' => '/Mysql(Server|Database)|Backend::start.*[\'"]mysql/',
         'pdo_pgsql' => '/Postgres(Server|Database)|PgBouncerServer|Backend::start.*[\'"]postgres/',
-        'pcntl' => '~pcntl_|sell-stock|scripts/demo~',
+        // The demo and the examples fork, and code given to "php -r" has no bootstrap to name the signals.
+        'pcntl' => '~pcntl_|/examples|scripts/demo|\bSIG[A-Z]+.*\'-r\'~s',
         'redis' => '/new \\\\?Redis\(/',
         'memcached' => '/new \\\\?Memcached\(/',
         'FFI' => '/\bFFI::/',
+        'mbstring' => '/phpunit/i',
         'php-fpm' => '/FpmPool/',
     ];
 
