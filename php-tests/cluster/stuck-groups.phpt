@@ -12,7 +12,8 @@ $backend = Backend::start('cluster');
 $hasty = $backend->withOptions('timeout=' . Clock::scaled(0.5));
 $reader = $hasty->lock('{job}read', ttl: 600);
 $permit = $hasty->lock('{job}counted', ttl: 600, permits: 2);
-Expect::true($reader->lockShared() && $permit->lock());
+$promoter = $hasty->lock('{job}promoted', ttl: 600);
+Expect::true($reader->lockShared() && $permit->lock() && $promoter->lockShared());
 $migration = $backend->stores[0]->beginMigration('{job}');
 $migration->moveKey('{job}read');
 
@@ -22,11 +23,15 @@ foreach ([$reader, $permit] as $member) {
     Expect::true($writer->isLocked());
     Expect::throws(BackendException::class, $member->isHeld(...), 'TRYAGAIN', 'an outage is not a loss');
 }
-Expect::throws(BackendException::class, fn () => $reader->promote(0), 'TRYAGAIN');
+Expect::throws(BackendException::class, fn () => $promoter->promote(0), 'TRYAGAIN');
 
 $migration->finish();
 Expect::true($reader->isHeld() && $reader->promote(0) && $reader->unlock());
 Expect::true($permit->isHeld() && $permit->unlock());
+// If its last request was under way at the timeout, this hold can no longer change, but it stands.
+Expect::false($backend->lock('{job}promoted')->tryLock());
+Expect::true($promoter->unlock());
+Expect::false($promoter->isLocked());
 echo "done\n";
 ?>
 --EXPECT--
