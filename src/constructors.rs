@@ -108,7 +108,8 @@ fn server_or_default(
     parameter: &'static str,
     setting: &Setting,
 ) -> Result<Sourced<Text>> {
-    if let Some(server) = given.filter(|server| !server.is_blank()) {
+    // A blank server, as from an unset variable, is refused: the default would be each host's own.
+    if let Some(server) = given {
         return Ok((server, parameter));
     }
     let server = setting.get();
@@ -126,7 +127,7 @@ fn list_or_default(
     parameter: &'static str,
     setting: &Setting,
 ) -> Result<Sourced<Vec<Text>>> {
-    match given.filter(|servers| !matches!(&servers[..], [only] if only.is_blank())) {
+    match given {
         Some(servers) => Ok((servers, parameter)),
         None => server_or_default(None, parameter, setting).map(|(list, source)| (vec![list], source)),
     }

@@ -18,7 +18,7 @@ foreach (['RedLock' => 'redlock', 'MysqlLock' => 'mysql', 'PostgresLock' => 'pos
 $servers = [
     'redis' => [RedisLock::class, ' redis://a.invalid ', ''],
     'memcache' => [MemcacheLock::class, 'a.invalid , b.invalid,c.invalid', ' '],
-    'redlock' => [RedLock::class, 'redis://a.invalid, redis://b.invalid, redis://c.invalid', null],
+    'redlock' => [RedLock::class, 'redis://a.invalid, redis://b.invalid, redis://c.invalid', ['']],
     'mysql' => [MysqlLock::class, 'mysql://user@a.invalid/db', ''],
     'postgres' => [PostgresLock::class, 'postgres://user@a.invalid/db', ''],
 ];
@@ -26,7 +26,7 @@ foreach ($servers as $setting => [$class, $url, $blank]) {
     Expect::different(false, ini_set("distlock.$setting", $url), $setting);
     Expect::warns(fn () => Expect::false(ini_set("distlock.$setting", 'a.invalid:x')), "distlock.$setting has a bad");
     Expect::contains('a.invalid', (new $class('k'))->__debugInfo()['server']);
-    Expect::contains('a.invalid', (new $class('k', $blank))->__debugInfo()['server']);
+    Expect::throws(ValueError::class, fn () => new $class('k', $blank), 'must name a');
 }
 
 foreach ([' 2.5 ' => 2.5, 'inf' => INF, 'INF' => INF, '' => 30.0] as $text => $ttl) {
