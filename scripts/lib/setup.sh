@@ -49,6 +49,24 @@ has_libclang() {
         compgen -G '/usr/lib/llvm*/lib/libclang*.so*' || compgen -G '/usr/lib*/libclang*.so*'
 }
 
+need_redis() {
+    need_program redis-server "${DISTLOCK_REDIS_SERVER:-redis-server}" valkey-server
+}
+
+need_memcached() {
+    need_program memcached "${DISTLOCK_MEMCACHED:-memcached}"
+}
+
+need_mysql() {
+    need_program mariadb-server "${DISTLOCK_MYSQLD:-mariadbd}" mysqld
+    need_php_extension php-mysql pdo_mysql
+}
+
+need_postgres() {
+    need_program postgresql "${DISTLOCK_POSTGRES:-postgres}" /usr/lib/postgresql/*/bin/postgres
+    need_php_extension php-pgsql pdo_pgsql
+}
+
 # What build_extension needs.
 need_build_tools() {
     need_program php-cli php

@@ -1,0 +1,9 @@
+<?php
+
+declare(strict_types=1);
+
+require __DIR__ . '/../php-tests/support/bootstrap.php';
+
+foreach (glob(__DIR__ . '/src/*.php') as $file) {
+    require $file;
+}

@@ -1,0 +1,100 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Torture;
+
+/** Decides whether a history keeps the promises. Each violation is a few lines of text. */
+final class Checker
+{
+    /** Late writes that the fenced resource turned down. */
+    public int $rejectedWrites = 0;
+
+    public function __construct(private readonly History $history)
+    {
+    }
+
+    /** @return list<string> */
+    public function violations(): array
+    {
+        $violations = [];
+        $this->rejectedWrites = 0;
+        foreach ($this->history->rowsByKey as $key => $rows) {
+            $begins = array_map(fn (int $row) => $this->history->begins[$row], $rows);
+            array_multisort($begins, SORT_NUMERIC, $rows, SORT_NUMERIC);
+            $writes = $this->history->writes[$key] ?? [];
+            $checks = [$this->overlaps($rows), $this->fallingTokens($rows), $this->staleWrites($writes)];
+            foreach ($checks as $check) {
+                foreach ($check as $what => $evidence) {
+                    $violations[] = implode("\n  ", [$what, ...array_map($this->history->describe(...), $evidence)]);
+                }
+            }
+        }
+        return $violations;
+    }
+
+    /**
+     * @param list<int> $rows of one key, by their beginning
+     * @return \Generator<string, list<int>>
+     */
+    private function overlaps(array $rows): \Generator
+    {
+        $active = [];
+        foreach ($rows as $row) {
+            [$begin, $end] = [$this->history->begins[$row], $this->history->end($row)];
+            if ($end <= $begin) {
+                continue;
+            }
+            $active = array_filter($active, fn (int $otherEnd) => $otherEnd > $begin) + [$row => $end];
+            if (count($active) > 1 && !$this->canCoexist(array_keys($active))) {
+                yield 'conflicting holds overlap' => array_keys($active);
+            }
+        }
+    }
+
+    /** @param list<int> $rows */
+    private function canCoexist(array $rows): bool
+    {
+        return match (array_unique(array_map(fn (int $row) => $this->history->modes[$row], $rows))) {
+            ['shared'] => true,
+            ['permit'] => count($rows) <= Jobs::PERMITS,
+            default => false,
+        };
+    }
+
+    /**
+     * @param list<int> $rows of one key, by their beginning
+     * @return \Generator<string, list<int>>
+     */
+    private function fallingTokens(array $rows): \Generator
+    {
+        $previous = null;
+        foreach (array_filter($rows, fn (int $row) => isset($this->history->tokens[$row])) as $row) {
+            if ($previous !== null && $this->history->tokens[$row] <= $this->history->tokens[$previous]) {
+                yield 'a fencing token did not rise' => [$previous, $row];
+            }
+            $previous = $row;
+        }
+    }
+
+    /**
+     * Replays a resource that turns down any token below the highest that it has seen.
+     *
+     * @param list<int> $writes
+     * @return \Generator<string, list<int>>
+     */
+    private function staleWrites(array $writes): \Generator
+    {
+        $accepted = null;
+        foreach ($writes as $row) {
+            if ($accepted !== null && $this->history->tokens[$row] < $this->history->tokens[$accepted]) {
+                $this->rejectedWrites++;
+                continue;
+            }
+            if ($accepted !== null && $this->history->begins[$row] < $this->history->begins[$accepted]) {
+                yield 'the resource accepted a stale write' => [$accepted, $row];
+            }
+            $accepted = $row;
+        }
+    }
+}

@@ -1,0 +1,105 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Torture;
+
+use DistLock\Testing\{Backend, Clock, Php, Process};
+
+/** The worker processes. It replaces those that a fault ended, and reports any other end. */
+final class Crew
+{
+    public const SIZE = 8;
+
+    /** All that a sound worker prints, beside the fatal error that it is told to have. */
+    private const EXPECTED_OUTPUT = '/^(ready|Warning: .*could not release lock .*|)$/';
+
+    /** @var list<string> */
+    public array $violations = [];
+
+    /** @var array<int, array{number: int, process: Process, isDoomed: bool}> by seat */
+    private array $seats = [];
+
+    private int $hired = 0;
+
+    public function __construct(
+        private readonly Settings $settings,
+        private readonly Backend $backend,
+        private readonly History $history,
+    ) {
+        array_map($this->hire(...), range(0, self::SIZE - 1));
+    }
+
+    /** Null until the worker has its signal handlers. */
+    public function process(int $seat): ?Process
+    {
+        $isReady = str_starts_with($this->output($seat), 'ready') && !$this->seats[$seat]['isDoomed'];
+        return $isReady ? $this->seats[$seat]['process'] : null;
+    }
+
+    /** Sends a signal that must end the worker. */
+    public function doom(int $seat, int $signal): void
+    {
+        $this->seats[$seat]['isDoomed'] = true;
+        $this->seats[$seat]['process']->signal($signal);
+    }
+
+    public function replaceTheDead(): void
+    {
+        foreach ($this->seats as $seat => ['process' => $process, 'isDoomed' => $isDoomed]) {
+            if (!$process->isRunning()) {
+                $this->examine($seat, $isDoomed ? [255, 128 + SIGKILL] : []);
+                $this->hire($seat);
+            }
+        }
+    }
+
+    /** @return list<int> the workers that have finished no job since that time */
+    public function idleSince(int $time): array
+    {
+        $numbers = array_column($this->seats, 'number');
+        return array_values(array_filter($numbers, fn (int $n) => ($this->history->progress[$n] ?? 0) < $time));
+    }
+
+    public function dismiss(float $within): void
+    {
+        $deadline = Clock::now() + $within;
+        array_map(fn (array $seat) => $seat['process']->signal(Worker::STOP), $this->seats);
+        foreach ($this->seats as $seat => ['number' => $number, 'process' => $process]) {
+            try {
+                $process->wait(max(0, $deadline - Clock::now()));
+                $this->examine($seat, [0, 255, 128 + Worker::STOP, 128 + SIGKILL]);
+            } catch (\RuntimeException) {
+                $this->violations[] = "worker $number hangs: it did not stop within $within s";
+                $process->kill();
+            }
+        }
+    }
+
+    private function hire(int $seat): void
+    {
+        $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path);
+        $command = Php::command(['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M']);
+        $log = ['file', "{$this->history->path}.$this->hired.log", 'a'];
+        $arguments = [dirname(__DIR__) . '/worker.php', base64_encode(serialize($worker))];
+        $process = new Process([...$command, ...$arguments], [1 => $log, 2 => $log]);
+        $this->seats[$seat] = ['number' => $this->hired, 'process' => $process, 'isDoomed' => false];
+    }
+
+    private function output(int $seat): string
+    {
+        return file_get_contents("{$this->history->path}.{$this->seats[$seat]['number']}.log");
+    }
+
+    /** @param list<int> $expectedStatuses */
+    private function examine(int $seat, array $expectedStatuses): void
+    {
+        ['number' => $number, 'process' => $process, 'isDoomed' => $isDoomed] = $this->seats[$seat];
+        $lines = preg_grep(self::EXPECTED_OUTPUT, explode("\n", $this->output($seat)), PREG_GREP_INVERT);
+        $lines = array_filter($lines, fn (string $line) => !$isDoomed || !str_contains($line, Worker::FATAL_MESSAGE));
+        if ($lines || !in_array($process->wait(), $expectedStatuses, true)) {
+            $headline = "worker $number misbehaved, and ended with status {$process->wait()}";
+            $this->violations[] = implode("\n  ", [$headline, ...array_slice($lines, 0, 8)]);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Torture;
+
+use DistLock\Testing\{MemcachedServer, Proxy, RedisCluster, SentinelGroup, Server};
+
+/**
+ * What can go wrong. A fault is a generator: it breaks something, yields the seconds to leave it
+ * so, and repairs it. Faults in one lane take turns, and lanes overlap.
+ */
+final class Faults
+{
+    public function __construct(private readonly Rig $rig, private readonly Crew $crew)
+    {
+    }
+
+    /** @return list<array<string, \Closure(): \Generator>> the faults of each lane, by name */
+    public function lanes(?string $flaw): array
+    {
+        if ($flaw === 'empty-restart') {
+            return [['empty restart' => $this->restartEmpty(...)]];
+        }
+        $lanes = array_map($this->workerFaults(...), array_chunk(range(0, Crew::SIZE - 1), Crew::SIZE / 2));
+        $store = $this->rig->backend->stores[0];
+        if ($store instanceof SentinelGroup) {
+            $lanes[] = $this->sentinelFaults($store) + $this->nodeFaults($store->nodes);
+        } elseif ($store instanceof RedisCluster) {
+            $lanes[] = ['resharding' => fn () => $this->reshard($store)] + $this->nodeFaults($store->nodes);
+        }
+        foreach ($flaw === null ? $this->rig->servers : [] as $index => $server) {
+            $restart = ['server killed' => fn () => $this->restart($server)];
+            $lanes[] = $restart + $this->nodeFaults([$server]) + $this->netFaults($this->rig->backend->proxies[$index]);
+        }
+        return $lanes;
+    }
+
+    /**
+     * @param list<int> $seats
+     * @return array<string, \Closure(): \Generator>
+     */
+    private function workerFaults(array $seats): array
+    {
+        $on = fn (\Closure $fault) => function () use ($seats, $fault): \Generator {
+            $seat = Dice::pick($seats);
+            $pause = Dice::between(0.2, 2) * Jobs::LEASE;
+            while (!$process = $this->crew->process($seat)) {
+                yield 0.02;
+            }
+            yield from $fault($seat, $process, $pause) ?? [];
+        };
+        return [
+            'worker killed' => $on(fn (int $seat) => $this->crew->doom($seat, SIGKILL)),
+            'fatal error' => $on(fn (int $seat) => $this->crew->doom($seat, Worker::FATAL_ERROR)),
+            'worker forked' => $on(fn (int $seat, object $process) => $process->signal(Worker::FORK)),
+            'worker paused' => $on(
+                fn (int $seat, object $it, float $pause) => self::during($pause, $it->freeze(...), $it->thaw(...)),
+            ),
+        ];
+    }
+
+    /**
+     * @param list<Server> $nodes
+     * @return array<string, \Closure(): \Generator>
+     */
+    private function nodeFaults(array $nodes): array
+    {
+        $freeze = fn (Server $node) => self::during(Dice::between(0.1, 1.5), $node->freeze(...), $node->thaw(...));
+        $redis = fn (string ...$command) => fn () => self::during(0, fn () => Dice::pick($nodes)->call(...$command));
+        return ['server frozen' => fn () => $freeze(Dice::pick($nodes))] + (!$this->rig->redisNodes() ? [] : [
+            'scripts flushed' => $redis('SCRIPT', 'FLUSH'),
+            'clients dropped' => $redis('CLIENT', 'KILL', 'TYPE', 'normal'),
+            'subscribers dropped' => $redis('CLIENT', 'KILL', 'TYPE', 'pubsub'),
+        ]);
+    }
+
+    /** @return array<string, \Closure(): \Generator> */
+    private function netFaults(Proxy $proxy): array
+    {
+        $for = fn (\Closure $break, ?\Closure $mend = null) => fn () => self::during(
+            Dice::between(0.1, 1.5),
+            $break,
+            $mend ?? $proxy->heal(...),
+        );
+        // A SQL session that hears nothing more would keep its lock for its whole limit of silence.
+        $healAndCut = function () use ($proxy): void {
+            $proxy->heal();
+            $proxy->cut();
+        };
+        return [
+            'connections cut' => fn () => self::during(0, $proxy->cut(...)),
+            'delay' => $for(fn () => $proxy->delay(Dice::between(0.001, 0.3))),
+            'partition' => $for($proxy->blackHole(...)),
+            'replies delayed' => $for($proxy->holdReplies(...)),
+            'replies lost' => $for(fn () => $proxy->dropReplies(2), $healAndCut),
+        ];
+    }
+
+    /** Memcached forgets, so it must stay down for the longest lease. */
+    private function restart(Server $server): \Generator
+    {
+        $down = Dice::between(0, 0.5) + ($server instanceof MemcachedServer ? Jobs::LEASE : 0);
+        return self::during($down, $server->kill(...), $server->start(...));
+    }
+
+    /** Two nodes miss a hold, and a third forgets it while its holder is paused. */
+    private function restartEmpty(): \Generator
+    {
+        $unreachable = array_slice($this->rig->backend->proxies, 0, 2);
+        array_map(fn (Proxy $proxy) => $proxy->refuse(), $unreachable);
+        yield 0.2;
+        $paused = array_filter(array_map($this->crew->process(...), range(0, Crew::SIZE / 2)));
+        array_map(fn (object $process) => $process->freeze(), $paused);
+        array_map(fn (Proxy $proxy) => $proxy->heal(), $unreachable);
+        $this->rig->servers[2]->restart();
+        yield 0.5;
+        array_map(fn (object $process) => $process->thaw(), $paused);
+    }
+
+    /** @return array<string, \Closure(): \Generator> */
+    private function sentinelFaults(SentinelGroup $group): array
+    {
+        $replace = fn (bool $kill) => function () use ($group, $kill): \Generator {
+            $old = $kill ? $group->killMaster() : $group->failOver();
+            yield Dice::between(0.1, 1);
+            if ($kill) {
+                $old->start();
+            }
+            $group->rejoin($old);
+            $group->awaitReplicas(1);
+            // Sentinel starts no second failover within twice its failover-timeout.
+            yield 8.0;
+        };
+        return ['master killed' => $replace(true), 'failover' => $replace(false)];
+    }
+
+    private function reshard(RedisCluster $cluster): \Generator
+    {
+        $key = Dice::pick([...Jobs::KEYS, Jobs::SEMAPHORE]);
+        $migration = $cluster->beginMigration($key);
+        yield Dice::between(0, 0.5);
+        $migration->moveKey($key);
+        yield Dice::between(0, 0.5);
+        $migration->finish();
+    }
+
+    private static function during(float $seconds, \Closure $break, ?\Closure $mend = null): \Generator
+    {
+        $break();
+        yield $seconds;
+        $mend && $mend();
+    }
+}

@@ -1,0 +1,94 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Torture;
+
+use DistLock\Testing\{Clock, TempDir};
+
+/** One round: faults, then calm, then the verdict. */
+final class Run
+{
+    /** Once the faults stop, every worker must finish a job within this many seconds. */
+    private const PROGRESS_BOUND = 8.0;
+    private const EXIT_BOUND = 5.0;
+    private const VIOLATIONS_SHOWN = 3;
+
+    public function __construct(private readonly Settings $settings)
+    {
+    }
+
+    /** True if every promise was kept. */
+    public function execute(): bool
+    {
+        $started = Clock::now();
+        $rig = new Rig($this->settings);
+        $history = new History(TempDir::create() . '/history');
+        $checker = new Checker($history);
+        $crew = new Crew($this->settings, $rig->backend, $history);
+        $nemesis = new Nemesis((new Faults($rig, $crew))->lanes($this->settings->flaw), $this->settings->seed);
+        $tend = function () use ($crew, $history): void {
+            usleep(10_000);
+            $crew->replaceTheDead();
+            $history->read();
+        };
+
+        // Checks come ever more rarely, so that a broken lock ends the round early at little cost to a sound one.
+        $faultsBegan = Clock::now();
+        $nextCheck = 1.0;
+        while (Clock::now() < $faultsBegan + $this->settings->seconds && !$crew->violations) {
+            $nemesis->step();
+            $tend();
+            if (Clock::now() > $faultsBegan + $nextCheck && $nextCheck < 60) {
+                $nextCheck *= 1.5;
+                if ($checker->violations()) {
+                    break;
+                }
+            }
+        }
+        $nemesis->repairAll($tend);
+
+        $stalled = $this->awaitProgress($crew, $tend);
+        $crew->dismiss(self::EXIT_BOUND);
+        $history->read();
+        $violations = [...$checker->violations(), ...$crew->violations, ...$stalled, ...$rig->leftovers()];
+        $this->report($violations, $nemesis->log);
+        printf(
+            "%s, seed %d, %.0f s, %d late writes fenced off\n%d holds, %d faults, %d violations\n",
+            $this->settings->backend,
+            $this->settings->seed,
+            Clock::now() - $started,
+            $checker->rejectedWrites,
+            count($history->ids),
+            count($nemesis->log),
+            count($violations),
+        );
+        return !$violations;
+    }
+
+    /** @return list<string> */
+    private function awaitProgress(Crew $crew, \Closure $tend): array
+    {
+        $calm = hrtime(true);
+        while ($crew->idleSince($calm) && hrtime(true) < $calm + self::PROGRESS_BOUND * 1e9) {
+            $tend();
+        }
+        $stalled = fn (int $worker) => "worker $worker made no progress in " . self::PROGRESS_BOUND . ' s of calm';
+        return array_map($stalled, $crew->idleSince($calm));
+    }
+
+    /**
+     * @param list<string> $violations
+     * @param list<array{float, string}> $faults
+     */
+    private function report(array $violations, array $faults): void
+    {
+        foreach (array_slice($violations, 0, self::VIOLATIONS_SHOWN) as $violation) {
+            echo "VIOLATION with seed {$this->settings->seed}: $violation\n";
+            $when = preg_match_all('/ from ([\d.]+)/', $violation, $times) ? (float) max($times[1]) : INF;
+            foreach (array_slice(array_filter($faults, fn (array $fault) => $fault[0] <= $when), -4) as $fault) {
+                vprintf("  fault at %.6f: %s\n", $fault);
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Torture;
+
+use DistLock\Testing\BackendTable;
+
+final class Settings
+{
+    /** Each flaw that the checker must catch, and the backend that it applies to. */
+    public const FLAWS = ['no-owner-check' => 'redis', 'two-of-five' => 'redlock', 'empty-restart' => 'redlock'];
+
+    private function __construct(
+        public readonly string $backend,
+        public readonly float $seconds,
+        public readonly int $seed,
+        public readonly ?string $flaw,
+    ) {
+    }
+
+    /** @param list<string> $arguments */
+    public static function fromArguments(array $arguments): self
+    {
+        $given = ['backend' => null, 'seconds' => '30', 'seed' => (string) random_int(1, 999999), 'break' => null];
+        while (($argument = array_shift($arguments)) !== null) {
+            [$name, $value] = explode('=', ltrim($argument, '-'), 2) + [1 => null];
+            if (!str_starts_with($argument, '--') || !array_key_exists($name, $given)) {
+                throw new \ValueError('unknown option ' . json_encode($argument, JSON_INVALID_UTF8_SUBSTITUTE));
+            }
+            $value ??= array_shift($arguments) ?? throw new \ValueError("--$name needs a value");
+            $given[$name] = strtolower(trim($value));
+        }
+        $flawed = $given['break'] === null ? null : self::FLAWS[$given['break']]
+            ?? throw new \ValueError('--break must be one of ' . implode(', ', array_keys(self::FLAWS)));
+        $backend = $given['backend'] ?? $flawed ?? throw new \ValueError('--backend is required');
+        $backend = $backend === 'local' ? 'file' : $backend;
+        BackendTable::row($backend);
+        if ($flawed !== null && $flawed !== $backend) {
+            throw new \ValueError("--break {$given['break']} needs --backend $flawed");
+        }
+        $seconds = filter_var($given['seconds'], FILTER_VALIDATE_FLOAT, ['options' => ['min_range' => 1]]);
+        $seed = filter_var($given['seed'], FILTER_VALIDATE_INT);
+        return new self(
+            $backend,
+            $seconds ?: throw new \ValueError('--seconds must be a number, 1 or more'),
+            $seed === false ? throw new \ValueError('--seed must be a whole number') : $seed,
+            $given['break'],
+        );
+    }
+}

@@ -1,0 +1,15 @@
+<?php
+
+declare(strict_types=1);
+
+use DistLock\Torture\{Run, Settings};
+
+require __DIR__ . '/bootstrap.php';
+
+try {
+    $settings = Settings::fromArguments(array_slice($argv, 1));
+} catch (ValueError $error) {
+    fwrite(STDERR, "torture: {$error->getMessage()}\n");
+    exit(2);
+}
+exit((new Run($settings))->execute() ? 0 : 1);
