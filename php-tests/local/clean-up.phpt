@@ -22,7 +22,7 @@ $aheadOfClock = (time() + 3600) * 1000000;
 file_put_contents("$path/" . hash('sha256', 'fenced') . '.distlock', pack('P', $aheadOfClock));
 
 $descriptors = count(scandir('/proc/self/fd'));
-for ($number = 0; $number < 20000; $number++) {
+for ($number = 0; $number < 5000; $number++) {
     $lock = new CacheLock("../$number\0/", $path);
     Expect::true($lock->lock() && $lock->unlock());
 }

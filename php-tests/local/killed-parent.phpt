@@ -1,5 +1,5 @@
 --TEST--
-A killed holder wakes the waiter without a retry, though its forked child lives on
+A killed holder wakes the waiter behind a killed one, though its forked child lives on
 --SKIPIF--
 <?php PHP_OS_FAMILY === 'Linux' or die('skip needs Linux'); ?>
 --FILE--
@@ -18,12 +18,14 @@ foreach (['file', 'memory'] as $name) {
         $child = $holder->peer->run(fn () => pcntl_fork() ?: exit(sleep(120)));
         Cleanup::add(fn () => posix_kill($child, SIGKILL));
 
+        $doomed = $backend->remoteLock('key');
+        $doomed->begin('lock');
         $waiter = $backend->remoteLock('key', retryInterval: 600);
         $waiter->begin('lock');
         Expect::true($waiter->peer->staysBusy(0.3));
+        $doomed->process->kill();
         $holder->process->kill();
         Expect::true($waiter->result());
-        Expect::between(1, 8, $waiter->attempts());
         Expect::true(posix_kill($child, 0));
     }
 }

@@ -1,7 +1,7 @@
 --TEST--
 Processes with the same id in different PID namespaces exclude each other
 --SKIPIF--
-<?php exec('unshare --pid --fork true 2>&1', $output, $status); $status === 0 or die('skip cannot make a PID namespace'); ?>
+<?php shell_exec('unshare --pid --fork echo yes 2>&1') === "yes\n" or die('skip cannot make a PID namespace'); ?>
 --FILE--
 <?php
 

@@ -33,9 +33,13 @@ pub struct Alarm {
 }
 
 impl Alarm {
-    /// Holders have `locked` open, and ring it or the `bell`.
-    pub fn new(locked: &CStr, bell: Option<&CStr>) -> Self {
-        Self { watch: Watch::new(locked, bell), last_close: None }
+    /// From now on it hears only closes of `locked`, which holders have open, and rings of `rung`.
+    pub fn watch(&mut self, locked: &CStr, rung: &[&CStr]) {
+        // Dropped first, so that the new watch reuses its queue. That discards what it had not read.
+        if self.watch.take().is_some_and(|old| old.wait(Instant::now()) == Some(Wake::Closed)) {
+            self.last_close = Some(Instant::now());
+        }
+        self.watch = Watch::new(locked, rung);
     }
 
     /// The kernel reports a close just before it frees that file's locks. So after one, look again

@@ -60,7 +60,6 @@ impl Directory {
     /// Makes the file, and the directory, unless another process is faster. The caller then opens it.
     pub fn create(&self, name: &str, prepare: Prepare) -> io::Result<()> {
         let Some(directory) = self.handle()? else { return make_directory(&self.path) };
-        sweep::now_and_then(&directory);
         let draft = sweep::name(Uuid::new_v4().as_bytes());
         let flags = FILE_FLAGS | OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
         let made = fs::openat(&directory, &draft, flags, Mode::RUSR | Mode::WUSR).map_err(io::Error::from);
@@ -75,6 +74,12 @@ impl Directory {
             // A sweep took the draft, or a cleaner the directory.
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
             other => other.map_err(|cause| about(name, cause)),
+        }
+    }
+
+    pub fn sweep_now_and_then(&self) {
+        if let Ok(Some(directory)) = self.handle() {
+            sweep::now_and_then(&directory);
         }
     }
 

@@ -3,6 +3,7 @@
 mod alarm;
 mod directory;
 mod files;
+mod line;
 mod place;
 #[cfg_attr(target_os = "linux", path = "platform/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "platform/portable.rs")]

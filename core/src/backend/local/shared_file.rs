@@ -52,6 +52,15 @@ impl SharedFile {
         })
     }
 
+    /// For the kinds of empty file that would pile up.
+    pub fn open_or_sweep_and_create(directory: &Directory, name: &str) -> io::Result<Self> {
+        if let Some(file) = Self::open(directory, name)? {
+            return Ok(file);
+        }
+        directory.sweep_now_and_then();
+        Self::open_or_create(directory, name, &|_| Ok(()))
+    }
+
     pub fn file(&self) -> io::Result<&File> {
         self.file.get()
     }

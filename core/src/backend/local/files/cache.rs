@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 
@@ -23,6 +24,8 @@ static IDLE: PerProcess<Mutex<Vec<Box<KeyFile>>>> = PerProcess::new();
 pub struct KeyFile {
     pub shared: SharedFile,
     pub directory: Arc<Directory>,
+    /// Its last release met a waiter.
+    pub has_rung: AtomicBool,
     key: Key,
 }
 
@@ -32,7 +35,7 @@ impl KeyFile {
         if let Some(idle) = Self::take_idle(directory, key) {
             return Ok(idle);
         }
-        let shared = SharedFile::open_or_create(directory, &sweep::name(&key.digest()), &|_| Ok(()))?;
+        let shared = SharedFile::open_or_sweep_and_create(directory, &sweep::name(&key.digest()))?;
         Ok(Self::new(shared, directory, key))
     }
 
@@ -60,7 +63,7 @@ impl KeyFile {
         while !settled.has_passed() {
             std::hint::spin_loop();
         }
-        Box::new(Self { shared, directory: directory.clone(), key: key.clone() })
+        Box::new(Self { shared, directory: directory.clone(), has_rung: false.into(), key: key.clone() })
     }
 
     fn take_idle(directory: &Arc<Directory>, key: &Key) -> Option<Box<Self>> {

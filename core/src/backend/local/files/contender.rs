@@ -7,56 +7,59 @@ use std::time::Duration;
 use super::cache::KeyFile;
 use super::grant::FileGrant;
 use super::{Files, RECHECK, contents, protocol};
-use crate::backend::local::alarm::Alarm;
+use crate::backend::local::line::{Lane, Turn};
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::retry;
 use crate::backend::local::verdict::{Refusal, Verdict};
-use crate::backend::{Attempt, Busy, Contender, Grant, Request, permits_differ};
+use crate::backend::{Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::Instant;
 use crate::error::Result;
 
 pub struct FileContender {
     backend: Arc<Files>,
-    /// Between attempts it holds nothing but the place.
+    /// Between attempts it holds nothing but the place and the turn.
     file: Option<Box<KeyFile>>,
     /// Set once the caller waits, and only for this `file`.
-    alarm: Option<Alarm>,
+    turn: Option<Turn>,
     place: Option<Place>,
     will_ring: bool,
 }
 
 impl FileContender {
     pub fn new(backend: Arc<Files>) -> Self {
-        Self { backend, file: None, alarm: None, place: None, will_ring: false }
+        Self { backend, file: None, turn: None, place: None, will_ring: false }
     }
 
     /// `None` asks for another try at once.
     fn try_once(&mut self, request: &Request) -> io::Result<Option<Verdict<Box<KeyFile>>>> {
         let mode = request.claim.mode;
-        let file = match self.file.take() {
+        let mut file = match self.file.take() {
             Some(file) => file,
             None => KeyFile::open(&self.backend.directory, &request.claim.key)?,
         };
-        let descriptor = file.shared.file()?;
-        self.will_ring = self.alarm.is_some() && contents::ask_for_ring(&file.shared)?;
-        let verdict = protocol::enter(descriptor, mode, self.place, retry::patience(request))?;
+        let may_join = request.pause.is_some() && self.turn.is_none();
+        // Whoever has just woken a waiter goes behind it, rather than take the key back at once.
+        let defers = std::mem::take(file.has_rung.get_mut())
+            && may_join
+            && Lane::of(mode, 0).map_or(Ok(false), |lane| lane.is_occupied(&file.shared))?;
+        if defers {
+            self.join(&file, mode)?;
+        }
+        let verdict = if self.advance(&file)? || !defers {
+            protocol::enter(file.shared.file()?, mode, self.place, retry::patience(request))?
+        } else {
+            Err(Refusal::Taken)
+        };
         let is_trusted = verdict.is_ok() && file.shared.was_checked(Instant::now(), RECHECK);
         if !is_trusted && !file.shared.is_in_place()? {
-            (self.alarm, self.place) = (None, None);
+            (self.turn, self.place) = (None, None);
             return Ok(None);
         }
         let refusal = match verdict {
-            Ok(()) => {
-                if self.place.take().is_some() {
-                    protocol::clear_place(descriptor)?;
-                }
-                return Ok(Some(Ok(file)));
-            }
-            // A release before the watch began rang for nobody, so look once more.
-            Err(Refusal::Taken | Refusal::Later(_)) if request.pause.is_some() && self.alarm.is_none() => {
-                self.place = Side::of(mode).map(Place::new);
-                self.place.map_or(Ok(()), |place| protocol::store_place(descriptor, place))?;
-                self.alarm = Some(Alarm::new(file.shared.path(), None));
+            Ok(()) => return self.leave_line(&file).map(|()| Some(Ok(file))),
+            // A release before the watch begins rings for nobody, so look once more.
+            Err(Refusal::Taken | Refusal::Later(_)) if may_join && !defers => {
+                self.join(&file, mode)?;
                 None
             }
             Err(refusal) => Some(Err(refusal)),
@@ -65,8 +68,32 @@ impl FileContender {
         Ok(refusal)
     }
 
+    fn join(&mut self, file: &KeyFile, mode: Mode) -> io::Result<()> {
+        self.place = Side::of(mode).map(Place::new);
+        if let Some(place) = self.place {
+            protocol::store_place(file.shared.file()?, place)?;
+        }
+        self.turn = Some(Turn::take(Lane::of(mode, 0), &file.shared)?);
+        Ok(())
+    }
+
+    /// True if it waits, and is first in line.
+    fn advance(&mut self, file: &KeyFile) -> io::Result<bool> {
+        let Some(turn) = &mut self.turn else { return Ok(false) };
+        let is_first = turn.advance(&file.directory, &file.shared, file.shared.path())?;
+        self.will_ring = !is_first || contents::ask_for_ring(&file.shared)?;
+        Ok(is_first)
+    }
+
+    fn leave_line(&mut self, file: &KeyFile) -> io::Result<()> {
+        if self.place.take().is_some() {
+            protocol::clear_place(file.shared.file()?)?;
+        }
+        self.turn.take().map_or(Ok(()), |mut turn| turn.leave(&file.directory, &file.shared))
+    }
+
     fn busy(&self, retry_within: Option<Duration>) -> Busy {
-        let busy = self.alarm.as_ref().map(|alarm| alarm.busy(retry_within)).unwrap_or_default();
+        let busy = self.turn.as_ref().map(|turn| turn.busy(retry_within)).unwrap_or_default();
         Busy { wakes: busy.wakes && self.will_ring, ..busy }
     }
 
@@ -81,9 +108,10 @@ impl FileContender {
 
     fn leave(&mut self) -> io::Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
-        if self.place.is_some() {
-            protocol::clear_place(file.shared.file()?)?;
-            contents::ring_if_awaited(&file.shared)?;
+        let had_place = self.place.is_some();
+        self.leave_line(&file)?;
+        if had_place {
+            contents::ring_if_awaited(&file)?;
         }
         file.keep();
         Ok(())
@@ -103,7 +131,7 @@ impl Contender<Box<dyn Grant>> for FileContender {
 
     fn wait(&mut self, until: Instant) -> Result<bool> {
         self.refresh_place().map_err(|cause| self.backend.directory.error(cause))?;
-        Ok(self.alarm.get_or_insert_default().wait(until))
+        Ok(self.turn.as_mut().is_none_or(|turn| turn.wait(until)))
     }
 }
 

@@ -5,10 +5,12 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::fs::Stat;
 
 use super::RECHECK;
+use super::cache::KeyFile;
 use crate::backend::local::shared_file::SharedFile;
 use crate::backend::local::{FENCE_LIMIT, alarm, next_fence};
 use crate::clock::{Instant, unix_time};
@@ -28,7 +30,7 @@ pub fn ask_for_ring(shared: &SharedFile) -> io::Result<bool> {
 }
 
 /// Call after giving something up. False if the file is no longer in place.
-pub fn ring_if_awaited(shared: &SharedFile) -> io::Result<bool> {
+pub fn ring_if_awaited(KeyFile { shared, has_rung, .. }: &KeyFile) -> io::Result<bool> {
     if shared.was_checked(Instant::now(), RECHECK) {
         let status = rustix::fs::fstat(shared.file()?)?;
         if status.st_nlink > 0 && status.st_size as u64 != AWAITED_LENGTH {
@@ -38,6 +40,7 @@ pub fn ring_if_awaited(shared: &SharedFile) -> io::Result<bool> {
     let Some(status) = shared.status()? else { return Ok(false) };
     if status.st_size as u64 == AWAITED_LENGTH && is_writable(&status) {
         let _ = shared.file()?.set_len(QUIET_LENGTH);
+        has_rung.store(true, Relaxed);
         alarm::ring(shared.path());
     }
     Ok(true)

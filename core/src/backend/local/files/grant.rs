@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::cache::KeyFile;
 use super::{contents, protocol};
 use crate::backend::local::alarm::Alarm;
-use crate::backend::local::shared_file::SharedFile;
 use crate::backend::local::verdict::Promotion;
 use crate::backend::{Attempt, Busy, Claim, Contender, Grant, Mode, Request};
 use crate::clock::Instant;
@@ -26,29 +25,29 @@ impl FileGrant {
     }
 
     /// `None` after the release.
-    fn while_held<T>(&self, work: impl FnOnce(&SharedFile) -> io::Result<T>) -> Result<Option<T>> {
+    fn while_held<T>(&self, work: impl FnOnce(&KeyFile) -> io::Result<T>) -> Result<Option<T>> {
         let held = self.file.as_ref().filter(|_| !self.released.load(Relaxed));
-        held.map(|file| work(&file.shared).map_err(|cause| file.directory.error(cause))).transpose()
+        held.map(|file| work(file).map_err(|cause| file.directory.error(cause))).transpose()
     }
 }
 
 impl Grant for FileGrant {
     fn verify(&self, _claim: &Claim) -> Result<bool> {
-        Ok(self.while_held(SharedFile::is_in_place)? == Some(true))
+        Ok(self.while_held(|file| file.shared.is_in_place())? == Some(true))
     }
 
     fn release(&self, _claim: &Claim, _cutoff: Instant) -> Result<bool> {
-        let was_in_place = self.while_held(|shared| {
-            protocol::leave(shared.file()?, self.has_marks.load(Relaxed))?;
+        let was_in_place = self.while_held(|file| {
+            protocol::leave(file.shared.file()?, self.has_marks.load(Relaxed))?;
             self.released.store(true, Relaxed);
             // No sweep takes an open file, so one that is gone now was removed by a stranger.
-            contents::ring_if_awaited(shared)
+            contents::ring_if_awaited(file)
         })?;
         Ok(was_in_place == Some(true))
     }
 
     fn fence(&self, _claim: &Claim) -> Result<Option<u64>> {
-        Ok(self.while_held(contents::issue_fence)?.flatten())
+        Ok(self.while_held(|file| contents::issue_fence(&file.shared))?.flatten())
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
@@ -57,8 +56,8 @@ impl Grant for FileGrant {
 
     fn demote(&self, _claim: &Claim) -> Result<bool> {
         self.has_marks.store(true, Relaxed);
-        let demoted = self.while_held(|shared| {
-            Ok(protocol::demote(shared.file()?)? && contents::ring_if_awaited(shared)?)
+        let demoted = self.while_held(|file| {
+            Ok(protocol::demote(file.shared.file()?)? && contents::ring_if_awaited(file)?)
         })?;
         Ok(demoted == Some(true))
     }
@@ -80,15 +79,20 @@ struct Promoter<'a> {
 impl Contender<()> for Promoter<'_> {
     fn attempt(&mut self, request: &Request) -> Result<Attempt<()>> {
         let mut busy = Busy::default();
-        let promotion = self.grant.while_held(|shared| {
+        let promotion = self.grant.while_held(|file| {
             let waits = request.pause.is_some();
-            let mut promotion = protocol::promote(shared.file()?, waits)?;
+            let mut promotion = protocol::promote(file.shared.file()?, waits)?;
             if promotion == Promotion::OtherReaders && waits {
-                busy = self.alarm.get_or_insert_with(|| Alarm::new(shared.path(), None)).busy(None);
-                busy.wakes &= contents::ask_for_ring(shared)?;
-                promotion = protocol::promote(shared.file()?, waits)?;
+                let alarm = self.alarm.get_or_insert_with(|| {
+                    let mut alarm = Alarm::default();
+                    alarm.watch(file.shared.path(), &[file.shared.path()]);
+                    alarm
+                });
+                busy = alarm.busy(None);
+                busy.wakes &= contents::ask_for_ring(&file.shared)?;
+                promotion = protocol::promote(file.shared.file()?, waits)?;
             }
-            Ok(if shared.is_in_place()? { promotion } else { Promotion::Lost })
+            Ok(if file.shared.is_in_place()? { promotion } else { Promotion::Lost })
         })?;
         promotion.unwrap_or(Promotion::Lost).into_attempt(&request.claim.key, busy)
     }
@@ -102,9 +106,9 @@ impl Drop for Promoter<'_> {
     fn drop(&mut self) {
         if self.alarm.is_some() {
             // If this fails, the release clears the mark.
-            let _ = self.grant.while_held(|shared| {
-                protocol::stop_promoting(shared.file()?)?;
-                contents::ring_if_awaited(shared)
+            let _ = self.grant.while_held(|file| {
+                protocol::stop_promoting(file.shared.file()?)?;
+                contents::ring_if_awaited(file)
             });
         }
     }

@@ -43,16 +43,15 @@ pub struct Watch {
 
 impl Watch {
     /// `None` if the user's inotify limits are used up.
-    pub fn new(locked: &CStr, bell: Option<&CStr>) -> Option<Self> {
+    pub fn new(locked: &CStr, rung: &[&CStr]) -> Option<Self> {
         let idle = IDLE.get().lock().pop();
         let fresh = || inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().map(Private::new);
         let mut this = Self { queue: Some(idle.or_else(fresh)?), watched: Vec::new() };
         this.drain();
-        let events = WatchFlags::ATTRIB | WatchFlags::MOVE_SELF | WatchFlags::DONT_FOLLOW;
-        for (path, events) in
-            [(locked, events | WatchFlags::CLOSE)].into_iter().chain(bell.map(|bell| (bell, events)))
-        {
-            let added = inotify::add_watch(this.queue()?, path, events).ok()?;
+        let rung = rung.iter().map(|path| (*path, WatchFlags::ATTRIB | WatchFlags::MOVE_SELF));
+        for (path, events) in rung.chain([(locked, WatchFlags::CLOSE)]) {
+            let flags = events | WatchFlags::MASK_ADD | WatchFlags::DONT_FOLLOW;
+            let added = inotify::add_watch(this.queue()?, path, flags).ok()?;
             this.watched.push(added);
         }
         Some(this)

@@ -20,7 +20,7 @@ pub fn unlock(file: &File) -> io::Result<()> {
 pub enum Watch {}
 
 impl Watch {
-    pub fn new(_locked: &CStr, _bell: Option<&CStr>) -> Option<Self> {
+    pub fn new(_locked: &CStr, _rung: &[&CStr]) -> Option<Self> {
         None
     }
 

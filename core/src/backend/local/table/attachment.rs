@@ -6,6 +6,8 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fs2::FileExt;
@@ -33,6 +35,8 @@ pub struct Attachment {
     pub shared: SharedFile,
     mapping: Mapping,
     id: u32,
+    /// The bucket where a release last met a waiter.
+    last_rung: AtomicUsize,
 }
 
 impl Attachment {
@@ -66,7 +70,13 @@ impl Attachment {
         }
         let id = Uuid::new_v4().as_fields().0;
         let is_unique = range_lock::try_lock(shared.file()?, byte(OWNERS + u64::from(id)), Access::Write)?;
-        Ok(is_unique.then(|| Self { directory: directory.clone(), shared, mapping, id }))
+        Ok(is_unique.then(|| Self {
+            directory: directory.clone(),
+            shared,
+            mapping,
+            id,
+            last_rung: usize::MAX.into(),
+        }))
     }
 
     pub fn slots(&self) -> Slots<'_, Self> {
@@ -97,13 +107,19 @@ impl Attachment {
         if self.slots().layout.take_ring(bucket)
             && let Ok(bell) = self.directory.path_of(&bell_name(bucket))
         {
+            self.last_rung.store(bucket, Relaxed);
             alarm::ring(&bell);
         }
     }
 
+    /// True once after a ring.
+    pub fn has_just_rung(&self, bucket: usize) -> bool {
+        self.last_rung.load(Relaxed) == bucket && self.last_rung.swap(usize::MAX, Relaxed) == bucket
+    }
+
     /// The empty file that the waiters of a bucket watch. It is swept once nobody has it open.
     pub fn open_bell(&self, bucket: usize) -> io::Result<SharedFile> {
-        SharedFile::open_or_create(&self.directory, &bell_name(bucket), &|_| Ok(()))
+        SharedFile::open_or_sweep_and_create(&self.directory, &bell_name(bucket))
     }
 }
 

@@ -10,6 +10,7 @@ use super::layout::Record;
 use super::name::Name;
 use super::slots::Entry;
 use super::waiter::Waiter;
+use crate::backend::local::line::Lane;
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::retry;
 use crate::backend::local::verdict::{Refusal, Verdict};
@@ -45,7 +46,7 @@ impl TableContender {
         match (verdict, &mut self.waiter) {
             (Ok((entry, granted)), waiter) => {
                 if let Some(waiter) = waiter {
-                    waiter.leave_quietly();
+                    waiter.clear_place();
                 }
                 Ok(Some(Attempt::Granted(Box::new(TableGrant::new(table, entry, *record, granted)))))
             }
@@ -54,22 +55,47 @@ impl TableContender {
             (Err(_), None) if request.pause.is_none() => Ok(Some(Attempt::Busy(Busy::default()))),
             // A release before the watch began rang for nobody, so look once more.
             (Err(_), None) => {
-                let waiter = Waiter::new(&table, record, Side::of(claim.mode));
-                self.waiter = Some(Box::new(waiter.map_err(|cause| self.backend.directory.error(cause))?));
+                self.join(&table, claim.mode, record).map_err(|cause| self.backend.directory.error(cause))?;
                 Ok(None)
             }
         }
     }
 
+    /// Whoever has just woken a waiter goes behind it, rather than take the key back at once.
+    fn joins_occupied_line(
+        &mut self,
+        table: &Arc<Attachment>,
+        request: &Request,
+        record: &Record,
+    ) -> io::Result<bool> {
+        let mode = request.claim.mode;
+        let joins = request.pause.is_some()
+            && self.waiter.is_none()
+            && Lane::of(mode, record.name.hash).map_or(Ok(false), |lane| lane.is_occupied(&table.shared))?;
+        if joins {
+            self.join(table, mode, record)?;
+        }
+        Ok(joins)
+    }
+
+    fn join(&mut self, table: &Arc<Attachment>, mode: Mode, record: &Record) -> io::Result<()> {
+        let waiter = Waiter::new(table, record, Side::of(mode), Lane::of(mode, record.name.hash))?;
+        self.waiter = Some(Box::new(waiter));
+        Ok(())
+    }
+
     /// `None` if the table is no longer in place.
     fn enter(
         &mut self,
-        table: &Attachment,
+        table: &Arc<Attachment>,
         request: &Request,
         record: &Record,
     ) -> io::Result<Option<Verdict<(Entry, Instant)>>> {
-        if let Some(waiter) = &mut self.waiter {
-            waiter.ask_for_ring()?;
+        let defers =
+            table.has_just_rung(record.name.bucket()) && self.joins_occupied_line(table, request, record)?;
+        let is_first = self.waiter.as_mut().map_or(Ok(false), |waiter| waiter.advance())?;
+        if defers && !is_first {
+            return Ok(table.is_in_place()?.then_some(Err(Refusal::Taken)));
         }
         let slots = table.slots();
         let kept = self.waiter.as_ref().and_then(|waiter| waiter.place());

@@ -102,12 +102,12 @@ impl Promoter<'_> {
             return Ok(Promotion::Lost);
         }
         if let Some(waiter) = &mut self.waiter {
-            waiter.ask_for_ring()?;
+            waiter.advance()?;
         }
         let promotion = retry::briefly(retry::STALL, || table.slots().promote(*entry, &record.name))?;
         match promotion.unwrap_or(Promotion::OtherPromoter) {
             Promotion::OtherReaders if request.pause.is_some() && self.waiter.is_none() => {
-                self.waiter = Some(Waiter::new(table, record, None)?);
+                self.waiter = Some(Waiter::new(table, record, None, None)?);
                 self.promote(request)
             }
             Promotion::Done if !self.grant.is_held()? => Ok(Promotion::Lost),

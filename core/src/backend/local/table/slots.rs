@@ -177,17 +177,15 @@ impl<O: Owners> Slots<'_, O> {
             if self.layout.control(slot)? != entry.control {
                 continue;
             }
-            match record {
+            let Some(record) = record else {
                 // Once can be a slot whose turn went all the way round meanwhile.
-                None if std::mem::replace(&mut was_torn, true) => break,
-                None => (),
-                Some(record) => {
-                    if set_back(entry.control.state, &record)
-                        .is_none_or(|state| self.change(&mut entry, state))
-                    {
-                        return Ok(Some((entry, record)));
-                    }
+                if std::mem::replace(&mut was_torn, true) {
+                    break;
                 }
+                continue;
+            };
+            if set_back(entry.control.state, &record).is_none_or(|state| self.change(&mut entry, state)) {
+                return Ok(Some((entry, record)));
             }
         }
         Err(Fault::Damaged)

@@ -8,7 +8,7 @@ use super::attachment::Attachment;
 use super::layout::Record;
 use super::slots::Entry;
 use crate::backend::Busy;
-use crate::backend::local::alarm::Alarm;
+use crate::backend::local::line::{Lane, Turn};
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::shared_file::SharedFile;
 use crate::clock::Instant;
@@ -17,19 +17,25 @@ use crate::clock::Instant;
 pub struct Waiter {
     table: Arc<Attachment>,
     bucket: usize,
-    alarm: Alarm,
+    turn: Turn,
     bell: SharedFile,
     place: Option<(Place, Entry)>,
 }
 
 impl Waiter {
-    pub fn new(table: &Arc<Attachment>, record: &Record, side: Option<Side>) -> io::Result<Self> {
+    pub fn new(
+        table: &Arc<Attachment>,
+        record: &Record,
+        side: Option<Side>,
+        lane: Option<Lane>,
+    ) -> io::Result<Self> {
         let bucket = record.name.bucket();
         let bell = table.open_bell(bucket)?;
-        let alarm = Alarm::new(table.shared.path(), Some(bell.path()));
+        let turn = Turn::take(lane, &table.shared)?;
+        let mut this = Self { table: table.clone(), bucket, turn, bell, place: None };
         let queue = |place| table.slots().queue(record, place).map(|entry| (place, entry));
-        let place = side.map(Place::new).map(queue).transpose()?;
-        Ok(Self { table: table.clone(), bucket, alarm, bell, place })
+        this.place = side.map(Place::new).map(queue).transpose()?;
+        Ok(this)
     }
 
     pub fn table(&self) -> &Arc<Attachment> {
@@ -40,22 +46,25 @@ impl Waiter {
         self.place.map(|(place, _)| place)
     }
 
-    /// Call before each attempt.
-    pub fn ask_for_ring(&mut self) -> io::Result<()> {
+    /// Call before each attempt. True if it is first in line.
+    pub fn advance(&mut self) -> io::Result<bool> {
         if !self.bell.is_in_place()? {
             self.bell = self.table.open_bell(self.bucket)?;
-            self.alarm = Alarm::new(self.table.shared.path(), Some(self.bell.path()));
+            self.turn.forget_watch();
         }
-        self.table.slots().layout.ask_for_ring(self.bucket);
-        Ok(())
+        let is_first = self.turn.advance(&self.table.directory, &self.table.shared, self.bell.path())?;
+        if is_first {
+            self.table.slots().layout.ask_for_ring(self.bucket);
+        }
+        Ok(is_first)
     }
 
     pub fn busy(&self, retry_within: Option<Duration>) -> Busy {
-        self.alarm.busy(retry_within)
+        self.turn.busy(retry_within)
     }
 
     /// After a grant: whoever yielded to this place is now kept out by the hold, and its release rings.
-    pub fn leave_quietly(&mut self) {
+    pub fn clear_place(&mut self) {
         if let Some((_, entry)) = self.place.take() {
             self.table.slots().free(entry);
         }
@@ -67,15 +76,17 @@ impl Waiter {
         {
             self.table.slots().layout.write_place(entry.slot(), *place);
         }
-        self.alarm.wait(until)
+        self.turn.wait(until)
     }
 }
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        if let Some((_, entry)) = self.place {
-            self.table.slots().free(entry);
+        if self.place.is_some() {
+            self.clear_place();
             self.table.ring_if_awaited(self.bucket);
         }
+        // If this fails, the others go on at their retry interval.
+        let _ = self.turn.leave(&self.table.directory, &self.table.shared);
     }
 }

@@ -103,6 +103,27 @@ mod wake_ups {
     }
 
     #[test]
+    fn a_release_wakes_only_the_first_in_line_and_the_releaser_goes_last() {
+        on_both(|owner| {
+            let owners = [(); 4].map(|()| owner());
+            let held = owners[0].take("key", Exclusive);
+            let [mut first, quitter, mut last] =
+                [1, 2, 3].map(|index| owners[index].wait_for("key", Exclusive));
+            drop(quitter);
+            while first.was_woken() || last.was_woken() {}
+            assert!(first.retry().is_none() && last.retry().is_none());
+            assert!(held.release());
+            assert!(first.was_woken() && !last.was_woken());
+            let _again = owners[0].wait_for("key", Exclusive);
+            while last.was_woken() {}
+            let held = first.retry().unwrap();
+            drop(first);
+            assert!(last.was_woken());
+            assert_woken_by(&mut last, || assert!(held.release()));
+        });
+    }
+
+    #[test]
     fn a_demotion_wakes() {
         on_both(|owner| {
             let writer = owner().take("key", Exclusive);
