@@ -32,6 +32,15 @@ foreach ([...$locks, ...$locks] as $lock) {
 Expect::false($held->isHeld());
 $server->pdo()->exec('SET GLOBAL read_only = 0');
 array_map($cycle, $locks);
+
+// A server that prepares no more statements gets text.
+$server->pdo()->exec('SET GLOBAL max_prepared_stmt_count = 0');
+$server->database()->killSessions();
+$rival = new MysqlLock('key', $server->url());
+Expect::true($named->tryLock());
+Expect::false($rival->tryLock());
+Expect::true($named->unlock());
+$cycle($rival);
 echo "done\n";
 ?>
 --EXPECT--

@@ -3,18 +3,20 @@ Table: 10,000 holds are renewed in batches, and a deleted row loses only its own
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Testing\{Clock, Expect, MysqlServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 
-$backend = Backend::start('mysql-table');
+// MySQL would otherwise wait for the disk in each of the 20,000 commits.
+$server = new MysqlServer(['--sync-binlog=0']);
 $ttl = Clock::scaled(3);
 $locks = [];
 foreach (range(0, 9999) as $index) {
-    $locks[] = $lock = $backend->lock("key $index", ttl: $ttl * ($index % 50 ? 1 : 1.1), renew: true);
+    $lease = $index % 50 ? $ttl : 1.1 * $ttl;
+    $locks[] = $lock = new MysqlLock("key $index", $server->url(), 'locks', ttl: $lease, renew: true);
     Expect::true($lock->tryLock());
 }
-$pdo = $backend->stores[0]->pdo();
+$pdo = $server->pdo();
 $pdo->exec("DELETE FROM locks WHERE id = UNHEX(SHA2('key 77', 256))");
 Clock::pass(1.5 * $ttl);
 Expect::same([77], array_keys(array_filter($locks, fn ($lock) => $lock->remaining() === 0.0)));

@@ -6,10 +6,9 @@ use mysql_common::collations::CollationId;
 use mysql_common::constants::CapabilityFlags;
 use mysql_common::io::ParseBuf;
 use mysql_common::packets::{AuthPlugin, AuthSwitchRequest, HandshakePacket, HandshakeResponse, SslRequest};
-use mysql_common::proto::MySerialize;
 use mysql_common::proto::codec::packet_to_chunks;
 
-use super::wire::{self, CAPABILITIES, TextProtocol};
+use super::wire::{self, CAPABILITIES, Protocol, serialized};
 use crate::backend::sql::{Connection, Failure, Limit, Login, Outcome, Settings};
 use crate::error::quoted;
 use crate::net::MAX_REPLY_BYTES;
@@ -40,7 +39,7 @@ pub fn log_in(settings: &Settings, limit: Limit) -> Outcome<Connection> {
         MAX_REPLY_BYTES as u32,
     )))?;
     handshake.authenticate(method)?;
-    Ok(handshake.login.finish(TextProtocol::default()))
+    Ok(handshake.login.finish(Protocol::default()))
 }
 
 struct Handshake<'a> {
@@ -138,10 +137,4 @@ impl Context for &Handshake<'_> {
     fn server_key_pem(&self) -> Option<&[u8]> {
         None
     }
-}
-
-fn serialized(packet: impl MySerialize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    packet.serialize(&mut bytes);
-    bytes
 }

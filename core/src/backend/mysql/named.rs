@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::server::{Flavor, IS_WRITABLE, Mysql};
 use crate::backend::sql::advisory::{Database, Dialect, Modes, Server};
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings};
+use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings, Statement};
 use crate::backend::{Backend, Holder, Kind, Mode};
 use crate::error::Error;
 use crate::key::Key;
@@ -51,7 +51,10 @@ impl Database for Named {
         if connection.ask(&sql, limit)?.flag() != Some(true) {
             return refuse("this server cannot keep two named locks for one session");
         }
-        Ok((connection, Box::new(Statements { marker, is_mariadb: flavor.is_mariadb })))
+        let try_lock = format!("SELECT CONCAT(IF({IS_WRITABLE}, GET_LOCK(?, 0), NULL)) a");
+        let try_lock = Prepared::new(&mut connection, try_lock, limit)?;
+        let unlock = Prepared::new(&mut connection, "SELECT CONCAT(RELEASE_LOCK(?)) a".into(), limit)?;
+        Ok((connection, Box::new(Statements { marker, is_mariadb: flavor.is_mariadb, try_lock, unlock })))
     }
 
     /// Names are server-wide, short and on MySQL case-insensitive. Some servers ignore a database's case.
@@ -59,13 +62,13 @@ impl Database for Named {
         let database = self.0.settings.database.as_deref().unwrap_or_default().to_ascii_lowercase();
         let digest =
             Sha256::new().chain_update(database).chain_update([0]).chain_update(key.name()).finalize();
-        format!("'distlock.{}'", hex::encode(&digest[..NAME_BYTES]))
+        format!("distlock.{}", hex::encode(&digest[..NAME_BYTES]))
     }
 
     fn find_holder(&self, name: &str) -> String {
         format!(
-            "SELECT (SELECT host FROM information_schema.processlist WHERE id = IS_USED_LOCK({name})) \
-             FROM DUAL WHERE IS_USED_LOCK({name}) IS NOT NULL"
+            "SELECT (SELECT host FROM information_schema.processlist WHERE id = IS_USED_LOCK('{name}')) \
+             FROM DUAL WHERE IS_USED_LOCK('{name}') IS NOT NULL"
         )
     }
 
@@ -80,24 +83,49 @@ struct Statements {
     /// server or after a restart.
     marker: String,
     is_mariadb: bool,
+    try_lock: Prepared,
+    unlock: Prepared,
+}
+
+/// Parsing would be a tenth of an uncontended cycle.
+enum Prepared {
+    Id(u32),
+    /// The server is at `max_prepared_stmt_count`, or a proxy knows only text.
+    Refused(String),
+}
+
+impl Prepared {
+    fn new(connection: &mut Connection, sql: String, limit: Limit) -> Outcome<Self> {
+        match connection.ask(Statement::Prepare(&sql), limit) {
+            Err(Failure::Refused { .. }) => Ok(Self::Refused(sql)),
+            answer => Ok(Self::Id(answer?.noted as u32)),
+        }
+    }
+
+    fn with<'a>(&self, name: &'a str) -> Statement<'a> {
+        match self {
+            Self::Id(id) => Statement::Execute { id: *id, argument: name },
+            Self::Refused(sql) => sql.replace('?', &format!("'{name}'")).into(),
+        }
+    }
 }
 
 impl Dialect for Statements {
-    fn try_lock(&self, name: &str, _: Mode) -> String {
-        format!("SELECT IF({IS_WRITABLE}, GET_LOCK({name}, 0), NULL) a")
+    fn try_lock<'a>(&self, name: &'a str, _: Mode) -> Statement<'a> {
+        self.try_lock.with(name)
     }
 
     fn wait_for_lock(&self, name: &str, _: Mode, longest: Duration) -> String {
         if self.is_mariadb {
-            return format!("SELECT GET_LOCK({name}, {:.6}) a", longest.as_secs_f64());
+            return format!("SELECT GET_LOCK('{name}', {:.6}) a", longest.as_secs_f64());
         }
         // MySQL's GET_LOCK counts in whole seconds.
         let (millis, seconds) = (longest.as_millis() + 1, longest.as_secs() + 1);
-        format!("SELECT /*+ MAX_EXECUTION_TIME({millis}) */ GET_LOCK({name}, {seconds}) a")
+        format!("SELECT /*+ MAX_EXECUTION_TIME({millis}) */ GET_LOCK('{name}', {seconds}) a")
     }
 
-    fn unlock(&self, name: &str, _: Modes) -> String {
-        format!("SELECT RELEASE_LOCK({name}) a")
+    fn unlock<'a>(&self, name: &'a str, _: Modes) -> Statement<'a> {
+        self.unlock.with(name)
     }
 
     fn keep_alive(&self) -> String {

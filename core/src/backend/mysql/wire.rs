@@ -1,13 +1,18 @@
-//! MySQL's text protocol.
+//! MySQL's commands and their answers.
+
+use std::collections::VecDeque;
 
 use bytes::{Buf, BytesMut};
 use mysql_common::constants::{CapabilityFlags, Command};
 use mysql_common::io::ParseBuf;
-use mysql_common::packets::{CommonOkPacket, ErrPacket, OkPacketDeserializer};
+use mysql_common::packets::{
+    ComStmtExecuteRequestBuilder, CommonOkPacket, ErrPacket, OkPacketDeserializer, StmtPacket,
+};
+use mysql_common::proto::MySerialize;
 use mysql_common::proto::codec::{ChunkDecoder, ChunkInfo, packet_to_chunks};
 use mysql_common::value::{TextValue, Value, ValueDeserializer};
 
-use crate::backend::sql::{Failure, Outcome, Row, Rows, Wire};
+use crate::backend::sql::{Failure, Outcome, Row, Rows, Statement, Wire};
 use crate::net::MAX_REPLY_BYTES;
 
 pub const OK: u8 = 0x00;
@@ -27,7 +32,9 @@ pub const CAPABILITIES: CapabilityFlags = CapabilityFlags::CLIENT_PROTOCOL_41
 const ENDS_SESSION: &[&str] = &["1053", "1152", "1159", "1927", "3169", "4031"];
 
 #[derive(Default)]
-pub struct TextProtocol {
+pub struct Protocol {
+    /// The commands not yet answered.
+    pending: VecDeque<Command>,
     stage: Stage,
     rows: Vec<Row>,
     bytes: usize,
@@ -37,13 +44,28 @@ pub struct TextProtocol {
 enum Stage {
     #[default]
     Start,
+    /// Of a statement just prepared.
+    Parameters(u32),
+    PreparedColumns(u32),
     Columns,
     Rows,
 }
 
-impl Wire for TextProtocol {
-    fn write(&self, sql: &str, out: &mut BytesMut) -> Outcome<()> {
-        packet_to_chunks(0, &mut [Command::COM_QUERY as u8].chain(sql.as_bytes()), out);
+impl Wire for Protocol {
+    fn write(&mut self, statement: Statement, out: &mut BytesMut) -> Outcome<()> {
+        let (command, sql) = match &statement {
+            Statement::Text(sql) => (Command::COM_QUERY, &**sql),
+            Statement::Prepare(sql) => (Command::COM_STMT_PREPARE, *sql),
+            Statement::Execute { id, argument } => {
+                let arguments = [Value::Bytes(argument.as_bytes().into())];
+                let packet = serialized(ComStmtExecuteRequestBuilder::new(*id).build(&arguments).0);
+                packet_to_chunks(0, &mut &packet[..], out);
+                self.pending.push_back(Command::COM_STMT_EXECUTE);
+                return Ok(());
+            }
+        };
+        packet_to_chunks(0, &mut [command as u8].chain(sql.as_bytes()), out);
+        self.pending.push_back(command);
         Ok(())
     }
 
@@ -54,7 +76,9 @@ impl Wire for TextProtocol {
                 return Err(Failure::broken("the reply is too long"));
             }
             if let Some(answer) = self.take_in(&packet)? {
-                *self = Self::default();
+                self.pending.pop_front();
+                self.rows.clear();
+                (self.stage, self.bytes) = (Stage::Start, 0);
                 return Ok(Some(answer));
             }
         }
@@ -66,12 +90,20 @@ impl Wire for TextProtocol {
     }
 }
 
-impl TextProtocol {
+impl Protocol {
     fn take_in(&mut self, packet: &[u8]) -> Outcome<Option<Outcome<Rows>>> {
+        let command = self.pending.front().copied();
         match (self.stage, packet.first()) {
             (_, Some(&ERROR)) => {
                 let failure = refusal(packet);
                 return if failure.has_code(ENDS_SESSION) { Err(failure) } else { Ok(Some(Err(failure))) };
+            }
+            (Stage::Start, _) if command == Some(Command::COM_STMT_PREPARE) => {
+                self.stage = Stage::Parameters(ParseBuf(packet).parse::<StmtPacket>(())?.statement_id());
+            }
+            (Stage::Parameters(id), Some(&END)) => self.stage = Stage::PreparedColumns(id),
+            (Stage::PreparedColumns(id), Some(&END)) => {
+                return Ok(Some(Ok(Rows { noted: id.into(), ..Rows::default() })));
             }
             (Stage::Start, Some(&OK)) => {
                 let ok = ParseBuf(packet).parse::<OkPacketDeserializer<CommonOkPacket>>(CAPABILITIES)?;
@@ -81,10 +113,14 @@ impl TextProtocol {
             }
             (Stage::Start, _) => self.stage = Stage::Columns,
             (Stage::Columns, Some(&END)) => self.stage = Stage::Rows,
-            (Stage::Columns, _) => (),
+            (Stage::Parameters(_) | Stage::PreparedColumns(_) | Stage::Columns, _) => (),
             // No value is long enough to start with this byte.
             (Stage::Rows, Some(&END)) => {
                 return Ok(Some(Ok(Rows { rows: std::mem::take(&mut self.rows), ..Rows::default() })));
+            }
+            // A binary row of one string: a header, a bitmap of NULLs, and the string unless it is NULL.
+            (Stage::Rows, _) if command == Some(Command::COM_STMT_EXECUTE) => {
+                self.rows.push(row(packet.get(2..).unwrap_or_default())?);
             }
             (Stage::Rows, _) => self.rows.push(row(packet)?),
         }
@@ -120,4 +156,10 @@ pub fn refusal(packet: &[u8]) -> Failure {
         Ok(ErrPacket::Error(error)) => Failure::refused(error.error_code(), error.message_ref()),
         _ => Failure::broken("the server sent a malformed error"),
     }
+}
+
+pub fn serialized(packet: impl MySerialize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(128);
+    packet.serialize(&mut bytes);
+    bytes
 }

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::login::{self, CancelKey};
 use crate::backend::Mode;
 use crate::backend::sql::advisory::{Dialect, Modes, Pinning};
-use crate::backend::sql::{Failure, Limit, Outcome, Rows, SILENCE, Settings};
+use crate::backend::sql::{Failure, Limit, Outcome, Rows, SILENCE, Settings, Statement};
 
 /// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
 const VERSION_14: u32 = 140_000;
@@ -81,8 +81,8 @@ fn suffix(mode: Mode) -> &'static str {
 }
 
 impl Dialect for Statements {
-    fn try_lock(&self, name: &str, mode: Mode) -> String {
-        format!("SELECT pg_try_advisory_lock{}({name})", suffix(mode))
+    fn try_lock<'a>(&self, name: &'a str, mode: Mode) -> Statement<'a> {
+        format!("SELECT pg_try_advisory_lock{}({name})", suffix(mode)).into()
     }
 
     fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String {
@@ -94,7 +94,7 @@ impl Dialect for Statements {
         )
     }
 
-    fn unlock(&self, name: &str, modes: Modes) -> String {
+    fn unlock<'a>(&self, name: &'a str, modes: Modes) -> Statement<'a> {
         match (modes.shared, modes.exclusive) {
             // `OR` would skip the second call.
             (true, true) => {
@@ -103,6 +103,14 @@ impl Dialect for Statements {
             (true, false) => format!("SELECT pg_advisory_unlock_shared({name})"),
             (false, _) => format!("SELECT pg_advisory_unlock({name})"),
         }
+        .into()
+    }
+
+    /// A try would fail behind queued writers; a wait by the holder passes them at once.
+    fn demote(&self, name: &str, held: Modes) -> Option<String> {
+        let share =
+            if held.shared { String::new() } else { format!("SELECT pg_advisory_lock_shared({name}); ") };
+        Some(format!("{share}SELECT pg_advisory_unlock({name})"))
     }
 
     fn keep_alive(&self) -> String {

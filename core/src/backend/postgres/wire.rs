@@ -5,7 +5,7 @@ use fallible_iterator::FallibleIterator;
 use postgres_protocol::message::backend::{ErrorResponseBody, Header, Message};
 use postgres_protocol::message::frontend;
 
-use crate::backend::sql::{Failure, Outcome, Row, Rows, Wire};
+use crate::backend::sql::{Failure, Outcome, Row, Rows, Statement, Wire};
 use crate::net::MAX_REPLY_BYTES;
 
 #[derive(Default)]
@@ -16,8 +16,11 @@ pub struct SimpleQuery {
 }
 
 impl Wire for SimpleQuery {
-    fn write(&self, sql: &str, out: &mut BytesMut) -> Outcome<()> {
-        Ok(frontend::query(sql, out)?)
+    fn write(&mut self, statement: Statement, out: &mut BytesMut) -> Outcome<()> {
+        match statement {
+            Statement::Text(sql) => Ok(frontend::query(&sql, out)?),
+            _ => Err(Failure::broken("the simple query protocol has no prepared statements")),
+        }
     }
 
     fn read(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Outcome<Rows>>> {

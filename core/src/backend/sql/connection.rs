@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 
-use super::{Failure, Limit, Outcome, Rows};
+use super::{Failure, Limit, Outcome, Rows, Statement};
 use crate::clock::Instant;
 use crate::net::Socket;
 
 /// One protocol's framing of statements and answers.
 pub trait Wire: Send {
-    fn write(&self, sql: &str, out: &mut BytesMut) -> Outcome<()>;
+    fn write(&mut self, statement: Statement, out: &mut BytesMut) -> Outcome<()>;
 
     /// Takes the next whole answer from `inbox`. The outer error ends the connection.
     fn read(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Outcome<Rows>>>;
@@ -39,7 +39,7 @@ impl Connection {
         Self { socket, wire, timeout, sent: 0, answered: 0, awaited: Vec::new(), missed_refusal: false }
     }
 
-    pub fn ask(&mut self, sql: &str, limit: Limit) -> Outcome<Rows> {
+    pub fn ask<'a>(&mut self, sql: impl Into<Statement<'a>>, limit: Limit) -> Outcome<Rows> {
         let ticket = self.send(sql);
         let answer = limit.within(self.timeout).repeat(|until| self.take(ticket, until));
         self.forget(ticket);
@@ -47,7 +47,7 @@ impl Connection {
     }
 
     /// Keeps the answer until `take` or `forget`.
-    pub fn send(&mut self, sql: &str) -> Ticket {
+    pub fn send<'a>(&mut self, sql: impl Into<Statement<'a>>) -> Ticket {
         let ticket = Ticket(self.sent);
         self.awaited.push((ticket, None));
         self.post(sql);
@@ -55,11 +55,11 @@ impl Connection {
     }
 
     /// Sends a statement whose answer nobody waits for.
-    pub fn post(&mut self, sql: &str) {
+    pub fn post<'a>(&mut self, sql: impl Into<Statement<'a>>) {
         self.sent += 1;
         self.attend(|socket, wire| {
-            let mut bytes = BytesMut::with_capacity(sql.len() + 8);
-            wire.write(sql, &mut bytes)?;
+            let mut bytes = BytesMut::with_capacity(128);
+            wire.write(sql.into(), &mut bytes)?;
             socket.outbox.extend_from_slice(&bytes);
             Ok(socket.flush()?)
         });

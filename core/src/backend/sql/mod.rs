@@ -7,6 +7,7 @@ mod limit;
 mod login;
 mod reply;
 mod settings;
+mod statement;
 
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ pub use limit::Limit;
 pub use login::Login;
 pub use reply::{Failure, Outcome, Row, Rows};
 pub use settings::{Product, Settings};
+pub use statement::Statement;
 
 /// The server ends a session that has sent nothing for this long, whatever its own idle limit is.
 pub const SILENCE: Duration = Duration::from_secs(30);

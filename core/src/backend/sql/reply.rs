@@ -95,7 +95,7 @@ pub struct Rows {
     pub rows: Vec<Row>,
     /// MySQL only: the rows that the statement changed.
     pub changed: u64,
-    /// MySQL only: what the statement passed to `LAST_INSERT_ID()`.
+    /// MySQL only: what the statement passed to `LAST_INSERT_ID()`, or its id once prepared.
     pub noted: u64,
 }
 

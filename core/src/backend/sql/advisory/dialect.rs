@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings};
+use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings, Statement};
 use crate::backend::{Holder, Kind, Mode};
 use crate::key::Key;
 
@@ -14,7 +14,7 @@ pub trait Database: Send + Sync {
     /// A session that ends after [`crate::backend::sql::SILENCE`], on a server that is fit for locks.
     fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)>;
 
-    /// The server's name for the key, as a SQL literal.
+    /// The server's name for the key, in a form that needs no escaping.
     fn name(&self, key: &Key) -> String;
 
     /// Selects a row for the holder, if there is one.
@@ -26,13 +26,13 @@ pub trait Database: Send + Sync {
 /// The statements for one session. Each selects yes or no, unless it says otherwise.
 pub trait Dialect: Send + Sync {
     /// NULL if the server is no longer fit for locks.
-    fn try_lock(&self, name: &str, mode: Mode) -> String;
+    fn try_lock<'a>(&self, name: &'a str, mode: Mode) -> Statement<'a>;
 
     /// After anything but yes, the session may have the lock all the same.
     fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String;
 
     /// Yes if any of `modes` was held.
-    fn unlock(&self, name: &str, modes: Modes) -> String;
+    fn unlock<'a>(&self, name: &'a str, modes: Modes) -> Statement<'a>;
 
     /// Yes if this is still the session that took the locks, and they still count.
     fn keep_alive(&self) -> String;
@@ -48,6 +48,11 @@ pub trait Dialect: Send + Sync {
 
     fn is_deadlock(&self, _failure: &Failure) -> bool {
         false
+    }
+
+    /// Gives up the exclusive mode, after taking the shared one if it is not among `held`.
+    fn demote(&self, _name: &str, _held: Modes) -> Option<String> {
+        None
     }
 
     /// Selects a number above all that it has selected before.

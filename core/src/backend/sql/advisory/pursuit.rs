@@ -93,7 +93,7 @@ impl Pursuit {
             return Err(Failure::broken("a signal handler has released the lock"));
         }
         seat.note(self.mode, true);
-        match seat.session.ask(&seat.session.dialect.try_lock(&seat.name, self.mode), limit)?.flag() {
+        match seat.session.ask(seat.session.dialect.try_lock(&seat.name, self.mode), limit)?.flag() {
             Some(true) => Ok(Progress::Won),
             Some(false) => {
                 seat.note(self.mode, false);

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::session::Session;
 use super::waiter::Promoter;
 use super::{Modes, Server};
-use crate::backend::sql::{Failure, Limit, Outcome, Rows};
+use crate::backend::sql::{Failure, Limit, Outcome, Rows, Statement};
 use crate::backend::{Claim, Contender, Expiry, Feature, Grant, Mode};
 use crate::clock::Instant;
 use crate::error::Result;
@@ -51,12 +51,12 @@ impl Seat {
         self.note(mode, false);
         let sql = self.session.dialect.unlock(&self.name, Modes::only(mode));
         if self.session.is_responsive() {
-            return self.unlock(&sql, limit).map(drop);
+            return self.unlock(sql, limit).map(drop);
         }
         if self.session.seats() == 1 && *self.modes.lock() == Some(Modes::default()) {
             self.session.close();
         } else {
-            self.session.post(&sql);
+            self.session.post(sql);
         }
         Ok(())
     }
@@ -68,8 +68,8 @@ impl Seat {
     }
 
     /// A refusal, as from a stray cancel, would leave the lock taken: ask again, and trust the session no more.
-    fn unlock(&self, sql: &str, limit: Limit) -> Outcome<Rows> {
-        match self.session.ask(sql, limit) {
+    fn unlock(&self, sql: Statement, limit: Limit) -> Outcome<Rows> {
+        match self.session.ask(sql.clone(), limit) {
             Err(Failure::Refused { .. }) => {
                 self.session.retire();
                 self.session.ask(sql, limit)
@@ -99,7 +99,7 @@ impl Seat {
             // Even if the session stays blocked, the release must queue behind the wait.
             let _ = self.server.unblock(&self.session, limit);
             let sql = self.session.dialect.unlock(&self.name, modes);
-            released = self.unlock(&sql, limit).map(|rows| rows.flag() == Some(true));
+            released = self.unlock(sql, limit).map(|rows| rows.flag() == Some(true));
         }
         // A session that is still there has kept the lock until now, or until it read the release.
         if matches!(released, Err(Failure::Silent)) && self.server.terminate_if_last(&self.session, limit) {
@@ -145,13 +145,10 @@ impl Grant for Seat {
     }
 
     fn demote(&self, _: &Claim) -> Result<bool> {
-        let dialect = &self.session.dialect;
-        let mut sql = dialect.unlock(&self.name, Modes::only(Mode::Exclusive));
-        if !self.may_have(Mode::Shared) {
-            // A try would fail behind queued writers; a wait by the holder passes them at once.
-            sql = format!("{}; {sql}", dialect.wait_for_lock(&self.name, Mode::Shared, PARTING));
-            self.note(Mode::Shared, true);
-        }
+        let held = self.modes.lock().unwrap_or_default();
+        let refusal = || self.server.database.kind().refusal(Feature::Readers, "demote()");
+        let sql = self.session.dialect.demote(&self.name, held).ok_or_else(refusal)?;
+        self.note(Mode::Shared, true);
         let demoted = self.ask(&sql).inspect(|_| self.note(Mode::Exclusive, false));
         self.unless_ended(demoted.map(|rows| rows.flag() == Some(true)))
     }

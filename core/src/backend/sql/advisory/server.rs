@@ -70,9 +70,10 @@ impl Server {
         }
     }
 
-    /// What ended one session has probably ended the idle ones too.
-    pub(super) fn close_idle(&self) {
+    /// What ended one session has probably ended the others too.
+    pub(super) fn distrust_sessions(&self) {
         while self.idle.take().is_some() {}
+        self.in_use.get().lock().iter().for_each(|session| session.catch_up());
     }
 
     /// Runs a statement that is safe to repeat, on a session without locks.
@@ -83,7 +84,7 @@ impl Server {
         };
         match ask()? {
             Err(Failure::Broken(_)) => {
-                self.close_idle();
+                self.distrust_sessions();
                 ask()?
             }
             answer => answer,
@@ -93,7 +94,7 @@ impl Server {
     /// Uses a connection of its own and closes it, so that a long wait does not occupy two.
     pub(super) fn is_waiting(&self, session: &Session, limit: Limit) -> Outcome<bool> {
         let (mut connection, _) = self.database.connect(limit)?;
-        Ok(connection.ask(&session.dialect.is_waiting(), limit)?.flag() == Some(true))
+        Ok(connection.ask(session.dialect.is_waiting(), limit)?.flag() == Some(true))
     }
 
     /// Restarts the session's silence. False if it has ended, and its locks with it.
@@ -139,7 +140,7 @@ impl Server {
 
     /// Ends a silent session over a new connection, unless other holds need it. True if it did.
     pub(super) fn terminate_if_last(&self, session: &Session, limit: Limit) -> bool {
-        self.close_idle();
+        self.distrust_sessions();
         if session.seats() > 1 || limit.cutoff.has_passed() {
             return false;
         }
@@ -151,8 +152,9 @@ impl Server {
         failure.into_error(&self.label)
     }
 
+    /// The server may have closed a pooled one; every caller then starts again.
     fn empty_session(&self, limit: Limit) -> Outcome<Arc<Session>> {
-        if let Some(session) = std::iter::from_fn(|| self.idle.take()).find(|session| session.is_fresh()) {
+        if let Some(session) = self.idle.take() {
             return Ok(session);
         }
         let (connection, dialect) = self.database.connect(limit)?;

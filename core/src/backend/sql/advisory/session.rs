@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Dialect;
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, Rows, Ticket};
+use crate::backend::sql::{Connection, Failure, Limit, Outcome, Rows, Statement, Ticket};
 use crate::clock::Instant;
 use crate::sys::Process;
 
@@ -69,11 +69,9 @@ impl Session {
         self.state.lock().connection.close("the session has ended");
     }
 
-    /// Whether an idle session is still open, as far as can be told without asking.
-    pub fn is_fresh(&self) -> bool {
-        let mut state = self.state.lock();
-        state.connection.catch_up();
-        state.is_sound()
+    /// Notices, without asking, if the server has closed the connection.
+    pub fn catch_up(&self) {
+        self.state.lock().connection.catch_up();
     }
 
     /// Readies a session without seats for the pool. False if it is unfit.
@@ -89,12 +87,12 @@ impl Session {
         }
     }
 
-    pub fn ask(&self, sql: &str, limit: Limit) -> Outcome<Rows> {
+    pub fn ask<'a>(&self, sql: impl Into<Statement<'a>>, limit: Limit) -> Outcome<Rows> {
         let ticket = self.send(&mut self.state.lock(), sql);
         self.answer(ticket, limit)
     }
 
-    pub fn post(&self, sql: &str) {
+    pub fn post<'a>(&self, sql: impl Into<Statement<'a>>) {
         let mut state = self.state.lock();
         let ticket = self.send(&mut state, sql);
         state.connection.forget(ticket);
@@ -110,7 +108,7 @@ impl Session {
         if state.blocked().is_some() {
             return None;
         }
-        let ticket = self.send(&mut state, &self.dialect.keep_alive());
+        let ticket = self.send(&mut state, self.dialect.keep_alive());
         drop(state);
         Some(self.answer(ticket, limit))
     }
@@ -156,12 +154,15 @@ impl Session {
         result
     }
 
-    fn send(&self, state: &mut State, sql: &str) -> Ticket {
-        let Some(pinning) = self.dialect.pinning().filter(|_| !state.names.is_empty()) else {
-            return state.connection.send(sql);
-        };
-        let was_pinned = std::mem::replace(&mut state.is_pinned, true);
-        state.connection.send(&format!("{}; {sql}", if was_pinned { pinning.resume } else { &pinning.begin }))
+    fn send<'a>(&self, state: &mut State, sql: impl Into<Statement<'a>>) -> Ticket {
+        match (self.dialect.pinning(), sql.into()) {
+            (Some(pinning), Statement::Text(sql)) if !state.names.is_empty() => {
+                let was_pinned = std::mem::replace(&mut state.is_pinned, true);
+                let first = if was_pinned { pinning.resume } else { &pinning.begin };
+                state.connection.send(format!("{first}; {sql}"))
+            }
+            (_, statement) => state.connection.send(statement),
+        }
     }
 }
 

@@ -60,7 +60,7 @@ impl Contender<Box<dyn Grant>> for Waiter {
         if let Ok(Err(Failure::Broken(_))) = outcome {
             // Whatever that session got has ended with it, so starting again is safe.
             self.leave(parting());
-            self.server.close_idle();
+            self.server.distrust_sessions();
             outcome = self.advance(request);
         }
         match outcome.map_err(|failure| self.server.error(failure))? {
@@ -71,7 +71,7 @@ impl Contender<Box<dyn Grant>> for Waiter {
             Ok(progress) => Ok(busy(progress)),
             Err(Failure::Silent) => {
                 self.leave(Limit::until(Instant::now()));
-                self.server.close_idle();
+                self.server.distrust_sessions();
                 Ok(Attempt::Unknown(self.server.error(Failure::Silent)))
             }
             Err(failure) => Err(self.server.error(failure)),
