@@ -70,7 +70,7 @@ impl Client {
             if let Failure::Broken(_) = failure {
                 let _ = self.run(&undo(), None, limit);
             } else {
-                connection.post(&undo());
+                connection.post(undo());
                 self.abandoned.put(connection);
             }
         }
@@ -107,10 +107,10 @@ impl Client {
         // A Galera node must have applied the others' writes before it judges a row.
         let setup = |flavor: &Flavor| if flavor.is_galera { ", wsrep_sync_wait = 7" } else { "" }.into();
         let (mut connection, _) = self.server.connect(limit, setup)?;
-        let keys = match connection.ask(&self.sql.unique_keys(), limit) {
+        let keys = match connection.ask(self.sql.unique_keys(), limit) {
             Err(failure) if failure.has_code(NO_SUCH_TABLE) => {
                 self.create_table(&mut connection, limit)?;
-                connection.ask(&self.sql.unique_keys(), limit)?
+                connection.ask(self.sql.unique_keys(), limit)?
             }
             keys => keys?,
         };
