@@ -72,6 +72,8 @@ pub struct Busy {
     pub wakes: bool,
     /// Try again no later than this, as when the holder's lease ends.
     pub retry_within: Option<Duration>,
+    /// Waiters ahead of this one do the polling, so `retry_within` replaces `retryInterval`.
+    pub others_watch: bool,
 }
 
 /// One caller's run of attempts. Dropping it leaves every queue and gives up any unclaimed grant.

@@ -180,7 +180,7 @@ impl<'a> Waiting<'a> {
     }
 
     fn pause(&self, busy: Busy, backoff: &mut Duration) -> Duration {
-        let longest = self.policy.retry_interval;
+        let longest = busy.retry_within.filter(|_| busy.others_watch).unwrap_or(self.policy.retry_interval);
         let base = if busy.wakes { longest } else { longest.min(*backoff) };
         *backoff = longest.min(*backoff * 3 / 2);
         let jittered = base.mul_f64(1.0 - jitter() * if busy.wakes { 0.1 } else { 0.5 });

@@ -47,7 +47,11 @@ impl Alarm {
     pub fn busy(&self, retry_within: Option<Duration>) -> Busy {
         let since_close = self.last_close.map(|closed| Instant::now().since(closed));
         let again = since_close.map(|since| Duration::from_millis(1) + since * 3);
-        Busy { wakes: self.watch.is_some(), retry_within: retry_within.into_iter().chain(again).min() }
+        Busy {
+            wakes: self.watch.is_some(),
+            retry_within: retry_within.into_iter().chain(again).min(),
+            ..Busy::default()
+        }
     }
 
     pub fn wait(&mut self, until: Instant) -> bool {

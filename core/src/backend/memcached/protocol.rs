@@ -150,7 +150,7 @@ impl Node for MemcachedNode {
         let cas = || flag::<u64>(&header, b'c').ok_or_else(unexpected);
         Ok(match (&*progress, &op.verb, header.rc()) {
             (Progress::Undoing, ..) => Step::Refused(CAS_DISABLED.into()),
-            (_, Verb::Add(_), ReturnCode::Ns) => Step::Done(Reply::Busy(None)),
+            (_, Verb::Add(_), ReturnCode::Ns) => Step::Done(Reply::TAKEN),
             (_, Verb::Add(_), ReturnCode::Hd) if cas()? == 0 => proceed(progress, Progress::Undoing),
             (_, Verb::Add(_), ReturnCode::Hd) => {
                 if memory.len() == MAX_REMEMBERED {

@@ -61,9 +61,8 @@ impl<N: Node> Acquirer<N> {
             return Err(permits_differ(&claim.key, claim.mode, *in_use));
         }
         if votes.is_heard() {
-            let ends_in = votes.lease_ends_in();
-            let unheard = Busy { wakes: false, retry_within: ends_in };
-            return Ok(Attempt::Busy(self.line.as_ref().map_or(unheard, |line| line.busy(ends_in))));
+            let unheard = Busy { retry_within: votes.lease_ends_in(), ..Busy::default() };
+            return Ok(Attempt::Busy(self.line.as_ref().map_or(unheard, |line| line.busy(votes))));
         }
         let outage = self.quorum.outage(votes);
         if cast.iter().any(Vote::is_unknown) { Ok(Attempt::Unknown(outage)) } else { Err(outage) }
@@ -130,7 +129,7 @@ impl<N: Node> Contender<Box<dyn Grant>> for Acquirer<N> {
                 self.quorum.contended.store(fingerprint(&claim.key), Relaxed);
                 let joins_queue_next = has_queues && self.line.is_none();
                 Attempt::Busy(if joins_queue_next {
-                    Busy { wakes: true, retry_within: Some(Duration::ZERO) }
+                    Busy { wakes: true, retry_within: Some(Duration::ZERO), ..busy }
                 } else {
                     busy
                 })

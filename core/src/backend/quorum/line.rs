@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::panel::{AWHILE, BRIEFLY};
-use super::{Hearing, Listener, Node, Op, Place, Quorum, Verb};
+use super::votes::Votes;
+use super::{Hearing, Listener, Node, Op, Place, Quorum, Reply, Verb};
 use crate::backend::{Busy, Claim};
 use crate::clock::{Instant, unix_time};
 use crate::net::poll;
@@ -82,11 +83,13 @@ impl<N: Node> Line<N> {
         Place { rank: Some(self.rank), ..self.place(node, stays) }
     }
 
-    pub fn busy(&self, lease_ends_in: Option<Duration>) -> Busy {
+    pub fn busy(&self, votes: Votes) -> Busy {
         let longest =
             if self.count(Hearing::Subscribing) >= self.majority() { BRIEFLY } else { LONGEST_PAUSE };
-        let retry_within = Some(lease_ends_in.map_or(longest, |left| left.min(longest)));
-        Busy { wakes: self.count(Hearing::Listening) >= self.majority(), retry_within }
+        let retry_within = Some(votes.lease_ends_in().map_or(longest, |left| left.min(longest)));
+        let wakes = self.count(Hearing::Listening) >= self.majority();
+        let is_far_back = votes.is_blocked_by(|reply| matches!(reply, Reply::Busy { is_far_back: true, .. }));
+        Busy { wakes, retry_within, others_watch: wakes && is_far_back }
     }
 
     pub fn wait(&mut self, until: Instant) -> bool {

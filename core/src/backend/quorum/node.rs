@@ -64,8 +64,11 @@ pub struct Place {
 pub enum Reply {
     Yes,
     No,
-    /// With the time until a holder's lease ends.
-    Busy(Option<Duration>),
+    Busy {
+        lease_ends_in: Option<Duration>,
+        /// Others are ahead in the queue, and look often enough for all.
+        is_far_back: bool,
+    },
     /// The key is in use with this other number of permits.
     Permits(u32),
     /// Another reader is promoting, and began first.
@@ -73,6 +76,11 @@ pub enum Reply {
     Found(Mode, Lease),
     Fence(u64),
     Holder(Holder),
+}
+
+impl Reply {
+    /// Busy, and nothing more is known.
+    pub const TAKEN: Self = Self::Busy { lease_ends_in: None, is_far_back: false };
 }
 
 /// What follows from one frame.

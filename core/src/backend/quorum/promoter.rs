@@ -50,9 +50,7 @@ impl<N: Node> Contender<()> for Promoter<'_, N> {
         } else if votes.is_blocked_by(|reply| *reply == Reply::Rival) {
             Ok(Attempt::Deadlock)
         } else if votes.is_heard() {
-            Ok(Attempt::Busy(
-                self.line.as_ref().map_or(Busy::default(), |line| line.busy(votes.lease_ends_in())),
-            ))
+            Ok(Attempt::Busy(self.line.as_ref().map_or(Busy::default(), |line| line.busy(votes))))
         } else if cast.iter().any(Vote::is_unknown) {
             Ok(Attempt::Unknown(quorum.outage(votes)))
         } else {

@@ -95,7 +95,11 @@ impl<'a> Votes<'a> {
 
     /// When the first busy node becomes free by itself.
     pub fn lease_ends_in(self) -> Option<Duration> {
-        self.replies().filter_map(|reply| if let Reply::Busy(left) = reply { *left } else { None }).min()
+        self.replies()
+            .filter_map(
+                |reply| if let Reply::Busy { lease_ends_in: left, .. } = reply { *left } else { None },
+            )
+            .min()
     }
 
     /// The largest value that a majority reaches, given one from each node that has one.

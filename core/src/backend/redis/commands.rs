@@ -159,7 +159,7 @@ fn parse_mode(name: &[u8]) -> Option<Mode> {
 pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
     let (word, number, rest) = match (verb, value) {
         (Verb::Add(_), Value::Okay) => return Some(Reply::Yes),
-        (Verb::Add(_), Value::Nil) => return Some(Reply::Busy(None)),
+        (Verb::Add(_), Value::Nil) => return Some(Reply::TAKEN),
         (Verb::Add(_), _) | (Verb::Acquire(..), Value::Int(0)) => return None,
         (Verb::Find(_) | Verb::Fence(_) | Verb::Inspect, Value::Int(1)) => return None,
         (_, Value::Int(0)) => return Some(Reply::No),
@@ -175,9 +175,10 @@ pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
     let time = number.map(Duration::from_millis);
     Some(match (verb, word, rest) {
         // A key lives through the millisecond in which its lease ends.
-        (Verb::Acquire(..) | Verb::Promote(..), b"busy", []) => {
-            Reply::Busy(time.map(|left| left + Duration::from_millis(1)))
-        }
+        (Verb::Acquire(..) | Verb::Promote(..), b"busy" | b"behind", []) => Reply::Busy {
+            lease_ends_in: time.map(|left| left + Duration::from_millis(1)),
+            is_far_back: word == b"behind",
+        },
         (Verb::Acquire(..), b"permits", []) => Reply::Permits(number?.try_into().ok()?),
         (Verb::Promote(..), b"rival", []) => Reply::Rival,
         (Verb::Fence(_), b"fence", []) => Reply::Fence(number?),

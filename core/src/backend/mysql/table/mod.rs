@@ -79,7 +79,7 @@ impl Contender<Box<dyn Grant>> for Table {
         match client.run(&sql, undo, Limit::of(request)).map_err(|failure| client.error(failure))? {
             Ok(answer) if answer.changed == 0 => {
                 let retry_within = lease_left(answer.noted).filter(|left| !left.is_zero());
-                Ok(Attempt::Busy(Busy { wakes: false, retry_within }))
+                Ok(Attempt::Busy(Busy { retry_within, ..Busy::default() }))
             }
             Ok(_) => {
                 // `hold` is random. A pruning that fails is made up for by the next.

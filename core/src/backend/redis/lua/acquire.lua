@@ -21,5 +21,9 @@ if serve(ticket) and is_unused and has_room(mode) then
   return 1
 end
 
-if life ~= '' then enqueue(ticket, mode, rank, life, channel) end
-return busy()
+if life == '' or not queue then return busy() end
+enqueue(ticket, mode, rank, life, channel)
+local answer = busy()
+-- The first two watch for a release that nobody announces, on behalf of the rest.
+if redis.call('ZRANK', queue, ticket) >= 2 then answer[1] = 'behind' end
+return answer

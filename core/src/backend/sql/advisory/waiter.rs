@@ -11,7 +11,7 @@ use crate::clock::Instant;
 use crate::error::{Error, Result};
 
 fn busy<T>(progress: Progress) -> Attempt<T> {
-    Attempt::Busy(Busy { wakes: matches!(progress, Progress::Busy | Progress::Queued), retry_within: None })
+    Attempt::Busy(Busy { wakes: matches!(progress, Progress::Busy | Progress::Queued), ..Busy::default() })
 }
 
 pub struct Waiter {
