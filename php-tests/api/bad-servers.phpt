@@ -10,7 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $port = Port::reserve();
 $urls = [
-    ...['redis://', '://', 'redis://:1', 'redis://[::1', "redis://127.0.0.1\0:$port"],
+    ...['', ' ', 'redis://', '://', 'redis://:1', 'redis://[::1', "redis://127.0.0.1\0:$port"],
     ...['127.0.0.1:port', '127.0.0.1:65536', '127.0.0.1:-1', "http://127.0.0.1:$port", "mysql://127.0.0.1:$port"],
     ...["redis://127.0.0.1:$port/first", "redis://127.0.0.1:$port/-1"],
 ];
