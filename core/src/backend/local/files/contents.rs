@@ -53,9 +53,11 @@ pub fn issue_fence(shared: &SharedFile) -> io::Result<Option<u64>> {
         .ok_or_else(|| io::Error::other("the fencing token in the lock file is damaged"))?;
     // Checked after the clock was read, so the holder of a new file reads it later.
     let Some(status) = shared.status()? else { return Ok(None) };
-    // Its maker may not have removed the draft's name yet. The clock alone then keeps the order.
+    // Its maker may not have removed the draft's name yet. The clock alone must then keep the order.
     if is_writable(&status) {
         file.write_all_at(&fence.to_le_bytes(), 0)?;
+    } else if has_fence_ahead_of_clock(file)? {
+        return Err(io::Error::other("the lock file has a hard link, so no fencing token can be stored"));
     }
     Ok(Some(fence))
 }
