@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::alarm::{self, Alarm};
 use super::directory::Directory;
+use super::place::{self, Place};
 use super::shared_file::SharedFile;
 use super::sweep;
 use crate::backend::{Busy, Mode};
@@ -58,9 +59,11 @@ enum Position {
 }
 
 impl Turn {
-    /// With no lane it is first at once.
-    pub fn take(lane: Option<Lane>, locked: &SharedFile) -> io::Result<Self> {
-        let ticket = lane.map(|lane| (lane, lane.0 + Instant::now().as_nanos() / 1000 % LANE_LENGTH));
+    /// With no lane it is first at once. The line has the order of the places, so that the first
+    /// never yields, through a reader, to one that sleeps behind it.
+    pub fn take(lane: Option<Lane>, place: Option<Place>, locked: &SharedFile) -> io::Result<Self> {
+        let arrival = place.map_or_else(place::now, |place| place.arrival);
+        let ticket = lane.map(|lane| (lane, lane.0 + arrival % LANE_LENGTH));
         if let Some((_, ticket)) = ticket {
             range_lock::try_lock(locked.file()?, byte(ticket), Access::Read)?;
         }

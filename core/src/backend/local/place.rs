@@ -46,10 +46,10 @@ impl Place {
         Self { side, arrival, lapse: arrival + LIFE_MICROS }
     }
 
-    /// The place that an attempt has in the order. A writer that does not wait yet yields to nobody,
-    /// which keeps the plain lock fast.
-    pub fn of_attempt(mode: Mode, kept: Option<Self>) -> Option<Self> {
-        kept.or_else(|| (mode == Mode::Shared).then(|| Self::new(Side::Readers)))
+    /// The place that an attempt has in the order. A writer that does not wait yet has none, which
+    /// keeps the plain lock fast, unless it `gives_way` to those that its last release woke.
+    pub fn of_attempt(mode: Mode, kept: Option<Self>, gives_way: bool) -> Option<Self> {
+        kept.or_else(|| Side::of(mode).filter(|side| gives_way || *side == Side::Readers).map(Self::new))
     }
 
     /// True if it changed, and must be stored again.
@@ -71,6 +71,6 @@ impl Place {
     }
 }
 
-fn now() -> u64 {
+pub fn now() -> u64 {
     Instant::now().as_nanos() / 1000
 }

@@ -39,14 +39,15 @@ impl FileContender {
         };
         let may_join = request.pause.is_some() && self.turn.is_none();
         // Whoever has just woken a waiter goes behind it, rather than take the key back at once.
-        let defers = std::mem::take(file.has_rung.get_mut())
-            && may_join
-            && Lane::of(mode, 0).map_or(Ok(false), |lane| lane.is_occupied(&file.shared))?;
+        let gives_way = std::mem::take(file.has_rung.get_mut()) && may_join;
+        let defers =
+            gives_way && Lane::of(mode, 0).map_or(Ok(false), |lane| lane.is_occupied(&file.shared))?;
         if defers {
             self.join(&file, mode)?;
         }
         let verdict = if self.advance(&file)? || !defers {
-            protocol::enter(file.shared.file()?, mode, self.place, retry::patience(request))?
+            let place = Place::of_attempt(mode, self.place, gives_way);
+            protocol::enter(file.shared.file()?, mode, place, retry::patience(request))?
         } else {
             Err(Refusal::Taken)
         };
@@ -73,7 +74,7 @@ impl FileContender {
         if let Some(place) = self.place {
             protocol::store_place(file.shared.file()?, place)?;
         }
-        self.turn = Some(Turn::take(Lane::of(mode, 0), &file.shared)?);
+        self.turn = Some(Turn::take(Lane::of(mode, 0), self.place, &file.shared)?);
         Ok(())
     }
 

@@ -37,8 +37,8 @@ const WAITING_READERS: u64 = 2 << 60;
 const PLACES: Range<u64> = WAITING_WRITERS..3 << 60;
 
 /// `patience` limits the wait for `GUARD`. After an error, only closing the file frees all.
-pub fn enter(file: &File, mode: Mode, kept: Option<Place>, patience: Duration) -> io::Result<Verdict<()>> {
-    if let Some(place) = Place::of_attempt(mode, kept)
+pub fn enter(file: &File, mode: Mode, place: Option<Place>, patience: Duration) -> io::Result<Verdict<()>> {
+    if let Some(place) = place
         && let Some(within) = earlier_waiter(file, place)?
     {
         return Ok(Err(Refusal::Later(within)));

@@ -61,23 +61,6 @@ impl TableContender {
         }
     }
 
-    /// Whoever has just woken a waiter goes behind it, rather than take the key back at once.
-    fn joins_occupied_line(
-        &mut self,
-        table: &Arc<Attachment>,
-        request: &Request,
-        record: &Record,
-    ) -> io::Result<bool> {
-        let mode = request.claim.mode;
-        let joins = request.pause.is_some()
-            && self.waiter.is_none()
-            && Lane::of(mode, record.name.hash).map_or(Ok(false), |lane| lane.is_occupied(&table.shared))?;
-        if joins {
-            self.join(table, mode, record)?;
-        }
-        Ok(joins)
-    }
-
     fn join(&mut self, table: &Arc<Attachment>, mode: Mode, record: &Record) -> io::Result<()> {
         let waiter = Waiter::new(table, record, Side::of(mode), Lane::of(mode, record.name.hash))?;
         self.waiter = Some(Box::new(waiter));
@@ -91,15 +74,22 @@ impl TableContender {
         request: &Request,
         record: &Record,
     ) -> io::Result<Option<Verdict<(Entry, Instant)>>> {
-        let defers =
-            table.has_just_rung(record.name.bucket()) && self.joins_occupied_line(table, request, record)?;
+        let mode = request.claim.mode;
+        // Whoever has just woken a waiter goes behind it, rather than take the key back at once.
+        let gives_way =
+            table.has_just_rung(record.name.bucket()) && request.pause.is_some() && self.waiter.is_none();
+        let defers = gives_way
+            && Lane::of(mode, record.name.hash).map_or(Ok(false), |lane| lane.is_occupied(&table.shared))?;
+        if defers {
+            self.join(table, mode, record)?;
+        }
         let is_first = self.waiter.as_mut().map_or(Ok(false), |waiter| waiter.advance())?;
         if defers && !is_first {
             return Ok(table.is_in_place()?.then_some(Err(Refusal::Taken)));
         }
         let slots = table.slots();
         let kept = self.waiter.as_ref().and_then(|waiter| waiter.place());
-        let place = Place::of_attempt(request.claim.mode, kept);
+        let place = Place::of_attempt(mode, kept, gives_way);
         let entry = match retry::briefly(retry::patience(request), || slots.enter(record, place)) {
             Ok(Some(Ok(entry))) => entry,
             _ if !table.is_in_place()? => return Ok(None),

@@ -31,10 +31,11 @@ impl Waiter {
     ) -> io::Result<Self> {
         let bucket = record.name.bucket();
         let bell = table.open_bell(bucket)?;
-        let turn = Turn::take(lane, &table.shared)?;
+        let place = side.map(Place::new);
+        let turn = Turn::take(lane, place, &table.shared)?;
         let mut this = Self { table: table.clone(), bucket, turn, bell, place: None };
         let queue = |place| table.slots().queue(record, place).map(|entry| (place, entry));
-        this.place = side.map(Place::new).map(queue).transpose()?;
+        this.place = place.map(queue).transpose()?;
         Ok(this)
     }
 

@@ -1,12 +1,14 @@
 //! Order and wake-ups.
 
+use std::fs::File;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::owner::{attempt, on_both};
-use crate::backend::Attempt;
+use super::owner::{Owner, attempt, on_both};
 use crate::backend::Mode::{Exclusive, Shared};
+use crate::backend::{Attempt, Kind};
+use crate::sys::range_lock;
 
 #[test]
 fn readers_and_writers_yield_to_earlier_waiters_of_the_other_side() {
@@ -23,6 +25,33 @@ fn readers_and_writers_yield_to_earlier_waiters_of_the_other_side() {
         assert!(next_writer.retry().unwrap().release());
         assert!(late_reader.retry().is_some());
     });
+}
+
+#[test]
+fn a_writer_that_comes_straight_back_yields_to_the_reader_it_woke() {
+    on_both(|owner| {
+        let writer = owner();
+        let held = writer.take("key", Exclusive);
+        let mut reader = owner().wait_for("key", Shared);
+        assert!(held.release());
+        let mut again = writer.wait_for("key", Exclusive);
+        assert!(reader.retry().unwrap().release());
+        assert!(again.retry().is_some());
+    });
+}
+
+/// Else the first in line could yield to a reader that yields to a writer asleep behind it.
+#[test]
+fn a_writer_has_one_time_of_arrival_for_its_place_and_its_ticket() {
+    let directory = tempfile::tempdir().unwrap();
+    let owner = Owner::new(Kind::File, directory.path());
+    let _held = owner.take("key", Exclusive);
+    let file = File::open(directory.path().read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
+    let arrival = |base: u64| range_lock::find(&file, base..2 * base - 1).unwrap().unwrap().start % (1 << 42);
+    for _ in 0..100 {
+        let _waiting = owner.wait_for("key", Exclusive);
+        assert_eq!(arrival(1 << 60), arrival(1 << 62));
+    }
 }
 
 #[test]
