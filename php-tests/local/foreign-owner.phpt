@@ -12,7 +12,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $target = TempDir::create();
 symlink($target, $link = TempDir::create() . '/link');
-lchown($link, 60001);
+@lchown($link, 60001) or throw new RuntimeException('this test needs CAP_CHOWN and a user id 60001');
 foreach ([false, true] as $memory) {
     $lock = new CacheLock('key', $link, $memory);
     Expect::throws(BackendException::class, $lock->tryLock(...), 'another user');
@@ -26,7 +26,7 @@ chmod(glob("$target/*")[0], 0644);
 
 $peer = new Peer();
 Expect::false($peer->run(function ($context) use ($target) {
-    posix_setuid(60001) or throw new RuntimeException('cannot change user');
+    posix_setuid(60001) or throw new RuntimeException('this test needs CAP_SETUID');
     return ($context->lock = new CacheLock('key', $target))->tryLock();
 }));
 $peer->begin(fn ($context) => $context->lock->lock());

@@ -13,7 +13,9 @@ function lockAs(int $user, string $path, bool $memory): Peer
 {
     $peer = new Peer();
     $peer->run(function ($context) use ($user, $path, $memory) {
-        posix_setgid($user) && posix_setuid($user) or throw new RuntimeException('cannot change user');
+        if (!posix_setgid($user) || !posix_setuid($user)) {
+            throw new RuntimeException("this test needs CAP_SETUID, CAP_SETGID and a user id $user");
+        }
         umask(077);
         $context->lock = new CacheLock('key', $path, $memory, retryInterval: 600);
     });
