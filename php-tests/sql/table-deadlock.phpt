@@ -3,7 +3,7 @@ Table: a statement that loses a SQL deadlock is repeated
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Testing\{Backend, Cleanup, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -16,6 +16,7 @@ $row = "id = UNHEX(SHA2('key', 256))";
 
 // The release queues for the row, and the rival, which is too heavy to be the victim, queues behind it.
 $rival->beginTransaction();
+Cleanup::add(fn () => $rival->inTransaction() && $rival->rollBack());
 $rival->exec('INSERT INTO ballast VALUES ' . implode(',', array_fill(0, 100, '(1)')));
 $rival->query("SELECT * FROM locks WHERE $row LOCK IN SHARE MODE")->fetchAll();
 $lock->begin('unlock');
