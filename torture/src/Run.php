@@ -40,7 +40,7 @@ final class Run
             $nemesis->step();
             $tend();
             if (Clock::now() > $faultsBegan + $nextCheck && $nextCheck < 60) {
-                $nextCheck *= 1.5;
+                $nextCheck *= 1.3;
                 if ($checker->violations()) {
                     break;
                 }

@@ -1,0 +1,32 @@
+# shellcheck shell=bash disable=SC2154
+# The torture stage of scripts/test, which sets $root and $scratch.
+
+# torture_round STATUS PATTERN ARGUMENT...: passes if scripts/torture exits so and prints the pattern.
+torture_round() {
+    local expected=$1 pattern=$2 output status=0
+    shift 2
+    output=$("$root/scripts/torture" --seed 1 "$@" 2>&1) || status=$?
+    if ((status == expected)) && grep -q "$pattern" <<<"$output"; then
+        echo "$*: ${output##*$'\n'}"
+        tally 1 0
+    else
+        printf '%s\nfailed: scripts/torture --seed 1 %s\n' "$output" "$*"
+        tally 0 1
+    fi
+}
+
+stage_torture() {
+    say "A short round of torture, and three broken locks that it must catch"
+    local group backend flaw
+    for group in "file redis cluster memcached mysql postgres" "memory redlock sentinel memcached-quorum mysql-table"; do
+        for backend in $group; do
+            torture_round 0 ' 0 violations$' --backend "$backend" --seconds 5
+        done &
+    done
+    wait
+    # Each ends at its first violation, long before the time is up.
+    for flaw in no-owner-check two-of-five empty-restart; do
+        torture_round 1 'conflicting holds overlap' --break "$flaw" --seconds 180 &
+    done
+    wait
+}
