@@ -13,7 +13,7 @@ pub const MAX_TOKEN_BYTES: usize = 1024;
 /// The default token is empty; backends without leases get it, as they store none.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Token {
-    value: Arc<[u8]>,
+    value: Option<Arc<[u8]>>,
     chosen: bool,
 }
 
@@ -21,7 +21,7 @@ impl Token {
     /// `<uuid>:<host>:<pid>`
     pub fn generate() -> Self {
         let value = format!("{}:{}:{}", Uuid::new_v4(), host_name(), Process::current().id());
-        Self { value: value.as_bytes().into(), chosen: false }
+        Self { value: Some(value.as_bytes().into()), chosen: false }
     }
 
     pub fn chosen(value: &[u8]) -> Result<Self> {
@@ -32,11 +32,11 @@ impl Token {
         if has_marker(value) {
             return Err(reserved("token"));
         }
-        Ok(Self { value: value.into(), chosen: true })
+        Ok(Self { value: Some(value.into()), chosen: true })
     }
 
     pub fn as_bytes(&self) -> &[u8] {
-        &self.value
+        self.value.as_deref().unwrap_or_default()
     }
 
     /// A chosen token may also belong to another hold, so nothing may be cleaned up by it on a guess.
