@@ -28,7 +28,7 @@ Expect::throws(BackendException::class, fn () => $promoter->promote(0), 'TRYAGAI
 $migration->finish();
 Expect::true($reader->isHeld() && $reader->promote(0) && $reader->unlock());
 Expect::true($permit->isHeld() && $permit->unlock());
-// If its last request was under way at the timeout, this hold can no longer change, but it stands.
+Expect::true($promoter->isHeld());
 Expect::false($backend->lock('{job}promoted')->tryLock());
 Expect::true($promoter->unlock());
 Expect::false($promoter->isLocked());

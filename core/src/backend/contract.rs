@@ -45,6 +45,9 @@ pub enum Lifetime {
 /// the call. On an error, which also follows a fork, give up and pass it on.
 pub type Interrupt<'a> = &'a dyn Fn() -> Result<()>;
 
+/// The least time that a server gets to answer, however near the deadline is.
+pub const ANSWER_GRACE: Duration = Duration::from_millis(250);
+
 pub struct Request<'a> {
     /// A generated token is new for each attempt.
     pub claim: &'a Claim,

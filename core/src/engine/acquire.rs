@@ -105,7 +105,7 @@ impl Lock {
                 return self.take(waiting.host, hold, false).map(|()| true);
             }
             // Once may be a pause of this process; twice means a lease too short for the server.
-            hold.grant.release(&hold.claim(), Instant::NEVER)?;
+            self.release_lost(&hold);
             if std::mem::replace(&mut was_late, true) {
                 return Err(Error::backend(
                     self.address(),

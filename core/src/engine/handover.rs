@@ -35,7 +35,10 @@ impl Lock {
         let resumed = self.timed(host, patience, |waiting| {
             waiting.attempts = 1;
             let sent = patience.started;
-            let successor = (!keep_token).then(|| self.policy.next_token());
+            // With the same token again, every taker would win.
+            let differs = |next: &Token| next.as_bytes() != token.as_bytes();
+            let successor = (!keep_token)
+                .then(|| Some(self.policy.next_token()).filter(differs).unwrap_or_else(Token::generate));
             let swap = successor.as_ref().map(|successor| (successor, self.policy.first_lease()));
             let Some(Resumed { grant, mode, lease }) =
                 self.server.backend.clone().resume(&self.key, &token, swap)?

@@ -7,9 +7,8 @@ use std::time::Duration;
 
 use super::hold::Hold;
 use super::options::Policy;
-use super::waiting::ANSWER_GRACE;
 use super::{Event, EventKind, Host, Options, Server, registry, stats};
-use crate::backend::{Feature, Holder, Kind, Mode};
+use crate::backend::{ANSWER_GRACE, Feature, Holder, Kind, Mode};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -190,14 +189,21 @@ impl Lock {
         let released = if self.give_up(held) {
             hold.grant.release(&hold.claim(), Instant::NEVER)
         } else {
-            // The server may keep the key a little longer than it was certain. The answer changes nothing.
-            let _ = hold.grant.release(&hold.claim(), Instant::after(ANSWER_GRACE));
+            self.release_lost(hold);
             Ok(false)
         };
         match released {
             Ok(true) => self.report(host, EventKind::Released, Some(hold)).map(|()| true),
             Ok(false) => self.report_loss(host, held).map(|()| false),
             Err(error) => Err(self.report_error(host, error, Some(hold))),
+        }
+    }
+
+    /// The server may keep a key a little longer than it was certain. But a chosen token on it may
+    /// by now be another hold's.
+    pub(super) fn release_lost(&self, hold: &Hold) {
+        if !(hold.token.is_chosen() && self.policy.has_lease()) {
+            let _ = hold.grant.release(&hold.claim(), Instant::after(ANSWER_GRACE));
         }
     }
 

@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use super::Host;
 use super::options::Policy;
-use crate::backend::{Attempt, Busy, Claim, Contender, Request};
+use crate::backend::{ANSWER_GRACE, Attempt, Busy, Claim, Contender, Request};
 use crate::clock::{Instant, Lease, jitter};
 use crate::error::{Error, Result};
 use crate::sys::Process;
 
-/// The least time that a server gets to answer, however near the deadline is.
-pub(super) const ANSWER_GRACE: Duration = Duration::from_millis(250);
 /// Bounds the delay of a signal that arrives just before a sleep begins.
 const SLICE: Duration = Duration::from_millis(100);
 const FIRST_BACKOFF: Duration = Duration::from_millis(1);

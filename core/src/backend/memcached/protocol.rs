@@ -35,6 +35,8 @@ pub enum Progress {
     Reading,
     Writing {
         cas: u64,
+        /// The item's lease as read.
+        left: Lease,
     },
     /// Taking back what was added to a server without CAS.
     Undoing,
@@ -116,7 +118,7 @@ impl Node for MemcachedNode {
         if let (Progress::Start, Verb::Release(_)) = (&progress, &op.verb)
             && let Some(cas) = memory.remove(&remembered_as(op))
         {
-            *progress = Progress::Writing { cas };
+            *progress = Progress::Writing { cas, left: Lease::Endless };
         }
         let command = |meta_op| MetaCommand::new(meta_op, item_name(&op.key));
         let store = |token: &Token, lease| {
@@ -125,9 +127,9 @@ impl Node for MemcachedNode {
         let command = match (&*progress, &op.verb) {
             (Progress::Undoing, _) | (_, Verb::Break) => command(MetaOp::Delete),
             (_, Verb::Add(lease)) => store(&op.token, *lease).flag("ME").flag("c"),
-            (Progress::Writing { cas }, verb) => match verb {
+            (Progress::Writing { cas, left }, verb) => match verb {
                 Verb::Extend(Expiry::AtLeast(lease) | Expiry::Exactly(lease)) => store(&op.token, *lease),
-                Verb::Find(Some((successor, lease))) => store(successor, *lease),
+                Verb::Find(Some(successor)) => store(successor, *left),
                 _ => command(MetaOp::Delete),
             }
             .flag(format!("C{cas}")),
@@ -168,12 +170,12 @@ impl Node for MemcachedNode {
                 match judge(op, value, left) {
                     Some(reply) => Step::Done(reply),
                     None if cas()? == 0 => Step::Refused(CAS_DISABLED.into()),
-                    None => proceed(progress, Progress::Writing { cas: cas()? }),
+                    None => proceed(progress, Progress::Writing { cas: cas()?, left }),
                 }
             }
             (Progress::Writing { .. }, _, ReturnCode::Ex) => proceed(progress, Progress::Reading),
-            (Progress::Writing { .. }, Verb::Find(Some((_, lease))), ReturnCode::Hd) => {
-                Step::Done(Reply::Found(Mode::Exclusive, *lease))
+            (Progress::Writing { left, .. }, Verb::Find(_), ReturnCode::Hd) => {
+                Step::Done(Reply::Found(Mode::Exclusive, *left))
             }
             (Progress::Writing { .. }, _, ReturnCode::Hd) | (_, Verb::Break, ReturnCode::Hd) => {
                 Step::Done(Reply::Yes)

@@ -7,8 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::contender::Acquirer;
-use super::grant::QuorumGrant;
-use super::panel::{AWHILE, BRIEFLY, Hurry, Panel, Sessions};
+use super::panel::{AWHILE, Hurry, Panel, Sessions};
 use super::votes::{Vote, Votes};
 use super::{Listener, Node, Op, Reply, Verb};
 use crate::backend::{Backend, Claim, Contender, Grant, Holder, Kind, Lifetime, Mode, Renewal, Resumed};
@@ -23,6 +22,7 @@ pub struct Quorum<N: Node> {
     pub(super) nodes: Vec<Arc<N>>,
     /// For one question to all nodes.
     pub(super) timeout: Duration,
+    pub(super) connect_timeout: Duration,
     pub(super) foreground: Pool<Sessions<N>>,
     /// For the renewal thread.
     pub(super) background: Pool<Sessions<N>>,
@@ -53,6 +53,11 @@ impl<N: Node> Quorum<N> {
         let address = names.join(",");
         let quorum = Arc::new(Self {
             timeout: nodes.iter().map(|node| node.transport().timeout).max().unwrap_or_default(),
+            connect_timeout: nodes
+                .iter()
+                .map(|node| node.transport().connect_timeout)
+                .max()
+                .unwrap_or_default(),
             has_queues: nodes.iter().any(|node| node.listener().is_some()),
             nodes,
             foreground: Pool::default(),
@@ -84,15 +89,16 @@ impl<N: Node> Quorum<N> {
 
     /// Names each node that failed, and why.
     pub(super) fn outage(&self, votes: Votes) -> Error {
-        let named = self
-            .nodes
-            .iter()
-            .zip(votes.0)
-            .filter_map(|(node, vote)| Some(format!("{}: {}", node.name(), vote.failure()?.cause)));
+        let named = self.nodes.iter().zip(votes.0).filter_map(|(node, vote)| match vote {
+            Vote::Cast(Err(failure)) => Some(format!("{}: {}", node.name(), failure.cause)),
+            Vote::NotAsked => {
+                Some(format!("{}: an earlier change to this lock went unanswered", node.name()))
+            }
+            _ => None,
+        });
         let causes = named.collect::<Vec<_>>().join("; ");
         match self.nodes.len() {
-            1 if !causes.is_empty() => Error::Backend(causes),
-            _ if causes.is_empty() => Error::Backend("an earlier change to this lock went unanswered".into()),
+            1 => Error::Backend(causes),
             all => Error::Backend(format!("no majority of the {all} servers: {causes}")),
         }
     }
@@ -181,65 +187,6 @@ impl<N: Node> Backend for QuorumBackend<N> {
         token: &Token,
         successor: Option<(&Token, Lease)>,
     ) -> Result<Option<Resumed>> {
-        /// Two takers can split an even number of nodes; each then puts its share back and tries again.
-        const TRIES: u32 = 4;
-        let find = |token: &Token, successor: Option<(&Token, Lease)>| {
-            let successor = successor.map(|(token, lease)| (token.clone(), lease));
-            Op { token: token.clone(), ..Op::on_key(key, Verb::Find(successor)) }
-        };
-        let mut panel = self.quorum.panel(Instant::NEVER);
-        for tries_left in (0..TRIES).rev() {
-            let hurry = |votes: Votes| {
-                if votes.is_won() {
-                    Hurry::Stop
-                } else {
-                    Hurry::for_majority(votes, Hurry::Stop).max(Hurry::Within(AWHILE))
-                }
-            };
-            let cast = panel.ask(|_| Some(find(token, successor)), hurry)?;
-            let votes = Votes(&cast);
-            let found = || {
-                votes.replies().filter_map(|reply| {
-                    if let Reply::Found(mode, lease) = reply { Some((*mode, *lease)) } else { None }
-                })
-            };
-            if votes.is_won() {
-                // Nodes differ after a promotion; exclusive needs a majority of its own.
-                let is_exclusive =
-                    found().filter(|(mode, _)| *mode == Mode::Exclusive).count() >= votes.majority();
-                let mode = found()
-                    .map(|(mode, _)| mode)
-                    .find(|mode| *mode != Mode::Exclusive)
-                    .filter(|_| !is_exclusive);
-                let leases = found()
-                    .filter(|(mode, _)| !is_exclusive || *mode == Mode::Exclusive)
-                    .map(|(_, lease)| lease);
-                let lease = successor
-                    .map(|(_, lease)| lease)
-                    .or(votes.agreed(leases))
-                    .unwrap_or(Lease::Finite(Duration::ZERO));
-                let grant = Box::new(QuorumGrant::new(self.quorum.clone(), None));
-                return Ok(Some(Resumed { grant, mode: mode.unwrap_or(Mode::Exclusive), lease }));
-            }
-            let is_split = successor.is_some() && found().next().is_some();
-            if let Some((ours, lease)) = successor {
-                let touched =
-                    |node: usize| cast[node].is_yes() || (cast[node].is_unknown() && !ours.is_chosen());
-                let undo = if tries_left == 0 {
-                    Op { verb: Verb::Release(None), ..find(ours, None) }
-                } else {
-                    find(ours, Some((token, lease)))
-                };
-                panel.ask(|node| touched(node).then(|| undo.clone()), |_| Hurry::Within(BRIEFLY))?;
-            }
-            if !votes.is_heard() {
-                return Err(self.quorum.outage(votes));
-            }
-            if !is_split {
-                break;
-            }
-            std::thread::sleep(BRIEFLY.mul_f64(crate::clock::jitter()));
-        }
-        Ok(None)
+        super::resume::resume(&self.quorum, key, token, successor)
     }
 }

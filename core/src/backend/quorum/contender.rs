@@ -37,11 +37,11 @@ impl<N: Node> Acquirer<N> {
     fn round(&self, request: &Request, verb: impl Fn(usize) -> Verb) -> Result<Attempt<()>> {
         let claim = request.claim;
         let stays = request.pause.is_some();
-        let mut panel = self.quorum.panel(request.cutoff);
-        panel.interrupt = Some(request.interrupt);
+        let mut panel = Panel::for_attempt(&self.quorum, request);
         let hurry = |votes: Votes| {
-            let grace = Hurry::Within(if votes.can_be_won() && !stays { AWHILE } else { BRIEFLY });
-            Hurry::for_majority(votes, grace)
+            // A late grant to a chosen token could not be given back.
+            let matters = claim.token.is_chosen() || (votes.can_be_won() && !stays);
+            Hurry::for_majority(votes, Hurry::Within(if matters { AWHILE } else { BRIEFLY }))
         };
         let cast = match panel.ask(|node| Some(Op::on(claim, verb(node))), hurry) {
             Ok(cast) => cast,
@@ -82,7 +82,6 @@ impl<N: Node> Acquirer<N> {
             return Ok(());
         }
         // The next attempt has the same token, so this release must not be able to overtake it.
-        panel.interrupt = None;
         let undone = panel.ask(undo, |_| Hurry::UntilTimeout)?;
         if undone.iter().any(Vote::is_unknown) { Err(self.quorum.outage(Votes(&undone))) } else { Ok(()) }
     }

@@ -7,7 +7,7 @@ use super::panel::{AWHILE, Hurry};
 use super::promoter::Promoter;
 use super::votes::{Failure, Vote, Votes};
 use super::{Node, Op, Quorum, Reply, Verb};
-use crate::backend::{Claim, Contender, Expiry, Grant};
+use crate::backend::{Claim, Contender, Expiry, Grant, Mode};
 use crate::clock::Instant;
 use crate::error::Result;
 use crate::token::Token;
@@ -15,19 +15,25 @@ use crate::token::Token;
 pub(super) struct QuorumGrant<N: Node> {
     pub quorum: Arc<Quorum<N>>,
     ticket: Option<Token>,
-    /// Nodes, as bits, that did not answer a request to weaken the hold. It may still run there,
+    /// Nodes, as bits, that did not answer a request to shorten the lease. It may still run there,
     /// so they never count for this hold again.
     doubted: AtomicU64,
+    /// The same for a demotion: they count only for reading.
+    doubted_as_writer: AtomicU64,
 }
 
 impl<N: Node> QuorumGrant<N> {
     pub fn new(quorum: Arc<Quorum<N>>, ticket: Option<Token>) -> Self {
-        Self { quorum, ticket, doubted: AtomicU64::new(0) }
+        Self { quorum, ticket, doubted: AtomicU64::new(0), doubted_as_writer: AtomicU64::new(0) }
     }
 
     /// The operation for one node, unless it is doubted.
     pub fn op(&self, node: usize, claim: &Claim, verb: Verb) -> Option<Op> {
-        (self.doubted.load(Ordering::SeqCst) & (1 << node) == 0).then(|| Op::on(claim, verb))
+        let mut doubted = self.doubted.load(Ordering::SeqCst);
+        if claim.mode == Mode::Exclusive || matches!(verb, Verb::Promote(..)) {
+            doubted |= self.doubted_as_writer.load(Ordering::SeqCst);
+        }
+        (doubted & (1 << node) == 0).then(|| Op::on(claim, verb))
     }
 
     /// Asks the nodes that `include` picks, and waits for all that are up.
@@ -35,8 +41,9 @@ impl<N: Node> QuorumGrant<N> {
         let hurry = |votes: Votes| Hurry::for_majority(votes, Hurry::UntilTimeout).max(Hurry::Within(AWHILE));
         let op = |node| self.op(node, claim, verb.clone()).filter(|_| include(node));
         let cast = self.quorum.panel(Instant::NEVER).ask(op, hurry)?;
+        let doubted = if matches!(verb, Verb::Demote) { &self.doubted_as_writer } else { &self.doubted };
         for (node, _) in cast.iter().enumerate().filter(|(_, vote)| vote.is_unknown()) {
-            self.doubted.fetch_or(1 << node, Ordering::SeqCst);
+            doubted.fetch_or(1 << node, Ordering::SeqCst);
         }
         Ok(cast)
     }
@@ -61,6 +68,12 @@ impl<N: Node> Grant for QuorumGrant<N> {
             let again = self.quorum.panel(cutoff).ask(|_| Some(release.clone()), hurry)?;
             for (first, second) in cast.iter_mut().zip(again).filter(|(first, _)| first.reply().is_none()) {
                 *first = match (first.failure(), second.reply()) {
+                    // The first request may yet run, and would end a later hold with this token.
+                    (Some(Failure { cause, may_have_run: true }), Some(_)) if claim.token.is_chosen() => {
+                        let cause =
+                            format!("{cause}; the lock is free, but its token is not safe to use again");
+                        Vote::Cast(Err(Failure { cause, may_have_run: false }))
+                    }
                     // The first request may be what removed it.
                     (Some(Failure { cause, may_have_run: true }), Some(Reply::No)) => {
                         let cause = format!("{cause}; the lock is free, but may have been lost before");

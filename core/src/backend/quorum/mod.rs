@@ -13,6 +13,7 @@ mod node;
 mod panel;
 mod promoter;
 mod renewal;
+mod resume;
 mod session;
 mod votes;
 

@@ -38,8 +38,8 @@ pub enum Verb {
     /// `Yes` if the token holds the key in at least this mode. `Extend` checks the same first.
     Verify,
     Extend(Expiry),
-    /// Looks for the token's hold, and may give it to a successor: `Found` or `No`.
-    Find(Option<(Token, Lease)>),
+    /// Looks for the token's hold, and may give it, with its expiry, to a successor: `Found` or `No`.
+    Find(Option<Token>),
     /// Issues the next fencing token, or raises the counter to the one given: `Fence` or `No`.
     Fence(Option<u64>),
     /// `Holder`, or `No` if the key is free.

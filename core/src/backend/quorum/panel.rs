@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::session::Session;
 use super::votes::{Vote, Votes};
 use super::{Node, Op, Quorum};
-use crate::backend::Interrupt;
+use crate::backend::{ANSWER_GRACE, Interrupt, Request};
 use crate::clock::Instant;
 use crate::error::Result;
 use crate::net::{Pool, Ready, poll};
@@ -47,8 +47,9 @@ pub(super) struct Panel<'a, N: Node> {
     sessions: Sessions<N>,
     process: Process,
     is_cleaning_up: bool,
-    pub cutoff: Instant,
-    pub interrupt: Option<Interrupt<'a>>,
+    cutoff: Instant,
+    grace: Duration,
+    interrupt: Option<Interrupt<'a>>,
 }
 
 impl<'a, N: Node> Panel<'a, N> {
@@ -63,8 +64,17 @@ impl<'a, N: Node> Panel<'a, N> {
             process: Process::current(),
             is_cleaning_up: false,
             cutoff,
+            grace: Duration::ZERO,
             interrupt: None,
         }
+    }
+
+    /// For an attempt. With a chosen token it runs to its end, as an unknown outcome cannot be undone.
+    pub fn for_attempt(quorum: &'a Arc<Quorum<N>>, request: &Request<'a>) -> Self {
+        let mut panel = quorum.panel(request.cutoff);
+        panel.grace = ANSWER_GRACE;
+        panel.interrupt = Some(request.interrupt).filter(|_| !request.claim.token.is_chosen());
+        panel
     }
 
     /// Asks each node for which `op` has an operation.
@@ -98,9 +108,10 @@ impl<'a, N: Node> Panel<'a, N> {
             return Ok(votes);
         }
         let started = Instant::now();
-        let deadline = self.cutoff.min(started + self.quorum.timeout);
+        let (mut connected_at, mut last_heard) = (started, started);
+        let first_deadline = self.deadline(started, started, started);
         for (node, session) in self.sessions.iter_mut().enumerate() {
-            session.begin_round(deadline);
+            session.begin_round(first_deadline);
             for (slot, op) in (0..count).filter_map(|slot| Some((slot, op(slot, node)?))) {
                 votes[slot * nodes + node] = Vote::Pending;
                 session.submit(slot, op, self.is_cleaning_up);
@@ -118,6 +129,9 @@ impl<'a, N: Node> Panel<'a, N> {
             }
             let hurry = votes.chunks(nodes).map(|votes| hurry(Votes(votes))).max().unwrap_or(Hurry::Stop);
             let now = Instant::now();
+            connected_at = if self.sessions.iter().any(Session::is_connecting) { now } else { connected_at };
+            last_heard = if ready.is_empty() { last_heard } else { now };
+            let deadline = self.deadline(started, connected_at, last_heard);
             let extra = if hurry == Hurry::UntilTimeout {
                 Duration::ZERO
             } else {
@@ -132,6 +146,12 @@ impl<'a, N: Node> Panel<'a, N> {
                 if hurry != Hurry::Stop {
                     self.mark_overdue(&mut votes, now.since(started));
                 }
+                if now >= deadline && std::ptr::eq(self.pool, &self.quorum.background) {
+                    // A short lease cannot wait a whole timeout to learn that only the connection is dead.
+                    self.sessions
+                        .iter_mut()
+                        .for_each(|session| session.retire_silent(now.since(started) / 2));
+                }
                 return Ok(votes);
             };
             ready = self.poll(until.min(now + AWHILE / 2));
@@ -141,6 +161,12 @@ impl<'a, N: Node> Panel<'a, N> {
                 ready = self.poll(now);
             }
         }
+    }
+
+    /// Connecting has its own timeout. A server that keeps answering gets its grace past the cutoff anew.
+    fn deadline(&self, started: Instant, connected_at: Instant, last_heard: Instant) -> Instant {
+        let timed_out = connected_at.min(started + self.quorum.connect_timeout) + self.quorum.timeout;
+        timed_out.min(self.cutoff.max(last_heard + self.grace))
     }
 
     fn poll(&self, until: Instant) -> Ready {

@@ -3,7 +3,7 @@
 use super::contender::wait_in;
 use super::grant::QuorumGrant;
 use super::line::Line;
-use super::panel::{AWHILE, Hurry};
+use super::panel::{AWHILE, Hurry, Panel};
 use super::votes::{Vote, Votes};
 use super::{Node, Reply, Verb};
 use crate::backend::{Attempt, Busy, Claim, Contender, Request};
@@ -33,9 +33,10 @@ impl<N: Node> Contender<()> for Promoter<'_, N> {
         }
         let place = |node| self.line.as_ref().map(|line| line.ranked_place(node, stays));
         let promote = |node| self.grant.op(node, claim, Verb::Promote(lease, place(node)));
-        let cast = quorum
-            .panel(request.cutoff)
-            .ask(promote, |votes| Hurry::for_majority(votes, Hurry::Within(AWHILE)))?;
+        let cast = Panel::for_attempt(quorum, request)
+            .ask(promote, |votes| Hurry::for_majority(votes, Hurry::Within(AWHILE)));
+        // An interrupted attempt may have promoted any node.
+        let cast = cast.inspect_err(|_| self.partial = Some((claim.clone(), u64::MAX)))?;
         let votes = Votes(&cast);
         if votes.is_won() {
             self.partial = None;

@@ -58,6 +58,8 @@ struct Call<N: Node> {
     is_clean_up: bool,
     /// Why it was last postponed.
     setback: Option<String>,
+    /// It takes back a grant that does not count, for this reason.
+    fails_with: Option<String>,
     /// Some request of it has been written.
     may_have_run: bool,
 }
@@ -74,6 +76,7 @@ impl<N: Node> Call<N> {
             rerouted: false,
             is_clean_up: false,
             setback: None,
+            fails_with: None,
             may_have_run: false,
         }
     }
@@ -138,11 +141,15 @@ impl<N: Node> Session<N> {
     /// Reads what came while nobody looked, and so finds closed connections before they get a request.
     pub fn catch_up(&mut self) {
         self.drive(|link| link.connection.socket.receive(), true);
+        self.retire_silent(self.node.transport().timeout);
+    }
+
+    /// Gives no more calls to connections that have owed an answer for this long.
+    pub fn retire_silent(&mut self, limit: Duration) {
         let now = Instant::now();
-        let transport = self.node.transport();
         let mut repeats = Vec::new();
         for link in self.links.iter_mut().filter(|link| !link.is_idle() && !link.retired) {
-            link.retired = now.since(link.silent_since) >= transport.timeout;
+            link.retired = link.connection.socket.is_connected() && now.since(link.silent_since) >= limit;
             if link.retired {
                 self.node.forget_route();
                 repeats.extend(link.releases_to_repeat());
@@ -186,6 +193,10 @@ impl<N: Node> Session<N> {
         self.links.iter().filter(owing).map(|link| link.silent_since).max().or(postponed)
     }
 
+    pub fn is_connecting(&self) -> bool {
+        self.links.iter().any(|link| !link.connection.socket.is_connected())
+    }
+
     pub fn has_unsent(&self) -> bool {
         self.links.iter().any(|link| !link.unsent.is_empty() && !link.retired)
     }
@@ -200,7 +211,7 @@ impl<N: Node> Session<N> {
         let mut calls = on_links.chain(self.postponed.iter().map(|(_, call)| call));
         let call = calls.find(|call| call.round == self.round && call.slot == slot);
         let may_have_run = call.is_none_or(|call| call.may_have_run);
-        let stage = match call.and_then(|call| call.setback.as_ref()) {
+        let stage = match call.and_then(|call| call.fails_with.as_ref().or(call.setback.as_ref())) {
             Some(setback) => format!("of retries; {setback}"),
             None if may_have_run => "waiting for an answer".into(),
             None => "connecting".into(),
@@ -314,13 +325,17 @@ impl<N: Node> Session<N> {
                 self.retry_once(call, cause);
             }
             Step::Unconfirmed(cause) => {
-                // The caller's own release will follow the new route, and may miss this server.
-                if matches!(call.op.verb, Verb::Add(_) | Verb::Acquire(..)) {
-                    let release = Op { verb: Verb::Release(None), ..call.op.clone() };
-                    link.unsent.push_back(Call::abandoned(release));
-                }
                 self.node.forget_route();
-                self.fail(call, cause);
+                if matches!(call.op.verb, Verb::Add(_) | Verb::Acquire(..)) {
+                    // Taken back here and now: the caller's release would follow the new route.
+                    let release = Op { verb: Verb::Release(None), ..call.op };
+                    link.unsent.push_back(Call {
+                        fails_with: Some(cause),
+                        ..Call::new(release, call.round, call.slot)
+                    });
+                } else {
+                    self.fail(call, cause);
+                }
             }
         }
         Ok(())
@@ -364,7 +379,8 @@ impl<N: Node> Session<N> {
 
     fn answer(&mut self, call: &Call<N>, answer: Answer) {
         if call.round == self.round {
-            self.answers.push((call.slot, answer));
+            let refused = call.fails_with.clone().map(|cause| Err(Failure { cause, may_have_run: true }));
+            self.answers.push((call.slot, refused.unwrap_or(answer)));
         }
     }
 }

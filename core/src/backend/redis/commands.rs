@@ -9,6 +9,7 @@ use super::side_key::side_key;
 use crate::backend::quorum::{Op, Place, Reply, Verb};
 use crate::backend::{Expiry, Holder, Mode};
 use crate::clock::{Lease, unix_time};
+use crate::token::Token;
 
 pub(super) struct Script {
     /// Its bit in the set of scripts that a connection has sent whole.
@@ -95,9 +96,7 @@ pub(super) fn command(op: &Op, keys: Keys, known: &mut u16) -> Cmd {
         Verb::Promote(lease, place) => {
             with(call(&PROMOTE), |call| at(call.arg(millis(*lease)), place.as_ref()))
         }
-        Verb::Release(ticket) => {
-            with(call(&RELEASE), |call| call.arg(ticket.as_ref().map_or(&[][..], |ticket| ticket.as_bytes())))
-        }
+        Verb::Release(ticket) => with(call(&RELEASE), |call| call.arg(or_empty(ticket))),
         Verb::Verify => with(call(&EXTEND), |call| call.arg(mode()).arg("verify")),
         Verb::Extend(Expiry::AtLeast(lease)) => {
             with(call(&EXTEND), |call| call.arg(mode()).arg("at-least").arg(millis(*lease)))
@@ -105,10 +104,7 @@ pub(super) fn command(op: &Op, keys: Keys, known: &mut u16) -> Cmd {
         Verb::Extend(Expiry::Exactly(lease)) => {
             with(call(&EXTEND), |call| call.arg(mode()).arg("exactly").arg(millis(*lease)))
         }
-        Verb::Find(None) => with(call(&FIND), |call| call.arg("")),
-        Verb::Find(Some((successor, lease))) => {
-            with(call(&FIND), |call| call.arg(successor.as_bytes()).arg(millis(*lease)))
-        }
+        Verb::Find(successor) => with(call(&FIND), |call| call.arg(or_empty(successor))),
         Verb::Fence(chosen) => with(call(&FENCE), |call| call.arg(optional(*chosen))),
         Verb::Demote => call(&DEMOTE),
         Verb::Inspect => call(&INSPECT),
@@ -129,6 +125,10 @@ fn at<'a>(command: &'a mut Cmd, place: Option<&Place>) -> &'a mut Cmd {
         .arg(optional(*rank))
         .arg(optional(life.map(|life| life.as_millis() as u64)))
         .arg(channel)
+}
+
+fn or_empty(token: &Option<Token>) -> &[u8] {
+    token.as_ref().map_or(&[], Token::as_bytes)
 }
 
 fn millis(lease: Lease) -> String {

@@ -67,7 +67,7 @@ pub fn split_lists<'a>(lists: &[&'a [u8]]) -> Parsed<Vec<&'a str>> {
     if urls.is_empty() { Err("must name a server".into()) } else { Ok(urls) }
 }
 
-/// A comma ends a URL unless it is in a password or a path, or separates the hosts of a cluster.
+/// A comma ends a URL unless it is in a password, a path or a query, or separates the hosts of a cluster.
 fn end_of_first(list: &str) -> usize {
     let commas = || list.match_indices(',').map(|(index, _)| index);
     let has_scheme = |text: &str| !split_scheme(text.trim_start()).0.is_empty();
@@ -77,7 +77,8 @@ fn end_of_first(list: &str) -> usize {
         return next_url;
     }
     let host_start = if scheme.is_empty() { 0 } else { list[..next_url].rfind('@').unwrap_or(0) };
-    commas().find(|index| *index >= host_start).unwrap_or(next_url)
+    let query = list[host_start..].find('?').map_or(list.len(), |index| host_start + index);
+    commas().find(|index| (host_start..query).contains(index)).unwrap_or(next_url)
 }
 
 fn as_text(bytes: &[u8]) -> Parsed<&str> {

@@ -30,9 +30,10 @@ fn addresses_are_taken_as_people_write_them() {
 
 #[test]
 fn lists_split_only_between_servers() {
-    let lists: [(&str, &[&str]); 5] = [
+    let lists: [(&str, &[&str]); 6] = [
         (" a:1 , b:2, ", &["a:1", "b:2"]),
         ("redis://:p,w@a, redis://b", &["redis://:p,w@a", "redis://b"]),
+        ("redis://a?password=p,w,redis://b", &["redis://a?password=p,w", "redis://b"]),
         ("redis://a:1,b:2", &["redis://a:1", "b:2"]),
         ("redis+cluster://a:1, b:2", &["redis+cluster://a:1, b:2"]),
         ("file:///a,b", &["file:///a,b"]),

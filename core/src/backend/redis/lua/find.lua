@@ -1,12 +1,10 @@
-local token, successor, lease = unpack(ARGV, 2)
+local token, successor = ARGV[2], ARGV[3]
 
 if names_group() and not members then return redis.error_reply('TRYAGAIN the slot is moving') end
 
 local mode = holds(token)
-if not mode or (successor ~= token and holds(successor)) then return 0 end
+if not mode or holds(successor) then return 0 end
 
-if successor ~= '' then
-  replace(token, successor, mode, lease)
-  token = successor
-end
-return {mode, tonumber(remaining(token)) or -1}
+local left = remaining(token)
+if successor ~= '' then replace(token, successor, mode, left) end
+return {mode, tonumber(left) or -1}

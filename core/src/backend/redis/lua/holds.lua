@@ -106,7 +106,7 @@ end
 -- The key is never free in between.
 local function replace(old, new, mode, lease)
   admit(new, mode, lease)
-  if mode ~= 'exclusive' and old ~= new then dismiss(old) end
+  if mode ~= 'exclusive' then dismiss(old) end
 end
 
 if group() and server_time() and redis.call('ZREMRANGEBYSCORE', members, '-inf', server_time()) > 0 then

@@ -19,7 +19,8 @@ end
 -- A waiter that is there already keeps its rank.
 local function enqueue(ticket, mode, rank, life, channel)
   if not queue then return end
-  if rank == '' then rank = (redis.call('ZRANGE', queue, -1, -1, 'WITHSCORES')[2] or 0) + 1 end
+  -- Ranks below zero are for promoters.
+  if rank == '' then rank = math.max(redis.call('ZRANGE', queue, -1, -1, 'WITHSCORES')[2] or 0, 0) + 1 end
   redis.call('ZADD', queue, 'NX', rank, ticket)
   redis.call('HSET', waiters, ticket, integer(queue_time() + life) .. ' ' .. mode .. ' ' .. channel)
   redis.call('PEXPIRE', queue, life)
