@@ -93,7 +93,7 @@ impl Connecting {
 
 fn resolve(host: String, port: u16) -> io::Result<Stage> {
     let (done, notify) = UnixStream::pair()?;
-    let (done, notify) = (Private::new(done), Private::new(notify));
+    let (done, notify) = (Private::new(done)?, Private::new(notify)?);
     let found = Arc::new(OnceLock::new());
     let answer = found.clone();
     sys::spawn("distlock-dns", move || {
@@ -118,7 +118,7 @@ fn dial(untried: &mut Vec<SockAddr>, deadline: Instant, mut failure: io::Error) 
 }
 
 fn begin_connect(address: &SockAddr) -> io::Result<Private<Socket>> {
-    let private = Private::new(Socket::new(address.domain(), Type::STREAM, None)?);
+    let private = Private::new(Socket::new(address.domain(), Type::STREAM, None)?)?;
     let socket = private.get()?;
     socket.set_nonblocking(true)?;
     if !address.is_unix() {

@@ -4,7 +4,7 @@
 
 use std::io;
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use super::Process;
@@ -21,14 +21,22 @@ pub struct Private<T: AsFd> {
 }
 
 impl<T: AsFd> Private<T> {
-    pub fn new(inner: T) -> Self {
+    /// Moves it above the standard streams: a daemon may have closed those, and PHP would still write
+    /// its output to their numbers.
+    pub fn new(mut inner: T) -> io::Result<Self>
+    where
+        T: From<OwnedFd>,
+    {
+        if inner.as_fd().as_raw_fd() <= libc::STDERR_FILENO {
+            inner = rustix::io::fcntl_dupfd_cloexec(&inner, libc::STDERR_FILENO + 1)?.into();
+        }
         let owner = Process::current();
         let (word, bit) = position(&inner);
         if let Some(bits) = PRIVATE.get(word) {
             WORDS_IN_USE.fetch_max(word + 1, Ordering::SeqCst);
             bits.fetch_or(bit, Ordering::SeqCst);
         }
-        Self { inner: ManuallyDrop::new(inner), owner }
+        Ok(Self { inner: ManuallyDrop::new(inner), owner })
     }
 
     /// Fails in a child, where the number may by now mean another file.

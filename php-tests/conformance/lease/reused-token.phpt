@@ -20,6 +20,7 @@ Expect::false($backend->canLock('key'), 'the late unlock spared the later hold')
 $token = $later->detach();
 $takers = [$backend->lock('key', token: 'job'), $backend->lock('key', token: 'job')];
 Expect::same([true, false], array_map(fn ($taker) => $taker->resume($token), $takers));
+Expect::true($takers[0]->unlock());
 echo "done\n";
 ?>
 --EXPECT--

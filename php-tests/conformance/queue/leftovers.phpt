@@ -36,7 +36,7 @@ array_map(fn (RemoteLock $lock) => $lock->process->kill(), array_reverse($doomed
 $isCounter = fn (string $key) => str_starts_with($key, 'written~distlock~fence:');
 Clock::until(fn () => !in_array(false, array_map($isCounter, $keys())), 'all but the fencing counter to expire');
 
-$keeper = current(array_filter($servers, fn (RedisServer $server) => $server->call('DBSIZE') > 0));
+$keeper = current(array_filter($servers, fn (RedisServer $server) => $server->call('KEYS', '*')));
 Expect::between(86000, 86400, $keeper->call('TTL', $keys()[0]));
 echo "done\n";
 ?>

@@ -6,7 +6,7 @@
 use std::ffi::{CString, OsStr};
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -109,21 +109,13 @@ pub fn open_in(directory: &OwnedFd, name: &str) -> io::Result<Option<File>> {
     let file = match opened {
         Err(Errno::NOENT) => return Ok(None),
         Err(Errno::LOOP) => return Err(io::Error::other("it is a symbolic link")),
-        other => File::from(above_standard_streams(other?)?),
+        other => File::from(other?),
     };
     if file.metadata()?.is_file() {
         Ok(Some(file))
     } else {
         Err(io::Error::other("it is not a regular file"))
     }
-}
-
-/// A daemon may have closed those, and PHP would still write its output and errors to their numbers.
-fn above_standard_streams(descriptor: OwnedFd) -> io::Result<OwnedFd> {
-    if descriptor.as_raw_fd() > libc::STDERR_FILENO {
-        return Ok(descriptor);
-    }
-    Ok(rustix::io::fcntl_dupfd_cloexec(descriptor, libc::STDERR_FILENO + 1)?)
 }
 
 pub fn about(name: &str, cause: io::Error) -> io::Error {

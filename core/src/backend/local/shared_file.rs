@@ -34,7 +34,7 @@ impl SharedFile {
         let Some(file) = directory.open(name)? else { return Ok(None) };
         let this = Self {
             opened: fs::fstat(&file)?,
-            file: Private::new(file),
+            file: Private::new(file)?,
             path: directory.path_of(name)?,
             checked: 0.into(),
         };

@@ -46,7 +46,7 @@ pub fn now_and_then(directory: &OwnedFd) {
 
 fn remove_if_unused(directory: &OwnedFd, name: &str) -> io::Result<()> {
     let Some(file) = open_in(directory, name)? else { return Ok(()) };
-    let file = Private::new(file);
+    let file = Private::new(file)?;
     let file = file.get()?;
     // The first lock keeps out openers and other sweeps. The second respects a plain `flock`.
     if range_lock::try_lock(file, OPENERS, Access::Write)?

@@ -45,7 +45,11 @@ impl Watch {
     /// `None` if the user's inotify limits are used up.
     pub fn new(locked: &CStr, rung: &[&CStr]) -> Option<Self> {
         let idle = IDLE.get().lock().pop();
-        let fresh = || inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().map(Private::new);
+        let fresh = || {
+            inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)
+                .ok()
+                .and_then(|fd| Private::new(fd).ok())
+        };
         let mut this = Self { queue: Some(idle.or_else(fresh)?), watched: Vec::new() };
         this.drain();
         let rung = rung.iter().map(|path| (*path, WatchFlags::ATTRIB | WatchFlags::MOVE_SELF));
