@@ -1,7 +1,7 @@
 --TEST--
 Another user's link is refused as the directory, and another user's read-only lock file works
---SKIPIF--
-<?php posix_geteuid() === 0 or die('skip only root can act as other users'); ?>
+--ENV--
+NEEDS=root
 --FILE--
 <?php
 

@@ -1,7 +1,7 @@
 --TEST--
 Two users with umask 077 share a new directory, whichever runs first
---SKIPIF--
-<?php posix_geteuid() === 0 or die('skip only root can act as other users'); ?>
+--ENV--
+NEEDS=root
 --FILE--
 <?php
 

@@ -30,6 +30,10 @@ final class TestPlan
         $path = realpath($path);
         $name = ltrim(str_replace(dirname(__DIR__, 2) . '/', '', $path), '/');
         $source = str_replace('__DIR__', var_export(dirname($path), true), file_get_contents($path));
+        if (preg_match('/^NEEDS=root$/m', $source) && posix_geteuid() !== 0) {
+            fwrite(STDERR, "left out, as only root can act as other users: $name\n");
+            return;
+        }
         if (!str_contains($name, '/conformance/')) {
             $this->write($name, $source, $name);
             return;
