@@ -14,8 +14,8 @@ use DistLock\UnsupportedException;
  */
 final class LockSource
 {
-    /** Yields the URL. Unlike a property or a closure, a generator shows no password in a dump. */
-    private readonly \Generator $url;
+    /** @var \WeakMap<self, string|list<string>> A property of the object would show the password in a dump. */
+    private static \WeakMap $urls;
 
     private ?bool $hasLeases = null;
 
@@ -34,12 +34,18 @@ final class LockSource
         foreach (array_diff(array_keys($options), $allowed) as $name) {
             throw new \ValueError("Unknown lock option \"$name\"; expected one of " . implode(', ', $allowed));
         }
-        $this->url = (static fn (): \Generator => yield $url)();
+        self::$urls ??= new \WeakMap();
+        self::$urls[$this] = $url;
+    }
+
+    public function __serialize(): never
+    {
+        throw new \LogicException('A lock or its store cannot be serialized; pass on its owner or its Key');
     }
 
     public function make(string $key, mixed ...$options): Lock
     {
-        return Lock::for($key, $this->url->current(), ...$options + $this->options);
+        return Lock::for($key, self::$urls[$this], ...$options + $this->options);
     }
 
     /** Whether a hold can outlive its process. */

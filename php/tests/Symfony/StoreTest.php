@@ -7,6 +7,7 @@ namespace DistLock\Tests\Symfony;
 use DistLock\BackendException;
 use DistLock\Symfony\DistLockStore;
 use DistLock\Testing\Clock;
+use DistLock\Testing\Php;
 use DistLock\Testing\Port;
 use DistLock\Tests\Support\TestCase;
 use Symfony\Component\Lock\Exception\LockAcquiringException;
@@ -155,6 +156,19 @@ final class StoreTest extends TestCase
         }));
     }
 
+    public function testLockThatLivesToTheEndOfTheRequestIsReleased(): void
+    {
+        [$url, $name, $bootstrap] = [self::redis()->url(), $this->key, dirname(__DIR__) . '/bootstrap.php'];
+        $this->assertSame([0, '1'], Php::run(function () use ($url, $name, $bootstrap) {
+            require $bootstrap;
+            // Like a service in a container, it is destroyed after the store's own objects.
+            $store = new DistLockStore($url);
+            $GLOBALS['one'] = $GLOBALS['other'] = (new LockFactory($store))->createLock($name);
+            echo $GLOBALS['one']->acquire();
+        }));
+        $this->assertFalse($this->plainLock()->isLocked());
+    }
+
     public function testRenewOptionOutlastsTheTtlAndEndsWithAFatalError(): void
     {
         [$url, $name, $ttl] = [self::redis()->url(), $this->key, Clock::scaled(1.0)];
@@ -213,6 +227,7 @@ final class StoreTest extends TestCase
         $this->assertThrows(\ValueError::class, fn () => new DistLockStore($url, wait: NAN));
         $this->assertThrows(\ValueError::class, fn () => new DistLockStore($url, permits: 2));
         $this->assertStringNotContainsString('hunter2', print_r(new DistLockStore($url), true));
+        $this->assertThrows(\LogicException::class, fn () => serialize(new DistLockStore($url)));
     }
 
     private static function factory(string $backend, mixed ...$options): LockFactory
