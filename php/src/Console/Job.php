@@ -22,6 +22,10 @@ final class Job
      */
     public static function prepare(array $command, array $environment): self
     {
+        if (preg_match('~^[^=]*/.*=~s', $command[0])) {
+            // env would take this path for a variable.
+            $command = ['/bin/sh', '-c', 'exec "$0" "$@"', ...$command];
+        }
         [$gate, $farEnd] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
         return new self(Fork::session(static function () use ($command, $environment, $gate, $farEnd): int {
             fclose($gate);

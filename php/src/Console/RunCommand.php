@@ -17,6 +17,9 @@ final class RunCommand extends LockCommand
 {
     private const UNITS = ['' => 1, 'ms' => 0.001, 's' => 1, 'm' => 60, 'h' => 3600];
 
+    /** What an empty distlock.ttl means. */
+    private const DEFAULT_TTL = 30.0;
+
     /** @param array<string, string> $environment for the command */
     public function __construct(private readonly array $environment)
     {
@@ -54,7 +57,7 @@ final class RunCommand extends LockCommand
         $ttl = self::seconds($input, 'ttl');
         $grace = self::seconds($input, 'kill-after');
         $lock = $this->lock($input, $input->getArgument('key'), ttl: $ttl, renew: true);
-        $supervisor = new Supervisor($lock, $ttl ?? (float) ini_get('distlock.ttl'), $grace);
+        $supervisor = new Supervisor($lock, $ttl ?? ((float) ini_get('distlock.ttl') ?: self::DEFAULT_TTL), $grace);
         $program = $input->getArgument('program');
         return $supervisor->run($wait, fn (): Job => Job::prepare($program, $this->variables($lock)));
     }

@@ -5,8 +5,11 @@ declare(strict_types=1);
 namespace DistLock\Tests\Console;
 
 use DistLock\Testing\Clock;
+use DistLock\Testing\Php;
 use DistLock\Testing\Port;
+use DistLock\Testing\Process;
 use DistLock\Testing\RedisServer;
+use DistLock\Testing\TempDir;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 
@@ -53,6 +56,25 @@ final class RunTest extends TestCase
     {
         $this->assertSame(127, (new Cli(['run', $this->key, '--', 'no-such'], self::redis()->url()))->finish()[0]);
         $this->assertFalse($this->plainLock()->isLocked());
+    }
+
+    public function testRunsAProgramWhosePathHasAnEqualsSign(): void
+    {
+        symlink('/bin/sh', $program = TempDir::create() . '/stage=live');
+        $run = new Cli(['run', $this->key, '--', $program, '-c', 'echo ran; exit 3'], self::redis()->url());
+        $this->assertSame([3, "ran\n", ''], $run->finish());
+    }
+
+    public function testEmptyTtlSettingDoesNotMakeTheSupervisorSpin(): void
+    {
+        $naps = 'grep ^voluntary_ctxt_switches /proc/$PPID/status | cut -f 2';
+        [$status, $output] = Process::run([
+            ...Php::command(['distlock.ttl' => '']),
+            ...[dirname(__DIR__, 2) . '/bin/distlock', 'run', '-s', self::redis()->url(), $this->key],
+            ...['--', 'sh', '-c', "before=$($naps); sleep 0.5; echo $(($($naps) - before))"],
+        ]);
+        $this->assertSame(0, $status);
+        $this->assertMatchesRegularExpression('/^\d\d?$/', $output);
     }
 
     public function testWaitsUnlessToldNotTo(): void
