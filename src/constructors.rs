@@ -50,7 +50,7 @@ pub fn register() -> ext_php_rs::error::Result<()> {
 
 fn cache_lock(call: &Call) -> Result<()> {
     let key = call.argument(0).string()?;
-    let (path, source) = path_or_default(call.argument(1).optional_string()?, "path");
+    let (path, source) = path_or_default(call.argument(1).optional_string()?)?;
     let target = if call.argument(2).bool_or(false)? { Target::Memory(path) } else { Target::File(path) };
     construct(call, &key, &target, source, 3)
 }
@@ -96,10 +96,12 @@ fn construct(
 /// A value, and the name of the parameter or the ini setting that gave it.
 type Sourced<T> = (T, &'static str);
 
-fn path_or_default(given: Option<Text>, parameter: &'static str) -> Sourced<Text> {
-    match given.filter(|path| !path.is_blank()) {
-        Some(path) => (path, parameter),
-        None => (settings::path(), settings::PATH.name),
+fn path_or_default(given: Option<Text>) -> Result<Sourced<Text>> {
+    match given {
+        // As from a variable that cron lacks: the default would part this process from the others.
+        Some(path) if path.is_blank() => Err(Error::invalid("path", "must name a directory, or be null")),
+        Some(path) => Ok((path, "path")),
+        None => Ok((settings::path(), settings::PATH.name)),
     }
 }
 
@@ -156,7 +158,7 @@ fn lock_for(call: &Call) -> Result<Zval> {
         (Target::Mysql { table, .. }, given) => *table = given,
         (_, Some(_)) => return Err(Error::invalid(TABLE.name, "can be given only with a mysql:// URL")),
         (Target::File(path) | Target::Memory(path), None) if path.is_blank() => {
-            (*path, source) = path_or_default(None, source);
+            (*path, source) = path_or_default(None)?;
         }
         _ => (),
     }
@@ -182,8 +184,8 @@ fn collect_options<'a>(
     }
     let mut given = std::array::from_fn(|index| positional.get(index));
     for (name, value) in call.named() {
-        let Some(index) = names.iter().position(|known| *known == name) else {
-            let name = quoted(name.as_bytes());
+        let Some(index) = names.iter().position(|known| *known.as_bytes() == *name) else {
+            let name = quoted(&name);
             return Err(zend::throw(
                 ce::error(),
                 &format!("Unknown named parameter ${}", name.trim_matches('"')),
@@ -192,7 +194,7 @@ fn collect_options<'a>(
         if given[index].replace(value).is_some() {
             return Err(zend::throw(
                 ce::error(),
-                &format!("Named parameter ${name} overwrites previous argument"),
+                &format!("Named parameter ${} overwrites previous argument", names[index]),
             ));
         }
     }

@@ -58,7 +58,8 @@ ini_set('distlock.path', $directory = TempDir::create());
 $held = new CacheLock('p:k', $directory);
 $held->lock();
 ini_set('distlock.prefix', 'p:');
-$lock = new CacheLock('k', '');
+Expect::throws(ValueError::class, fn () => new CacheLock('k', ''), '($path) must name a directory');
+$lock = new CacheLock('k');
 Expect::false($lock->tryLock());
 Expect::true((new CacheLock('k', prefix: ''))->synchronized(fn () => true, 0));
 foreach (['', ' inf ', 'none', ' 0.01'] as $limit) {

@@ -6,6 +6,7 @@ use distlock_core::{Error, Result};
 use ext_php_rs::types::{ZendStr, Zval};
 use ext_php_rs::zend::ce;
 
+use super::value::entries;
 use super::{Call, Callable, Text, ffi, flow};
 
 /// Each getter throws a `TypeError` for a value that it cannot take.
@@ -100,7 +101,7 @@ impl<'a> Argument<'a> {
             Text::of(item)
                 .ok_or_else(|| self.refuse(&format!("must contain only strings, {} given", type_name(item))))
         };
-        Some(self.value?.array()?.values().map(item).collect())
+        Some(entries(self.value?.array()?).map(|(_, value)| item(value)).collect())
     }
 
     fn text(self, expected: &str) -> Result<Text> {

@@ -8,7 +8,8 @@ use ext_php_rs::convert::IntoZval;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::ExecuteData;
 
-use super::{Argument, Instance, Native, ffi, flow, value};
+use super::value::entries;
+use super::{Argument, Instance, Native, Text, ffi, flow, value};
 
 /// The frame of the running function. PHP keeps it, with its arguments and `$this`, until it returns.
 pub struct Call(*const ExecuteData);
@@ -67,11 +68,11 @@ impl Call {
     }
 
     /// The named arguments that a variadic parameter collected.
-    pub fn named(&self) -> impl Iterator<Item = (String, &Zval)> {
+    pub fn named(&self) -> impl Iterator<Item = (Text, &Zval)> {
         let named: Option<&ZendHashTable> =
             // SAFETY: the flag says that the table is there.
             self.has_flag(ffi::ZEND_CALL_HAS_EXTRA_NAMED_PARAMS).then(|| unsafe { &*(*self.0).extra_named_params });
-        named.into_iter().flat_map(ZendHashTable::iter).map(|(name, value)| (name.to_string(), value))
+        named.into_iter().flat_map(entries).filter_map(|(name, value)| Some((Text::of(&name)?, value)))
     }
 
     /// `index` counts from 0.

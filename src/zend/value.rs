@@ -78,6 +78,12 @@ pub fn list(items: impl IntoIterator<Item = Zval>) -> Zval {
     value(items.into_iter().collect::<Vec<_>>())
 }
 
+/// Keys and values. The iterators of ext-php-rs panic at a key that is not UTF-8.
+pub(super) fn entries(array: &ZendHashTable) -> impl Iterator<Item = (Zval, &Zval)> {
+    let mut entries = array.iter();
+    std::iter::from_fn(move || entries.next_zval())
+}
+
 pub(super) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
