@@ -33,7 +33,7 @@ macro_rules! script {
 const GROUP: &[&str] = &["members"];
 const QUEUE: &[&str] = &["members", "queue", "waiters"];
 
-script!(ACQUIRE, 0, QUEUE, "holds", "queue", "acquire");
+script!(ACQUIRE, 0, QUEUE, "claim", "holds", "queue", "acquire");
 script!(RELEASE, 1, QUEUE, "holds", "queue", "release");
 script!(YIELD, 2, QUEUE, "holds", "queue", "yield");
 script!(PROMOTE, 3, QUEUE, "holds", "queue", "promote");
