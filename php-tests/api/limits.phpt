@@ -1,0 +1,27 @@
+--TEST--
+A MultiLock and a server's reply work up to their limits, and are refused past them
+--FILE--
+<?php
+
+use DistLock\{BackendException, MultiLock};
+use DistLock\Testing\{Backend, Expect};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$memory = Backend::start('memory');
+$locks = array_map(fn ($number) => $memory->lock("key $number"), range(0, 1000));
+Expect::throws(ValueError::class, fn () => new MultiLock(...$locks), '1 to 1000 locks');
+Expect::true((new MultiLock(...array_slice($locks, 1)))->synchronized(fn ($all) => $all->isHeld()));
+
+$redis = Backend::start('redis')->withOptions('timeout=60');
+$lock = $redis->lock('key');
+$redis->stores[0]->call('SETRANGE', 'key', 1000000 - 1, 'x');
+Expect::same(1000000, strlen($lock->holder()->token));
+$redis->stores[0]->call('SETRANGE', 'key', 4 << 20, 'x');
+Expect::throws(BackendException::class, $lock->holder(...), 'longer than 1048576 bytes');
+$redis->wipe();
+Expect::true($lock->tryLock() && $lock->unlock());
+echo "done\n";
+?>
+--EXPECT--
+done
