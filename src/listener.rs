@@ -66,7 +66,7 @@ fn replace(listener: Option<Rc<Listener>>) -> Option<Rc<Listener>> {
 
 pub fn notify(event: &Event) -> Result<()> {
     match LISTENER.with(|current| current.borrow().clone()) {
-        Some(listener) if !flow::is_bailing_out() => listener.notify(event),
+        Some(listener) if flow::can_call() => listener.notify(event),
         _ => Ok(()),
     }
 }

@@ -55,6 +55,16 @@ pub fn is_bailing_out() -> bool {
     BAILING_OUT.get()
 }
 
+/// False where calling a function would be a fatal error: once PHP has stopped its executor, and
+/// while an exception is pending after a fatal error, as `memory_limit` can leave one.
+pub fn can_call() -> bool {
+    // SAFETY: reads of this thread's globals.
+    let (is_active, has_bailed_out) =
+        unsafe { ((*executor()).active, (*ffi::ext_php_rs_compiler_globals()).unclean_shutdown) };
+    let is_dying = is_bailing_out() || (has_bailed_out && has_exception());
+    is_active && !is_dying
+}
+
 /// `exit` and the destruction of a fiber count too.
 pub fn has_exception() -> bool {
     // SAFETY: a read of this thread's globals.
