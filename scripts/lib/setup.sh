@@ -44,9 +44,10 @@ need_php_library() {
     need "$1" php -r "exit(stream_resolve_include_path('$2') || is_file('/usr/share/php/$2') ? 0 : 1);"
 }
 
+# libclang-cpp, which other packages bring along, is a different library.
 has_libclang() {
-    [[ -n ${LIBCLANG_PATH:-} || $OSTYPE == darwin* ]] ||
-        compgen -G '/usr/lib/llvm*/lib/libclang*.so*' || compgen -G '/usr/lib*/libclang*.so*'
+    [[ -z ${LIBCLANG_PATH:-} && $OSTYPE != darwin* ]] || return 0
+    compgen -G '/usr/lib/llvm*/lib/libclang.so*' || compgen -G '/usr/lib*/libclang.so*'
 }
 
 need_redis() {
