@@ -41,7 +41,10 @@ $cycle('secure', "tls_ca=$ca->file");
 $cycle('secure', "ssl-mode=VERIFY_IDENTITY&ssl-ca=$ca->file");
 $cycle('secure', 'ssl-mode=REQUIRED&tls_verify=0');
 $cycle('secure', 'ssl-mode=PREFERRED');
-$fails('tls_ca', 'secure', 'ssl-mode=REQUIRED');
+$cycle('secure', 'sslaccept=accept_invalid_certs');
+foreach (['ssl-mode=REQUIRED', 'sslaccept=strict', 'ssl={"rejectUnauthorized":true}'] as $verified) {
+    $fails('tls_ca', 'secure', $verified);
+}
 $fails('certificate', 'secure', "ssl-ca=$stranger->file");
 $fails('certificate', 'secure', "ssl-mode=VERIFY_CA&ssl-ca=$stranger->file");
 $fails('not valid for name', 'secure', "host=localhost&ssl-ca=$ca->file");

@@ -22,12 +22,13 @@ file_put_contents($rules, '
     host all clear 127.0.0.1/32 password
     local all clear password
     hostssl all secure 127.0.0.1/32 scram-sha-256
+    hostnossl all plain 127.0.0.1/32 scram-sha-256
     hostssl all certified 127.0.0.1/32 cert
 ');
 $server = new PostgresServer(
     ['hba_file' => $rules, 'ssl' => 'on', 'ssl_ca_file' => $ca->file, 'ssl_cert_file' => $cert, 'ssl_key_file' => $key],
 );
-foreach (['scram', 'hashed', 'clear', 'secure', 'certified'] as $user) {
+foreach (['scram', 'hashed', 'clear', 'secure', 'plain', 'certified'] as $user) {
     $encryption = $user === 'hashed' ? 'md5' : 'scram-sha-256';
     $server->pdo()->exec("SET password_encryption = '$encryption'; CREATE USER $user PASSWORD 'p@ss/w:rd é'");
 }
@@ -49,7 +50,15 @@ $fails('clear text', 'clear', '');
 $fails('clear text', 'clear', 'sslmode=prefer');
 $cycle('clear', "sslrootcert=$ca->file");
 $cycle('clear', "host=$server->dir");
-$fails('pg_hba.conf', 'secure', '');
+$fails('pg_hba.conf', 'secure', 'sslmode=disable');
+$cycle('secure', '');
+$cycle('plain', '');
+$fails('password authentication failed', 'plain', '', 'wrong');
+$fails('pg_hba.conf', 'plain', 'sslmode=require&tls_verify=0');
+$cycle('secure', "sslmode=require&channel_binding=require&sslrootcert=$ca->file");
+foreach (['', '&sslmode=require&tls_verify=0', '&sslmode=verify-ca'] as $unverified) {
+    Expect::throws(ValueError::class, fn () => $cycle('secure', "channel_binding=require$unverified"), 'verify-full');
+}
 $cycle('secure', 'sslmode=prefer');
 $cycle('secure', 'sslmode=require&tls_verify=0');
 $cycle('secure', "sslmode=verify-full&sslrootcert=$ca->file");

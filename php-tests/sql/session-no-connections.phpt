@@ -21,6 +21,8 @@ $rival->peer->begin(fn ($context) => [Clock::pass(0.3), $context->lock->unlock()
 Expect::true($lock->lock());
 $rival->result();
 
+Expect::between(1, PHP_INT_MAX, $lock->fence());
+
 Expect::true($lock->demote());
 $rival->lockShared();
 pcntl_async_signals(true);

@@ -1,5 +1,7 @@
 //! MySQL's handshake.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use bytes::BytesMut;
 use mysql_common::auth::plugins::{AuthProc, ChallengeResponsePlugin, Context};
 use mysql_common::collations::CollationId;
@@ -14,6 +16,8 @@ use crate::error::quoted;
 use crate::net::MAX_REPLY_BYTES;
 
 const MORE_DATA: u8 = 0x01;
+/// Room for an RSA key of 16,384 bits. Encrypting with a far longer one would take hours.
+const MAX_CHALLENGE_BYTES: usize = 3000;
 /// Makes the crate ask for utf8mb4, whatever version a proxy claims.
 const UTF8MB4_VERSION: (u16, u16, u16) = (5, 7, 0);
 
@@ -101,7 +105,14 @@ impl Handshake<'_> {
     }
 
     fn prove(&self, method: &mut AuthProc, challenge: &[u8]) -> Outcome<Option<Vec<u8>>> {
-        Ok(method.run(self, challenge).map_err(Failure::broken)?.data().map(<[u8]>::to_vec))
+        let malformed = || Failure::broken("the server sent a malformed login challenge");
+        if challenge.len() > MAX_CHALLENGE_BYTES {
+            return Err(malformed());
+        }
+        // The crate panics on a malformed RSA key.
+        let proof =
+            catch_unwind(AssertUnwindSafe(|| method.run(self, challenge))).map_err(|_| malformed())?;
+        Ok(proof.map_err(Failure::broken)?.data().map(<[u8]>::to_vec))
     }
 
     fn send(&mut self, mut packet: &[u8]) -> Outcome<()> {

@@ -13,8 +13,14 @@ use super::sql::{Product, Settings};
 use crate::error::Result;
 use crate::net::url::Family;
 
-const PRODUCT: Product =
-    Product { family: Family::Mysql, scheme: "mysql", port: 3306, user: "root", socket: |path, _| path };
+const PRODUCT: Product = Product {
+    family: Family::Mysql,
+    scheme: "mysql",
+    port: 3306,
+    user: "root",
+    prefers_tls: false,
+    socket: |path, _| path,
+};
 
 pub fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let (settings, ()) = Settings::parse(server, &PRODUCT, |_| Ok(()))?;

@@ -15,14 +15,16 @@ pub struct Mysql {
 pub struct Flavor {
     pub is_mariadb: bool,
     pub is_galera: bool,
+    /// Replicas run each statement again, and there [`IS_WRITABLE`] is false.
+    pub logs_statements: bool,
 }
 
 impl Mysql {
     /// `setup` gives further assignments for the session, each after a comma.
     pub fn connect(&self, limit: Limit, setup: impl Fn(&Flavor) -> String) -> Outcome<(Connection, Flavor)> {
         let mut connection = log_in(&self.settings, limit)?;
-        let sql = "SHOW VARIABLES WHERE Variable_name IN \
-                   ('version', 'read_only', 'innodb_read_only', 'wsrep_on', 'wsrep_provider')";
+        let sql = "SHOW VARIABLES WHERE Variable_name IN ('version', 'read_only', 'innodb_read_only', \
+                   'wsrep_on', 'wsrep_provider', 'log_bin', 'binlog_format')";
         let variables = connection.ask(sql, limit)?.rows;
         let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
         let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
@@ -33,9 +35,11 @@ impl Mysql {
         let flavor = Flavor {
             is_mariadb: value("version").is_some_and(|version| version.contains("MariaDB")),
             is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
+            logs_statements: is_on("log_bin") && value("binlog_format") == Some("STATEMENT"),
         };
+        // The server may override the login's character set, and in GBK a letter can swallow a backtick.
         let sql = format!(
-            "SET wait_timeout = {}, autocommit = 1, sql_select_limit = 10000, \
+            "SET NAMES utf8mb4, wait_timeout = {}, autocommit = 1, sql_select_limit = 10000, \
              sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'{}",
             SILENCE.as_secs(),
             setup(&flavor)

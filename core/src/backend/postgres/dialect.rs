@@ -14,10 +14,8 @@ use crate::backend::sql::{Failure, Limit, Outcome, Rows, SILENCE, Settings, Stat
 const VERSION_14: u32 = 140_000;
 const VERSION_17: u32 = 170_000;
 
-/// A transaction id rises for good only once it is on disk, and a commit waits for the disk only if
-/// the transaction wrote something. A large object is what every role may write.
-const NEXT_FENCE: &str = "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; \
-                          SELECT txid_current(), lo_unlink(lo_create(0))";
+/// A user whose sessions start in another role could neither see nor end them.
+pub const AS_LOGIN: &str = "SET LOCAL ROLE NONE";
 
 /// Tells a session from one with the same process id, after a restart or on another server.
 pub const STARTED: &str = "(extract(epoch FROM backend_start) * 1000000)::int8";
@@ -123,7 +121,7 @@ impl Dialect for Statements {
 
     fn is_waiting(&self) -> String {
         format!(
-            "SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pid = {}",
+            "{AS_LOGIN}; SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pid = {}",
             self.process
         )
     }
@@ -133,7 +131,7 @@ impl Dialect for Statements {
     }
 
     fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool {
-        let sql = format!("SELECT pg_terminate_backend({})", self.process);
+        let sql = format!("{AS_LOGIN}; SELECT pg_terminate_backend({})", self.process);
         ask_aside(&sql).is_ok_and(|rows| rows.flag() == Some(true))
     }
 
@@ -141,8 +139,14 @@ impl Dialect for Statements {
         failure.has_code(&["40P01"])
     }
 
-    fn next_fence(&self) -> Option<&str> {
-        Some(NEXT_FENCE)
+    /// A transaction id rises for good only once it is on disk, and a commit waits for the disk only if
+    /// the transaction wrote something. A large object is what every role may write.
+    fn next_fence(&self) -> Option<String> {
+        Some(format!(
+            "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; {AS_LOGIN}; \
+             SELECT txid_current(), lo_unlink(lo_create(0)) WHERE {} IS NOT NULL",
+            self.process
+        ))
     }
 
     fn pinning(&self) -> Option<&Pinning> {

@@ -16,23 +16,45 @@ use crate::backend::sql::{Connection, Failure, Limit, Login, Outcome, Settings};
 pub struct CancelKey {
     pub process: i32,
     secret: i32,
+    has_tls: bool,
 }
+
+/// No rule of `pg_hba.conf` admits the connection.
+const NOT_ADMITTED: &[&str] = &["28000"];
 
 pub fn log_in<'a>(
     settings: &'a Settings,
     mut parameters: Vec<(&str, &'a str)>,
     limit: Limit,
 ) -> Outcome<(Connection, CancelKey)> {
-    let mut login = connect(settings, limit)?;
     parameters.extend([("user", &*settings.user), ("client_encoding", "UTF8")]);
     parameters.extend(settings.database.as_deref().map(|database| ("database", database)));
-    send(&mut login, |out| frontend::startup_message(parameters, out))?;
+    let login = connect(settings, true, limit)?;
+    let may_go_plain = login.has_tls() && settings.tls_is_optional;
+    match start(login, settings, &parameters) {
+        // As in libpq: optional TLS must not cost a login that works without it.
+        Err(first)
+            if may_go_plain && (first.has_code(NOT_ADMITTED) || first.cause().starts_with("TLS failed")) =>
+        {
+            start(connect(settings, false, limit)?, settings, &parameters)
+                .map_err(|second| if second.has_code(NOT_ADMITTED) { first } else { second })
+        }
+        outcome => outcome,
+    }
+}
+
+fn start(
+    mut login: Login,
+    settings: &Settings,
+    parameters: &[(&str, &str)],
+) -> Outcome<(Connection, CancelKey)> {
+    send(&mut login, |out| frontend::startup_message(parameters.iter().copied(), out))?;
     authenticate(&mut login, settings)?;
-    let mut key = CancelKey::default();
+    let mut key = CancelKey { has_tls: login.has_tls(), ..CancelKey::default() };
     loop {
         match receive(&mut login)? {
             Message::BackendKeyData(body) => {
-                key = CancelKey { process: body.process_id(), secret: body.secret_key() };
+                key = CancelKey { process: body.process_id(), secret: body.secret_key(), ..key };
             }
             Message::ReadyForQuery(_) => return Ok((login.finish(SimpleQuery::default()), key)),
             _ => (),
@@ -42,7 +64,7 @@ pub fn log_in<'a>(
 
 /// Returns once the server has passed the request on, so that it cannot hit a later statement.
 pub fn cancel(settings: &Settings, key: CancelKey, limit: Limit) -> Outcome<()> {
-    let mut login = connect(settings, limit)?;
+    let mut login = connect(settings, key.has_tls, limit)?;
     let mut request = BytesMut::new();
     frontend::cancel_request(key.process, key.secret, &mut request);
     login.send(&request)?;
@@ -52,9 +74,9 @@ pub fn cancel(settings: &Settings, key: CancelKey, limit: Limit) -> Outcome<()> 
     }
 }
 
-fn connect<'a>(settings: &'a Settings, limit: Limit<'a>) -> Outcome<Login<'a>> {
+fn connect<'a>(settings: &'a Settings, may_encrypt: bool, limit: Limit<'a>) -> Outcome<Login<'a>> {
     let mut login = Login::connect(settings, limit)?;
-    if login.wants_tls() {
+    if may_encrypt && login.wants_tls() {
         let mut request = BytesMut::new();
         frontend::ssl_request(&mut request);
         login.send(&request)?;

@@ -7,16 +7,24 @@ mod wire;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use self::dialect::{AS_LOGIN, STARTED};
 use super::sql::advisory::{Database, Dialect, Server};
 use super::sql::{Connection, Failure, Limit, Outcome, Product, Row, Settings};
 use super::{Backend, Holder, Kind};
 use crate::error::{Error, Result};
 use crate::key::Key;
+use crate::net::Verify;
 use crate::net::url::{Family, Parsed, ServerUrl};
 use crate::sys::Process;
 
-const PRODUCT: Product =
-    Product { family: Family::Postgres, scheme: "postgres", port: 5432, user: "postgres", socket };
+const PRODUCT: Product = Product {
+    family: Family::Postgres,
+    scheme: "postgres",
+    port: 5432,
+    user: "postgres",
+    prefers_tls: true,
+    socket,
+};
 /// Starts the `application_name`, which goes on with `<pid>:<host>`.
 const APPLICATION: &str = "distlock:";
 /// The server cuts a longer `application_name`.
@@ -24,6 +32,11 @@ const NAME_BYTES: usize = 63;
 
 pub fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
     let (mut settings, options) = Settings::parse(server, &PRODUCT, Options::take)?;
+    let is_verified = settings.transport.tls.as_ref().is_some_and(|tls| tls.verify == Verify::ChainAndName);
+    if options.wants_binding && !is_verified {
+        let reason = "has channel_binding=require, for which only sslmode=verify-full can stand in";
+        return Err(Error::invalid("server", reason));
+    }
     settings.database.get_or_insert_with(|| settings.user.clone());
     let label = settings.label(&PRODUCT);
     Ok(Server::open(Postgres { settings: Arc::new(settings), options, label: label.clone() }, label))
@@ -48,17 +61,19 @@ struct Options {
     server_options: Option<String>,
     /// A pooler is there even if it hides well.
     is_pooled: bool,
+    /// Channel binding keeps out a man in the middle. We have none, but a verified certificate does that too.
+    wants_binding: bool,
 }
 
 impl Options {
     fn take(url: &mut ServerUrl) -> Parsed<Self> {
         // Only a primary is ever accepted.
         url.take(&["target_session_attrs"]);
-        for name in ["channel_binding", "gssencmode"] {
-            url.take_parsed(&[name], "disable or prefer", |value| {
-                ["disable", "prefer"].contains(&value).then_some(())
-            })?;
-        }
+        let is_optional = |value: &str| ["disable", "prefer"].contains(&value);
+        url.take_parsed(&["gssencmode"], "disable or prefer", |value| is_optional(value).then_some(()))?;
+        let wants_binding = url.take_parsed(&["channel_binding"], "disable, prefer or require", |value| {
+            (is_optional(value) || value == "require").then_some(value == "require")
+        })?;
         let mut text = |name| {
             url.take_parsed(&[name], "text", |value| (!value.contains('\0')).then(|| value.to_owned()))
         };
@@ -66,6 +81,7 @@ impl Options {
             application_name: text("application_name")?,
             server_options: text("options")?,
             is_pooled: url.take_flag(&["pgbouncer"])? == Some(true),
+            wants_binding: wants_binding == Some(true),
         })
     }
 }
@@ -93,9 +109,8 @@ impl Database for Postgres {
         let (mut connection, key) = login::log_in(&self.settings, parameters, limit)?;
         // Sets nothing: behind a pooler, this session is not ours yet.
         let sql = format!(
-            "SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
-             version() ~* 'windows|visual c|msvc|mingw', {} FROM pg_stat_get_activity(pg_backend_pid())",
-            dialect::STARTED
+            "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
+             version() ~* 'windows|visual c|msvc|mingw', {STARTED} FROM pg_stat_get_activity(pg_backend_pid())"
         );
         let facts = connection.ask(&sql, limit)?.rows.pop().unwrap_or_default();
         if facts.flag(2) != Some(false) {

@@ -5,11 +5,15 @@ use bytes::BytesMut;
 use super::{Connection, Failure, Limit, Outcome, Settings, Wire};
 use crate::net::{Address, Socket};
 
+/// The time limit cannot end a login whose next message is always there already.
+const MAX_MESSAGES: usize = 1000;
+
 pub struct Login<'a> {
     socket: Socket,
     settings: &'a Settings,
     limit: Limit<'a>,
     has_tls: bool,
+    messages: usize,
 }
 
 impl<'a> Login<'a> {
@@ -20,7 +24,13 @@ impl<'a> Login<'a> {
             true => Some(Ok(())),
             false => socket.wait(until).map_err(Failure::from).err().map(Err),
         })?;
-        Ok(Self { socket, settings, limit: limit.within(settings.transport.timeout), has_tls: false })
+        Ok(Self {
+            socket,
+            settings,
+            limit: limit.within(settings.transport.timeout),
+            has_tls: false,
+            messages: 0,
+        })
     }
 
     pub fn send(&mut self, bytes: &[u8]) -> Outcome<()> {
@@ -30,6 +40,10 @@ impl<'a> Login<'a> {
 
     /// Waits until `parse` finds a whole message in the input.
     pub fn receive<T>(&mut self, mut parse: impl FnMut(&mut BytesMut) -> Outcome<Option<T>>) -> Outcome<T> {
+        self.messages += 1;
+        if self.messages > MAX_MESSAGES {
+            return Err(Failure::broken("the server does not finish the login"));
+        }
         let mut step = |until| {
             if let Some(message) = parse(&mut self.socket.inbox)? {
                 return Ok(Some(message));

@@ -19,6 +19,22 @@ const IGNORED: &[&str] = &[
     "timezone",
     "reconnect",
     "persistent",
+    "pool",
+    "pool_timeout",
+    "connection_limit",
+    "statement_cache_size",
+    "keepalives",
+    "keepalives_idle",
+    "keepalives_interval",
+    "keepalives_count",
+    "default_dbname",
+    "defaulttableoptions[charset]",
+    "defaulttableoptions[collate]",
+    "defaulttableoptions[collation]",
+    "strict",
+    "engine",
+    "supa",
+    "workaround",
 ];
 
 pub struct Product {
@@ -26,6 +42,8 @@ pub struct Product {
     pub scheme: &'static str,
     pub port: u16,
     pub user: &'static str,
+    /// Whether the vendor's client, as PHP has it, takes a URL without `sslmode` as `prefer`.
+    pub prefers_tls: bool,
     /// From the path in the URL, and the port, to the socket's file.
     pub socket: fn(PathBuf, u16) -> PathBuf,
 }
@@ -90,7 +108,7 @@ impl Settings {
             return Err("must have no NUL byte in its user, password or database".into());
         }
         let mut transport = url.take_transport(false)?;
-        let tls_is_optional = take_tls(url, &mut transport.tls)?;
+        let tls_is_optional = take_tls(url, product, &mut transport.tls)?;
         Ok(Self { address, transport, tls_is_optional, user, password, database })
     }
 }
@@ -129,9 +147,10 @@ fn take_address(url: &mut ServerUrl, product: &Product) -> Parsed<Address> {
 }
 
 /// Adds the vendors' TLS options to ours. True if TLS is optional.
-fn take_tls(url: &mut ServerUrl, tls: &mut Option<Tls>) -> Parsed<bool> {
+fn take_tls(url: &mut ServerUrl, product: &Product, tls: &mut Option<Tls>) -> Parsed<bool> {
     let wanted = "disable, prefer, require, verify-ca or verify-full";
-    let mode = url.take_parsed(&["sslmode", "ssl-mode", "ssl_mode", "ssl"], wanted, ssl_mode)?;
+    let mode = url.take_parsed(&["sslmode", "ssl-mode", "ssl_mode", "ssl", "sslaccept"], wanted, ssl_mode)?;
+    let mode = mode.or(product.prefers_tls.then_some(SslMode::Prefer));
     let ca = take_given(url, &["sslrootcert", "ssl-ca", "ssl_ca", "sslca"]);
     let cert = take_given(url, &["sslcert", "ssl-cert", "ssl_cert"]).map(PathBuf::from);
     let key = take_given(url, &["sslkey", "ssl-key", "ssl_key"]).map(PathBuf::from);
@@ -164,7 +183,10 @@ fn ssl_mode(value: &str) -> Option<SslMode> {
     Some(match &*value.to_ascii_lowercase().replace('_', "-") {
         "disable" | "disabled" | "false" | "0" => SslMode::Disable,
         "allow" | "prefer" | "preferred" => SslMode::Prefer,
-        "no-verify" => SslMode::Require(Verify::Nothing),
+        "no-verify" | "accept-invalid-certs" | r#"{"rejectunauthorized":false}"# => {
+            SslMode::Require(Verify::Nothing)
+        }
+        "strict" | r#"{"rejectunauthorized":true}"# => SslMode::Require(Verify::ChainAndName),
         "verify-ca" => SslMode::Require(Verify::Chain),
         "require" | "required" | "true" | "1" | "verify-full" | "verify-identity" => {
             SslMode::Require(Verify::ChainAndName)

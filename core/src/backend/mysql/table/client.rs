@@ -12,8 +12,8 @@ use crate::net::Pool;
 const NO_SUCH_TABLE: &[&str] = &["1146"];
 /// A deadlock, or a row that stayed locked. The statement was rolled back.
 const CONFLICT: &[&str] = &["1213", "1205"];
-/// The last is the NULL that `acquire` inserts there.
-const READ_ONLY: &[&str] = &["1290", "1792", "1836", "1048"];
+/// The last two are the NULL and the overflow with which our own statements fail there.
+const READ_ONLY: &[&str] = &["1290", "1792", "1836", "1048", "1690"];
 const CONFLICT_PAUSE: Duration = Duration::from_millis(1);
 
 pub struct Client {
@@ -106,7 +106,11 @@ impl Client {
     fn connect(&self, limit: Limit) -> Outcome<Connection> {
         // A Galera node must have applied the others' writes before it judges a row.
         let setup = |flavor: &Flavor| if flavor.is_galera { ", wsrep_sync_wait = 7" } else { "" }.into();
-        let (mut connection, _) = self.server.connect(limit, setup)?;
+        let (mut connection, flavor) = self.server.connect(limit, setup)?;
+        if flavor.logs_statements {
+            let cause = "a lock table needs binlog_format ROW or MIXED; its statements would stop a replica";
+            return Err(Failure::Final(Error::Unsupported(format!("{}: {cause}", self.label))));
+        }
         let keys = match connection.ask(self.sql.unique_keys(), limit) {
             Err(failure) if failure.has_code(NO_SUCH_TABLE) => {
                 self.create_table(&mut connection, limit)?;

@@ -33,7 +33,7 @@ impl RowId {
     }
 
     fn is_live(&self) -> String {
-        format!("id = {} AND hold = {} AND {LIVE}", literal(&self.id), literal(&self.hold))
+        format!("id = {} AND hold = {} AND {}", literal(&self.id), literal(&self.hold), live_on_primary())
     }
 }
 
@@ -126,24 +126,25 @@ impl Statements {
 
     /// Selects the token, the microseconds left and `hold`.
     pub fn holder(&self, key: &Key) -> String {
-        let id = literal(&key.digest());
-        format!("SELECT token, {MICROS_LEFT}, hold FROM {} WHERE id = {id} AND {LIVE}", self.table)
+        let (id, live) = (literal(&key.digest()), live_on_primary());
+        format!("SELECT token, {MICROS_LEFT}, hold FROM {} WHERE id = {id} AND {live}", self.table)
     }
 
     pub fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String {
         format!(
-            "UPDATE {} SET token = {}, hold = {}, expires_at = {} WHERE id = {} AND token = {} AND {LIVE}",
+            "UPDATE {} SET token = {}, hold = {}, expires_at = {} WHERE id = {} AND token = {} AND {}",
             self.table,
             literal(successor.as_bytes()),
             literal(&row.hold),
             end(lease),
             literal(&row.id),
             literal(token.as_bytes()),
+            live_on_primary(),
         )
     }
 
     pub fn force_unlock(&self, key: &Key) -> String {
-        format!("DELETE FROM {} WHERE id = {} AND {LIVE}", self.table, literal(&key.digest()))
+        format!("DELETE FROM {} WHERE id = {} AND {}", self.table, literal(&key.digest()), live_on_primary())
     }
 
     /// Notes the next fence. It has a row of its own, which outlives the lock's by a day.
@@ -153,7 +154,8 @@ impl Statements {
         let end = "UTC_TIMESTAMP(6) + INTERVAL 1 DAY";
         format!(
             "INSERT INTO {} (id, name, token, hold, expires_at, counter) \
-             VALUES ({}, {}, '{MARKER}fence', '', {end}, LAST_INSERT_ID({now})) ON DUPLICATE KEY UPDATE \
+             VALUES ({}, {}, '{MARKER}fence', '', {end}, IF({IS_WRITABLE}, LAST_INSERT_ID({now}), NULL)) \
+             ON DUPLICATE KEY UPDATE \
              counter = LAST_INSERT_ID(GREATEST(counter + 1, {now})), expires_at = GREATEST(expires_at, {end})",
             self.table,
             literal(&id),
@@ -189,7 +191,13 @@ impl Statements {
 
 fn are_live<'a>(rows: impl Iterator<Item = &'a RowId> + Clone) -> String {
     let (ids, holds) = (list(rows.clone().map(|row| &row.id[..])), list(rows.map(|row| &row.hold[..])));
-    format!("id IN ({ids}) AND hold IN ({holds}) AND {LIVE}")
+    format!("id IN ({ids}) AND hold IN ({holds}) AND {}", live_on_primary())
+}
+
+/// A demoted server's rows prove nothing, yet an administrator can still renew them. There the sum overflows,
+/// which fails the statement.
+fn live_on_primary() -> String {
+    format!("{LIVE} AND ~0 + (NOT {IS_WRITABLE}) > 0")
 }
 
 fn end(lease: Lease) -> String {

@@ -55,8 +55,9 @@ pub trait Dialect: Send + Sync {
         None
     }
 
-    /// Selects a number above all that it has selected before.
-    fn next_fence(&self) -> Option<&str> {
+    /// For any session: selects a number above all before it, or no row if this session is not on that
+    /// server. After a failover, the new primary must give no number to a holder on the old one.
+    fn next_fence(&self) -> Option<String> {
         None
     }
 

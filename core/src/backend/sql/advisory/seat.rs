@@ -129,11 +129,16 @@ impl Grant for Seat {
         let refusal = || self.server.database.kind().refusal(Feature::Fence, "fence()");
         let sql = dialect.next_fence().ok_or_else(refusal)?;
         let number = |found: Rows| found.rows.last().and_then(|row| row.number(0));
-        if dialect.pinning().is_none() {
-            return self.unless_ended(self.ask(sql).map(number));
-        }
-        // It commits, which would unpin the session. A hold that outlasts it was there throughout.
-        let found = self.server.ask_aside(sql, Limit::none());
+        // It commits. That would unpin the session, and may stall its other holds for as long as a standby is away.
+        let is_pinned = dialect.pinning().is_some();
+        let aside =
+            (is_pinned || self.session.seats() > 1).then(|| self.server.ask_aside(&sql, Limit::none()));
+        // The server may have no connection to spare.
+        let Some(found) = aside.filter(|found| is_pinned || !matches!(found, Err(Failure::Refused { .. })))
+        else {
+            return self.unless_ended(self.ask(&sql).map(number));
+        };
+        // A hold that outlasts the count was there throughout.
         if !self.verify(claim)? {
             return Ok(None);
         }

@@ -1,6 +1,7 @@
 //! The sessions that this process has with one database.
 
 use std::any::Any;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -189,23 +190,19 @@ impl Backend for Server {
         Ok(found.rows.first().map(|row| self.database.holder(row)))
     }
 
-    /// One keep-alive serves all the holds of a session.
+    /// One keep-alive serves all the holds of a session. A silent one may use up the round, so it goes last.
     fn renew(&self, batch: &[Renewal], cutoff: Instant) -> Vec<Result<bool>> {
-        let mut answers: Vec<(&Arc<Session>, Result<bool>)> = Vec::new();
-        let mut renewed = Vec::new();
-        for renewal in batch {
-            let Some(Seat { session, .. }) = (renewal.grant as &dyn Any).downcast_ref() else {
-                renewed.push(Ok(false));
-                continue;
-            };
-            let known = answers.iter().position(|(asked, _)| Arc::ptr_eq(asked, session));
-            let index = known.unwrap_or_else(|| {
-                let answer = self.keep_alive(session, Limit::until(cutoff));
-                answers.push((session, answer.map_err(|failure| self.error(failure))));
-                answers.len() - 1
-            });
-            renewed.push(answers[index].1.clone());
-        }
-        renewed
+        let session_of =
+            |one: &Renewal| (one.grant as &dyn Any).downcast_ref::<Seat>().map(|seat| seat.session.clone());
+        let mut sessions: Vec<_> = batch.iter().filter_map(session_of).collect();
+        sessions.sort_by_key(Arc::as_ptr);
+        sessions.dedup_by_key(|session| Arc::as_ptr(session));
+        sessions.sort_by_cached_key(|session| session.slowness());
+        let ask =
+            |session| self.keep_alive(session, Limit::until(cutoff)).map_err(|failure| self.error(failure));
+        let answers: HashMap<_, _> =
+            sessions.iter().map(|session| (Arc::as_ptr(session), ask(session))).collect();
+        let answer = |one| session_of(one).and_then(|session| answers.get(&Arc::as_ptr(&session)).cloned());
+        batch.iter().map(|one| answer(one).unwrap_or(Ok(false))).collect()
     }
 }

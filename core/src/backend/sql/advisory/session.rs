@@ -60,6 +60,13 @@ impl Session {
         self.state.lock().is_responsive()
     }
 
+    /// Orders sessions by how long a keep-alive may take: responsive, then blocked, then overdue.
+    pub fn slowness(&self) -> impl Ord + use<> {
+        let mut state = self.state.lock();
+        state.connection.catch_up();
+        (state.is_overdue(), state.blocked().is_some())
+    }
+
     pub fn retire(&self) {
         self.state.lock().is_retired = true;
     }
@@ -172,7 +179,11 @@ impl State {
     }
 
     fn is_responsive(&self) -> bool {
-        self.blocked().is_none() && self.overdue.is_none_or(|ticket| self.connection.has_ended(ticket))
+        self.blocked().is_none() && !self.is_overdue()
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.overdue.is_some_and(|ticket| !self.connection.has_ended(ticket))
     }
 
     fn blocked(&self) -> Option<(Ticket, Instant)> {
