@@ -24,8 +24,9 @@ pcntl_async_signals(true);
 pcntl_signal(SIGINT, fn () => exit(130));
 pcntl_signal(SIGTERM, fn () => exit(143));
 
-// run-tests.php writes files beside itself.
-copy($runTests, "$directory/run-tests.php");
+// run-tests.php writes files beside itself. Its second try would hide the output of a flaky test.
+$runner = str_replace('&& error_may_be_retried(', '&& false && error_may_be_retried(', file_get_contents($runTests));
+file_put_contents("$directory/run-tests.php", $runner);
 $servers = new SharedServers();
 $run = new Process(
     [

@@ -52,6 +52,7 @@ struct Call<N: Node> {
     progress: N::Progress,
     round: u64,
     slot: usize,
+    /// Since it was last routed.
     redirects: u8,
     rerouted: bool,
     /// A release that its sender will not repeat.
@@ -311,7 +312,6 @@ impl<N: Node> Session<N> {
             Step::Refused(cause) => self.fail(call, cause),
             Step::Continue => link.unsent.push_back(call),
             Step::Redirect(_) if call.redirects == MAX_REDIRECTS => {
-                call.redirects = 0;
                 self.postpone(call, "it redirects in a circle".into());
             }
             Step::Redirect(address) => {
@@ -370,6 +370,7 @@ impl<N: Node> Session<N> {
 
     fn postpone(&mut self, mut call: Call<N>, cause: String) {
         call.setback = Some(cause);
+        call.redirects = 0;
         self.postponed.push((Instant::after(RETRY_PAUSE), call));
     }
 
