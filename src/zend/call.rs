@@ -28,6 +28,8 @@ pub fn dispatch<T: IntoZval>(
             let mut returned = value(returned);
             mem::swap(&mut result.value, &mut returned.value);
             mem::swap(&mut result.u1, &mut returned.u1);
+        } else {
+            flow::handle_interrupts_before_unwinding();
         }
     });
 }

@@ -45,6 +45,7 @@ unsafe extern "C" {
         doc_comment: *mut zend_string,
         type_: zend_type,
     ) -> *mut zend_property_info;
+    pub fn zend_exception_set_previous(exception: *mut zend_object, previous: *mut zend_object);
     pub fn zend_is_graceful_exit(exception: *const zend_object) -> bool;
     pub fn zend_is_unwind_exit(exception: *const zend_object) -> bool;
     pub fn zend_objects_destroy_object(object: *mut zend_object);

@@ -71,6 +71,13 @@ pub fn has_exception() -> bool {
     unsafe { !(*executor()).exception.is_null() }
 }
 
+/// `exception` is null or live.
+fn is_exit(exception: *mut ffi::zend_object) -> bool {
+    // SAFETY: both only compare the class of a live object.
+    !exception.is_null()
+        && unsafe { ffi::zend_is_unwind_exit(exception) || ffi::zend_is_graceful_exit(exception) }
+}
+
 /// Runs `body` with any pending exception set aside, and discards what it throws; true if it threw.
 /// An `exit` goes through.
 ///
@@ -78,11 +85,6 @@ pub fn has_exception() -> bool {
 /// an exception would redirect that script at once, or be fatal when no script is running.
 pub fn isolate(body: impl FnOnce()) -> bool {
     let globals = executor();
-    let is_exit = |exception: *mut ffi::zend_object| {
-        // SAFETY: the exception is live.
-        !exception.is_null()
-            && unsafe { ffi::zend_is_unwind_exit(exception) || ffi::zend_is_graceful_exit(exception) }
-    };
     // SAFETY: all zeroes is a frame with no arguments, and a function with no scope. The frame is
     // unlinked before it dies: here, or by the bailout. Each exception is released or put back once.
     catch_bailout(|| unsafe {
@@ -150,4 +152,26 @@ pub fn handle_interrupts() -> Result<()> {
             interrupt((*globals).current_execute_data);
         }
     })
+}
+
+/// PHP drops the signals that it finds while an exception is pending, so a call that throws runs
+/// their handlers first. What a handler throws goes on, with the call's exception as its previous.
+#[cold]
+pub fn handle_interrupts_before_unwinding() {
+    let globals = executor();
+    // SAFETY: the running frame is internal, so no instruction pointer depends on the exception. That
+    // is put back, chained or released once; after a fatal error it goes with the request's memory.
+    unsafe {
+        if !has_exception() || is_exit((*globals).exception) || !can_call() {
+            return;
+        }
+        let pending = ptr::replace(&raw mut (*globals).exception, ptr::null_mut());
+        if handle_interrupts().is_ok() {
+            (*globals).exception = pending;
+        } else if is_exit((*globals).exception) {
+            catch_bailout(|| ffi::ext_php_rs_zend_object_release(pending));
+        } else if !is_bailing_out() {
+            ffi::zend_exception_set_previous((*globals).exception, pending);
+        }
+    }
 }
