@@ -11,13 +11,15 @@ final class Crew
 {
     public const SIZE = 8;
 
+    private const DEATH_BOUND = 15.0;
+
     /** All that a sound worker prints, beside the fatal error that it is told to have. */
     private const EXPECTED_OUTPUT = '/^(ready|Warning: .*could not release lock .*|)$/';
 
     /** @var list<string> */
     public array $violations = [];
 
-    /** @var array<int, array{number: int, process: Process, isDoomed: bool}> by seat */
+    /** @var array<int, array{number: int, process: Process, isDoomed: bool, doomedAt?: float}> by seat */
     private array $seats = [];
 
     private int $hired = 0;
@@ -41,6 +43,7 @@ final class Crew
     public function doom(int $seat, int $signal): void
     {
         $this->seats[$seat]['isDoomed'] = true;
+        $this->seats[$seat]['doomedAt'] = Clock::now();
         $this->seats[$seat]['process']->signal($signal);
     }
 
@@ -48,8 +51,10 @@ final class Crew
     {
         foreach ($this->seats as $seat => ['process' => $process, 'isDoomed' => $isDoomed]) {
             if (!$process->isRunning()) {
-                $this->examine($seat, $isDoomed ? [255, 128 + SIGKILL] : []);
+                $this->examine($seat, $isDoomed ? [255, 128 + SIGKILL, 128 + Worker::FATAL_ERROR] : []);
                 $this->hire($seat);
+            } elseif ($isDoomed) {
+                $this->insist($seat);
             }
         }
     }
@@ -73,6 +78,18 @@ final class Crew
                 $this->violations[] = "worker $number hangs: it did not stop within $within s";
                 $process->kill();
             }
+        }
+    }
+
+    /** PHP drops a signal that arrives while an exception unwinds. */
+    private function insist(int $seat): void
+    {
+        ['number' => $number, 'process' => $process, 'doomedAt' => $doomedAt] = $this->seats[$seat];
+        if (Clock::now() > $doomedAt + self::DEATH_BOUND) {
+            $this->violations[] = "worker $number hangs: it outlived a fatal signal by " . self::DEATH_BOUND . ' s';
+            $this->doom($seat, SIGKILL);
+        } elseif (Clock::now() > $doomedAt + 1 && !str_contains($this->output($seat), Worker::FATAL_MESSAGE)) {
+            $process->signal(Worker::FATAL_ERROR);
         }
     }
 
