@@ -4,7 +4,7 @@ After a cleaner took files or the directory, the hold is lost and old and new wo
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Backend, Expect, TempDir};
+use DistLock\Testing\{Backend, Clock, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -33,7 +33,9 @@ foreach (['file', 'memory'] as $name) {
         Expect::true($new->unlock());
 
         TempDir::remove("$path.old");
-        Expect::throws(LostException::class, fn () => $old->synchronized(fn () => $clean($path)));
+        // A hold of a few microseconds is not lost, since no replacement grants anything that soon.
+        $work = fn () => [$clean($path), Clock::pass(0.002)];
+        Expect::throws(LostException::class, fn () => $old->synchronized($work));
         Expect::true($old->tryLock());
         Expect::false($new->tryLock());
         Expect::true($old->unlock());

@@ -7,10 +7,13 @@ namespace DistLock\Testing;
 /** What tests need that the PHP builds of scripts/test --all may lack. A need that is not listed fails its test. */
 final class Requirements
 {
+    /** The start of a backend whose name follows: in the call, or anywhere if the call takes a variable. */
+    private const STARTS = '(?:(?:Backend::start|new SessionLocks).*|(?s:\A(?=.*Backend::start\(\$name).*))[\'"]';
+
     /** What is needed => how the source of a test shows it. */
     private const SIGNS = [
-        'pdo_mysql' => '/Mysql(Server|Database)|Backend::start.*[\'"]mysql/',
-        'pdo_pgsql' => '/Postgres(Server|Database)|PgBouncerServer|Backend::start.*[\'"]postgres/',
+        'pdo_mysql' => '/Mysql(Server|Database)|SessionLocks::each\(\)|' . self::STARTS . 'mysql/',
+        'pdo_pgsql' => '/Postgres(Server|Database)|PgBouncerServer|SessionLocks::each|' . self::STARTS . 'postgres/',
         // The demo and the examples fork, and code given to "php -r" has no bootstrap to name the signals.
         'pcntl' => '~pcntl_|/examples|scripts/demo|\bSIG[A-Z]+.*\'-r\'~s',
         'redis' => '/new \\\\?Redis\(/',

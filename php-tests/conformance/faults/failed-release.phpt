@@ -5,7 +5,7 @@ NEEDS=lease proxy
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Testing\{Backend, Expect, TempDir};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
@@ -27,11 +27,14 @@ Expect::warns(fn () => Expect::same('result', $lock->synchronized(fn () => $refu
 foreach (['exit' => 7, 'fatal error' => 255] as $way => $status) {
     $heal();
     $remote = $backend->remoteLock($way, ttl: 3600);
+    // By the time of the release, PHP 8.1 has closed its standard error.
+    touch($log = TempDir::create() . '/log');
+    $remote->peer->run(fn () => ini_set('error_log', $log));
     $remote->lock();
     $refuse();
     $remote->peer->begin(fn () => $way === 'exit' ? exit(7) : eval('function strlen() {}'));
     Expect::same($status, $remote->process->wait(), $way);
-    $output = $remote->peer->output();
+    $output = $remote->peer->output() . file_get_contents($log);
     Expect::matches('/Warning: .*127\.0\.0\.1:/', $output, $way);
     Expect::lacks('Uncaught', $output, $way);
 }
