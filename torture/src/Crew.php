@@ -19,7 +19,7 @@ final class Crew
     /** @var list<string> */
     public array $violations = [];
 
-    /** @var array<int, array{number: int, process: Process, isDoomed: bool, doomedAt?: float}> by seat */
+    /** @var array<int, array{number: int, process: Process, doomedAt?: float}> by seat */
     private array $seats = [];
 
     private int $hired = 0;
@@ -35,21 +35,21 @@ final class Crew
     /** Null until the worker has its signal handlers. */
     public function process(int $seat): ?Process
     {
-        $isReady = str_starts_with($this->output($seat), 'ready') && !$this->seats[$seat]['isDoomed'];
+        $isReady = str_starts_with($this->output($seat), 'ready') && !$this->isDoomed($seat);
         return $isReady ? $this->seats[$seat]['process'] : null;
     }
 
     /** Sends a signal that must end the worker. */
     public function doom(int $seat, int $signal): void
     {
-        $this->seats[$seat]['isDoomed'] = true;
         $this->seats[$seat]['doomedAt'] = Clock::now();
         $this->seats[$seat]['process']->signal($signal);
     }
 
     public function replaceTheDead(): void
     {
-        foreach ($this->seats as $seat => ['process' => $process, 'isDoomed' => $isDoomed]) {
+        foreach ($this->seats as $seat => ['process' => $process]) {
+            $isDoomed = $this->isDoomed($seat);
             if (!$process->isRunning()) {
                 $this->examine($seat, $isDoomed ? [255, 128 + SIGKILL, 128 + Worker::FATAL_ERROR] : []);
                 $this->hire($seat);
@@ -81,6 +81,11 @@ final class Crew
         }
     }
 
+    private function isDoomed(int $seat): bool
+    {
+        return isset($this->seats[$seat]['doomedAt']);
+    }
+
     /** PHP drops a signal that arrives while an exception unwinds. */
     private function insist(int $seat): void
     {
@@ -100,7 +105,7 @@ final class Crew
         $log = ['file', "{$this->history->path}.$this->hired.log", 'a'];
         $arguments = [dirname(__DIR__) . '/worker.php', base64_encode(serialize($worker))];
         $process = new Process([...$command, ...$arguments], [1 => $log, 2 => $log]);
-        $this->seats[$seat] = ['number' => $this->hired, 'process' => $process, 'isDoomed' => false];
+        $this->seats[$seat] = ['number' => $this->hired, 'process' => $process];
     }
 
     private function output(int $seat): string
@@ -111,7 +116,8 @@ final class Crew
     /** @param list<int> $expectedStatuses */
     private function examine(int $seat, array $expectedStatuses): void
     {
-        ['number' => $number, 'process' => $process, 'isDoomed' => $isDoomed] = $this->seats[$seat];
+        ['number' => $number, 'process' => $process] = $this->seats[$seat];
+        $isDoomed = $this->isDoomed($seat);
         $lines = preg_grep(self::EXPECTED_OUTPUT, explode("\n", $this->output($seat)), PREG_GREP_INVERT);
         $lines = array_filter($lines, fn (string $line) => !$isDoomed || !str_contains($line, Worker::FATAL_MESSAGE));
         if ($lines || !in_array($process->wait(), $expectedStatuses, true)) {
