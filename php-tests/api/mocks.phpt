@@ -1,5 +1,7 @@
 --TEST--
 PHPUnit can mock the lock classes
+--ENV--
+NEEDS=mbstring
 --FILE--
 <?php
 

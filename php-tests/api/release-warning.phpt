@@ -1,5 +1,7 @@
 --TEST--
 A failed automatic release warns, and changes neither an exception nor the exit status
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

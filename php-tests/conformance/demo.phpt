@@ -1,5 +1,7 @@
 --TEST--
 The demo oversells without a lock and sells exactly the stock with one
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

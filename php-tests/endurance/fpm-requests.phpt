@@ -1,5 +1,7 @@
 --TEST--
 An FPM worker is flat over 1,000 requests that leave their locks to the end of the request
+--ENV--
+NEEDS=postgres fpm
 --FILE--
 <?php
 

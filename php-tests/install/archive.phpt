@@ -1,5 +1,7 @@
 --TEST--
 The archive of scripts/package runs the demo and installs, with no Rust and no checkout
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

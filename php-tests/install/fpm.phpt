@@ -1,5 +1,7 @@
 --TEST--
 scripts/install enables the extension for FPM, and replaces and removes it under a running worker
+--ENV--
+NEEDS=fpm
 --FILE--
 <?php
 

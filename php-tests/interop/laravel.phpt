@@ -1,5 +1,7 @@
 --TEST--
 Our locks and those of Laravel exclude each other on Redis and Memcached
+--ENV--
+NEEDS=phpredis php-memcached
 --FILE--
 <?php
 

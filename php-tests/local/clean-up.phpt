@@ -2,6 +2,8 @@
 Lock files and descriptors stay few, and a sweep takes nothing that is in use or is not ours
 --SKIPIF--
 <?php PHP_OS_FAMILY === 'Linux' or die('skip needs Linux'); ?>
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

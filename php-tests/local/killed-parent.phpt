@@ -2,6 +2,8 @@
 A killed holder wakes the waiter behind a killed one, though its forked child lives on
 --SKIPIF--
 <?php PHP_OS_FAMILY === 'Linux' or die('skip needs Linux'); ?>
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

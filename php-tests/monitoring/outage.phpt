@@ -1,5 +1,7 @@
 --TEST--
 An outage is an error event, and a loss that renewal finds is reported on PHP's own thread
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

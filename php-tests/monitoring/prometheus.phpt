@@ -1,5 +1,7 @@
 --TEST--
 The Prometheus example reports the totals of every FPM worker, and forgets those that have ended
+--ENV--
+NEEDS=pcntl fpm
 --FILE--
 <?php
 

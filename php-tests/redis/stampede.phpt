@@ -1,5 +1,7 @@
 --TEST--
 When a cache entry expires under 64 workers, one rebuilds it and all get its value
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

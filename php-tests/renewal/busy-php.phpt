@@ -1,5 +1,7 @@
 --TEST--
 Renewal goes on while PHP is blocked in a database query or computes
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

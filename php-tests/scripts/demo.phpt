@@ -1,5 +1,7 @@
 --TEST--
 scripts/demo needs no server, and explains a server that it cannot use
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 The names in the server are the documented ones
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

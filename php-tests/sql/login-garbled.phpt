@@ -1,5 +1,7 @@
 --TEST--
 A garbled login is a BackendException
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 MySQL: pooled connections recover from a restart, and a demoted server grants nothing
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

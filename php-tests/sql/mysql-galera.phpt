@@ -1,5 +1,7 @@
 --TEST--
 Galera is refused without a table, and works with one
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 MySQL: a wait that an administrator kills is neither busy nor granted
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

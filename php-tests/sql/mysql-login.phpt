@@ -1,5 +1,7 @@
 --TEST--
 MySQL: passwords, TLS and client certificates
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

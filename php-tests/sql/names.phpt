@@ -1,5 +1,7 @@
 --TEST--
 Keys are binary and long, and each database has its own
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

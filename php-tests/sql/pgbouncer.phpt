@@ -1,5 +1,7 @@
 --TEST--
 PgBouncer: a held session is never lent out, and goes back as it came
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

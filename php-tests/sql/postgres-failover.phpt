@@ -1,5 +1,7 @@
 --TEST--
 PostgreSQL: a plain role's fences rise across a crash, and a standby is refused
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 PostgreSQL: a fence comes from the holder's server, and a slow one delays no other hold
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

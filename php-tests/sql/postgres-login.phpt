@@ -1,5 +1,7 @@
 --TEST--
 PostgreSQL: SCRAM, md5, clear text, TLS and client certificates
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 PostgreSQL: promotion and demotion pass queued writers, and new readers do not
+--ENV--
+NEEDS=postgres pcntl
 --FILE--
 <?php
 

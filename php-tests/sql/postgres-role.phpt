@@ -1,5 +1,7 @@
 --TEST--
 PostgreSQL: a user whose sessions start in another role still finds and ends them
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A wait that runs out or is interrupted has left the server's queue when it returns
+--ENV--
+NEEDS=mysql postgres pcntl
 --FILE--
 <?php
 

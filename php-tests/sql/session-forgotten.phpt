@@ -1,5 +1,7 @@
 --TEST--
 An unlock on a connection that went silent ends the session from a new one, unless other holds need it
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

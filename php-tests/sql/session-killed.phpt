@@ -1,5 +1,7 @@
 --TEST--
 A killed session is a lost lock, and a grant that died with its session is no grant
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 An unanswered request neither ends the session's holds nor answers a later request
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 With no connection to spare, a waiter polls and a promoter keeps its hold
+--ENV--
+NEEDS=postgres pcntl
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Waiters block in the server, and keep their order across the engine's attempts
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A wait that runs out just as the lock is released leaves nothing taken
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 An uncontended cycle is two requests
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Holds share sessions, but never two of the same key
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

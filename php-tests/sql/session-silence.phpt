@@ -1,5 +1,7 @@
 --TEST--
 A session outlasts a short idle limit and a long wait, and a cut-off one ends after 30 s
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A silent session does not cost another its keep-alive, however long the timeout is
+--ENV--
+NEEDS=postgres
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Table: its name means the same whatever character set the server forces on a session
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

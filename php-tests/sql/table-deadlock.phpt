@@ -1,5 +1,7 @@
 --TEST--
 Table: a statement that loses a SQL deadlock is repeated
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Table: a demoted server confirms and renews nothing, and no replica has to run a statement
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Table: contention raises no SQL error, expired rows go away, and fences rise all the while
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

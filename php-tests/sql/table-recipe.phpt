@@ -1,5 +1,7 @@
 --TEST--
 The sequence that breaks the widely copied table lock
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

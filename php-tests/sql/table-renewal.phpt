@@ -1,5 +1,7 @@
 --TEST--
 Table: 10,000 holds are renewed in batches, and a deleted row loses only its own
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 The table's name is an identifier, and the documented DDL serves a user who cannot create tables
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Table: what follows a statement that goes unanswered
+--ENV--
+NEEDS=mysql
 --FILE--
 <?php
 

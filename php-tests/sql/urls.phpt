@@ -1,5 +1,7 @@
 --TEST--
 Database URLs work as frameworks write them, and a bad one is named without its password
+--ENV--
+NEEDS=mysql postgres
 --FILE--
 <?php
 

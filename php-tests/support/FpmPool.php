@@ -16,6 +16,7 @@ final class FpmPool extends Server
         private readonly array $ini = [],
         private readonly array $config = [],
     ) {
+        Requirements::mustBeDeclared('fpm');
         parent::__construct();
     }
 

@@ -62,6 +62,7 @@ final class MysqlDatabase extends Database
 
     private function connect(string $database = ''): \PDO
     {
+        Requirements::mustBeDeclared('mysql');
         return new \PDO("mysql:host=127.0.0.1;port=$this->port;dbname=$database", 'root', '');
     }
 }

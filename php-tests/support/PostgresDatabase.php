@@ -53,6 +53,7 @@ final class PostgresDatabase extends Database
 
     private function connect(string $database = 'postgres'): \PDO
     {
+        Requirements::mustBeDeclared('postgres');
         return new \PDO("pgsql:host=127.0.0.1;port=$this->port;dbname=$database", 'postgres');
     }
 }

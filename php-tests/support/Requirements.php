@@ -4,46 +4,92 @@ declare(strict_types=1);
 
 namespace DistLock\Testing;
 
-/** What tests need that the PHP builds of scripts/test --all may lack. A need that is not listed fails its test. */
+/**
+ * The NEEDS line of a test's ENV section. scripts/test --all leaves a test out on a PHP that lacks one of its needs.
+ * What a test did not declare is withheld from it in every run, so that a forgotten word fails at once.
+ */
 final class Requirements
 {
-    /** The start of a backend whose name follows: in the call, or anywhere if the call takes a variable. */
-    private const STARTS = '(?:(?:Backend::start|new SessionLocks).*|(?s:\A(?=.*Backend::start\(\$name).*))[\'"]';
-
-    /** What is needed => how the source of a test shows it. */
-    private const SIGNS = [
-        'pdo_mysql' => '/Mysql(Server|Database)|SessionLocks::each\(\)|' . self::STARTS . 'mysql/',
-        'pdo_pgsql' => '/Postgres(Server|Database)|PgBouncerServer|SessionLocks::each|' . self::STARTS . 'postgres/',
-        // The demo and the examples fork, and code given to "php -r" has no bootstrap to name the signals.
-        'pcntl' => '~pcntl_|/examples|scripts/demo|\bSIG[A-Z]+.*\'-r\'~s',
-        'redis' => '/new \\\\?Redis\(/',
-        'memcached' => '/new \\\\?Memcached\(/',
-        'FFI' => '/\bFFI::/',
-        'mbstring' => '/phpunit/i',
-        'php-fpm' => '/FpmPool/',
+    /** The need => the PHP extension that meets it. The harness reaches the SQL servers through PDO. */
+    private const EXTENSIONS = [
+        'mysql' => 'pdo_mysql',
+        'postgres' => 'pdo_pgsql',
+        'pcntl' => 'pcntl',
+        'phpredis' => 'redis',
+        'php-memcached' => 'memcached',
+        'ffi' => 'FFI',
+        'mbstring' => 'mbstring',
     ];
 
-    /** The harness reaches the SQL servers through PDO. */
-    private const DRIVERS = ['mysql' => 'pdo_mysql', 'mysql-table' => 'pdo_mysql', 'postgres' => 'pdo_pgsql'];
+    private const OTHERS = ['fpm', 'root'];
 
-    public static function lackedByBackend(string $backend): ?string
+    private const OF_BACKEND = ['mysql' => 'mysql', 'mysql-table' => 'mysql', 'postgres' => 'postgres'];
+
+    /**
+     * @param list<string> $needs what the PHP and the machine must have
+     * @param string $capabilities what a backend must have, as BackendTable::meets() takes it
+     */
+    private function __construct(public readonly array $needs, public readonly string $capabilities = '')
     {
-        $driver = self::DRIVERS[$backend] ?? null;
-        return $driver === null || self::has($driver) ? null : $driver;
     }
 
-    public static function lackedByTest(string $source): ?string
+    public static function ofTest(string $source): self
     {
-        foreach (self::SIGNS as $need => $sign) {
-            if (preg_match($sign, $source) && !self::has($need)) {
-                return $need;
+        return self::parse(preg_match('/^NEEDS=(.*)$/m', $source, $match) ? $match[1] : '');
+    }
+
+    public static function ofBackend(string $backend): self
+    {
+        return self::parse(self::OF_BACKEND[$backend] ?? '');
+    }
+
+    /** For the part of the harness that uses $need. Outside a phpt test, nothing has to be declared. */
+    public static function mustBeDeclared(string $need): void
+    {
+        $declared = getenv('DISTLOCK_DECLARED');
+        if ($declared !== false && !in_array($need, explode(',', $declared), true)) {
+            throw new \LogicException("Add '$need' to the NEEDS line in the --ENV-- section of this test");
+        }
+    }
+
+    public function has(string $need): bool
+    {
+        return in_array($need, $this->needs, true);
+    }
+
+    /** The first need that this PHP does not meet. */
+    public function lacked(): ?string
+    {
+        foreach ($this->needs as $need) {
+            $isMet = match ($need) {
+                'root' => posix_geteuid() === 0,
+                'fpm' => glob(dirname(PHP_BINARY, 2) . '/sbin/php-fpm*'),
+                default => extension_loaded(self::EXTENSIONS[$need]),
+            };
+            if (!$isMet) {
+                return self::EXTENSIONS[$need] ?? $need;
             }
         }
         return null;
     }
 
-    private static function has(string $need): bool
+    /** Lines of php.ini that switch off the extensions that were not declared. */
+    public function withholdingIni(): string
     {
-        return $need === 'php-fpm' ? (bool) glob(dirname(PHP_BINARY, 2) . '/sbin/php-fpm*') : extension_loaded($need);
+        $functions = $this->has('pcntl') ? [] : (get_extension_funcs('pcntl') ?: []);
+        $classes = array_filter(
+            ['phpredis' => 'Redis', 'php-memcached' => 'Memcached'],
+            fn (string $need) => !$this->has($need),
+            ARRAY_FILTER_USE_KEY,
+        );
+        return 'disable_functions=' . implode(',', $functions) . "\ndisable_classes=" . implode(',', $classes) . "\n"
+            . ($this->has('ffi') ? '' : "ffi.enable=0\n");
+    }
+
+    private static function parse(string $line): self
+    {
+        $words = array_filter(explode(' ', $line));
+        $needs = array_intersect($words, [...array_keys(self::EXTENSIONS), ...self::OTHERS]);
+        return new self(array_values($needs), implode(' ', array_diff($words, $needs)));
     }
 }

@@ -25,6 +25,7 @@ final class SandboxPhp
     /** Puts a php-fpm where PHP's own installation would, and returns its path. */
     public function addFpm(): string
     {
+        Requirements::mustBeDeclared('fpm');
         $versioned = 'php-fpm' . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION;
         return $this->wrap('sbin/php-fpm', Binary::find('DISTLOCK_PHP_FPM', $versioned, 'php-fpm'), 'fpm');
     }

@@ -30,34 +30,53 @@ final class TestPlan
         $path = realpath($path);
         $name = ltrim(str_replace(dirname(__DIR__, 2) . '/', '', $path), '/');
         $source = str_replace('__DIR__', var_export(dirname($path), true), file_get_contents($path));
-        if (preg_match('/^NEEDS=root$/m', $source) && posix_geteuid() !== 0) {
+        $requirements = Requirements::ofTest($source);
+        if ($requirements->has('root') && posix_geteuid() !== 0) {
             fwrite(STDERR, "left out, as only root can act as other users: $name\n");
             return;
         }
         if (!str_contains($name, '/conformance/')) {
-            $this->write($name, $source, $name);
+            if ($requirements->capabilities !== '') {
+                throw new \ValueError("$name has an unknown word in its NEEDS line: $requirements->capabilities");
+            }
+            $this->write($name, $source, $requirements, '');
             return;
         }
-        $needs = preg_match('/^NEEDS=(.*)$/m', $source, $match) ? $match[1] : '';
-        if (!str_contains($source, "\n--ENV--\n")) {
-            $source = str_replace("\n--FILE--\n", "\n--ENV--\n--FILE--\n", $source);
-        }
         foreach ($this->backends as $backend) {
-            if (BackendTable::meets($backend, $needs)) {
-                $this->write(
-                    substr($name, 0, -strlen('phpt')) . "$backend.phpt",
-                    str_replace("\n--ENV--\n", "\n--ENV--\nDISTLOCK_BACKEND=$backend\n", $source),
-                    "--backend $backend $name",
-                );
+            if (BackendTable::meets($backend, $requirements->capabilities)) {
+                $this->write($name, $source, $requirements, $backend);
             }
         }
     }
 
-    private function write(string $name, string $source, string $arguments): void
+    private function write(string $name, string $source, Requirements $requirements, string $backend): void
     {
-        $copy = "$this->directory/$name";
+        $copy = "$this->directory/" . ($backend ? substr($name, 0, -strlen('phpt')) . "$backend.phpt" : $name);
+        $declared = ['php', ...$requirements->needs, ...Requirements::ofBackend($backend)->needs];
+        $environment = 'DISTLOCK_DECLARED=' . implode(',', $declared) . "\n"
+            . 'PHP_INI_SCAN_DIR=' . getenv('PHP_INI_SCAN_DIR') . ":{$this->iniDirectory($requirements)}\n"
+            . ($backend ? "DISTLOCK_BACKEND=$backend\n" : '');
+        // run-tests.php overrides some of the ini files' settings, but not the test's own.
+        $source = self::prepend($source, 'INI', $requirements->withholdingIni());
         is_dir(dirname($copy)) || mkdir(dirname($copy), recursive: true);
-        file_put_contents($copy, $source);
-        $this->tests[$copy] = $arguments;
+        file_put_contents($copy, self::prepend($source, 'ENV', $environment));
+        $this->tests[$copy] = $backend ? "--backend $backend $name" : $name;
+    }
+
+    private static function prepend(string $source, string $section, string $lines): string
+    {
+        return str_contains($source, "\n--$section--\n")
+            ? str_replace("\n--$section--\n", "\n--$section--\n$lines", $source)
+            : str_replace("\n--FILE--\n", "\n--$section--\n$lines--FILE--\n", $source);
+    }
+
+    /** Named in the environment, these settings also reach every PHP that the test starts. */
+    private function iniDirectory(Requirements $requirements): string
+    {
+        $ini = $requirements->withholdingIni();
+        $directory = "$this->directory/ini-" . md5($ini);
+        is_dir($directory) || mkdir($directory);
+        file_put_contents("$directory/undeclared.ini", $ini);
+        return $directory;
     }
 }

@@ -25,10 +25,10 @@ foreach ($plan->tests as $copy => $arguments) {
     if ($relevant !== '' && !preg_match('/BackendTable|' . strtr($relevant, ',', '|') . '/i', $source)) {
         continue;
     }
-    if ($lack = Requirements::lackedByBackend($backend)) {
+    if ($lack = Requirements::ofBackend($backend)->lacked()) {
         $leftOut[$lack][] = "the $backend backend";
         $backends = array_diff($backends, [$backend]);
-    } elseif ($lack = Requirements::lackedByTest($source)) {
+    } elseif ($lack = Requirements::ofTest($source)->lacked()) {
         $leftOut[$lack][] = $name;
     } else {
         $inProject = dirname(__DIR__, 2) . "/$name";

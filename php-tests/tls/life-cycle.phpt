@@ -1,5 +1,7 @@
 --TEST--
 Renewal, waiting, a fork and a restart all work over TLS
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

@@ -1,7 +1,7 @@
 --TEST--
 Connections open on first use, are shared by all locks, and outlive FPM requests
 --ENV--
-NEEDS=proxy
+NEEDS=proxy fpm
 --FILE--
 <?php
 

@@ -1,7 +1,7 @@
 --TEST--
 A child forked in the middle of a renewal neither hangs nor disturbs it
 --ENV--
-NEEDS=lease proxy
+NEEDS=lease proxy pcntl
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A forked child does not keep the lock of its killed parent
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

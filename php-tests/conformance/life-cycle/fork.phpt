@@ -1,5 +1,7 @@
 --TEST--
 A forked child owns nothing of its parent, and can lock for itself
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

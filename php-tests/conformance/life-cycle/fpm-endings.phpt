@@ -1,5 +1,7 @@
 --TEST--
 However a request ends, its lock is released and the FPM worker lives on
+--ENV--
+NEEDS=fpm
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Locks work in shutdown functions and destructors, and are released afterwards
+--ENV--
+NEEDS=fpm
 --FILE--
 <?php
 

@@ -1,7 +1,7 @@
 --TEST--
 A signal that arrives during a call that throws still reaches its handler
 --ENV--
-NEEDS=proxy
+NEEDS=proxy pcntl
 --FILE--
 <?php
 

@@ -1,7 +1,7 @@
 --TEST--
 A signal handler runs while a request waits for a silent server
 --ENV--
-NEEDS=proxy
+NEEDS=proxy pcntl
 --FILE--
 <?php
 

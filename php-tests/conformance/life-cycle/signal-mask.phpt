@@ -1,5 +1,7 @@
 --TEST--
 Background threads take no signal that PHP has blocked
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Signal handlers run during a wait, and one that throws ends it cleanly
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A waiter that gives up just as its turn comes passes the turn on
+--ENV--
+NEEDS=pcntl
 --FILE--
 <?php
 
