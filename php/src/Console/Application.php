@@ -44,6 +44,7 @@ final class Application extends ConsoleApplication
     {
         $definition = parent::getDefaultInputDefinition();
         $definition->setOptions(array_diff_key($definition->getOptions(), ['no-interaction' => 0]));
+        $definition->addOption(Prefix::option());
         return $definition;
     }
 

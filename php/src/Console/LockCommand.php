@@ -27,10 +27,20 @@ abstract class LockCommand extends Command
             ?: throw new InvalidOptionException('no server: give its URL with --server or in DISTLOCK_SERVER');
     }
 
+    /** For a command that declares --permits. */
+    protected static function permits(InputInterface $input): int
+    {
+        $text = $input->getOption('permits') ?? '1';
+        return preg_match('/^\s*\d{1,9}\s*$/', $text)
+            ? (int) $text
+            : throw new InvalidOptionException("--permits must be a whole number, such as 3, not \"$text\"");
+    }
+
     protected function lock(InputInterface $input, string $key, mixed ...$options): Lock
     {
         MissingExtension::check('distlock');
         $table = $input->getOption('table');
+        $options += ['prefix' => Prefix::of($input)];
         try {
             return Lock::for($key, $this->url($input), ...$options + ($table === null ? [] : ['table' => $table]));
         } catch (\Error $error) {

@@ -4,6 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
+use DistLock\Lock;
+use DistLock\TimeoutException;
+use DistLock\UnsupportedException;
 use Symfony\Component\Console\Exception\InvalidOptionException;
 use Symfony\Component\Console\Input\InputArgument;
 use Symfony\Component\Console\Input\InputInterface;
@@ -17,17 +20,39 @@ final class UnlockCommand extends LockCommand
         parent::configure();
         $this
             ->setName('unlock')
-            ->setDescription('Break a lock, whoever holds it')
+            ->setDescription('Break a lock that someone else holds')
             ->addArgument('key', InputArgument::REQUIRED, 'Name of the lock')
-            ->addOption('force', 'f', InputOption::VALUE_NONE, 'Required, since the holder may still be at work');
+            ->addOption('if-token', null, InputOption::VALUE_REQUIRED, 'Break only the hold that has this token')
+            ->addOption('permits', null, InputOption::VALUE_REQUIRED, 'Number of permits, if the token holds one')
+            ->addOption('force', 'f', InputOption::VALUE_NONE, 'Break every hold, whoever has it');
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
-        if (!$input->getOption('force')) {
-            throw new InvalidOptionException('the holder may still be at work; add --force to break its lock');
+        $token = $input->getOption('if-token');
+        if ($token === null && !$input->getOption('force')) {
+            throw new InvalidOptionException(
+                'the holder may still be at work; add --if-token TOKEN or --force to break its lock',
+            );
         }
-        $output->writeln($this->lock($input, $input->getArgument('key'))->forceUnlock() ? 'unlocked' : 'was free');
+        $lock = $this->lock($input, $input->getArgument('key'), permits: self::permits($input));
+        $wasHeld = $token === null ? $lock->forceUnlock() : self::breakHold($lock, $token);
+        $output->writeln($wasHeld ? 'unlocked' : 'was free');
         return ExitCode::Success->value;
+    }
+
+    /** The server compares the token in the same step that releases, so a successor is never hit. */
+    private static function breakHold(Lock $lock, string $token): bool
+    {
+        try {
+            if ($lock->resume($token, keepToken: true) && $lock->unlock()) {
+                return true;
+            }
+        } catch (UnsupportedException) {
+            throw new UnsupportedException("a hold without a lease cannot be broken; end the holder's process");
+        }
+        return $lock->isLocked() ? throw new TimeoutException(
+            'lock "' . Text::oneLine($lock->key()) . '" is held, but not with that token; nothing was broken',
+        ) : false;
     }
 }

@@ -32,6 +32,21 @@ final class InspectionTest extends TestCase
         $this->assertSame([0, "was free\n", ''], $run('unlock', '--force'));
     }
 
+    public function testEveryCommandTakesThePrefix(): void
+    {
+        $run = fn (string ...$words) => (new Cli($words, self::redis()->url()))->finish();
+        $lock = $this->plainLock(prefix: 'app:');
+        $lock->lock();
+        $this->assertSame("free\n", $run('status', $this->key)[1]);
+        $this->assertStringStartsWith("locked\n", $run('--prefix', 'app:', 'status', $this->key)[1]);
+        $this->assertSame(75, $run('run', '--prefix=app:', '-n', $this->key, '--', 'true')[0]);
+        $this->assertSame("unlocked\n", $run('unlock', '--force', '--prefix=app:', $this->key)[1]);
+        $this->assertFalse($lock->unlock());
+        self::redis()->call('ACL', 'SETUSER', $this->key, 'on', '>secret', '~app:*', '&*', '+@all');
+        $url = "redis://$this->key:secret@" . self::redis()->address();
+        $this->assertSame([69, 0], [$run('check', $url)[0], $run('check', '--prefix=app:', $url)[0]]);
+    }
+
     public function testStatusPrintsAForeignTokenAsText(): void
     {
         self::redis()->call('SET', $this->key, "<info>\e[2J\n\xff");

@@ -1,0 +1,66 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Tests\Console;
+
+use DistLock\Tests\Support\Cli;
+use DistLock\Tests\Support\TestCase;
+
+final class UnlockTest extends TestCase
+{
+    public static function leased(): iterable
+    {
+        return self::backendsWith('lease');
+    }
+
+    /** @dataProvider leased */
+    public function testBreaksOnlyTheHoldWithThatToken(string $backend): void
+    {
+        $lock = $this->plainLock($backend);
+        $earlier = $lock->synchronized(fn () => $lock->token());
+        $lock->lock();
+        [$status, $output, $errors] = $this->unlock($backend, '--force', '--if-token', $earlier);
+        $this->assertSame([75, ''], [$status, $output]);
+        $this->assertStringContainsString('nothing was broken', $errors);
+        $this->assertTrue($lock->isHeld());
+        $this->assertSame([0, "unlocked\n", ''], $this->unlock($backend, '--if-token', $lock->token()));
+        $this->assertFalse($lock->isLocked());
+        $this->assertFalse($lock->unlock());
+    }
+
+    public function testBreaksOneReaderOrOnePermit(): void
+    {
+        foreach (['lockShared' => 1, 'lock' => 3] as $method => $permits) {
+            [$broken, $spared] = [$this->plainLock(permits: $permits), $this->plainLock(permits: $permits)];
+            $broken->$method();
+            $spared->$method();
+            $outcome = $this->unlock('redis', "--permits=$permits", '--if-token', $broken->token());
+            $this->assertSame([0, "unlocked\n", ''], $outcome);
+            $this->assertSame([false, true], [$broken->unlock(), $spared->unlock()]);
+        }
+    }
+
+    /** A script passes an empty token when its look-up has failed. */
+    public function testEmptyTokenBreaksNothing(): void
+    {
+        $lock = $this->plainLock();
+        $lock->lock();
+        $this->assertSame(64, $this->unlock('redis', '--force', '--if-token', '')[0]);
+        $this->assertSame(64, $this->unlock('redis', '--force', '--if-token=')[0]);
+        $this->assertTrue($lock->unlock());
+    }
+
+    public function testFreeLockIsNoFailureButOneWithoutALeaseIs(): void
+    {
+        $this->assertSame([0, "was free\n", ''], $this->unlock('redis', '--if-token', 'gone'));
+        $this->assertSame(78, $this->unlock('file', '--if-token', 'any')[0]);
+    }
+
+    private function unlock(string $backend, string ...$options): array
+    {
+        $table = array_map(fn ($table) => "--table=$table", array_values(self::optionsOf($backend)));
+        $server = implode(',', self::backend($backend)->urls);
+        return (new Cli(['unlock', $this->key, ...$table, ...$options], $server))->finish();
+    }
+}
