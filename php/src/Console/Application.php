@@ -33,7 +33,7 @@ final class Application extends ConsoleApplication
         } catch (\Throwable $failure) {
             $code = self::exitCodeFor($failure);
             if ($code !== ExitCode::Busy || !$output->isQuiet()) {
-                fwrite(STDERR, 'distlock: ' . Text::withoutPasswords(self::explain($failure)) . "\n");
+                Text::complain(self::explain($failure));
             }
             return $code->value;
         }
@@ -55,6 +55,7 @@ final class Application extends ConsoleApplication
             $failure instanceof LostException => ExitCode::Lost,
             $failure instanceof BackendException => ExitCode::Unavailable,
             $failure instanceof UnsupportedException, $failure instanceof MissingExtension => ExitCode::Unsupported,
+            MissingExtension::explains($failure) => ExitCode::Unsupported,
             $failure instanceof ExceptionInterface, $failure instanceof \ValueError => ExitCode::Usage,
             default => ExitCode::Internal,
         };

@@ -4,6 +4,11 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
+use DistLock\Console\Run\Job;
+use DistLock\Console\Run\Requirements;
+use DistLock\Console\Run\Signals;
+use DistLock\Console\Run\Supervisor;
+use DistLock\Console\Run\Terms;
 use DistLock\Lock;
 use DistLock\UnsupportedException;
 use Symfony\Component\Console\Exception\InvalidArgumentException;
@@ -16,9 +21,6 @@ use Symfony\Component\Console\Output\OutputInterface;
 final class RunCommand extends LockCommand
 {
     private const UNITS = ['' => 1, 'ms' => 0.001, 's' => 1, 'm' => 60, 'h' => 3600];
-
-    /** What an empty distlock.ttl means. */
-    private const DEFAULT_TTL = 30.0;
 
     /** @param array<string, string> $environment for the command */
     public function __construct(private readonly array $environment)
@@ -36,13 +38,16 @@ final class RunCommand extends LockCommand
             ->addOption('wait', 'w', InputOption::VALUE_REQUIRED, 'Seconds to wait for the lock [default: no limit]')
             ->addOption('nonblock', 'n', InputOption::VALUE_NONE, 'The same as --wait 0')
             ->addOption('ttl', null, InputOption::VALUE_REQUIRED, 'Seconds of lease, renewed [default: distlock.ttl]')
-            ->addOption('kill-after', null, InputOption::VALUE_REQUIRED, 'Seconds from TERM to KILL after a loss', '2')
+            ->addOption('max-hold', null, InputOption::VALUE_REQUIRED, 'Seconds by which the command must have ended')
+            ->addOption('kill-after', null, InputOption::VALUE_REQUIRED, 'Seconds from TERM to KILL', '2')
+            ->addOption('permits', null, InputOption::VALUE_REQUIRED, 'How many commands may run at once [default: 1]')
+            ->addOption('shared', null, InputOption::VALUE_NONE, 'Run as a reader, beside other readers')
             ->addUsage('--server redis://cache:6379 --wait 0 nightly -- php report.php --full')
             ->setHelp(
                 "The command gets DISTLOCK_KEY and, where the backend has fencing tokens, DISTLOCK_FENCE.\n"
                 . "If the lock is lost, the command and its children are ended.\n\n"
                 . "Exit status: the command's own, or 75 if the lock is busy, 69 if the server is unavailable,\n"
-                . '76 if the lock was lost, 64 for wrong usage.',
+                . '76 if the lock was lost or --max-hold ran out, 64 for wrong usage.',
             );
     }
 
@@ -52,14 +57,40 @@ final class RunCommand extends LockCommand
         if (!$input->hasParameterOption('--')) {
             throw new InvalidArgumentException('put -- before the command: distlock run KEY -- COMMAND...');
         }
-        MissingExtension::check('pcntl', 'posix');
+        Requirements::ensure();
         $wait = $input->getOption('nonblock') ? 0.0 : self::seconds($input, 'wait');
-        $ttl = self::seconds($input, 'ttl');
         $grace = self::seconds($input, 'kill-after');
-        $lock = $this->lock($input, $input->getArgument('key'), ttl: $ttl, renew: true);
-        $supervisor = new Supervisor($lock, $ttl ?? ((float) ini_get('distlock.ttl') ?: self::DEFAULT_TTL), $grace);
+        $maxHold = self::seconds($input, 'max-hold');
+        $lock = $this->renewedLock($input, $maxHold);
+        $terms = new Terms(
+            wait: $wait,
+            isShared: $input->getOption('shared'),
+            maxHold: $maxHold,
+            grace: $grace,
+            isSessionLock: ($lock instanceof \MysqlLock || $lock instanceof \PostgresLock)
+                && $input->getOption('table') === null,
+        );
         $program = $input->getArgument('program');
-        return $supervisor->run($wait, fn (): Job => Job::prepare($program, $this->variables($lock)));
+        return (new Supervisor($lock, $terms))->run(
+            fn (Signals $signals): Job => Job::prepare($program, $this->variables($lock), $signals),
+        );
+    }
+
+    private function renewedLock(InputInterface $input, ?float $maxHold): Lock
+    {
+        $options = ['ttl' => self::seconds($input, 'ttl'), 'renew' => true, 'permits' => self::permits($input)];
+        if ($input->getOption('shared') && $options['permits'] !== 1) {
+            throw new InvalidOptionException('--shared and --permits do not go together: readers have no limit');
+        }
+        if ($maxHold !== null && $maxHold < 0.001) {
+            throw new InvalidOptionException('--max-hold must be at least 1ms; leave it out for no limit');
+        }
+        try {
+            return $this->lock($input, $input->getArgument('key'), ...$options, maxHold: $maxHold);
+        } catch (UnsupportedException) {
+            // Without a lease the server cannot keep that limit, so the supervisor alone does.
+            return $this->lock($input, $input->getArgument('key'), ...$options);
+        }
     }
 
     /** @return array<string, string> */

@@ -13,6 +13,12 @@ final class Text
         return preg_replace(['~://.*@~s', '~(password=)[^&"]*~i'], ['://***@', '$1***'], $message);
     }
 
+    /** Writes one line to standard error, which may be closed. */
+    public static function complain(string $message): void
+    {
+        @fwrite(STDERR, 'distlock: ' . self::withoutPasswords($message) . "\n");
+    }
+
     public static function oneLine(string $text): string
     {
         return addcslashes($text, "\0..\37\177");

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Console;
+namespace DistLock\Console\Run;
 
 /** A signal came before the command started. */
 final class Interrupted extends \RuntimeException
