@@ -75,6 +75,7 @@ prepare_extension() {
         has_program cargo || die "cargo is missing: install Rust first"
         need_program build-essential cc
         need libclang-dev has_libclang
+        need_openssl
         install_missing
     fi
     build_for "$php" || die "the build failed"

@@ -50,6 +50,13 @@ has_libclang() {
     compgen -G '/usr/lib/llvm*/lib/libclang.so*' || compgen -G '/usr/lib*/libclang.so*'
 }
 
+# With OPENSSL_DIR, or with Homebrew, the build finds OpenSSL by itself.
+need_openssl() {
+    [[ -z ${OPENSSL_DIR:-} && $OSTYPE != darwin* ]] || return 0
+    need_program pkg-config pkg-config
+    need libssl-dev pkg-config --exists openssl
+}
+
 need_redis() {
     need_program redis-server "${DISTLOCK_REDIS_SERVER:-redis-server}" valkey-server
 }
@@ -76,6 +83,7 @@ need_build_tools() {
     need_program php-dev php-config
     need_program build-essential cc
     need libclang-dev has_libclang
+    need_openssl
 }
 
 install_missing() {

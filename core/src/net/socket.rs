@@ -1,13 +1,12 @@
 //! A buffered connection on which no call blocks, so that every wait has a deadline and sees signals.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::fd::AsFd;
 
 use bytes::BytesMut;
-use rustls::ClientConnection;
 
 use super::connect::Connecting;
-use super::{Address, Interest, Ready, Tls, Transport, poll};
+use super::{Address, Interest, Ready, TlsSession, Transport, poll};
 use crate::clock::Instant;
 use crate::sys::Private;
 
@@ -17,7 +16,7 @@ pub const MAX_REPLY_BYTES: usize = 1 << 20;
 /// Dropping it closes the descriptor and sends nothing.
 pub struct Socket {
     state: State,
-    tls: Option<Box<ClientConnection>>,
+    tls: Option<Box<TlsSession>>,
     /// Append requests here, then `flush`.
     pub outbox: Vec<u8>,
     /// Remove replies from here as they are parsed.
@@ -37,11 +36,11 @@ impl Socket {
     }
 
     /// Encrypts all that follows. Plain text still in the inbox would pass for encrypted, so it is an error.
-    pub fn start_tls(&mut self, address: &Address, tls: &Tls) -> io::Result<()> {
+    pub fn start_tls(&mut self, session: TlsSession) -> io::Result<()> {
         if !self.inbox.is_empty() || !self.outbox.is_empty() {
             return Err(io::Error::other("unexpected data before the TLS handshake"));
         }
-        self.tls = Some(Box::new(tls.session(address)?));
+        self.tls = Some(Box::new(session));
         Ok(())
     }
 
@@ -51,7 +50,7 @@ impl Socket {
 
     /// True if the kernel has everything that was put in the outbox.
     pub fn is_flushed(&self) -> bool {
-        self.outbox.is_empty() && self.tls.as_ref().is_none_or(|tls| !tls.wants_write())
+        self.outbox.is_empty() && self.tls.as_ref().is_none_or(|tls| tls.output.is_empty())
     }
 
     /// Goes on connecting, and writes what the kernel will take.
@@ -62,21 +61,19 @@ impl Socket {
             self.state = State::Open(socket);
         }
         let State::Open(socket) = &self.state else { return Ok(()) };
-        let mut wire = Wire(socket.get()?);
-        loop {
-            let written = match &mut self.tls {
-                Some(tls) if tls.wants_write() => tls.write_tls(&mut wire).map(|_| 0),
-                _ if self.outbox.is_empty() => return Ok(()),
-                Some(tls) if tls.is_handshaking() => return Ok(()),
-                Some(tls) => tls.writer().write(&self.outbox),
-                None => wire.write(&self.outbox),
-            };
-            match written {
-                Ok(count) => drop(self.outbox.drain(..count)),
-                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(()),
+        let output = match &mut self.tls {
+            Some(tls) => tls.encrypt(&mut self.outbox).map(|()| &mut tls.output)?,
+            None => &mut self.outbox,
+        };
+        let socket = socket.get()?;
+        while !output.is_empty() {
+            match socket.send_with_flags(output, libc::MSG_NOSIGNAL) {
+                Ok(count) => drop(output.drain(..count)),
+                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => break,
                 Err(cause) => return Err(cause),
             }
         }
+        Ok(())
     }
 
     /// Reads once. False if nothing had arrived; an error if the server has closed the connection.
@@ -85,24 +82,17 @@ impl Socket {
         if self.inbox.len() > MAX_REPLY_BYTES {
             return Err(io::Error::other(format!("the reply is longer than {MAX_REPLY_BYTES} bytes")));
         }
-        let mut wire = socket.get()?;
         let mut chunk = [0; 4096];
-        let read = match &mut self.tls {
-            Some(tls) => tls.read_tls(&mut wire),
-            None => wire.read(&mut chunk).inspect(|&count| self.inbox.extend_from_slice(&chunk[..count])),
-        };
-        match read {
+        let count = match socket.get()?.read(&mut chunk) {
             Ok(0) => {
                 return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the server closed the connection"));
             }
             Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(false),
             other => other?,
         };
-        if let Some(tls) = &mut self.tls {
-            tls.process_new_packets().map_err(|cause| io::Error::other(format!("TLS failed: {cause}")))?;
-            while let Ok(count @ 1..) = tls.reader().read(&mut chunk) {
-                self.inbox.extend_from_slice(&chunk[..count]);
-            }
+        match &mut self.tls {
+            Some(tls) => tls.decrypt(&chunk[..count], &mut self.inbox)?,
+            None => self.inbox.extend_from_slice(&chunk[..count]),
         }
         Ok(true)
     }
@@ -127,26 +117,9 @@ impl Socket {
         match &self.state {
             State::Connecting(connecting) => connecting.interest(),
             State::Open(socket) => {
-                let write = self.tls.as_ref().map_or(!self.outbox.is_empty(), |tls| tls.wants_write());
+                let write = self.tls.as_ref().map_or(!self.outbox.is_empty(), |tls| !tls.output.is_empty());
                 Some(Interest { fd: socket.get().ok()?.as_fd(), write, until: Instant::NEVER })
             }
         }
-    }
-}
-
-/// Writes without raising SIGPIPE.
-struct Wire<'a>(&'a socket2::Socket);
-
-impl Write for Wire<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.send_with_flags(bytes, libc::MSG_NOSIGNAL)
-    }
-
-    fn write_vectored(&mut self, parts: &[io::IoSlice]) -> io::Result<usize> {
-        self.0.send_vectored_with_flags(parts, libc::MSG_NOSIGNAL)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

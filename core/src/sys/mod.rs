@@ -2,11 +2,13 @@
 
 mod descriptor;
 mod mapping;
+mod openssl;
 mod process;
 pub mod range_lock;
 mod thread;
 
 pub use descriptor::Private;
 pub use mapping::Mapping;
+pub use openssl::{OpensslBox, is_certificate_for, with_openssl};
 pub use process::{PerProcess, Process};
 pub use thread::spawn;

@@ -8,7 +8,7 @@ use super::quorum::Quorum;
 use super::{Backend, Kind};
 use crate::error::{Error, Result};
 use crate::net::url::{self, Family, Parsed, ServerUrl};
-use crate::net::{Address, Transport};
+use crate::net::{Address, Password, Transport};
 
 const DEFAULT_PORT: u16 = 11211;
 
@@ -16,8 +16,8 @@ struct MemcachedNode {
     name: String,
     address: Address,
     transport: Transport,
-    /// `user password`, for a server started with `--auth-file`.
-    credentials: Option<Vec<u8>>,
+    /// The user and the password, for a server started with `--auth-file`.
+    credentials: Option<(Vec<u8>, Password)>,
 }
 
 pub fn open(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
@@ -43,10 +43,12 @@ fn parse(text: &str) -> Parsed<MemcachedNode> {
     }
     let address = url.single_address()?;
     let transport = url.take_transport(has_tls)?;
+    let given = url.password.take();
+    let password = url.take_password("password_file", given)?;
     url.finish()?;
-    let credentials = match (url.user, url.password) {
+    let credentials = match (url.user, password) {
         (None, None) => None,
-        (Some(user), Some(password)) => Some([user, password].join(&b' ')),
+        (Some(user), Some(password)) => Some((user, password)),
         _ => return Err("must have both a user and a password, or neither".into()),
     };
     Ok(MemcachedNode { name: format!("memcache://{}", address.canonical()), address, transport, credentials })

@@ -75,12 +75,13 @@ impl Node for MemcachedNode {
         Ok(self.address.clone())
     }
 
-    fn greet(&self, out: &mut Vec<u8>) -> usize {
-        let Some(credentials) = &self.credentials else { return 0 };
+    fn greet(&self, out: &mut Vec<u8>) -> io::Result<usize> {
+        let Some((user, password)) = &self.credentials else { return Ok(0) };
+        let credentials = [user.clone(), password.read()?].join(&b' ');
         // A server without authentication takes this for a store; -1 makes it forget at once.
         out.extend(format!("set {MARKER}auth 0 -1 {}\r\n", credentials.len()).bytes());
         out.extend(credentials.iter().chain(b"\r\n"));
-        1
+        Ok(1)
     }
 
     fn check_greeting(&self, frame: Frame) -> io::Result<()> {

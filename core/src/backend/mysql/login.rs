@@ -22,8 +22,9 @@ const MAX_CHALLENGE_BYTES: usize = 3000;
 const UTF8MB4_VERSION: (u16, u16, u16) = (5, 7, 0);
 
 pub fn log_in(settings: &Settings, limit: Limit) -> Outcome<Connection> {
-    let login = Login::connect(settings, limit)?;
-    let mut handshake = Handshake { login, settings, sequence: 0, nonce: Vec::new() };
+    let password = settings.password.read()?;
+    let login = Login::connect(settings, &settings.addresses[0], limit)?;
+    let mut handshake = Handshake { login, settings, password, sequence: 0, nonce: Vec::new() };
     let greeting = handshake.receive()?;
     let greeting: HandshakePacket =
         ParseBuf(&greeting).parse(()).map_err(|_| Failure::broken("the greeting is not a MySQL server's"))?;
@@ -49,6 +50,7 @@ pub fn log_in(settings: &Settings, limit: Limit) -> Outcome<Connection> {
 struct Handshake<'a> {
     login: Login<'a>,
     settings: &'a Settings,
+    password: Vec<u8>,
     sequence: u8,
     nonce: Vec<u8>,
 }
@@ -130,7 +132,7 @@ impl Handshake<'_> {
 
 impl Context for &Handshake<'_> {
     fn pass(&self) -> &[u8] {
-        &self.settings.password
+        &self.password
     }
 
     fn is_ipc_transport(&self) -> bool {

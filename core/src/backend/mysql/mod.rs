@@ -19,6 +19,7 @@ const PRODUCT: Product = Product {
     port: 3306,
     user: "root",
     prefers_tls: false,
+    takes_host_list: false,
     socket: |path, _| path,
 };
 

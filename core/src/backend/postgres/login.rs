@@ -11,12 +11,15 @@ use postgres_protocol::message::frontend;
 
 use super::wire::{SimpleQuery, next_message, refusal};
 use crate::backend::sql::{Connection, Failure, Limit, Login, Outcome, Settings};
+use crate::net::TlsErrorKind;
 
 #[derive(Clone, Copy, Default)]
 pub struct CancelKey {
     pub process: i32,
     secret: i32,
     has_tls: bool,
+    /// Which of the settings' addresses has the session.
+    host: usize,
 }
 
 /// No rule of `pg_hba.conf` admits the connection.
@@ -24,33 +27,38 @@ const NOT_ADMITTED: &[&str] = &["28000"];
 
 pub fn log_in<'a>(
     settings: &'a Settings,
+    host: usize,
     mut parameters: Vec<(&str, &'a str)>,
     limit: Limit,
 ) -> Outcome<(Connection, CancelKey)> {
     parameters.extend([("user", &*settings.user), ("client_encoding", "UTF8")]);
     parameters.extend(settings.database.as_deref().map(|database| ("database", database)));
-    let login = connect(settings, true, limit)?;
+    let login = connect(settings, host, true, limit)?;
     let may_go_plain = login.has_tls() && settings.tls_is_optional;
-    match start(login, settings, &parameters) {
+    match start(login, settings, host, &parameters) {
         // As in libpq: optional TLS must not cost a login that works without it.
-        Err(first)
-            if may_go_plain && (first.has_code(NOT_ADMITTED) || first.cause().starts_with("TLS failed")) =>
-        {
-            start(connect(settings, false, limit)?, settings, &parameters)
+        Err(first) if may_go_plain && (first.has_code(NOT_ADMITTED) || is_incompatible(&first)) => {
+            start(connect(settings, host, false, limit)?, settings, host, &parameters)
                 .map_err(|second| if second.has_code(NOT_ADMITTED) { first } else { second })
         }
         outcome => outcome,
     }
 }
 
+/// A fault in a certificate is never a reason to go on in clear text.
+fn is_incompatible(failure: &Failure) -> bool {
+    matches!(failure, Failure::Tls(error) if error.kind == TlsErrorKind::Incompatible)
+}
+
 fn start(
     mut login: Login,
     settings: &Settings,
+    host: usize,
     parameters: &[(&str, &str)],
 ) -> Outcome<(Connection, CancelKey)> {
     send(&mut login, |out| frontend::startup_message(parameters.iter().copied(), out))?;
     authenticate(&mut login, settings)?;
-    let mut key = CancelKey { has_tls: login.has_tls(), ..CancelKey::default() };
+    let mut key = CancelKey { has_tls: login.has_tls(), host, ..CancelKey::default() };
     loop {
         match receive(&mut login)? {
             Message::BackendKeyData(body) => {
@@ -64,7 +72,7 @@ fn start(
 
 /// Returns once the server has passed the request on, so that it cannot hit a later statement.
 pub fn cancel(settings: &Settings, key: CancelKey, limit: Limit) -> Outcome<()> {
-    let mut login = connect(settings, key.has_tls, limit)?;
+    let mut login = connect(settings, key.host, key.has_tls, limit)?;
     let mut request = BytesMut::new();
     frontend::cancel_request(key.process, key.secret, &mut request);
     login.send(&request)?;
@@ -74,8 +82,13 @@ pub fn cancel(settings: &Settings, key: CancelKey, limit: Limit) -> Outcome<()> 
     }
 }
 
-fn connect<'a>(settings: &'a Settings, may_encrypt: bool, limit: Limit<'a>) -> Outcome<Login<'a>> {
-    let mut login = Login::connect(settings, limit)?;
+fn connect<'a>(
+    settings: &'a Settings,
+    host: usize,
+    may_encrypt: bool,
+    limit: Limit<'a>,
+) -> Outcome<Login<'a>> {
+    let mut login = Login::connect(settings, &settings.addresses[host], limit)?;
     if may_encrypt && login.wants_tls() {
         let mut request = BytesMut::new();
         frontend::ssl_request(&mut request);
@@ -89,7 +102,7 @@ fn connect<'a>(settings: &'a Settings, may_encrypt: bool, limit: Limit<'a>) -> O
 }
 
 fn authenticate(login: &mut Login, settings: &Settings) -> Outcome<()> {
-    let password = &settings.password;
+    let password = &settings.password.read()?;
     loop {
         match receive(login)? {
             Message::AuthenticationOk => return Ok(()),

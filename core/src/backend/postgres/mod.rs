@@ -23,6 +23,7 @@ const PRODUCT: Product = Product {
     port: 5432,
     user: "postgres",
     prefers_tls: true,
+    takes_host_list: true,
     socket,
 };
 /// Starts the `application_name`, which goes on with `<pid>:<host>`.
@@ -92,21 +93,13 @@ struct Postgres {
     label: String,
 }
 
-impl Database for Postgres {
-    fn kind(&self) -> Kind {
-        Kind::Postgres
-    }
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
+impl Postgres {
+    fn connect_to(&self, host: usize, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
         let own_name = format!("{APPLICATION}{}:{}", Process::current().id(), crate::token::host_name());
         let mut parameters =
             vec![("application_name", &**self.options.application_name.as_ref().unwrap_or(&own_name))];
         parameters.extend(self.options.server_options.as_deref().map(|options| ("options", options)));
-        let (mut connection, key) = login::log_in(&self.settings, parameters, limit)?;
+        let (mut connection, key) = login::log_in(&self.settings, host, parameters, limit)?;
         // Sets nothing: behind a pooler, this session is not ours yet.
         let sql = format!(
             "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
@@ -130,6 +123,20 @@ impl Database for Postgres {
             connection.ask(&setup, limit)?;
         }
         Ok((connection, Box::new(dialect)))
+    }
+}
+
+impl Database for Postgres {
+    fn kind(&self) -> Kind {
+        Kind::Postgres
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
+        self.settings.try_hosts(limit, |host, limit| self.connect_to(host, limit))
     }
 
     fn name(&self, key: &Key) -> String {

@@ -17,9 +17,9 @@ impl<N: Node> Connection<N> {
     pub fn open(node: &N, address: Address) -> io::Result<Self> {
         let mut socket = Socket::connect(&address, node.transport())?;
         if let Some(tls) = &node.transport().tls {
-            socket.start_tls(&address, tls)?;
+            socket.start_tls(tls.load()?.session(&address)?)?;
         }
-        let greetings_owed = node.greet(&mut socket.outbox);
+        let greetings_owed = node.greet(&mut socket.outbox)?;
         socket.flush()?;
         Ok(Self { address, socket, memory: N::Memory::default(), greetings_owed })
     }

@@ -130,7 +130,8 @@ pub trait Node: Send + Sync + Sized + 'static {
     }
 
     /// Writes what a new connection must say first, and returns the number of replies to it.
-    fn greet(&self, out: &mut Vec<u8>) -> usize;
+    /// It may block to read a password file.
+    fn greet(&self, out: &mut Vec<u8>) -> io::Result<usize>;
 
     fn check_greeting(&self, frame: Self::Frame) -> io::Result<()>;
 

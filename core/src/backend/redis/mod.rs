@@ -15,15 +15,15 @@ use self::topology::Topology;
 use super::quorum::Quorum;
 use super::{Backend, Kind};
 use crate::error::{Error, Result};
-use crate::net::Transport;
 use crate::net::url::{Parsed, split_lists};
+use crate::net::{Password, Transport};
 
 struct RedisNode {
     name: String,
     topology: Topology,
     transport: Transport,
     user: Option<Vec<u8>>,
-    password: Option<Vec<u8>>,
+    password: Option<Password>,
     database: u32,
     /// How many replicas must have a write before it counts.
     replicas: u32,

@@ -15,7 +15,7 @@ use crate::backend::quorum::{Listener, Node, Op, Reply, Step, Verb};
 use crate::clock::Instant;
 use crate::error::quoted;
 use crate::key::Key;
-use crate::net::{Address, Transport};
+use crate::net::{Address, Password, Transport};
 
 #[derive(Default)]
 pub struct Progress {
@@ -70,11 +70,12 @@ impl Node for RedisNode {
         self.topology.forget()
     }
 
-    fn greet(&self, out: &mut Vec<u8>) -> usize {
-        let auth = self.password.as_ref().map(|password| cmd("AUTH").arg(&self.user).arg(password).clone());
+    fn greet(&self, out: &mut Vec<u8>) -> io::Result<usize> {
+        let password = self.password.as_ref().map(Password::read).transpose()?;
+        let auth = password.map(|password| cmd("AUTH").arg(&self.user).arg(password).clone());
         let select = (self.database != 0).then(|| cmd("SELECT").arg(self.database).clone());
         let role = matches!(self.topology, Topology::Sentinel(_)).then(|| cmd("ROLE"));
-        [auth, select, role].iter().flatten().inspect(|command| command.write_packed_command(out)).count()
+        Ok([auth, select, role].iter().flatten().inspect(|command| command.write_packed_command(out)).count())
     }
 
     fn check_greeting(&self, frame: Value) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use super::RedisNode;
 use super::topology::{Cluster, Sentinel, Topology};
 use crate::net::url::{Family, Parsed, ServerUrl, family, split_scheme};
-use crate::net::{Address, Transport};
+use crate::net::{Address, Password, Transport};
 
 const REDIS_PORT: u16 = 6379;
 const SENTINEL_PORT: u16 = 26379;
@@ -24,7 +24,7 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
         return Err("must name a host or a socket".into());
     }
     let transport = url.take_transport(["rediss", "valkeys", "tls", "ssl"].contains(&base))?;
-    let (user, password) = credentials(&mut url);
+    let (user, password) = credentials(&mut url)?;
     let mut path = std::mem::take(&mut url.path).into_iter();
     let topology = match layout {
         "sentinel" => {
@@ -32,6 +32,7 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
                 path.next().ok_or("must name the master, as in redis+sentinel://host:26379/mymaster")?;
             let (user, password) =
                 (bytes(url.take(&["sentinel_user"])), bytes(url.take(&["sentinel_password"])));
+            let password = url.take_password("sentinel_password_file", password)?;
             let asker = asker(&url.addresses, &transport, user, password);
             Topology::Sentinel(Sentinel::new(url.addresses.clone(), service, asker))
         }
@@ -84,13 +85,14 @@ fn adopt_symfony_spellings(url: &mut ServerUrl) -> Parsed<Option<&'static str>> 
 }
 
 /// Symfony and many hosts write `redis://password@host`.
-fn credentials(url: &mut ServerUrl) -> (Option<Vec<u8>>, Option<Vec<u8>>) {
+fn credentials(url: &mut ServerUrl) -> Parsed<(Option<Vec<u8>>, Option<Password>)> {
     let user = bytes(url.take(&["user", "username"])).or(url.user.take());
-    match bytes(url.take(&["password", "auth"])).or(url.password.take()) {
+    let given = bytes(url.take(&["password", "auth"])).or(url.password.take());
+    Ok(match url.take_password("password_file", given)? {
         Some(password) => (user, Some(password)),
-        None if url.has_empty_password => (user.clone(), user.map(|_| Vec::new())),
-        None => (None, user),
-    }
+        None if url.has_empty_password => (user.clone(), user.map(|_| Password::default())),
+        None => (None, user.map(Password::Given)),
+    })
 }
 
 fn bytes(option: Option<String>) -> Option<Vec<u8>> {
@@ -102,7 +104,7 @@ fn asker(
     sentinels: &[Address],
     transport: &Transport,
     user: Option<Vec<u8>>,
-    password: Option<Vec<u8>>,
+    password: Option<Password>,
 ) -> RedisNode {
     let topology = Topology::Single(sentinels[0].clone());
     RedisNode {

@@ -11,14 +11,15 @@ const MAX_MESSAGES: usize = 1000;
 pub struct Login<'a> {
     socket: Socket,
     settings: &'a Settings,
+    address: &'a Address,
     limit: Limit<'a>,
     has_tls: bool,
     messages: usize,
 }
 
 impl<'a> Login<'a> {
-    pub fn connect(settings: &'a Settings, limit: Limit<'a>) -> Outcome<Self> {
-        let mut socket = Socket::connect(&settings.address, &settings.transport)?;
+    pub fn connect(settings: &'a Settings, address: &'a Address, limit: Limit<'a>) -> Outcome<Self> {
+        let mut socket = Socket::connect(address, &settings.transport)?;
         socket.flush()?;
         limit.repeat(|until| match socket.is_connected() {
             true => Some(Ok(())),
@@ -27,6 +28,7 @@ impl<'a> Login<'a> {
         Ok(Self {
             socket,
             settings,
+            address,
             limit: limit.within(settings.transport.timeout),
             has_tls: false,
             messages: 0,
@@ -51,12 +53,7 @@ impl<'a> Login<'a> {
             self.socket.wait(until)?;
             parse(&mut self.socket.inbox)
         };
-        self.limit.repeat(|until| step(until).transpose()).map_err(|failure| match failure {
-            Failure::Broken(cause) if cause.contains("invalid peer certificate") => Failure::Broken(format!(
-                "{cause}; name the server's CA with tls_ca, or skip the check with tls_verify=0"
-            )),
-            other => other,
-        })
+        self.limit.repeat(|until| step(until).transpose())
     }
 
     /// Whether to ask for TLS. As in the vendors' clients, a unix socket never has it.
@@ -66,7 +63,7 @@ impl<'a> Login<'a> {
 
     pub fn start_tls(&mut self) -> Outcome<()> {
         if let Some(tls) = &self.settings.transport.tls {
-            self.socket.start_tls(&self.settings.address, tls)?;
+            self.socket.start_tls(tls.load()?.session(self.address)?)?;
             self.has_tls = true;
         }
         Ok(())
@@ -84,7 +81,7 @@ impl<'a> Login<'a> {
     }
 
     pub fn is_local(&self) -> bool {
-        matches!(self.settings.address, Address::Unix(_))
+        matches!(self.address, Address::Unix(_))
     }
 
     /// Optional TLS does not count, since it verifies nobody.

@@ -4,6 +4,7 @@ use std::io;
 use std::str::FromStr;
 
 use crate::error::{Error, quoted};
+use crate::net::TlsError;
 
 pub type Outcome<T> = Result<T, Failure>;
 
@@ -15,6 +16,8 @@ pub enum Failure {
     Silent,
     /// The connection is gone, and the statement may have run.
     Broken(String),
+    /// The TLS handshake failed, so nothing was sent.
+    Tls(TlsError),
     /// For the caller as it is.
     Final(Error),
 }
@@ -33,7 +36,7 @@ impl Failure {
     }
 
     pub fn is_unanswered(&self) -> bool {
-        matches!(self, Self::Silent | Self::Broken(_))
+        matches!(self, Self::Silent | Self::Broken(_) | Self::Tls(_))
     }
 
     /// The same error, as the last words of a connection.
@@ -53,6 +56,7 @@ impl Failure {
             Self::Refused { code, message } => format!("error {code}: {message}"),
             Self::Silent => "timed out waiting for an answer".into(),
             Self::Broken(cause) => cause.clone(),
+            Self::Tls(error) => error.to_string(),
             Self::Final(error) => error.to_string(),
         }
     }
@@ -60,7 +64,7 @@ impl Failure {
 
 impl From<io::Error> for Failure {
     fn from(cause: io::Error) -> Self {
-        Self::broken(cause)
+        TlsError::inside(&cause).cloned().map_or_else(|| Self::broken(&cause), Self::Tls)
     }
 }
 

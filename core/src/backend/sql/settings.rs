@@ -1,10 +1,12 @@
 //! A database URL, in the spellings of Doctrine, Laravel, libpq and the MySQL client.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::{Failure, Limit, Outcome};
 use crate::error::{Error, Result};
 use crate::net::url::{self, Family, Parsed, ServerUrl};
-use crate::net::{Address, Tls, Transport, Verify};
+use crate::net::{Address, Password, Tls, Transport, Verify};
 
 /// Options for the application's own connection, which mean nothing to a lock.
 const IGNORED: &[&str] = &[
@@ -44,18 +46,21 @@ pub struct Product {
     pub user: &'static str,
     /// Whether the vendor's client, as PHP has it, takes a URL without `sslmode` as `prefer`.
     pub prefers_tls: bool,
+    /// Whether a URL may list several servers, of which one is the primary.
+    pub takes_host_list: bool,
     /// From the path in the URL, and the port, to the socket's file.
     pub socket: fn(PathBuf, u16) -> PathBuf,
 }
 
 /// It holds the password, so it has no `Debug`.
 pub struct Settings {
-    pub address: Address,
+    /// At least one, in the order in which to try them.
+    pub addresses: Vec<Address>,
     pub transport: Transport,
     /// `sslmode=prefer`: encrypt if the server can.
     pub tls_is_optional: bool,
     pub user: String,
-    pub password: Vec<u8>,
+    pub password: Password,
     pub database: Option<String>,
 }
 
@@ -84,7 +89,27 @@ impl Settings {
     /// Names the database in one spelling, without secrets.
     pub fn label(&self, product: &Product) -> String {
         let database = self.database.as_deref().unwrap_or_default().escape_debug();
-        format!("{}://{}/{database}", product.scheme, self.address.canonical())
+        let hosts: BTreeSet<_> = self.addresses.iter().map(Address::canonical).collect();
+        format!("{}://{}/{database}", product.scheme, Vec::from_iter(hosts).join(","))
+    }
+
+    /// Calls `connect` with the index of each address until it succeeds, each for its share of the time.
+    pub fn try_hosts<T>(&self, limit: Limit, connect: impl Fn(usize, Limit) -> Outcome<T>) -> Outcome<T> {
+        if self.addresses.len() == 1 {
+            return connect(0, limit);
+        }
+        let mut causes = Vec::new();
+        for (index, address) in self.addresses.iter().enumerate() {
+            let share = limit.cutoff.left() / (self.addresses.len() - index) as u32;
+            match connect(index, limit.within(share)) {
+                Ok(connected) => return Ok(connected),
+                Err(Failure::Final(error)) if !matches!(error, Error::Backend { .. }) => {
+                    return Err(Failure::Final(error));
+                }
+                Err(failure) => causes.push(format!("{address}: {}", failure.cause())),
+            }
+        }
+        Err(Failure::Broken(format!("found no primary: {}", causes.join("; "))))
     }
 
     fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {
@@ -92,7 +117,7 @@ impl Settings {
             return Err(format!("must be a {}:// URL", product.scheme));
         }
         url.take(IGNORED);
-        let address = take_address(url, product)?;
+        let addresses = take_addresses(url, product)?;
         if url.path.len() > 1 {
             return Err("must have only the database in its path".into());
         }
@@ -103,13 +128,16 @@ impl Settings {
                 .map_err(|_| "must have a user name in UTF-8")?,
         };
         let password = take_given(url, &["password"]).map(Vec::from).or(url.password.take());
-        let password = password.unwrap_or_default();
-        if user.contains('\0') || password.contains(&0) || database.iter().any(|name| name.contains('\0')) {
+        if user.contains('\0')
+            || password.iter().any(|password| password.contains(&0))
+            || database.iter().any(|name| name.contains('\0'))
+        {
             return Err("must have no NUL byte in its user, password or database".into());
         }
+        let password = url.take_password("password_file", password)?.unwrap_or_default();
         let mut transport = url.take_transport(false)?;
         let tls_is_optional = take_tls(url, product, &mut transport.tls)?;
-        Ok(Self { address, transport, tls_is_optional, user, password, database })
+        Ok(Self { addresses, transport, tls_is_optional, user, password, database })
     }
 }
 
@@ -117,33 +145,50 @@ fn take_given(url: &mut ServerUrl, names: &[&str]) -> Option<String> {
     url.take(names).filter(|value| !value.is_empty())
 }
 
-/// Options override the host and port before the path.
-fn take_address(url: &mut ServerUrl, product: &Product) -> Parsed<Address> {
-    let port = url.take_parsed(&["port"], "a number between 1 and 65535", |port| {
-        port.parse().ok().filter(|port| *port > 0)
+/// Options override the hosts and ports before the path.
+fn take_addresses(url: &mut ServerUrl, product: &Product) -> Parsed<Vec<Address>> {
+    let ports = url.take_parsed(&["port"], "a number between 1 and 65535", |list| {
+        let port = |port: &str| match port.trim() {
+            "" => Some(product.port),
+            port => port.parse().ok().filter(|port| *port > 0),
+        };
+        list.split(',').map(port).collect::<Option<Vec<_>>>()
     })?;
     let url_port = match url.addresses.first() {
         Some(Address::Tcp { port, .. }) => *port,
         _ => product.port,
     };
-    let host = take_given(url, &["host"]);
-    let address = match (take_given(url, &["unix_socket", "socket"]), host) {
-        (None, None) => url.single_address()?,
-        (socket, host) => {
+    let hosts = take_given(url, &["host"]);
+    let addresses = match (take_given(url, &["unix_socket", "socket"]), hosts) {
+        (None, None) => url.addresses.clone(),
+        (socket, hosts) => {
             // In `postgres:///app?host=/run/postgresql` the path is the database after all.
             if let ([Address::Unix(path)], []) = (&url.addresses[..], &url.path[..]) {
                 url.path = path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect();
             }
             match socket {
-                Some(path) => Address::Unix(path.into()),
-                None => url::parse_address(&host.unwrap_or_default(), url_port)?,
+                Some(path) => vec![Address::Unix(path.into())],
+                None => url::parse_addresses(&hosts.unwrap_or_default(), url_port)?,
             }
         }
     };
-    Ok(match address {
-        Address::Tcp { host, port: own } => Address::Tcp { host, port: port.unwrap_or(own) },
-        Address::Unix(path) => Address::Unix((product.socket)(path, port.unwrap_or(url_port))),
-    })
+    let ports = ports.unwrap_or_default();
+    match addresses.len() {
+        0 => return Err("must name a host or a socket".into()),
+        2.. if !product.takes_host_list => return Err("must name one server, not a list".into()),
+        count if ports.len() > 1 && ports.len() != count => {
+            return Err("has a bad option \"port\": it must be one port, or one for each host".into());
+        }
+        _ => (),
+    }
+    let with_port = |(index, address)| {
+        let port = ports.get(index).or(ports.first()).copied();
+        match address {
+            Address::Tcp { host, port: own } => Address::Tcp { host, port: port.unwrap_or(own) },
+            Address::Unix(path) => Address::Unix((product.socket)(path, port.unwrap_or(url_port))),
+        }
+    };
+    Ok(addresses.into_iter().enumerate().map(with_port).collect())
 }
 
 /// Adds the vendors' TLS options to ours. True if TLS is optional.

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
-use super::{Address, Tls, Transport, Verify};
+use super::{Address, Password, Tls, Transport, Verify};
 
 pub const MAX_SERVERS: usize = 32;
 const MAX_URL_BYTES: usize = 16 * 1024;
@@ -73,7 +73,10 @@ fn end_of_first(list: &str) -> usize {
     let has_scheme = |text: &str| !split_scheme(text.trim_start()).0.is_empty();
     let next_url = commas().find(|index| has_scheme(&list[index + 1..])).unwrap_or(list.len());
     let scheme = split_scheme(list).0;
-    if scheme.contains('+') || ["file", "flock", "memory"].contains(&&*scheme) {
+    if scheme.contains('+')
+        || family(&scheme) == Some(Family::Postgres)
+        || ["file", "flock", "memory"].contains(&&*scheme)
+    {
         return next_url;
     }
     let host_start = if scheme.is_empty() { 0 } else { list[..next_url].rfind('@').unwrap_or(0) };
@@ -119,8 +122,7 @@ impl ServerUrl {
         let (mut addresses, path) = if hosts.is_empty() && !path.is_empty() {
             (vec![socket_address(location)], "")
         } else {
-            let hosts = hosts.split(',').map(str::trim).filter(|host| !host.is_empty());
-            (hosts.map(|host| parse_address(host, default_port)).collect::<Parsed<_>>()?, path)
+            (parse_addresses(hosts, default_port)?, path)
         };
         // Symfony lists hosts as `?host[a:1]&host[b:2]`.
         let (listed, query): (Vec<_>, Vec<_>) = query.split('&').partition(|pair| pair.starts_with("host["));
@@ -180,6 +182,14 @@ impl ServerUrl {
         })
     }
 
+    /// The file that `option` names, or else the password that was `given` in the URL.
+    pub fn take_password(&mut self, option: &str, given: Option<Vec<u8>>) -> Parsed<Option<Password>> {
+        match (self.take_parsed(&[option], "a path", |path| std::path::absolute(path).ok())?, given) {
+            (Some(_), Some(_)) => Err(format!("has both a password and the option \"{option}\"")),
+            (file, given) => Ok(file.map(Password::File).or(given.map(Password::Given))),
+        }
+    }
+
     /// Takes the timeouts and the TLS options. Any of the latter turns TLS on.
     pub fn take_transport(&mut self, scheme_has_tls: bool) -> Parsed<Transport> {
         let mut seconds = |names: &[&str]| {
@@ -207,8 +217,13 @@ impl ServerUrl {
         }
         let asked =
             self.take_flag(&["tls"])? == Some(true) || ca.is_some() || cert.is_some() || verify.is_some();
-        let tls =
-            (scheme_has_tls || asked).then(|| Tls { verify: verify.unwrap_or_default(), ca, cert, key });
+        let tls = (scheme_has_tls || asked).then(|| Tls {
+            verify: verify.unwrap_or_default(),
+            ca,
+            cert,
+            key,
+            ..Tls::default()
+        });
         Ok(Transport { timeout, connect_timeout, tls })
     }
 
@@ -242,6 +257,15 @@ fn split_credentials(text: &str) -> (&str, &str) {
         Some(index) if !text.starts_with('/') => (&text[..index], &text[index + 1..]),
         _ => ("", text),
     }
+}
+
+/// Addresses with commas between them.
+pub fn parse_addresses(list: &str, default_port: u16) -> Parsed<Vec<Address>> {
+    let hosts: Vec<_> = list.split(',').map(str::trim).filter(|host| !host.is_empty()).collect();
+    if hosts.len() > MAX_SERVERS {
+        return Err(too_many_servers());
+    }
+    hosts.iter().map(|host| parse_address(host, default_port)).collect()
 }
 
 /// `host`, `host:port`, `[::1]:port`, a bare IPv6 address, or a percent-encoded socket path.
