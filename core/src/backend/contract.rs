@@ -150,13 +150,19 @@ pub struct Holder {
     pub host: Option<String>,
     pub pid: Option<u32>,
     pub remaining: Option<Duration>,
+    /// What the key has instead of a lock, such as "a hash". It keeps callers out, and is never deleted.
+    pub data: Option<String>,
 }
 
 impl Holder {
     pub fn with_token(token: Option<Vec<u8>>, remaining: Option<Duration>) -> Self {
         let origin = token.as_deref().and_then(token::origin);
         let (host, pid) = origin.map(|(host, pid)| (host.to_owned(), pid)).unzip();
-        Self { token, host, pid, remaining }
+        Self { token, host, pid, remaining, data: None }
+    }
+
+    pub fn not_a_lock(data: String, remaining: Option<Duration>) -> Self {
+        Self { data: Some(data), remaining, ..Self::default() }
     }
 }
 

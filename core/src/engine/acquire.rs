@@ -177,6 +177,9 @@ impl Goal<'static, Box<dyn Grant>> for Acquiring<'_> {
 }
 
 fn describe(holder: Holder) -> String {
+    if let Some(data) = holder.data {
+        return format!("; its key is not a lock but {data}");
+    }
     let who = match (holder.pid, holder.host, holder.token) {
         (Some(pid), Some(host), _) => format!("process {pid} on {}", quoted(host.as_bytes())),
         (Some(pid), None, _) => format!("process {pid}"),

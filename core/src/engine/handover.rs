@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::hold::Hold;
 use super::{Host, Lock, Wait};
-use crate::backend::{Claim, Feature, Resumed};
+use crate::backend::{Claim, Feature, Mode, Resumed, permits_differ};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::token::Token;
@@ -35,6 +35,13 @@ impl Lock {
         let resumed = self.timed(host, patience, |waiting| {
             waiting.attempts = 1;
             let sent = patience.started;
+            if !keep_token && self.kind().supports(Feature::Readers) {
+                // Where holds have modes, look before the swap, so that a refusal changes nothing.
+                let Some(found) = self.server.backend.clone().resume(&self.key, &token, None)? else {
+                    return Ok(false);
+                };
+                self.check_same_permits(found.mode)?;
+            }
             // With the same token again, every taker would win.
             let differs = |next: &Token| next.as_bytes() != token.as_bytes();
             let successor = (!keep_token)
@@ -45,6 +52,7 @@ impl Lock {
             else {
                 return Ok(false);
             };
+            self.check_same_permits(mode)?;
             let claim = Claim { key: self.key.clone(), token: successor.unwrap_or(token), mode };
             let hold = if keep_token {
                 Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER)
@@ -60,6 +68,15 @@ impl Lock {
             self.announce(host)?;
         }
         Ok(resumed)
+    }
+
+    /// A reader and a writer both belong to a plain lock, and keep their mode when resumed.
+    fn check_same_permits(&self, detached: Mode) -> Result<()> {
+        let permits = |mode| if let Mode::Permit(count) = mode { count } else { 1 };
+        if permits(detached) == permits(self.policy.mode) {
+            return Ok(());
+        }
+        Err(permits_differ(&self.key, self.policy.mode, permits(detached)))
     }
 
     /// True if there was a hold to break. One of this thread's is known as lost at once.

@@ -1,9 +1,14 @@
-//! Memcached, through its meta protocol.
+//! Memcached, through its text protocol.
 
+mod errors;
+mod promises;
 mod protocol;
+mod wire;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use self::promises::Promises;
 use super::quorum::Quorum;
 use super::{Backend, Kind};
 use crate::error::{Error, Result};
@@ -18,6 +23,9 @@ struct MemcachedNode {
     transport: Transport,
     /// The user and the password, for a server started with `--auth-file`.
     credentials: Option<(Vec<u8>, Password)>,
+    /// If so, a connection that closes during the probe does not mean a proxy.
+    answers_probes: AtomicBool,
+    promises: Promises,
 }
 
 pub fn open(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
@@ -51,5 +59,12 @@ fn parse(text: &str) -> Parsed<MemcachedNode> {
         (Some(user), Some(password)) => Some((user, password)),
         _ => return Err("must have both a user and a password, or neither".into()),
     };
-    Ok(MemcachedNode { name: format!("memcache://{}", address.canonical()), address, transport, credentials })
+    Ok(MemcachedNode {
+        name: format!("memcache://{}", address.canonical()),
+        address,
+        transport,
+        credentials,
+        answers_probes: AtomicBool::new(false),
+        promises: Promises::new(),
+    })
 }

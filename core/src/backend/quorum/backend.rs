@@ -178,7 +178,16 @@ impl<N: Node> Backend for QuorumBackend<N> {
     }
 
     fn force_unlock(&self, key: &Key) -> Result<bool> {
-        Ok(self.survey(key, Verb::Break)?.iter().any(Vote::is_yes))
+        let votes = self.survey(key, Verb::Break)?;
+        for (node, vote) in self.quorum.nodes.iter().zip(&votes) {
+            if let Some(Reply::Holder(Holder { data: Some(data), .. })) = vote.reply() {
+                let server = node.name();
+                return Err(Error::Misuse(format!(
+                    "{key} on {server} is not a lock but {data}, and was left alone"
+                )));
+            }
+        }
+        Ok(votes.iter().any(Vote::is_yes))
     }
 
     fn resume(

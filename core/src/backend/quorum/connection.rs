@@ -11,6 +11,7 @@ pub struct Connection<N: Node> {
     pub socket: Socket,
     pub memory: N::Memory,
     greetings_owed: usize,
+    probes_owed: usize,
 }
 
 impl<N: Node> Connection<N> {
@@ -21,13 +22,25 @@ impl<N: Node> Connection<N> {
         }
         let greetings_owed = node.greet(&mut socket.outbox)?;
         socket.flush()?;
-        Ok(Self { address, socket, memory: N::Memory::default(), greetings_owed })
+        Ok(Self { address, socket, memory: N::Memory::default(), greetings_owed, probes_owed: 0 })
+    }
+
+    pub fn open_and_probe(node: &N, address: Address) -> io::Result<Self> {
+        let mut connection = Self::open(node, address)?;
+        connection.probes_owed = node.probe(&mut connection.socket.outbox);
+        Ok(connection)
+    }
+
+    /// Whether the other end may have closed it for not knowing a command of the probe.
+    pub fn rejected_probe(&self, cause: &io::Error) -> bool {
+        self.probes_owed > 0
+            && matches!(cause.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset)
     }
 
     /// No request may go out before this: after a refused greeting it would run as the wrong
     /// user, or in the wrong database.
     pub fn is_ready(&self) -> bool {
-        self.greetings_owed == 0 && self.socket.is_connected()
+        self.greetings_owed + self.probes_owed == 0 && self.socket.is_connected()
     }
 
     /// The next frame that has arrived whole.
@@ -35,11 +48,15 @@ impl<N: Node> Connection<N> {
         while !self.socket.inbox.is_empty()
             && let Some(frame) = N::parse(&mut self.memory, &mut self.socket.inbox)?
         {
-            if self.greetings_owed == 0 {
+            if self.greetings_owed > 0 {
+                node.check_greeting(frame)?;
+                self.greetings_owed -= 1;
+            } else if self.probes_owed > 0 {
+                node.check_probe(&mut self.memory, frame)?;
+                self.probes_owed -= 1;
+            } else {
                 return Ok(Some(frame));
             }
-            node.check_greeting(frame)?;
-            self.greetings_owed -= 1;
         }
         Ok(None)
     }

@@ -44,6 +44,7 @@ pub enum Verb {
     Fence(Option<u64>),
     /// `Holder`, or `No` if the key is free.
     Inspect,
+    /// `Yes`, `No` if the key is free, or `Holder` if it has something that is no lock.
     Break,
 }
 
@@ -134,6 +135,16 @@ pub trait Node: Send + Sync + Sized + 'static {
     fn greet(&self, out: &mut Vec<u8>) -> io::Result<usize>;
 
     fn check_greeting(&self, frame: Self::Frame) -> io::Result<()>;
+
+    /// Like `greet`, but asks what the server can do. It follows the greeting on a connection for operations.
+    fn probe(&self, out: &mut Vec<u8>) -> usize;
+
+    fn check_probe(&self, memory: &mut Self::Memory, frame: Self::Frame) -> io::Result<()>;
+
+    /// Whether to connect again without the probe if the other end closes on it, as twemproxy does.
+    fn may_skip_probe(&self) -> bool {
+        false
+    }
 
     /// Removes the first frame from `inbox`, if it is whole.
     fn parse(memory: &mut Self::Memory, inbox: &mut BytesMut) -> io::Result<Option<Self::Frame>>;

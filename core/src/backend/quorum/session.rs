@@ -231,7 +231,7 @@ impl<N: Node> Session<N> {
         let known = self.links.iter().position(|link| !link.retired && link.connection.address == address);
         let index = known.unwrap_or(self.links.len());
         if known.is_none() {
-            let connection = match Connection::open(&*self.node, address) {
+            let connection = match Connection::open_and_probe(&*self.node, address) {
                 Ok(connection) => connection,
                 Err(cause) => return self.reroute_or_fail(call, cause.to_string()),
             };
@@ -265,9 +265,18 @@ impl<N: Node> Session<N> {
                 if idle_too || !self.links[index].is_idle() { self.drive_link(index, &io) } else { Ok(()) };
             match outcome {
                 Ok(()) => index += 1,
+                Err(cause) if self.reopen_without_probe(index, &cause) => index += 1,
                 Err(cause) => self.close(index, &cause.to_string()),
             }
         }
+    }
+
+    /// No call has been sent while a probe is unanswered.
+    fn reopen_without_probe(&mut self, index: usize, cause: &io::Error) -> bool {
+        let connection = &mut self.links[index].connection;
+        connection.rejected_probe(cause)
+            && self.node.may_skip_probe()
+            && Connection::open(&*self.node, connection.address.clone()).map(|new| *connection = new).is_ok()
     }
 
     fn drive_link(&mut self, index: usize, io: impl Fn(&mut Link<N>) -> io::Result<bool>) -> io::Result<()> {

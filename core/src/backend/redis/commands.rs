@@ -9,6 +9,8 @@ use super::side_key::side_key;
 use crate::backend::quorum::{Op, Place, Reply, Verb};
 use crate::backend::{Expiry, Holder, Mode};
 use crate::clock::{Lease, unix_time};
+use crate::error::quoted;
+use crate::key::MARKER;
 use crate::token::Token;
 
 pub(super) struct Script {
@@ -38,10 +40,10 @@ script!(RELEASE, 1, QUEUE, "holds", "queue", "release");
 script!(YIELD, 2, QUEUE, "holds", "queue", "yield");
 script!(PROMOTE, 3, QUEUE, "holds", "queue", "promote");
 script!(DEMOTE, 4, QUEUE, "holds", "queue", "demote");
-script!(BREAK, 5, QUEUE, "holds", "queue", "break");
+script!(BREAK, 5, QUEUE, "holds", "data", "queue", "break");
 script!(EXTEND, 6, GROUP, "holds", "extend");
 script!(FIND, 7, GROUP, "holds", "find");
-script!(INSPECT, 8, &[], "holds", "inspect");
+script!(INSPECT, 8, &[], "holds", "data", "inspect");
 script!(FENCE, 9, &["fence"], "fence");
 
 /// Which keys a script is given. While a Cluster slot moves, only a command on one key is sure to run.
@@ -57,6 +59,12 @@ pub(super) enum Keys {
 /// Whether the operation can do without its side keys, at the cost of the queue.
 pub(super) fn works_on_main_key_alone(op: &Op) -> bool {
     op.mode == Mode::Exclusive && !matches!(op.verb, Verb::Fence(_) | Verb::Demote)
+}
+
+/// Fails where scripts cannot run. A proxy needs a key to route it by; nothing is stored there.
+pub(super) fn probe(needs_key: bool) -> Cmd {
+    let key = needs_key.then(|| format!("{MARKER}probe"));
+    with(cmd("EVAL"), |eval| eval.arg(include_str!("lua/probe.lua")).arg(key.iter().len()).arg(key))
 }
 
 /// Sends a script whole unless it is in `known`, to which it is then added.
@@ -184,6 +192,9 @@ pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
         (Verb::Fence(_), b"fence", []) => Reply::Fence(number?),
         (Verb::Find(_), mode, []) => {
             Reply::Found(parse_mode(mode)?, time.map_or(Lease::Endless, Lease::Finite))
+        }
+        (Verb::Inspect | Verb::Break, b"data", [Value::BulkString(kind)]) => {
+            Reply::Holder(Holder::not_a_lock(format!("a value of type {}", quoted(kind)), time))
         }
         (Verb::Inspect, b"holder", [Value::BulkString(token)]) => {
             Reply::Holder(Holder::with_token((!token.is_empty()).then(|| token.clone()), time))

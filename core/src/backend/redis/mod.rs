@@ -1,6 +1,7 @@
 //! Redis and Valkey: one server, Sentinel, Cluster, or the nodes of a RedLock.
 
 mod commands;
+mod errors;
 mod listener;
 #[cfg(test)]
 mod model;

@@ -8,14 +8,17 @@ use bytes::{Buf, BytesMut};
 use redis::{Parser, ServerError, Value, cmd};
 
 use super::RedisNode;
-use super::commands::{Keys, command, reply, works_on_main_key_alone};
+use super::commands::{Keys, command, probe, reply, works_on_main_key_alone};
+use super::errors::{classify, described};
 use super::listener::Subscriber;
 use super::topology::{Topology, member_address};
+use crate::backend::Refusal;
 use crate::backend::quorum::{Listener, Node, Op, Reply, Step, Verb};
 use crate::clock::Instant;
-use crate::error::quoted;
 use crate::key::Key;
 use crate::net::{Address, Password, Transport};
+
+const REPLICA_COUNT_LIFE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Progress {
@@ -27,6 +30,9 @@ pub struct Progress {
     has_resent_script: bool,
     /// Counts once the replicas have the write.
     unreplicated: Option<Reply>,
+    /// Counts once enough replicas are seen to be connected.
+    busy: Option<Reply>,
+    has_rerouted: bool,
     /// The first release worked, but perhaps on a deposed master.
     repeats_release: bool,
 }
@@ -36,6 +42,8 @@ pub struct Memory {
     parser: Parser,
     /// Scripts sent whole, as bits. Nothing needs SCRIPT LOAD, which proxies often refuse.
     known_scripts: u16,
+    lacks_evalsha: bool,
+    replicas_trusted_until: Option<Instant>,
 }
 
 impl Node for RedisNode {
@@ -90,6 +98,34 @@ impl Node for RedisNode {
         }
     }
 
+    /// `SET` would grant a lock that only a script can release.
+    fn probe(&self, out: &mut Vec<u8>) -> usize {
+        // An ACL user may have no right to the key, and in a Cluster it may be another member's.
+        probe(self.user.is_none() && matches!(self.topology, Topology::Single(_))).write_packed_command(out);
+        1
+    }
+
+    fn check_probe(&self, _memory: &mut Memory, frame: Value) -> io::Result<()> {
+        let Value::ServerError(error) = frame else {
+            return if frame == Value::Int(1) { Ok(()) } else { Err(unexpected()) };
+        };
+        let cause = described(&error);
+        match classify(&error) {
+            Refusal::Denied | Refusal::Unsupported if cause.to_ascii_lowercase().contains("eval") => {
+                Err(io::Error::other(format!("locks need the EVAL command, but {cause}")))
+            }
+            // Too old, or about to close the connection.
+            _ if error.code() == "UNSUPPORTED"
+                || error.code() == "DENIED"
+                || cause.contains("max number") =>
+            {
+                Err(io::Error::other(cause))
+            }
+            // The server looks a command up before any other check. The first request meets the rest again.
+            _ => Ok(()),
+        }
+    }
+
     fn parse(memory: &mut Memory, inbox: &mut BytesMut) -> io::Result<Option<Value>> {
         let mut lines = Lines { rest: inbox, ran_dry: false };
         let parsed = memory.parser.parse_value(&mut lines);
@@ -119,11 +155,15 @@ impl Node for RedisNode {
             cmd("WAIT").arg(self.replicas).arg(patience).write_packed_command(out);
             return Ok(());
         }
+        if progress.busy.is_some() {
+            cmd("ROLE").write_packed_command(out);
+            return Ok(());
+        }
         if progress.asking {
             cmd("ASKING").write_packed_command(out);
             progress.skips_frame = true;
         }
-        if progress.has_resent_script {
+        if progress.has_resent_script || memory.lacks_evalsha {
             memory.known_scripts = 0;
         }
         let keys = match self.topology {
@@ -139,11 +179,14 @@ impl Node for RedisNode {
         &self,
         op: &Op,
         progress: &mut Progress,
-        _memory: &mut Memory,
+        memory: &mut Memory,
         frame: Value,
     ) -> io::Result<Step> {
         if std::mem::take(&mut progress.skips_frame) {
             return Ok(Step::More);
+        }
+        if let Some(busy) = progress.busy.take() {
+            return Ok(self.on_role(busy, progress, memory, &frame));
         }
         if let Some(reply) = progress.unreplicated.take() {
             return match frame {
@@ -162,7 +205,7 @@ impl Node for RedisNode {
             };
         }
         if let Value::ServerError(error) = &frame {
-            return Ok(self.on_error(op, progress, error));
+            return self.on_error(op, progress, memory, error);
         }
         let reply = reply(&op.verb, &frame).ok_or_else(unexpected)?;
         if progress.repeats_release {
@@ -171,6 +214,10 @@ impl Node for RedisNode {
         if self.must_replicate(op) && matches!(reply, Reply::Yes | Reply::Found(..) | Reply::Fence(_)) {
             // WAIT covers only the writes of its own connection.
             progress.unreplicated = Some(reply);
+            return Ok(Step::Continue);
+        }
+        if matches!(reply, Reply::Busy { .. }) && self.must_count_replicas(op, memory) {
+            progress.busy = Some(reply);
             return Ok(Step::Continue);
         }
         Ok(Step::Done(reply))
@@ -193,45 +240,80 @@ impl RedisNode {
         matters && self.replicas > 0
     }
 
-    /// Servers word their errors differently; only the first word is reliable.
-    fn on_error(&self, op: &Op, progress: &mut Progress, error: &ServerError) -> Step {
-        if error.code() == "NOSCRIPT" && !std::mem::replace(&mut progress.has_resent_script, true) {
-            return Step::Continue;
-        }
-        progress.asking = error.code() == "ASK";
-        match (error.code(), &self.topology) {
-            ("MOVED" | "ASK", Topology::Cluster(cluster)) => {
-                if !progress.asking {
-                    self.forget_route();
-                }
-                let target = error.details().and_then(|details| details.split_once(' ')?.1.rsplit_once(':'));
-                match target.and_then(|(host, port)| {
-                    Some(member_address(host, port.parse().ok()?, &cluster.seeds[0]))
-                }) {
-                    Some(address) => Step::Redirect(address),
-                    None => Step::Refused(described(error)),
-                }
+    /// While no grant can be confirmed, the key is busy with grants that are about to be taken back.
+    fn must_count_replicas(&self, op: &Op, memory: &Memory) -> bool {
+        self.replicas > 0
+            && matches!(op.verb, Verb::Acquire(..))
+            && memory.replicas_trusted_until.is_none_or(|until| until.has_passed())
+    }
+
+    /// A user with no right to ROLE gets the benefit of the doubt.
+    fn on_role(&self, busy: Reply, progress: &mut Progress, memory: &mut Memory, role: &Value) -> Step {
+        match role.as_sequence() {
+            Some([_, _, Value::Array(connected)]) if connected.len() < self.replicas as usize => {
+                self.forget_route_once(progress);
+                Step::Later(format!("only {} of {} replicas are connected", connected.len(), self.replicas))
             }
-            ("MOVED" | "ASK", _) => Step::Refused("it is part of a Cluster; use redis+cluster://".into()),
-            ("TRYAGAIN", _) => {
-                progress.main_key_only = !progress.main_key_only && works_on_main_key_alone(op);
-                Step::Later(described(error))
+            _ => {
+                memory.replicas_trusted_until = Some(Instant::after(REPLICA_COUNT_LIFE));
+                Step::Done(busy)
             }
-            // The one key expired under the script, and so now belongs to the slot's next owner.
-            ("ERR", Topology::Cluster(_)) if described(error).contains("non local key") => {
-                Step::Later(described(error))
-            }
-            ("CLUSTERDOWN" | "LOADING", _) => Step::Later(described(error)),
-            ("READONLY" | "MASTERDOWN", _) => Step::Demoted(described(error)),
-            _ => Step::Refused(described(error)),
         }
     }
-}
 
-/// Leaves out the arguments that an "unknown command" error repeats: those of AUTH are secret.
-pub(super) fn described(error: &ServerError) -> String {
-    let details = error.details().unwrap_or_default().split(", with args").next().unwrap_or_default();
-    format!("it answered {}", quoted(format!("{} {details}", error.code()).as_bytes()))
+    /// A master without replicas may have been deposed.
+    fn forget_route_once(&self, progress: &mut Progress) {
+        if !std::mem::replace(&mut progress.has_rerouted, true) {
+            self.forget_route();
+        }
+    }
+
+    fn on_error(
+        &self,
+        op: &Op,
+        progress: &mut Progress,
+        memory: &mut Memory,
+        error: &ServerError,
+    ) -> io::Result<Step> {
+        let (refusal, cause) = (classify(error), described(error));
+        let lacks_evalsha = matches!(refusal, Refusal::Denied | Refusal::Unsupported)
+            && cause.to_ascii_lowercase().contains("evalsha");
+        memory.lacks_evalsha |= lacks_evalsha;
+        if (lacks_evalsha || error.code() == "NOSCRIPT")
+            && !std::mem::replace(&mut progress.has_resent_script, true)
+        {
+            return Ok(Step::Continue);
+        }
+        progress.asking = error.code() == "ASK";
+        match error.code() {
+            "MOVED" | "ASK" => return Ok(self.on_redirect(error)),
+            "TRYAGAIN" => progress.main_key_only = !progress.main_key_only && works_on_main_key_alone(op),
+            "NOREPLICAS" => self.forget_route_once(progress),
+            _ => (),
+        }
+        match refusal {
+            Refusal::ForNow => Ok(Step::Later(cause)),
+            Refusal::Demoted => Ok(Step::Demoted(cause)),
+            Refusal::Unknown => Err(io::Error::other(cause)),
+            Refusal::Denied | Refusal::Unsupported | Refusal::Other => Ok(Step::Refused(cause)),
+        }
+    }
+
+    fn on_redirect(&self, error: &ServerError) -> Step {
+        let Topology::Cluster(cluster) = &self.topology else {
+            return Step::Refused("it is part of a Cluster; use redis+cluster://".into());
+        };
+        if error.code() == "MOVED" {
+            self.forget_route();
+        }
+        let target = error.details().and_then(|details| details.split_once(' ')?.1.rsplit_once(':'));
+        match target
+            .and_then(|(host, port)| Some(member_address(host, port.parse().ok()?, &cluster.seeds[0])))
+        {
+            Some(address) => Step::Redirect(address),
+            None => Step::Refused(described(error)),
+        }
+    }
 }
 
 pub(super) fn unexpected() -> io::Error {

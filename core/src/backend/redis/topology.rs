@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use redis::{Cmd, Value, cmd, from_redis_value};
 
 use super::RedisNode;
-use super::protocol::{described, unexpected};
+use super::errors::described;
+use super::protocol::unexpected;
 use super::side_key::slot;
 use crate::backend::quorum::Connection;
 use crate::clock::Instant;

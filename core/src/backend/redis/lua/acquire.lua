@@ -1,4 +1,4 @@
-local token, mode, lease, ticket, rank, life, channel = unpack(ARGV, 2)
+local token, mode, lease, ticket, rank, life, channel = (table.unpack or unpack)(ARGV, 2)
 
 -- A token that the caller chose may be in use by another hold.
 local is_unused = not holds(token)

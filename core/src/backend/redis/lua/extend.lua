@@ -1,5 +1,5 @@
 -- `how` is 'verify', 'at-least' or 'exactly'.
-local token, wanted, how, lease = unpack(ARGV, 2)
+local token, wanted, how, lease = ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 
 -- On a node that missed its promotion, a writer is only a reader.
 local mode = holds(token)

@@ -6,6 +6,9 @@
 --
 -- A lease is milliseconds, or '' for none. A caller that passes only the main key sees a group as
 -- a foreign holder. ARGV[1] is the caller's clock, for the queue.
+--
+-- Redis runs Lua 5.1 and Dragonfly 5.4, which compares strings as text and tells 1 from 1.0. So
+-- numbers come in through `tonumber` or `score`, and go out through `integer`.
 local lock, members = KEYS[1], KEYS[2]
 local GROUP = '~distlock~'
 
@@ -21,12 +24,21 @@ local function integer(number)
   return string.format('%.0f', number)
 end
 
+-- A sorted set's score as a number, or nil for none. Lua 5.4 does not read 'inf'.
+local function score(reply)
+  return reply == 'inf' and math.huge or tonumber(reply or '')
+end
+
+local function score_at(key, index)
+  return score(redis.call('ZRANGE', key, index, index, 'WITHSCORES')[2])
+end
+
 local clock
 -- false for a user who may not call TIME.
 local function server_time()
   if clock == nil then
     local time = redis.pcall('TIME')
-    clock = not time.err and time[1] * 1000 + math.floor(time[2] / 1000)
+    clock = not time.err and tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
   end
   return clock
 end
@@ -45,11 +57,11 @@ end
 
 -- The group's keys end with its last member.
 local function settle_group()
-  local last = redis.call('ZRANGE', members, -1, -1, 'WITHSCORES')[2]
+  local last = score_at(members, -1)
   if not last then
     redis.call('DEL', lock)
     value = false
-  elseif last == 'inf' then
+  elseif last == math.huge then
     redis.call('PERSIST', lock)
     redis.call('PERSIST', members)
   else
@@ -71,12 +83,12 @@ local function remaining(id)
     local left = redis.call('PTTL', lock)
     return left < 0 and '' or integer(math.max(left, 1))
   end
-  local ends = redis.call('ZSCORE', members, id)
-  return ends == 'inf' and '' or integer(math.max(ends - member_time() - 1, 1))
+  local ends = score(redis.call('ZSCORE', members, id))
+  return ends == math.huge and '' or integer(math.max(ends - member_time() - 1, 1))
 end
 
 local function longer(a, b)
-  return (a == '' or b == '') and '' or integer(math.max(a, b))
+  return (a == '' or b == '') and '' or integer(math.max(tonumber(a), tonumber(b)))
 end
 
 local function admit(id, mode, lease)
@@ -87,7 +99,7 @@ local function admit(id, mode, lease)
   end
   local ends = member_time() + 1 + (tonumber(lease) or math.huge)
   if not group() then redis.call('DEL', members) end
-  redis.call('ZADD', members, lease == '' and '+inf' or ends, id)
+  redis.call('ZADD', members, lease == '' and '+inf' or integer(ends), id)
   value = GROUP .. mode
   redis.call('SET', lock, value)
   settle_group()
@@ -109,7 +121,7 @@ local function replace(old, new, mode, lease)
   if mode ~= 'exclusive' then dismiss(old) end
 end
 
-if group() and server_time() and redis.call('ZREMRANGEBYSCORE', members, '-inf', server_time()) > 0 then
+if group() and server_time() and redis.call('ZREMRANGEBYSCORE', members, '-inf', integer(server_time())) > 0 then
   settle_group()
 end
 

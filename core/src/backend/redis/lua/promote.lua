@@ -1,4 +1,4 @@
-local token, lease, ticket, rank, life, channel = unpack(ARGV, 2)
+local token, lease, ticket, rank, life, channel = (table.unpack or unpack)(ARGV, 2)
 
 local mode = holds(token)
 if not mode then return 0 end
@@ -12,7 +12,7 @@ end
 
 if life ~= '' then
   -- Ahead of every other kind of waiter, which all wait for this reader.
-  enqueue(ticket, 'promote', rank - 2 ^ 52, life, channel)
+  enqueue(ticket, 'promote', integer(tonumber(rank) - 2 ^ 52), life, channel)
   if first_waiter() ~= ticket then
     dequeue(ticket)
     return {'rival', 0}

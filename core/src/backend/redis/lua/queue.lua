@@ -3,7 +3,7 @@
 -- The queue is a sorted set of tickets, and a hash with each one's "deadline mode channel".
 -- A waiter whose turn has come gets a short grant under its ticket, and claims it with acquire.lua.
 local queue, waiters = KEYS[3], KEYS[4]
-local GRANT = 1000
+local GRANT = '1000'
 
 -- Deadlines only decide who is skipped, so the caller's clock will do where the server's is denied.
 local function queue_time()
@@ -20,9 +20,9 @@ end
 local function enqueue(ticket, mode, rank, life, channel)
   if not queue then return end
   -- Ranks below zero are for promoters.
-  if rank == '' then rank = math.max(redis.call('ZRANGE', queue, -1, -1, 'WITHSCORES')[2] or 0, 0) + 1 end
+  if rank == '' then rank = integer(math.max(score_at(queue, -1) or 0, 0) + 1) end
   redis.call('ZADD', queue, 'NX', rank, ticket)
-  redis.call('HSET', waiters, ticket, integer(queue_time() + life) .. ' ' .. mode .. ' ' .. channel)
+  redis.call('HSET', waiters, ticket, integer(queue_time() + tonumber(life)) .. ' ' .. mode .. ' ' .. channel)
   redis.call('PEXPIRE', queue, life)
   redis.call('PEXPIRE', waiters, life)
 end
@@ -75,8 +75,8 @@ end
 
 -- With the time until a lease ends, which nothing announces.
 local function busy()
-  local first = group() and redis.call('ZRANGE', members, 0, 0, 'WITHSCORES')[2]
-  if first and first ~= 'inf' and server_time() then return {'busy', first - server_time()} end
+  local first = group() and score_at(members, 0)
+  if first and first ~= math.huge and server_time() then return {'busy', first - server_time()} end
   return {'busy', redis.call('PTTL', lock)}
 end
 

@@ -1,0 +1,45 @@
+//! The leases that this process has asked for, on a server that cannot tell what is left of one.
+//!
+//! A renewal must never shorten a lease, even if it crosses the owner's longer extension. Each
+//! write is noted before it is sent, and is conditional on an earlier read. So of two that cross,
+//! the one that runs second has seen the other's note.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+
+use crate::backend::Expiry;
+use crate::clock::{Instant, Lease};
+use crate::sys::PerProcess;
+
+/// A lock's name and a token.
+pub(super) type HoldName = (Vec<u8>, Vec<u8>);
+
+pub(super) struct Promises(PerProcess<Mutex<HashMap<HoldName, Instant>>>);
+
+impl Promises {
+    pub fn new() -> Self {
+        Self(PerProcess::new())
+    }
+
+    /// Returns the lease to write.
+    pub fn note(&self, hold: HoldName, expiry: Expiry) -> Lease {
+        let now = Instant::now();
+        let mut ends = self.0.get().lock();
+        let lease = match expiry {
+            Expiry::Exactly(lease) => lease,
+            Expiry::AtLeast(lease) => {
+                ends.get(&hold).map_or(lease, |end| lease.max(Lease::between(now, *end)))
+            }
+        };
+        if ends.len() == ends.capacity() {
+            ends.retain(|_, end| *end > now);
+        }
+        ends.insert(hold, lease.length().map_or(Instant::NEVER, |length| now + length));
+        lease
+    }
+
+    pub fn forget(&self, hold: &HoldName) {
+        self.0.get().lock().remove(hold);
+    }
+}

@@ -1,0 +1,155 @@
+//! Memcached's requests and replies as bytes.
+
+use std::io;
+use std::str::FromStr;
+
+use bytes::{Buf, BytesMut};
+use memcache::exp::{MetaCommand, MetaOp, MetaResponse, ReturnCode};
+
+use super::errors::classify;
+use crate::backend::Refusal;
+use crate::error::quoted;
+use crate::net::MAX_REPLY_BYTES;
+
+/// A date long past. It stands for a negative expiry, which twemproxy does not pass on.
+pub(super) const EXPIRED: u64 = 30 * 86_400 + 1;
+
+#[derive(Debug, PartialEq)]
+pub enum Frame {
+    /// Stored or deleted.
+    Changed,
+    NotStored,
+    /// The item's CAS is another.
+    Conflict,
+    Missing,
+    Item(Item),
+    Version(String),
+    /// The answer to `mn`.
+    NoOp,
+    Error(Refusal, String),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Item {
+    pub value: Vec<u8>,
+    pub flags: u64,
+    /// Zero on a server without CAS.
+    pub cas: u64,
+    /// Negative for no expiry. Only a meta command tells it.
+    pub seconds_left: Option<i64>,
+}
+
+/// `add`, or `cas` if there is one. Never the meta `ms`: when that finds no memory it deletes the
+/// item, whatever its conditions.
+pub(super) fn store(name: &[u8], value: &[u8], expiry: u64, cas: Option<u64>, out: &mut Vec<u8>) {
+    let (command, condition) = cas.map_or(("add ", String::new()), |cas| ("cas ", format!(" {cas}")));
+    let numbers = format!(" 0 {expiry} {}{condition}\r\n", value.len());
+    out.extend([command.as_bytes(), name, numbers.as_bytes(), value, b"\r\n"].concat());
+}
+
+pub(super) fn classic(command: &str, name: &[u8], out: &mut Vec<u8>) {
+    out.extend([command.as_bytes(), b" ", name, b"\r\n"].concat());
+}
+
+pub(super) fn meta(op: MetaOp, name: &[u8], flags: &[&str], out: &mut Vec<u8>) -> io::Result<()> {
+    let command = flags.iter().fold(MetaCommand::new(op, name), |command, flag| command.flag(*flag));
+    command.encode_into(out).map_err(io::Error::other)
+}
+
+/// Removes the first frame from `inbox`, if it is whole.
+pub(super) fn parse(inbox: &mut BytesMut) -> io::Result<Option<Frame>> {
+    let Some(end) = inbox.iter().position(|byte| *byte == b'\n') else { return Ok(None) };
+    let (line, rest) = (inbox[..end].trim_ascii_end(), &inbox[end + 1..]);
+    let words: Vec<_> = line.split(|byte| *byte == b' ').collect();
+    let alone = |frame| Some((frame, 0));
+    let parsed = match words[..] {
+        [b"STORED" | b"DELETED"] => alone(Frame::Changed),
+        [b"NOT_STORED"] => alone(Frame::NotStored),
+        [b"EXISTS"] => alone(Frame::Conflict),
+        [b"NOT_FOUND" | b"END"] => alone(Frame::Missing),
+        [b"VERSION", version, ..] => alone(Frame::Version(String::from_utf8_lossy(version).into())),
+        [b"VALUE", _, flags, size, cas] => {
+            let item =
+                Item { value: Vec::new(), flags: number(flags)?, cas: number(cas)?, seconds_left: None };
+            with_value(item, number(size)?, b"\r\nEND\r\n", rest)?
+        }
+        _ if let Some(refusal) = classify(line) => alone(Frame::Error(refusal, quoted(line))),
+        _ => {
+            let header = MetaResponse::parse_header(line).map_err(|_| unexpected())?;
+            match header.rc() {
+                ReturnCode::Hd => alone(Frame::Changed),
+                ReturnCode::Ex => alone(Frame::Conflict),
+                ReturnCode::En | ReturnCode::Nf => alone(Frame::Missing),
+                ReturnCode::Mn => alone(Frame::NoOp),
+                ReturnCode::Va => {
+                    let (flags, cas) = (flag(&header, b'f')?, flag(&header, b'c')?);
+                    let item =
+                        Item { value: Vec::new(), flags, cas, seconds_left: Some(flag(&header, b't')?) };
+                    with_value(item, flag(&header, b's')?, b"\r\n", rest)?
+                }
+                _ => return Err(unexpected()),
+            }
+        }
+    };
+    Ok(parsed.map(|(frame, length)| {
+        inbox.advance(end + 1 + length);
+        frame
+    }))
+}
+
+/// The item, and how much of `rest` belongs to it.
+fn with_value(item: Item, size: usize, ending: &[u8], rest: &[u8]) -> io::Result<Option<(Frame, usize)>> {
+    if size > MAX_REPLY_BYTES {
+        return Err(io::Error::other(format!("the key has an item of {size} bytes, which is not a lock")));
+    }
+    let Some(body) = rest.get(..size + ending.len()) else { return Ok(None) };
+    let value = body.strip_suffix(ending).ok_or_else(unexpected)?.to_vec();
+    Ok(Some((Frame::Item(Item { value, ..item }), body.len())))
+}
+
+fn flag<T: FromStr>(header: &MetaResponse, name: u8) -> io::Result<T> {
+    number(header.flags().find_map(|flag| flag.strip_prefix(&[name])).ok_or_else(unexpected)?)
+}
+
+fn number<T: FromStr>(digits: &[u8]) -> io::Result<T> {
+    str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).ok_or_else(unexpected)
+}
+
+fn unexpected() -> io::Error {
+    io::Error::other("its reply is not one that Memcached gives")
+}
+
+impl Frame {
+    /// For a frame that does not answer what was asked.
+    pub(super) fn into_error(self) -> io::Error {
+        if let Self::Error(_, line) = self { io::Error::other(line) } else { unexpected() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::backend::memcached::MemcachedNode;
+    use crate::backend::quorum::assert_parses_in_any_pieces;
+
+    #[test]
+    fn a_value_may_hold_line_ends() {
+        for bytes in
+            ["VA 5 s5 f0 t9 c7\r\nEND\r\n\r\nEN\r\nHD", "VALUE k 0 5 7\r\nEND\r\n\r\nEND\r\nEND\r\nST"]
+        {
+            let frames = assert_parses_in_any_pieces::<MemcachedNode>(bytes.as_bytes(), 1);
+            assert!(matches!(&frames[..], [Frame::Item(item), Frame::Missing] if item.value == b"END\r\n"));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(10_000))]
+
+        #[test]
+        fn garbage_is_never_a_panic(text in "((VA|VA f0 c1 t1|VALUE k|END|HD|EN|STORED|ERROR|)( [sct]?(-1|0|2|18446744073709551615)){0,3}\r?\n|[ab]){0,8}", piece in 1..9usize) {
+            assert_parses_in_any_pieces::<MemcachedNode>(text.as_bytes(), piece);
+        }
+    }
+}

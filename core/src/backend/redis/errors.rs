@@ -1,0 +1,76 @@
+//! What Redis's errors mean.
+
+use redis::ServerError;
+
+use crate::backend::Refusal;
+use crate::error::quoted;
+
+/// Redirects and `NOSCRIPT` are steps of the protocol, and are handled before this.
+///
+/// A script is never refused halfway. What forbids writing stops its first write, and a full
+/// server lets a script that has begun to write go on.
+pub(super) fn classify(error: &ServerError) -> Refusal {
+    classify_text(&text(error))
+}
+
+fn classify_text(text: &str) -> Refusal {
+    let has = |parts: &[&str]| parts.iter().any(|part| text.contains(part));
+    match text.split(' ').next().unwrap_or_default() {
+        "BUSY" | "LOADING" | "CLUSTERDOWN" | "TRYAGAIN" | "NOREPLICAS" | "MISCONF" | "OOM" => Refusal::ForNow,
+        "READONLY" | "MASTERDOWN" => Refusal::Demoted,
+        "NOAUTH" | "NOPERM" | "WRONGPASS" | "DENIED" => Refusal::Denied,
+        "UNSUPPORTED" => Refusal::Unsupported,
+        _ if has(&["max number of clients"]) => Refusal::ForNow,
+        // The one key expired under the script, and so now belongs to its slot's next owner.
+        _ if has(&["non local key", "cluster is down"]) => Refusal::ForNow,
+        _ if has(&["The user executing the script", "ACL failure", "invalid password"]) => Refusal::Denied,
+        _ if has(&["unknown command", "unsupported command", "Unknown Redis command"]) => {
+            Refusal::Unsupported
+        }
+        // twemproxy and Envoy pass on what became of their own connection.
+        _ if has(&["Connection ", "Broken pipe", "No route to host", "upstream "]) => Refusal::Unknown,
+        _ => Refusal::Other,
+    }
+}
+
+pub(super) fn described(error: &ServerError) -> String {
+    format!("it answered {}", quoted(text(error).as_bytes()))
+}
+
+/// Leaves out the arguments that an "unknown command" error repeats: those of AUTH are secret.
+fn text(error: &ServerError) -> String {
+    let details = error.details().unwrap_or_default().split(", with args").next().unwrap_or_default();
+    unwrapped(&format!("{} {details}", error.code())).into()
+}
+
+/// Before 7.0, an error inside a script comes behind its position, and loses its place as the first word.
+fn unwrapped(text: &str) -> &str {
+    let is_wrapped = text.starts_with("ERR Error running script") || text.starts_with("@user_script");
+    let inner =
+        text.rsplit_once("user_script:").filter(|_| is_wrapped).and_then(|(_, rest)| rest.split_once(": "));
+    inner.map_or(text, |(_, inner)| inner.trim_start_matches('-').trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_means_the_same_inside_a_script() {
+        let readonly = "READONLY You can't write against a read only replica.";
+        let oom = "OOM command not allowed when used memory > 'maxmemory'.";
+        let acl = "The user executing the script can't run this command or subcommand";
+        for (error, refusal) in [(readonly, Refusal::Demoted), (oom, Refusal::ForNow), (acl, Refusal::Denied)]
+        {
+            for text in [
+                format!("{error} script: 0a1b, on @user_script:9."),
+                format!(
+                    "ERR Error running script (call to f_0a1b): @user_script:9: @user_script: 9: -{error}  "
+                ),
+                format!("@user_script: 9: -{error}"),
+            ] {
+                assert_eq!(classify_text(unwrapped(&text)), refusal, "{text}");
+            }
+        }
+    }
+}

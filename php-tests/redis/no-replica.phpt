@@ -1,0 +1,23 @@
+--TEST--
+With replicas=1 and no replica, every caller throws and names the replicas
+--FILE--
+<?php
+
+use DistLock\BackendException;
+use DistLock\Testing\{Backend, Expect, RedisServer};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$redis = new RedisServer();
+$backend = new Backend('redis', [$redis->url() . '?replicas=1'], [$redis]);
+$callers = array_map(fn () => $backend->remoteLock('key'), range(1, 8));
+foreach ($callers as $caller) {
+    $caller->begin('lock', 1.5);
+}
+foreach ($callers as $index => $caller) {
+    Expect::throws(BackendException::class, $caller->result(...), 'replicas', "caller $index");
+}
+echo "done\n";
+?>
+--EXPECT--
+done
