@@ -46,7 +46,10 @@ extern "C" fn end_script(_type: i32, _module_number: i32) -> i32 {
 /// Every PHP object has been freed. A hold is left only if a fatal error skipped its owner.
 extern "C" fn end_request() -> i32 {
     listener::forget();
-    flow::enter(|| engine::end_request(&Host::SILENT));
+    flow::enter(|| {
+        engine::end_request(&Host::SILENT);
+        engine::take_ended_holds().for_each(fiber::drop_stranded);
+    });
     fiber::forget_all();
     ini::forget_entries();
     SUCCESS

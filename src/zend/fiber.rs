@@ -1,7 +1,9 @@
 //! Numbers for fibers. Their addresses will not do: a new fiber often gets a dead one's.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
 
 use super::ffi::{self, executor, zend_fiber_context};
 
@@ -45,4 +47,14 @@ pub fn observe() {
 /// After a fatal error, suspended fibers are freed without a last switch.
 pub fn forget_all() {
     NUMBERS.with_borrow_mut(|numbers| numbers.by_context.clear());
+}
+
+/// After a fatal error, PHP frees the stacks of suspended fibers without unwinding them. This drops
+/// the references to `value` that were on them. Call it only once the request's objects are freed.
+pub fn drop_stranded(value: Weak<dyn Any>) {
+    while value.strong_count() > 0 {
+        // SAFETY: the count is above zero, and only the request's objects and calls own references.
+        // None of them will run again, so each reference is given up exactly once, here.
+        unsafe { Rc::decrement_strong_count(value.as_ptr()) }
+    }
 }

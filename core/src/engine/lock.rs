@@ -53,6 +53,15 @@ impl Held {
     }
 }
 
+impl Drop for Held {
+    /// A forked child must not even drop its parent's grant, whichever reference goes last.
+    fn drop(&mut self) {
+        if !self.is_of_this_process() {
+            std::mem::forget(self.hold.clone());
+        }
+    }
+}
+
 impl Lock {
     pub fn new(server: Arc<Server>, key: Key, options: &Options) -> Result<Rc<Self>> {
         let policy = Policy::new(options, &*server.backend)?;
@@ -215,7 +224,6 @@ impl Lock {
         }
         registry::remove(held.registry_slot);
         self.held.take();
-        std::mem::forget(held);
         None
     }
 
@@ -243,7 +251,9 @@ impl Lock {
 
     /// Ends the hold locally. True if it was certain until now.
     pub(super) fn give_up(&self, held: &Held) -> bool {
-        self.held.take();
+        if let Some(ended) = self.held.take() {
+            registry::note_ended(&ended);
+        }
         registry::remove(held.registry_slot);
         if let Some(slot) = held.renewal_slot.take() {
             self.server.renewer.get().remove(slot);

@@ -22,6 +22,6 @@ pub use host::{Event, EventKind, Host};
 pub use lock::Lock;
 pub use multi::{MAX_MEMBERS, MultiLock};
 pub use options::{MAX_PERMITS, Options, lease_from_seconds};
-pub use registry::end_request;
+pub use registry::{end_request, take_ended_holds};
 pub use server::Server;
 pub use waiting::Wait;

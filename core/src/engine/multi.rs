@@ -8,6 +8,7 @@ use super::guarded::{Entry, Lockable};
 use super::waiting::Patience;
 use super::{Host, Lock, Wait};
 use crate::error::{Error, Result};
+use crate::sys::Process;
 
 pub const MAX_MEMBERS: usize = 1000;
 
@@ -15,8 +16,15 @@ pub const MAX_MEMBERS: usize = 1000;
 pub struct MultiLock {
     /// Every process takes them in this order, so no two can wait for each other.
     members: Vec<Rc<Lock>>,
-    /// One entry per member for each `lock()` not yet undone.
-    levels: RefCell<Vec<Vec<Entry>>>,
+    levels: RefCell<Vec<Level>>,
+}
+
+/// A `lock()` that is not yet undone.
+struct Level {
+    /// One for each member.
+    entries: Vec<Entry>,
+    /// A forked child inherits the level, but not its holds.
+    process: Process,
 }
 
 impl MultiLock {
@@ -47,16 +55,17 @@ impl MultiLock {
 
     /// Goes on after an error, so that every member is released.
     pub fn unlock(&self, host: &dyn Host) -> Result<bool> {
-        if self.levels.borrow_mut().pop().is_none() {
+        if !self.is_locked() {
             return Ok(false);
         }
+        self.levels.borrow_mut().pop();
         let released: Vec<_> = self.members.iter().rev().map(|member| member.unlock(host)).collect();
         released.into_iter().try_fold(true, |all, one| Ok(one? && all))
     }
 
     pub fn abandon(&self, host: &dyn Host) {
-        for entries in self.levels.take() {
-            let _ = self.leave_all(host, entries);
+        for level in self.levels.take() {
+            let _ = self.leave_all(host, level.entries);
         }
     }
 
@@ -73,15 +82,18 @@ impl MultiLock {
 
     /// That of the member with the least left.
     pub fn remaining(&self) -> Option<Duration> {
-        if self.levels.borrow().is_empty() {
+        if !self.is_locked() {
             return Some(Duration::ZERO);
         }
         self.members.iter().filter_map(|member| member.remaining()).min()
     }
 
+    fn is_locked(&self) -> bool {
+        self.levels.borrow().last().is_some_and(|level| level.process.is_current())
+    }
+
     fn all(&self, ask: impl Fn(&Lock) -> Result<bool>) -> Result<bool> {
-        let is_locked = !self.levels.borrow().is_empty();
-        self.members.iter().try_fold(is_locked, |all, member| Ok(all && ask(member)?))
+        self.members.iter().try_fold(self.is_locked(), |all, member| Ok(all && ask(member)?))
     }
 
     fn acquire(&self, host: &dyn Host, wait: Wait, must_fail: bool) -> Result<bool> {
@@ -91,7 +103,7 @@ impl MultiLock {
             let mut entries = Vec::with_capacity(self.members.len());
             let obstacle = self.enter_all(host, patience, &mut entries);
             if let Ok(None) = obstacle {
-                self.levels.borrow_mut().push(entries);
+                self.levels.borrow_mut().push(Level { entries, process: Process::current() });
                 return Ok(true);
             }
             let left = self.leave_all(host, entries);
@@ -152,7 +164,7 @@ impl Lockable for MultiLock {
         if self.levels.borrow().len() <= depth {
             return Ok(());
         }
-        let entries = self.levels.borrow_mut().pop();
-        entries.map_or(Ok(()), |entries| self.leave_all(host, entries))
+        let level = self.levels.borrow_mut().pop();
+        level.map_or(Ok(()), |level| self.leave_all(host, level.entries))
     }
 }
