@@ -24,7 +24,7 @@ $probe = fn () => var_export(extension_loaded('distlock'));
 $sandbox->succeed([$install, '--no-fpm'], $extension);
 Expect::same('false', (new FpmPool())->run($probe));
 
-Expect::contains('Reload FPM', $sandbox->succeed([$install], $extension));
+Expect::matches('/Reload FPM.*process_control_timeout/s', $sandbox->succeed([$install], $extension));
 $pool = new FpmPool();
 $answer = $pool->run($page);
 Expect::matches('/^locked by \d+$/', $answer);

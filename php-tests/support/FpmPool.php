@@ -31,6 +31,13 @@ final class FpmPool extends Server
         return new FastCgiRequest($this->port, __DIR__ . '/script-main.php', serialize(new PortableClosure($page)));
     }
 
+    /** Returns once the master has told its workers to stop. */
+    public function beginReload(): void
+    {
+        $this->process->signal(SIGUSR2);
+        Clock::until(fn () => str_contains($this->log(), 'Reloading in progress'), 'the reload to begin');
+    }
+
     /** Workers outlive a killed master. */
     public function kill(): void
     {
