@@ -12,6 +12,7 @@ use crate::zend::{self, Call, Class, Function, Type};
 static ROOT: Class = Class::named("DistLock\\LockException");
 static BACKEND: Class = Class::named("DistLock\\BackendException");
 static TIMEOUT: Class = Class::named("DistLock\\TimeoutException");
+static OVERLOADED: Class = Class::named("DistLock\\OverloadedException");
 static LOST: Class = Class::named("DistLock\\LostException");
 static DEADLOCK: Class = Class::named("DistLock\\DeadlockException");
 static UNSUPPORTED: Class = Class::named("DistLock\\UnsupportedException");
@@ -37,6 +38,7 @@ pub fn register() -> Result<()> {
     for class in [&BACKEND, &TIMEOUT, &DEADLOCK, &UNSUPPORTED] {
         class.register(Some(|| ROOT.entry()), ClassFlags::empty(), &[])?;
     }
+    OVERLOADED.register(Some(|| TIMEOUT.entry()), ClassFlags::empty(), &[])?;
     let get_result = handler!(|call| Ok(LOST.read(&call.this_value(), RESULT)));
     LOST.register(
         Some(|| ROOT.entry()),
@@ -64,6 +66,7 @@ fn throw(call: &Call, error: Error) -> Error {
         }
         Error::Backend(message) => (&BACKEND, message),
         Error::Timeout(message) => (&TIMEOUT, message),
+        Error::Overloaded(message) => (&OVERLOADED, message),
         Error::Lost(message) => (&LOST, message),
         Error::Deadlock(message) => (&DEADLOCK, message),
         Error::Unsupported(message) => (&UNSUPPORTED, message),

@@ -4,11 +4,12 @@ use std::ptr;
 use std::time::Duration;
 
 use distlock_core::Result;
+use distlock_core::activity::Origin;
 use distlock_core::engine::{self, Event, Lock};
 use ext_php_rs::types::Zval;
 
 use crate::lock::LockObject;
-use crate::zend::{Instance, fiber, flow, warning};
+use crate::zend::{Instance, fiber, flow, origin, warning};
 use crate::{listener, settings};
 
 pub struct Host<'a> {
@@ -56,5 +57,9 @@ impl engine::Host for Host<'_> {
 
     fn warn(&self, message: &str) {
         if self.may_run_php { warning::raise_harmless(message) } else { warning::raise_unhandled(message) }
+    }
+
+    fn origin(&self) -> Option<Origin<'_>> {
+        Some(origin::current(self))
     }
 }

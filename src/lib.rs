@@ -4,6 +4,7 @@
 
 #![deny(unsafe_code)]
 
+mod activity;
 mod constructors;
 mod exceptions;
 mod guarded;

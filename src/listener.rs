@@ -37,15 +37,14 @@ pub fn register() -> ext_php_rs::error::Result<()> {
 pub fn function() -> Function {
     let listen = handler!(|call| {
         let callable = call.argument(0).optional_callable()?;
-        drop(replace(
-            callable.map(|callable| Rc::new(Listener { callable, running_in: RefCell::default() })),
-        ));
-        Ok(())
+        let previous =
+            replace(callable.map(|callable| Rc::new(Listener { callable, running_in: RefCell::default() })));
+        Ok(previous.map(|previous| previous.callable.given()))
     });
     Function::new(
         "DistLock\\listen",
         &[Parameter::required("listener", Type::CALLABLE.or_null())],
-        Type::VOID,
+        Type::CALLABLE.or_null(),
         listen,
     )
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use distlock_core::Result;
-use distlock_core::backend::{Holder, Mode};
+use distlock_core::backend::{Feature, Holder, Mode};
 use distlock_core::clock::Lease;
 use distlock_core::engine::{Lock, Lockable, Wait};
 use ext_php_rs::flags::ClassFlags;
@@ -13,7 +13,7 @@ use crate::constructors;
 use crate::exceptions::handler;
 use crate::guarded::{self, TTL, WAIT, WORK, wait, warn_if_temporary};
 use crate::host::Host;
-use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, value};
+use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, list, value};
 
 pub static LOCK: Class = Class::named("DistLock\\Lock");
 static HOLDER: Class = Class::named("DistLock\\Holder");
@@ -50,6 +50,12 @@ pub fn register() -> ext_php_rs::error::Result<()> {
         ("host", Type::STRING.or_null()),
         ("pid", Type::INT.or_null()),
         ("remaining", Type::FLOAT.or_null()),
+        ("key", Type::STRING.or_null()),
+        ("held", Type::FLOAT.or_null()),
+        ("waiters", Type::INT.or_null()),
+        ("file", Type::STRING.or_null()),
+        ("line", Type::INT.or_null()),
+        ("request", Type::STRING.or_null()),
     ])?;
     let methods = [
         vec![constructors::factory()],
@@ -120,7 +126,10 @@ fn inspecting_methods() -> Vec<Function> {
     vec![
         Function::new("remaining", &[], Type::FLOAT.or_null(), handler!(|call| Ok(remaining(this(call)?)))),
         Function::new("isHeld", &[], Type::BOOL, handler!(|call| this(call)?.is_held(&Host::PLAIN))),
-        Function::new("isLocked", &[], Type::BOOL, handler!(|call| Ok(this(call)?.holder()?.is_some()))),
+        Function::new("assertHeld", &[], Type::VOID, handler!(|call| this(call)?.assert_held(&Host::PLAIN)))
+            .tentative(),
+        Function::new("features", &[], Type::ARRAY, handler!(features)).tentative(),
+        Function::new("isLocked", &[], Type::BOOL, handler!(|call| this(call)?.is_locked())),
         Function::new("holder", &[], holder, handler!(|call| Ok(this(call)?.holder()?.map(holder_record)))),
         Function::new("key", &[], Type::STRING, handler!(|call| Ok(bytes(this(call)?.key().unprefixed())))),
         Function::new("token", &[], Type::STRING.or_null(), handler!(token)),
@@ -181,6 +190,17 @@ fn token(call: &Call) -> Result<Option<Zval>> {
     Ok(this(call)?.token().map(|token| bytes(token.as_bytes())))
 }
 
+fn features(call: &Call) -> Result<Zval> {
+    let kind = this(call)?.kind();
+    let all = [
+        ("lease", Feature::Leases),
+        ("fence", Feature::Fence),
+        ("readers", Feature::Readers),
+        ("permits", Feature::Permits),
+    ];
+    Ok(list(all.into_iter().filter(|(_, feature)| kind.supports(*feature)).map(|(name, _)| value(name))))
+}
+
 fn remaining(lock: &Lock) -> Option<f64> {
     lock.remaining().map(|left| left.as_secs_f64())
 }
@@ -191,6 +211,12 @@ fn holder_record(holder: Holder) -> Zval {
         value(holder.host),
         value(holder.pid.map(i64::from)),
         value(holder.remaining.map(|left| left.as_secs_f64())),
+        value(holder.key.as_deref().map(bytes)),
+        value(holder.held.map(|held| held.as_secs_f64())),
+        value(holder.waiters.map(i64::from)),
+        value(holder.file.as_deref().map(bytes)),
+        value(holder.line.map(i64::from)),
+        value(holder.request.as_deref().map(bytes)),
     ])
 }
 

@@ -6,8 +6,8 @@ use ext_php_rs::prelude::*;
 use ext_php_rs::zend::ModuleEntry;
 
 use crate::host::Host;
-use crate::zend::{fiber, flow, info, ini};
-use crate::{constructors, exceptions, listener, lock, multi_lock, settings, stats};
+use crate::zend::{fiber, flow, info, ini, origin};
+use crate::{activity, constructors, exceptions, listener, lock, multi_lock, settings, stats};
 
 const SUCCESS: i32 = 0;
 const FAILURE: i32 = -1;
@@ -17,6 +17,8 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
     module
         .function(listener::function().into())
         .function(stats::function().into())
+        .function(activity::activity_function().into())
+        .function(activity::metrics_function().into())
         .startup_function(start)
         .request_shutdown_function(end_script)
         .post_deactivate_function(end_request)
@@ -32,6 +34,7 @@ extern "C" fn start(_type: i32, module_number: i32) -> i32 {
 fn register_classes() -> Result<()> {
     exceptions::register()?;
     listener::register()?;
+    activity::register()?;
     lock::register()?;
     constructors::register()?;
     multi_lock::register()
@@ -51,6 +54,7 @@ extern "C" fn end_request() -> i32 {
         engine::take_ended_holds().for_each(fiber::drop_stranded);
     });
     fiber::forget_all();
+    origin::forget();
     ini::forget_entries();
     SUCCESS
 }

@@ -10,7 +10,7 @@ use crate::lock::LockObject;
 use crate::settings;
 use crate::zend::{Argument, Parameter, Type};
 
-pub const OPTIONS: [Parameter; 9] = [
+pub const OPTIONS: [Parameter; 10] = [
     TTL,
     Parameter::optional("renew", Type::BOOL),
     Parameter::optional("maxHold", Type::FLOAT),
@@ -20,6 +20,7 @@ pub const OPTIONS: [Parameter; 9] = [
     Parameter::optional("onTimeout", Type::CALLABLE),
     Parameter::defaulted("permits", Type::INT, "1"),
     Parameter::optional("token", Type::STRING),
+    Parameter::optional("maxWaiters", Type::INT),
 ];
 
 /// `source` is the parameter or the ini setting that gave the target. `option` gives the argument for
@@ -39,6 +40,7 @@ pub fn build<'a>(
     let on_timeout = option(6).optional_callable()?;
     let permits = option(7).int_or(1)?;
     let token = option(8).optional_string()?;
+    let max_waiters = option(9).optional_int()?;
 
     let key = match prefix {
         Some(prefix) => Key::new(&prefix, key)?,
@@ -48,6 +50,7 @@ pub fn build<'a>(
     let default_ttl = ttl.map_or_else(settings::ttl, Ok)?;
     // A wait could not report it.
     settings::max_wait()?;
+    let activity_path = settings::path();
     let options = Options {
         ttl,
         default_ttl,
@@ -57,6 +60,10 @@ pub fn build<'a>(
         retry_count,
         permits,
         token: token.as_deref(),
+        max_waiters,
+        default_max_waiters: if max_waiters.is_none() { settings::max_waiters()? } else { None },
+        activity_path: Some(&activity_path),
+        shows_origins: settings::shows_origins()?,
     };
     let lock = Lock::new(server, key, &options)
         .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name)(error) } else { error })?;
@@ -64,7 +71,7 @@ pub fn build<'a>(
 }
 
 /// Puts the name that the caller knows in place of the engine's.
-fn blame(parameters: &[&str], source: &'static str) -> impl FnOnce(Error) -> Error {
+pub fn blame(parameters: &[&str], source: &'static str) -> impl FnOnce(Error) -> Error {
     move |error| match error {
         Error::Invalid { parameter, reason } if parameters.contains(&parameter) => {
             Error::invalid(source, reason)

@@ -14,8 +14,19 @@ use crate::zend::ini::Setting;
 
 const DEFAULT_PATH: &CStr = if cfg!(target_os = "linux") { c"/dev/shm/distlock" } else { c"/tmp/distlock" };
 
-pub static ALL: [&Setting; 9] =
-    [&PATH, &MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES, &TTL, &PREFIX, &MAX_WAIT];
+pub static ALL: [&Setting; 11] = [
+    &PATH,
+    &MEMCACHE,
+    &REDIS,
+    &REDLOCK,
+    &MYSQL,
+    &POSTGRES,
+    &TTL,
+    &PREFIX,
+    &MAX_WAIT,
+    &MAX_WAITERS,
+    &ACTIVITY,
+];
 static SERVERS: [&Setting; 5] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES];
 
 pub static PATH: Setting = Setting {
@@ -72,6 +83,18 @@ static MAX_WAIT: Setting = Setting {
     default: c"",
     objection: |text| reason(parse_max_wait(text)),
 };
+static MAX_WAITERS: Setting = Setting {
+    index: 9,
+    name: "distlock.max_waiters",
+    default: c"",
+    objection: |text| reason(parse_max_waiters(text)),
+};
+static ACTIVITY: Setting = Setting {
+    index: 10,
+    name: "distlock.activity",
+    default: c"1",
+    objection: |text| reason(parse_activity(text)),
+};
 
 pub fn is_name(name: &str) -> bool {
     ALL.iter().any(|setting| setting.name == name)
@@ -87,6 +110,14 @@ pub fn ttl() -> Result<f64> {
 
 pub fn max_wait() -> Result<Option<Duration>> {
     parse_max_wait(&MAX_WAIT.get())
+}
+
+pub fn max_waiters() -> Result<Option<u32>> {
+    parse_max_waiters(&MAX_WAITERS.get())
+}
+
+pub fn shows_origins() -> Result<bool> {
+    parse_activity(&ACTIVITY.get())
 }
 
 /// The name, local value and master value of each setting, for `phpinfo()`.
@@ -110,6 +141,30 @@ fn parse_max_wait(text: &[u8]) -> Result<Option<Duration>> {
         Ok(Wait::For(limit)) => Ok(Some(limit)),
         Ok(_) => Ok(None),
         Err(_) => Err(Error::invalid(MAX_WAIT.name, "must be 0 or more seconds, or empty for no limit")),
+    }
+}
+
+fn parse_max_waiters(text: &[u8]) -> Result<Option<u32>> {
+    let text = text.trim_ascii();
+    if text.is_empty() || text.eq_ignore_ascii_case(b"none") {
+        return Ok(None);
+    }
+    match str::from_utf8(text).ok().and_then(|text| text.parse::<u64>().ok()) {
+        Some(count) => Ok(Some(count.try_into().unwrap_or(u32::MAX))),
+        None => Err(Error::invalid(MAX_WAITERS.name, "must be a whole number from 0, or empty for no limit")),
+    }
+}
+
+/// php.ini makes an empty value of a bare `off`.
+fn parse_activity(text: &[u8]) -> Result<bool> {
+    let is_among =
+        |words: &[&str]| words.iter().any(|word| text.trim_ascii().eq_ignore_ascii_case(word.as_bytes()));
+    if is_among(&["1", "on", "yes", "true"]) {
+        Ok(true)
+    } else if is_among(&["0", "", "off", "no", "false"]) {
+        Ok(false)
+    } else {
+        Err(Error::invalid(ACTIVITY.name, "must be 1 or 0"))
     }
 }
 

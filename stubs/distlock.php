@@ -22,6 +22,7 @@ namespace DistLock {
      * - onTimeout: called with the lock, once, when a wait runs out.
      * - permits: above 1, the lock is a semaphore with that many holders.
      * - token: the owner token. By default a new one for each hold.
+     * - maxWaiters: the most callers on this machine that may wait for the key. By default distlock.max_waiters.
      */
     abstract class Lock
     {
@@ -161,6 +162,24 @@ namespace DistLock {
          * @throws BackendException
          */
         public function isHeld(): bool
+        {
+        }
+
+        /**
+         * Throws unless the hold is still certain. It does no I/O.
+         *
+         * @throws LostException if not held, or lost
+         */
+        public function assertHeld(): void
+        {
+        }
+
+        /**
+         * What this lock's backend offers. It does no I/O.
+         *
+         * @return list<'lease'|'fence'|'readers'|'permits'>
+         */
+        public function features(): array
         {
         }
 
@@ -359,7 +378,7 @@ namespace DistLock {
         }
     }
 
-    /** Who holds a lock. Each property is null where the backend does not know it. */
+    /** Who holds a lock. Each property is null where it is not known. */
     final class Holder
     {
         /** The owner token. */
@@ -374,6 +393,63 @@ namespace DistLock {
         /** Seconds left of its lease. */
         public readonly ?float $remaining;
 
+        /** The key, with its prefix. */
+        public readonly ?string $key;
+
+        /** How many seconds the hold has lasted. */
+        public readonly ?float $held;
+
+        /** How many callers wait for the key. */
+        public readonly ?int $waiters;
+
+        /** The file in which the holder took the lock. */
+        public readonly ?string $file;
+
+        /** The line in that file. */
+        public readonly ?int $line;
+
+        /** The holder's method and path, or its script. */
+        public readonly ?string $request;
+
+        /** Only the extension makes these. */
+        private function __construct()
+        {
+        }
+    }
+
+    /** One hold or wait on this machine. */
+    final class Activity
+    {
+        /** @var 'holding'|'waiting' */
+        public readonly string $state;
+
+        /** The key, with its prefix. */
+        public readonly string $key;
+
+        /** As in Event. */
+        public readonly string $backend;
+
+        /** The server or directory, without a password. */
+        public readonly string $server;
+
+        /** The id of the process. */
+        public readonly int $pid;
+
+        /** How long it has been holding or waiting. */
+        public readonly float $seconds;
+
+        /** The innermost file outside vendor/ from which the lock was asked for. */
+        public readonly ?string $file;
+
+        /** The line in that file. */
+        public readonly ?int $line;
+
+        /** The method and the path with no query, or the script. */
+        public readonly ?string $request;
+
+        /** The same for the holds and waits of one Fiber of one thread. Its form may change. */
+        public readonly string $owner;
+
         /** Only the extension makes these. */
         private function __construct()
         {
@@ -383,7 +459,7 @@ namespace DistLock {
     /** What happened to a lock, for the listener. */
     final class Event
     {
-        /** @var 'acquired'|'busy'|'timeout'|'released'|'lost'|'error' */
+        /** @var 'acquired'|'busy'|'timeout'|'released'|'lost'|'error'|'shed' */
         public readonly string $type;
 
         /** The key, without the prefix. */
@@ -422,6 +498,11 @@ namespace DistLock {
     {
     }
 
+    /** Such a wait was not begun, because maxWaiters callers were waiting already. */
+    class OverloadedException extends TimeoutException
+    {
+    }
+
     /** The hold ended before the work did. */
     class LostException extends LockException
     {
@@ -447,8 +528,28 @@ namespace DistLock {
      * Sets the listener for the rest of this request; null removes it. It is not told of events that it causes.
      *
      * @param ?callable(Event): mixed $listener
+     * @return ?callable(Event): mixed the previous listener
      */
-    function listen(?callable $listener): void
+    function listen(?callable $listener): ?callable
+    {
+    }
+
+    /**
+     * Every hold and wait of this user's processes that share distlock.path, the oldest first. Root sees all users.
+     *
+     * @return list<Activity>
+     * @throws BackendException if the activity table exists and cannot be read
+     */
+    function activity(): array
+    {
+    }
+
+    /**
+     * The totals of the same processes, in Prometheus's text format.
+     *
+     * @throws BackendException if the activity table exists and cannot be read
+     */
+    function metrics(): string
     {
     }
 
@@ -457,7 +558,7 @@ namespace DistLock {
      *
      * @return array{
      *     backends: array<string, array{acquired: int, busy: int, timeout: int, released: int, lost: int,
-     *         error: int, attempts: int, waited: float, held: float}>,
+     *         error: int, shed: int, attempts: int, waited: float, held: float}>,
      *     waits: array{buckets: array<int|string, int>, count: int, sum: float},
      *     contended: list<array{key: string, backend: string, count: int}>,
      * }
@@ -492,6 +593,7 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?int $maxWaiters = null,
         ) {
         }
     }
@@ -519,6 +621,7 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?int $maxWaiters = null,
         ) {
         }
     }
@@ -545,6 +648,7 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?int $maxWaiters = null,
         ) {
         }
     }
@@ -571,6 +675,7 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?int $maxWaiters = null,
         ) {
         }
     }
@@ -599,6 +704,7 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?int $maxWaiters = null,
         ) {
         }
     }
@@ -625,6 +731,7 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?int $maxWaiters = null,
         ) {
         }
     }

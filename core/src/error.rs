@@ -12,6 +12,8 @@ pub enum Error {
     Backend(String),
     /// A wait that cannot answer "busy" ran out.
     Timeout(String),
+    /// Such a wait was not begun, as too many callers wait already.
+    Overloaded(String),
     /// The hold ended before the work did.
     Lost(String),
     /// A wait without a limit can never succeed.
@@ -40,6 +42,7 @@ impl fmt::Display for Error {
             Self::Invalid { parameter, reason } => write!(out, "${parameter} {reason}"),
             Self::Backend(text)
             | Self::Timeout(text)
+            | Self::Overloaded(text)
             | Self::Lost(text)
             | Self::Deadlock(text)
             | Self::Unsupported(text)

@@ -1,5 +1,6 @@
-//! The locks of distlock. Dependencies point one way: `engine` to `backend` to `net` to `sys`.
+//! The locks of distlock. Dependencies point one way: `engine` to `activity` to `backend` to `net` to `sys`.
 
+pub mod activity;
 pub mod backend;
 pub mod clock;
 pub mod engine;

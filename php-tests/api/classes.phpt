@@ -16,7 +16,6 @@ foreach (['CacheLock', 'MemcacheLock', 'RedisLock', 'RedLock', 'MysqlLock', 'Pos
 
 Expect::same('redis://127.0.0.1:6379', ini_get('distlock.redis'));
 Expect::same('memcache://127.0.0.1:11211', ini_get('distlock.memcache'));
-Expect::same(PHP_OS_FAMILY === 'Linux' ? '/dev/shm/distlock' : '/tmp/distlock', ini_get('distlock.path'));
 Expect::same(['30', ''], [ini_get('distlock.ttl'), ini_get('distlock.prefix')]);
 foreach (ini_get_all('distlock') as $name => $setting) {
     Expect::same(INI_ALL, $setting['access'], $name);

@@ -51,7 +51,7 @@ foreach ($refusals as $message => $arguments) {
 }
 Expect::throws(Error::class, fn () => Lock::for('k', 'file://', tll: 5), 'Unknown named parameter $tll');
 Expect::throws(Error::class, fn () => Lock::for('k', 'file://', 5, ttl: 5), '$ttl overwrites previous argument');
-Expect::throws(ArgumentCountError::class, fn () => Lock::for('k', 'file://', ...array_fill(0, 10, null)));
+Expect::throws(ArgumentCountError::class, fn () => Lock::for('k', 'file://', ...array_fill(0, 20, null)));
 echo "done\n";
 ?>
 --EXPECT--

@@ -3,11 +3,11 @@ ini_set() changes the defaults, and refuses a bad value with the reason
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer, TempDir};
+use DistLock\Testing\{Expect, Peer, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 
-$defaultPath = ini_get('distlock.path');
+[, $defaultPath] = Process::run([...Php::command(), '-n', '-r', 'echo ini_get("distlock.path");']);
 Expect::same(PHP_OS_FAMILY === 'Linux' ? '/dev/shm/distlock' : '/tmp/distlock', $defaultPath);
 Expect::same('redis://127.0.0.1:6379', ini_get('distlock.redis'));
 Expect::same('memcache://127.0.0.1:11211', ini_get('distlock.memcache'));
@@ -41,6 +41,8 @@ Expect::same(30.0, (new MemcacheLock('k'))->__debugInfo()['ttl']);
 $bad = [
     'ttl' => ['0', '-1', 'nan', '5 apples'],
     'max_wait' => ['-1', 'nan', 'soon'],
+    'max_waiters' => ['-1', '2.5', 'few'],
+    'activity' => ['maybe'],
     'prefix' => ['~distlock~', str_repeat('p', 1025)],
     'path' => ["/tmp/\0"],
 ];

@@ -133,5 +133,7 @@ hide_installed_extension() {
             cp "$file" "$scratch/ini/"
         fi
     done < <(php -r 'echo strtr((string) php_ini_scanned_files(), ",", "\n"), "\n";')
+    # Every lock is listed under distlock.path, and ours do not belong in the machine's own metrics.
+    echo "distlock.path=\"$scratch/locks\"" >"$scratch/ini/lock-directory.ini"
     export PHP_INI_SCAN_DIR=$scratch/ini
 }

@@ -63,6 +63,7 @@ run_on_php() (
     home=$(mktemp -d "$scratch/php.XXXXXX")
     chmod 755 "$home"
     php -r 'printf("include_path=\"%s\"\n", get_include_path());' >"$home/libraries.ini"
+    cp "$scratch/ini/lock-directory.ini" "$home/"
     cat >"$home/php" <<TEXT
 #!/bin/sh
 PATH="$home:\$PATH" PHP_INI_SCAN_DIR="$home" exec "$php" "\$@"

@@ -44,6 +44,11 @@ impl Callable {
         }
     }
 
+    /// The value as the program passed it.
+    pub fn given(&self) -> Zval {
+        self.references[0].shallow_clone()
+    }
+
     pub fn references(&self) -> &[Zval] {
         &self.references
     }

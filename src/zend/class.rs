@@ -60,6 +60,10 @@ impl Class {
         unsafe {
             let function: *mut ffi::zend_internal_function =
                 find(&raw const (*self.raw()).function_table, method.name)?;
+            if method.is_tentative {
+                // The return type comes before the first parameter.
+                (*(*function).arg_info.sub(1)).type_.type_mask |= ffi::_ZEND_IS_TENTATIVE_BIT;
+            }
             for (index, parameter) in method.parameters.iter().enumerate() {
                 if parameter.type_.or_string {
                     (*(*function).arg_info.add(index)).type_.type_mask |= 1 << ffi::IS_STRING;

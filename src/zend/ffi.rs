@@ -72,6 +72,9 @@ unsafe extern "C" {
     pub fn zend_zval_type_name(value: *const zval) -> *const c_char;
 }
 
+// For tentative return types.
+pub const _ZEND_IS_TENTATIVE_BIT: u32 = 1 << (_ZEND_SEND_MODE_SHIFT + 4);
+
 /// This thread's executor globals. PHP changes them during any call, so they are never borrowed.
 pub fn executor() -> *mut zend_executor_globals {
     // SAFETY: it only computes an address, and the extension runs on PHP's own threads.

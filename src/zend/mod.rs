@@ -14,6 +14,7 @@ mod function;
 pub mod info;
 pub mod ini;
 mod object;
+pub mod origin;
 mod value;
 pub mod warning;
 

@@ -2,7 +2,7 @@
 
 mod contract;
 mod kind;
-mod local;
+pub(crate) mod local;
 mod memcached;
 #[cfg(feature = "mysql")]
 mod mysql;

@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::hold::Hold;
 use super::waiting::{Goal, Patience, Waiting, Won};
 use super::{EventKind, Host, Lock, Wait, registry};
-use crate::backend::{Claim, Contender, Grant, Holder, Mode};
+use crate::backend::{Claim, Contender, Grant, Mode};
 use crate::clock::{Instant, Lease};
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 
 impl Lock {
     /// False only if a wait that was given ran out.
@@ -61,11 +61,13 @@ impl Lock {
         if self.is_waiting.replace(true) {
             return Err(Error::Misuse(format!("this object is already waiting for lock {}", self.key)));
         }
-        let mut waiting = Waiting::new(host, &self.policy, patience);
+        let mut waiting = Waiting::new(host, &self.policy, patience, self.list(host, patience));
         let outcome = wait(&mut waiting);
         self.is_waiting.set(false);
         self.waited.set(Instant::now().since(patience.started));
         self.attempts.set(waiting.attempts);
+        self.was_shed.set(waiting.listing.was_shed());
+        drop(waiting);
         outcome.map_err(|error| self.report_error(host, error, None))
     }
 
@@ -75,7 +77,7 @@ impl Lock {
     }
 
     /// No fiber runs while this one waits, so only a signal handler can free the object.
-    fn outwait_other_fiber(&self, waiting: &Waiting) -> Result<bool> {
+    fn outwait_other_fiber(&self, waiting: &mut Waiting) -> Result<bool> {
         while self.held().is_some() {
             if waiting.patience.open_ended {
                 return Err(Error::Deadlock(format!(
@@ -83,7 +85,7 @@ impl Lock {
                     self.key
                 )));
             }
-            if waiting.patience.deadline.has_passed() {
+            if waiting.patience.deadline.has_passed() || !waiting.listing.wait() {
                 return Ok(false);
             }
             waiting.sleep(
@@ -102,7 +104,7 @@ impl Lock {
         while let Some(Won { prize, claim, lease, sent }) = waiting.run(&Acquiring { lock: self, mode })? {
             let hold = self.new_hold(prize, claim, sent, lease);
             if hold.is_certain() {
-                return self.take(waiting.host, hold, false).map(|()| true);
+                return self.take(waiting, hold, false).map(|()| true);
             }
             // Once may be a pause of this process; twice means a lease too short for the server.
             self.release_lost(&hold);
@@ -127,12 +129,12 @@ impl Lock {
         if patience.wait == Wait::Try {
             return self.report(host, EventKind::Busy, None).map(|()| false);
         }
-        self.report(host, EventKind::Timeout, None)?;
-        let error = must_fail.then(|| {
-            let holder = self.holder().ok().flatten().map_or(String::new(), describe);
-            let waited = self.waited().as_secs_f64();
-            Error::Timeout(format!("lock {} was not acquired in {waited:.3} s{holder}", self.key))
-        });
+        let was_shed = self.was_shed.get();
+        let kind = if was_shed && self.policy.reports_shed { EventKind::Shed } else { EventKind::Timeout };
+        let reported = self.report(host, kind, None);
+        self.was_shed.set(false);
+        reported?;
+        let error = must_fail.then(|| self.wait_failure(was_shed));
         host.timed_out(self)?;
         error.map_or(Ok(false), Err)
     }
@@ -174,20 +176,4 @@ impl Goal<'static, Box<dyn Grant>> for Acquiring<'_> {
     fn check_not_self_blocked(&self) -> Result<()> {
         self.lock.check_not_self_blocked(self.mode)
     }
-}
-
-fn describe(holder: Holder) -> String {
-    if let Some(data) = holder.data {
-        return format!("; its key is not a lock but {data}");
-    }
-    let who = match (holder.pid, holder.host, holder.token) {
-        (Some(pid), Some(host), _) => format!("process {pid} on {}", quoted(host.as_bytes())),
-        (Some(pid), None, _) => format!("process {pid}"),
-        (None, _, Some(token)) => format!("token {}", quoted(&token)),
-        (None, Some(host), None) => format!("a client on {}", quoted(host.as_bytes())),
-        (None, None, None) => "another owner".into(),
-    };
-    let remaining =
-        holder.remaining.map_or(String::new(), |left| format!(", with {:.3} s left", left.as_secs_f64()));
-    format!("; it is held by {who}{remaining}")
 }

@@ -62,7 +62,7 @@ impl Lock {
             if !hold.is_certain() {
                 return Ok(false);
             }
-            self.take(host, hold, keep_token).map(|()| true)
+            self.take(waiting, hold, keep_token).map(|()| true)
         })?;
         if resumed && !keep_token {
             self.announce(host)?;

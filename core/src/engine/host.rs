@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Lock;
+use crate::activity::Origin;
 use crate::backend::Kind;
 use crate::error::Result;
 use crate::key::Key;
@@ -24,8 +25,14 @@ pub trait Host {
     fn timed_out(&self, lock: &Lock) -> Result<()>;
 
     fn warn(&self, message: &str);
+
+    /// Where the program made the running call. It runs none of the program's code.
+    fn origin(&self) -> Option<Origin<'_>> {
+        None
+    }
 }
 
+/// In the order of [`crate::activity::EVENTS`], which is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EventKind {
     Acquired,
@@ -34,21 +41,23 @@ pub enum EventKind {
     Released,
     Lost,
     Error,
+    Shed,
 }
 
 impl EventKind {
-    pub const ALL: [Self; 6] =
-        [Self::Acquired, Self::Busy, Self::Timeout, Self::Released, Self::Lost, Self::Error];
+    pub const ALL: [Self; 7] =
+        [Self::Acquired, Self::Busy, Self::Timeout, Self::Released, Self::Lost, Self::Error, Self::Shed];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Acquired => "acquired",
-            Self::Busy => "busy",
-            Self::Timeout => "timeout",
-            Self::Released => "released",
-            Self::Lost => "lost",
-            Self::Error => "error",
-        }
+        crate::activity::EVENTS[self as usize]
+    }
+
+    pub(super) fn ends_acquire(self) -> bool {
+        matches!(self, Self::Acquired | Self::Busy | Self::Timeout | Self::Shed)
+    }
+
+    pub(super) fn ends_hold(self) -> bool {
+        matches!(self, Self::Released | Self::Lost)
     }
 }
 

@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use super::hold::Hold;
 use super::options::Policy;
+use super::waiting::Waiting;
 use super::{Event, EventKind, Host, Options, Server, registry, stats};
-use crate::backend::{ANSWER_GRACE, Feature, Holder, Kind, Mode};
+use crate::activity;
+use crate::backend::{ANSWER_GRACE, Feature, Kind, Mode};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -20,11 +22,15 @@ pub struct Lock {
     pub(super) server: Arc<Server>,
     pub(super) key: Key,
     pub(super) policy: Policy,
+    /// Stands for the key and its server in the activity table.
+    pub(super) id: u64,
     held: RefCell<Option<Rc<Held>>>,
     /// Set during a wait, which a signal handler or listener could otherwise enter again.
     pub(super) is_waiting: Cell<bool>,
     pub(super) waited: Cell<Duration>,
     pub(super) attempts: Cell<u32>,
+    /// `maxWaiters` ended the latest wait, and `ran_out` has yet to report it.
+    pub(super) was_shed: Cell<bool>,
 }
 
 /// The owner's side of a hold.
@@ -41,6 +47,8 @@ pub(super) struct Held {
     loss_reported: Cell<bool>,
     /// Made on demand where the backend stores no token.
     shown_token: OnceCell<Token>,
+    /// Taken when the hold ends or is reported lost.
+    listing: Cell<activity::Entry>,
 }
 
 impl Held {
@@ -66,6 +74,7 @@ impl Lock {
     pub fn new(server: Arc<Server>, key: Key, options: &Options) -> Result<Rc<Self>> {
         let policy = Policy::new(options, &*server.backend)?;
         Ok(Rc::new(Self {
+            id: activity::lock_id(server.backend.kind(), server.backend.address(), key.name()),
             server,
             key,
             policy,
@@ -73,6 +82,7 @@ impl Lock {
             is_waiting: Cell::new(false),
             waited: Cell::default(),
             attempts: Cell::default(),
+            was_shed: Cell::default(),
         }))
     }
 
@@ -131,8 +141,14 @@ impl Lock {
         }
     }
 
-    pub fn holder(&self) -> Result<Option<Holder>> {
-        self.server.backend.holder(&self.key)
+    pub fn is_locked(&self) -> Result<bool> {
+        Ok(self.server.backend.holder(&self.key)?.is_some())
+    }
+
+    /// Fails unless the hold is certain. Does no I/O.
+    pub fn assert_held(&self, host: &dyn Host) -> Result<()> {
+        self.held().ok_or_else(|| self.not_held())?;
+        if self.if_certain(host, |_| Ok(true))? { Ok(()) } else { Err(self.lost()) }
     }
 
     pub fn is_held(&self, host: &dyn Host) -> Result<bool> {
@@ -228,16 +244,17 @@ impl Lock {
     }
 
     /// Becomes the owner of `hold`. If it cannot be renewed, releases it again.
-    pub(super) fn take(self: &Rc<Self>, host: &dyn Host, hold: Hold, attached: bool) -> Result<()> {
+    pub(super) fn take(self: &Rc<Self>, waiting: &mut Waiting, hold: Hold, attached: bool) -> Result<()> {
         let hold = Arc::new(hold);
         let renewal = (self.policy.renew && !attached)
             .then(|| self.server.renewer.get().add(&hold, &self.server.backend));
         let renewal_slot =
             renewal.transpose().inspect_err(|_| drop(hold.grant.release(&hold.claim(), Instant::NEVER)))?;
         self.held.replace(Some(Rc::new(Held {
+            listing: Cell::new(waiting.listing.hold(hold.began, hold.token.as_bytes())),
             hold,
             count: Cell::new(1),
-            fiber: host.fiber(),
+            fiber: waiting.host.fiber(),
             fence: Cell::new(None),
             attached,
             process: Process::current(),
@@ -254,6 +271,7 @@ impl Lock {
         if let Some(ended) = self.held.take() {
             registry::note_ended(&ended);
         }
+        held.listing.take();
         registry::remove(held.registry_slot);
         if let Some(slot) = held.renewal_slot.take() {
             self.server.renewer.get().remove(slot);
@@ -286,6 +304,7 @@ impl Lock {
     }
 
     fn report_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
+        held.listing.take();
         if held.loss_reported.replace(true) {
             Ok(())
         } else {
@@ -311,6 +330,7 @@ impl Lock {
             held,
         };
         stats::record(&event);
+        self.count(&event);
         host.notify(&event)
     }
 

@@ -5,6 +5,7 @@ mod guarded;
 mod handover;
 mod hold;
 mod host;
+mod listing;
 mod lock;
 mod multi;
 mod options;

@@ -109,7 +109,7 @@ impl MultiLock {
             let left = self.leave_all(host, entries);
             match (obstacle?, left) {
                 (_, Err(Error::Interrupted)) => return Err(Error::Interrupted),
-                (Some(member), _) if patience.deadline.has_passed() => {
+                (Some(member), _) if patience.deadline.has_passed() || member.was_shed.get() => {
                     return member.ran_out(host, patience, must_fail);
                 }
                 _ => (),

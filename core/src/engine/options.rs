@@ -1,7 +1,9 @@
 //! The options of a lock, and their limits.
 
+use std::rc::Rc;
 use std::time::Duration;
 
+use crate::activity::Publisher;
 use crate::backend::{Backend, Feature, Lifetime, Mode};
 use crate::clock::Lease;
 use crate::error::{Error, Result};
@@ -24,6 +26,13 @@ pub struct Options<'a> {
     pub retry_count: Option<i64>,
     pub permits: i64,
     pub token: Option<&'a [u8]>,
+    pub max_waiters: Option<i64>,
+    /// The limit when no `max_waiters` is given.
+    pub default_max_waiters: Option<u32>,
+    /// The directory of the activity table. Without one the lock is not listed.
+    pub activity_path: Option<&'a [u8]>,
+    /// Whether it tells, and is told, where in the program a lock was taken.
+    pub shows_origins: bool,
 }
 
 impl Default for Options<'_> {
@@ -37,6 +46,10 @@ impl Default for Options<'_> {
             retry_count: None,
             permits: 1,
             token: None,
+            max_waiters: None,
+            default_max_waiters: None,
+            activity_path: None,
+            shows_origins: true,
         }
     }
 }
@@ -54,6 +67,11 @@ pub(super) struct Policy {
     /// What `lock()` takes.
     pub mode: Mode,
     pub token: Option<Token>,
+    pub max_waiters: Option<u32>,
+    /// A listener hears of `Shed` only from a lock that asked for a limit itself.
+    pub reports_shed: bool,
+    pub publisher: Option<Rc<Publisher>>,
+    pub shows_origins: bool,
 }
 
 impl Policy {
@@ -94,6 +112,11 @@ impl Policy {
             _ => return Err(Error::invalid("permits", format!("must be between 1 and {MAX_PERMITS}"))),
         };
         let token = options.token.map(Token::chosen).transpose()?;
+        let max_waiters = match options.max_waiters {
+            Some(..0) => return Err(Error::invalid("maxWaiters", "must be 0 or more")),
+            Some(count) => Some(count.try_into().unwrap_or(u32::MAX)),
+            None => options.default_max_waiters,
+        };
         Ok(Self {
             lifetime,
             lease,
@@ -103,6 +126,10 @@ impl Policy {
             retry_limit,
             mode,
             token,
+            max_waiters,
+            reports_shed: options.max_waiters.is_some(),
+            publisher: options.activity_path.and_then(|path| Publisher::of(path).ok()),
+            shows_origins: options.shows_origins,
         })
     }
 

@@ -52,4 +52,5 @@ pub fn end_request(host: &dyn Host) {
         lock.abandon(host);
     }
     HOLDING.with_borrow_mut(Slab::shrink_to_fit);
+    crate::activity::end_request();
 }

@@ -54,9 +54,8 @@ pub(super) fn record(event: &Event) {
     let mut stats = STATS.get().lock();
     let totals = &mut stats.backends[event.backend as usize];
     totals.events[event.kind as usize] += 1;
-    totals.held +=
-        if matches!(event.kind, EventKind::Released | EventKind::Lost) { event.held } else { Duration::ZERO };
-    if !matches!(event.kind, EventKind::Acquired | EventKind::Busy | EventKind::Timeout) {
+    totals.held += if event.kind.ends_hold() { event.held } else { Duration::ZERO };
+    if !event.kind.ends_acquire() {
         return;
     }
     totals.attempts += u64::from(event.attempts);

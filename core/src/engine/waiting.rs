@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Host;
 use super::options::Policy;
+use crate::activity;
 use crate::backend::{ANSWER_GRACE, Attempt, Busy, Claim, Contender, Request};
 use crate::clock::{Instant, Lease, jitter};
 use crate::error::{Error, Result};
@@ -86,12 +87,13 @@ pub(super) struct Waiting<'a> {
     pub policy: &'a Policy,
     pub patience: Patience,
     pub attempts: u32,
+    pub listing: activity::Entry,
     process: Process,
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(host: &'a dyn Host, policy: &'a Policy, patience: Patience) -> Self {
-        Self { host, policy, patience, attempts: 0, process: Process::current() }
+    pub fn new(host: &'a dyn Host, policy: &'a Policy, patience: Patience, listing: activity::Entry) -> Self {
+        Self { host, policy, patience, attempts: 0, listing, process: Process::current() }
     }
 
     /// `None` if the time ran out. By then the contender has left every queue.
@@ -117,7 +119,7 @@ impl<'a> Waiting<'a> {
         loop {
             let sent = Instant::now();
             let (claim, lease) = goal.ask(sent)?;
-            let pause = (sent < deadline).then_some(self.policy.retry_interval);
+            let pause = (sent < deadline && self.listing.may_wait()).then_some(self.policy.retry_interval);
             self.attempts = self.attempts.saturating_add(1);
             let cutoff = self.patience.cutoff(sent);
             let interrupt = || self.interrupt();
@@ -143,7 +145,7 @@ impl<'a> Waiting<'a> {
                     )));
                 }
                 Attempt::Deadlock => return Ok(None),
-                Attempt::Busy(_) if deadline.has_passed() => return Ok(None),
+                Attempt::Busy(_) if deadline.has_passed() || !self.listing.wait() => return Ok(None),
                 Attempt::Busy(busy) => {
                     just_failed = false;
                     if !std::mem::replace(&mut checked_self, true) {

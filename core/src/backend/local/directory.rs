@@ -77,6 +77,27 @@ impl Directory {
         }
     }
 
+    /// Makes an empty file that only this user can open, and the directory, unless the name is taken.
+    pub fn create_private(&self, name: &str) -> io::Result<()> {
+        let directory = match self.handle()? {
+            Some(directory) => directory,
+            None => make_directory(&self.path).and_then(|()| self.handle())?.ok_or(Errno::NOENT)?,
+        };
+        let (flags, mode) =
+            (FILE_FLAGS | OFlags::RDWR | OFlags::CREATE | OFlags::EXCL, Mode::RUSR | Mode::WUSR);
+        match fs::openat(&directory, name, flags, mode) {
+            Err(Errno::EXIST) => Ok(()),
+            // The umask may have taken the owner's rights.
+            made => Ok(fs::fchmod(made?, mode)?),
+        }
+    }
+
+    /// Those that are text. A missing directory has none.
+    pub fn names(&self) -> io::Result<impl Iterator<Item = String>> {
+        let entries = self.handle()?.map(fs::Dir::new).transpose()?.into_iter().flatten();
+        Ok(entries.map_while(Result::ok).filter_map(|entry| Some(entry.file_name().to_str().ok()?.into())))
+    }
+
     pub fn sweep_now_and_then(&self) {
         if let Ok(Some(directory)) = self.handle() {
             sweep::now_and_then(&directory);

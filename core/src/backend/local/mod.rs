@@ -1,7 +1,7 @@
 //! `CacheLock`: locks between the processes of one machine, in a directory that they share.
 
 mod alarm;
-mod directory;
+pub(crate) mod directory;
 mod files;
 mod line;
 mod place;

@@ -1,0 +1,220 @@
+//! The words of one hold or wait. Nothing read here is trusted.
+//!
+//! The head is written last and is different for each use of the slot. So a reader that finds the same
+//! use before and after its copy has copied one whole entry.
+
+use std::rc::Rc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, fence};
+use std::time::Duration;
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::layout::{SLOT_WORDS, WORD_BYTES, backend_code, backend_of};
+use crate::backend::Kind;
+use crate::clock::Instant;
+
+const HEAD: usize = 0;
+const LOCK_ID: usize = 1;
+const SINCE: usize = 2;
+/// When a waiter was first refused, or the hash of a holder's token.
+const DETAIL: usize = 3;
+const OWNER: usize = 4;
+const LINE_AND_PID: usize = 5;
+const LENGTHS: usize = 6;
+const KEY: Field = Field { start: 7, bytes: 384, length_shift: 0 };
+const SERVER: Field = Field { start: 55, bytes: 168, length_shift: 16 };
+const FILE: Field = Field { start: 76, bytes: 256, length_shift: 32 };
+const REQUEST: Field = Field { start: 108, bytes: 160, length_shift: 48 };
+
+/// The top of every head in use, which damage is unlikely to have.
+const TAG: u64 = 0xac71;
+const FIBER_BITS: u32 = 48;
+/// A first attempt that has had no answer for this long is shown as a wait.
+const SLOW_ATTEMPT: Duration = Duration::from_secs(1);
+const CUT: &[u8] = b"...";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Attempting = 1,
+    Waiting = 2,
+    Holding = 3,
+}
+
+/// Where in the program a lock was asked for. Whatever is unknown is empty or zero.
+pub struct Origin<'a> {
+    pub file: &'a [u8],
+    pub line: u32,
+    pub request: Rc<[u8]>,
+}
+
+/// Who asks for which lock.
+pub struct Subject<'a> {
+    pub lock_id: u64,
+    pub backend: Kind,
+    pub server: &'a str,
+    pub key: &'a [u8],
+    pub fiber: u64,
+    pub origin: Option<Origin<'a>>,
+}
+
+/// One hold or wait, as read from the table.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Activity {
+    pub is_holding: bool,
+    pub lock_id: u64,
+    pub key: Vec<u8>,
+    pub backend: Kind,
+    pub server: Vec<u8>,
+    pub pid: u32,
+    /// The same for the entries of one fiber of one thread, and for no others.
+    pub owner: String,
+    pub age: Duration,
+    pub file: Option<Vec<u8>>,
+    pub line: Option<u32>,
+    pub request: Option<Vec<u8>>,
+    token_hash: u64,
+}
+
+impl Activity {
+    pub fn has_token(&self, token: &[u8]) -> bool {
+        self.is_holding && self.token_hash == xxh3_64(token)
+    }
+}
+
+/// The same number in every process for one key on one server.
+pub fn lock_id(backend: Kind, server: &str, key: &[u8]) -> u64 {
+    xxh3_64_with_seed(key, xxh3_64_with_seed(server.as_bytes(), backend_code(backend) as u64))
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot<'a>(&'a [AtomicU64; SLOT_WORDS]);
+
+impl<'a> Slot<'a> {
+    pub fn at(words: &'a [AtomicU64], start: usize) -> Self {
+        Self(words[start..].first_chunk().expect("the mapping covers every block"))
+    }
+
+    /// Fills a free slot. `thread` is the number of the writer's first block.
+    pub fn begin(self, subject: &Subject, since: Instant, turn: u32, pid: u32, thread: usize) {
+        fence(Release);
+        let (file, line, request) = subject
+            .origin
+            .as_ref()
+            .map_or((&[][..], 0, &[][..]), |from| (from.file, from.line, &from.request));
+        // The end of a path says more than its start.
+        let file_tail = &file[file.len().saturating_sub(FILE.bytes)..];
+        let lengths = KEY.store(self, subject.key, subject.key.len())
+            | SERVER.store(self, subject.server.as_bytes(), subject.server.len())
+            | FILE.store(self, file_tail, file.len())
+            | REQUEST.store(self, request, request.len());
+        self.0[LENGTHS].store(lengths, Relaxed);
+        self.0[LOCK_ID].store(subject.lock_id, Relaxed);
+        self.0[SINCE].store(since.as_nanos(), Relaxed);
+        self.0[OWNER].store(((thread as u64) << FIBER_BITS) | (subject.fiber % (1 << FIBER_BITS)), Relaxed);
+        self.0[LINE_AND_PID].store((u64::from(line) << 32) | u64::from(pid), Relaxed);
+        let head = (TAG << 48) | (u64::from(turn) << 16) | ((backend_code(subject.backend) as u64) << 8);
+        self.0[HEAD].store(head | State::Attempting as u64, Release);
+    }
+
+    pub fn set_waiting(self, refused: Instant) {
+        self.0[DETAIL].store(refused.as_nanos(), Relaxed);
+        self.set_state(State::Waiting);
+    }
+
+    pub fn set_holding(self, since: Instant, token: &[u8]) {
+        self.0[SINCE].store(since.as_nanos(), Relaxed);
+        self.0[DETAIL].store(xxh3_64(token), Relaxed);
+        self.set_state(State::Holding);
+    }
+
+    fn set_state(self, state: State) {
+        self.0[HEAD].store((self.0[HEAD].load(Relaxed) & !0xff) | state as u64, Release);
+    }
+
+    pub fn clear(self) {
+        self.0[HEAD].store(0, Release);
+    }
+
+    pub fn is_used(self) -> bool {
+        state_of(self.0[HEAD].load(Relaxed)).is_some()
+    }
+
+    /// The lock that it waits for, and when it was first refused.
+    pub fn waiter(self) -> Option<(u64, u64)> {
+        (state_of(self.0[HEAD].load(Acquire)) == Some(State::Waiting))
+            .then(|| (self.0[LOCK_ID].load(Relaxed), self.0[DETAIL].load(Relaxed)))
+    }
+
+    /// `None` if it is free, damaged, or was given up during the copy.
+    pub fn read(self, user: u32, now: Instant) -> Option<Activity> {
+        let head = self.0[HEAD].load(Acquire);
+        let state = state_of(head)?;
+        let words = self.0.each_ref().map(|word| word.load(Relaxed));
+        fence(Acquire);
+        let age = Duration::from_nanos(now.as_nanos().saturating_sub(words[SINCE]));
+        if self.0[HEAD].load(Relaxed) >> 8 != head >> 8 || (state == State::Attempting && age < SLOW_ATTEMPT)
+        {
+            return None;
+        }
+        // The number keeps two long keys with the same start apart.
+        let key_mark = format!("...{:016x}", words[LOCK_ID]);
+        let known = |text: Vec<u8>| Some(text).filter(|text| !text.is_empty());
+        Some(Activity {
+            is_holding: state == State::Holding,
+            lock_id: words[LOCK_ID],
+            key: KEY.load(&words, b"", key_mark.as_bytes()),
+            backend: backend_of(usize::from((head >> 8) as u8))?,
+            server: SERVER.load(&words, b"", CUT),
+            pid: words[LINE_AND_PID] as u32,
+            owner: format!("{user}.{}.{}", words[OWNER] >> FIBER_BITS, words[OWNER] % (1 << FIBER_BITS)),
+            age,
+            file: known(FILE.load(&words, CUT, b"")),
+            line: Some((words[LINE_AND_PID] >> 32) as u32).filter(|line| *line != 0),
+            request: known(REQUEST.load(&words, b"", CUT)),
+            token_hash: words[DETAIL],
+        })
+    }
+}
+
+fn state_of(head: u64) -> Option<State> {
+    [State::Attempting, State::Waiting, State::Holding]
+        .into_iter()
+        .find(|state| head >> 48 == TAG && head as u8 == *state as u8)
+}
+
+/// Room for one text.
+struct Field {
+    start: usize,
+    bytes: usize,
+    length_shift: u32,
+}
+
+impl Field {
+    /// Stores what fits, and returns this field's part of the word of lengths.
+    #[inline(always)]
+    fn store(&self, slot: Slot, text: &[u8], full_length: usize) -> u64 {
+        let text = &text[..text.len().min(self.bytes)];
+        let words = &slot.0[self.start..][..self.bytes / WORD_BYTES];
+        let (whole, rest) = text.as_chunks();
+        for (word, chunk) in words.iter().zip(whole) {
+            word.store(u64::from_le_bytes(*chunk), Relaxed);
+        }
+        if !rest.is_empty() {
+            let last = match text.last_chunk() {
+                Some(end) => u64::from_le_bytes(*end) >> (8 * (WORD_BYTES - rest.len())),
+                None => rest.iter().rfold(0, |word, byte| (word << 8) | u64::from(*byte)),
+            };
+            words[whole.len()].store(last, Relaxed);
+        }
+        (full_length.min(u16::MAX.into()) as u64) << self.length_shift
+    }
+
+    /// A text that was cut gets the two marks around it.
+    fn load(&self, words: &[u64; SLOT_WORDS], before: &[u8], after: &[u8]) -> Vec<u8> {
+        let length = usize::from((words[LENGTHS] >> self.length_shift) as u16);
+        let bytes = words[self.start..].iter().flat_map(|word| word.to_le_bytes());
+        let text: Vec<_> = bytes.take(length.min(self.bytes)).collect();
+        if length > self.bytes { [before, &text, after].concat() } else { text }
+    }
+}
