@@ -41,6 +41,12 @@ function scratchDirectory(): string
     return $path;
 }
 
+/** Ends this process as a power cut would, with no chance to release anything. */
+function crash(): void
+{
+    posix_kill(getmypid(), SIGKILL);
+}
+
 /** Runs $work(1) to $work($count), each in a process of its own, and waits for them all. */
 function inProcesses(int $count, callable $work): void
 {
@@ -52,7 +58,7 @@ function inProcesses(int $count, callable $work): void
     }
     $failed = false;
     while (pcntl_wait($status) > 0) {
-        $failed = $failed || $status !== 0;
+        $failed = $failed || !in_array($status, [0, SIGKILL], true);
     }
     if ($failed) {
         exit(1);

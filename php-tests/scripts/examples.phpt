@@ -28,6 +28,25 @@ $examples = [
         'lease',
         ['Request: queued.*' => 1, 'Request: .* already' => 1, 'Worker: exporting' => 1, 'Worker: .* took it' => 1],
     ],
+    'hand-over-retry' => [
+        'lease',
+        [
+            'Request: queued.*' => 1, 'Attempt 1: failed.*' => 1, 'Request: .* already' => 1,
+            'Attempt 2: exporting' => 1, 'Duplicate: .* running' => 1, 'Duplicate: .* finished.*' => 1,
+        ],
+    ],
+    'leader' => ['', ['Daemon \d leads' => 2, 'The leader crashes' => 1, 'Sent messages 1, 2, 3, 4' => 1]],
+    'stale-page' => [
+        '',
+        [
+            'Rendering version 1' => 1, 'Serving version 1' => 4,
+            'Rendering version 2' => 1, 'Serving stale version 1' => 3, 'Serving version 2' => 2,
+        ],
+    ],
+    'change-permits' => [
+        'permits',
+        ['First deploy: 8 calls, at most [12] at once' => 1, 'Second deploy: 8 calls, at most [2-4] at once' => 1],
+    ],
     'psr3-logger' => [
         '',
         ['.debug. Lock (acquired|busy|released) {"key":"example:invoice:9".*' => 3, '.warning. Lock timeout .*' => 1],
