@@ -162,6 +162,22 @@ final class RunTest extends TestCase
         $this->assertSame(76, $run->finish()[0]);
     }
 
+    public function testReportsALossAfterADeployHasRemovedItsFiles(): void
+    {
+        $release = TempDir::create();
+        Process::run(['cp', '-r', dirname(__DIR__, 2) . '/.', $release]);
+        $run = new Process(
+            [...Php::command(), "$release/bin/distlock", 'run', $this->key, '--', 'sh', '-c', self::LASTING],
+            [1 => ['socket'], 2 => ['redirect', 1]],
+            ['DISTLOCK_SERVER' => self::redis()->url()],
+        );
+        $this->assertSame("started\n", fgets($run->pipes[1]));
+        TempDir::remove($release);
+        $this->plainLock()->forceUnlock();
+        $this->assertStringEndsWith("ended the command\n", stream_get_contents($run->pipes[1]));
+        $this->assertSame(76, $run->wait());
+    }
+
     public static function mistakes(): iterable
     {
         yield 'no server' => [['run', 'k', '--', 'true'], 'DISTLOCK_SERVER'];
@@ -169,6 +185,10 @@ final class RunTest extends TestCase
         yield 'no command' => [['run', '-s', 'URL', 'k', '--'], 'Not enough arguments'];
         yield 'bad time' => [['run', '-s', 'URL', '--wait', 'soon', 'k', '--', 'true'], '--wait must be a time'];
         yield 'bad lease' => [['run', '-s', 'URL', '--ttl', '0', 'k', '--', 'true'], 'the ttl must be'];
+        yield 'no time to hold' => [['run', '-s', 'URL', '--max-hold', '0', 'k', '--', 'true'], '--max-hold must be'];
+        yield 'bad permits' => [['run', '-s', 'URL', '--permits', '2.5', 'k', '--', 'true'], 'a whole number'];
+        yield 'no permits' => [['run', '-s', 'URL', '--permits', '0', 'k', '--', 'true'], 'the permits'];
+        yield 'shared permits' => [['run', '-s', 'URL', '--shared', '--permits=2', 'k', '--', 'true'], 'together'];
         yield 'empty key' => [['run', '-s', 'URL', '', '--', 'true'], 'the key'];
         yield 'bad URL option' => [['run', '-s', 'URL?colour=red', 'k', '--', 'true'], 'colour'];
         yield 'table on Redis' => [['status', '-s', 'URL', '--table', 't', 'k'], 'table'];

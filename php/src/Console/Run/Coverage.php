@@ -89,7 +89,7 @@ final class Coverage
         $lock = 'lock "' . Text::oneLine($this->lock->key()) . '"';
         // The extension's own maxHold comes a little sooner: it counts from the request, and allows for drift.
         $isMaxHold = is_finite($this->maxHoldEnds) && !$this->isBroken
-            && $this->certainUntil >= $this->maxHoldEnds - min($this->lease, $this->terms->maxHold) / 4;
+            && $this->certainUntil >= $this->maxHoldEnds - 0.5 - $this->lease / 50;
         return $isMaxHold ? "$lock reached its --max-hold" : "$lock was lost or could not be renewed";
     }
 

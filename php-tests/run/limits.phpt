@@ -1,0 +1,45 @@
+--TEST--
+Short of processes or descriptors, distlock run either supervises its command or does not start it
+--ENV--
+NEEDS=pcntl root
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Clock, Expect, SupervisedRun as Run};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$backend = Backend::start('redis');
+
+// The limit on processes counts all those of a user, so this one must have no others. It may read the checkout.
+$user = [
+    ...['setpriv', '--pdeathsig=KILL', '--reuid=' . (2_000_000 + getmypid()), '--regid=0', '--clear-groups'],
+    ...['--inh-caps=+dac_override', '--ambient-caps=+dac_override'],
+];
+$bare = ['bash', '-c', 'for ((n = 3; n < 255; n++)); do exec {n}<&-; done; exec "$@"', 'bash'];
+foreach (['nproc' => [1, $user], 'nofile' => [9, $bare]] as $resource => [$limit, $launcher]) {
+    for ($refusals = 0;; $refusals++) {
+        $key = "$resource=" . ($limit + $refusals);
+        $launch = [...$launcher, 'prlimit', "--$key"];
+        $run = new Run($backend, $key, 'echo $$; exec sleep 170', ['--ttl', Clock::scaled(3)], launcher: $launch);
+        if ($pid = (int) fgets($run->process->pipes[1])) {
+            break;
+        }
+        Expect::matches('/^(69|70) (.*\n)*distlock: .+\n$/', "{$run->finish()[0]} {$run->errors()}", $key);
+        Expect::true($backend->canLock($key), $key);
+        Expect::between(0, 30, $refusals);
+    }
+    Expect::between(1, 30, $refusals, $resource);
+    $run->process->freeze();
+    $started[$key] = [$run, $pid];
+}
+foreach ($started as $key => [$run, $pid]) {
+    Expect::true($backend->canLock($key, Clock::patience()));
+    Expect::false(Run::isAlive($pid), "beside its successor, with $key");
+    $run->process->thaw();
+    Expect::same([76, ''], $run->finish(), $key);
+}
+echo "done\n";
+?>
+--EXPECT--
+done
