@@ -18,7 +18,8 @@ Expect::true($lock->unlock(), 'a full server still releases');
 
 $redis->call('CONFIG', 'SET', 'maxmemory', 0);
 Expect::throws(LostException::class, fn () => $lock->synchronized(function () use ($redis) {
-    $redis->call('CONFIG', 'SET', 'maxmemory-policy', 'volatile-ttl', 'maxmemory', 1);
+    $redis->call('CONFIG', 'SET', 'maxmemory-policy', 'volatile-ttl');
+    $redis->call('CONFIG', 'SET', 'maxmemory', 1);
     Clock::until(fn () => $redis->info('evicted_keys'), 'the eviction');
 }));
 echo "done\n";

@@ -4,15 +4,15 @@ With replicas=1 and no replica, every caller throws and names the replicas
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Expect, RedisServer};
+use DistLock\Testing\{Backend, Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 
 $redis = new RedisServer();
 $backend = new Backend('redis', [$redis->url() . '?replicas=1'], [$redis]);
-$callers = array_map(fn () => $backend->remoteLock('key'), range(1, 8));
+$callers = array_map(fn () => $backend->remoteLock('key'), range(1, 12));
 foreach ($callers as $caller) {
-    $caller->begin('lock', 1.5);
+    $caller->begin('lock', Clock::scaled(4));
 }
 foreach ($callers as $index => $caller) {
     Expect::throws(BackendException::class, $caller->result(...), 'replicas', "caller $index");

@@ -1,5 +1,6 @@
 //! Attempts to win a majority.
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,11 +21,12 @@ pub(super) struct Acquirer<N: Node> {
     quorum: Arc<Quorum<N>>,
     line: Option<Line<N>>,
     was_busy: bool,
+    was_unconfirmed: Cell<bool>,
 }
 
 impl<N: Node> Acquirer<N> {
     pub fn new(quorum: Arc<Quorum<N>>) -> Self {
-        Self { quorum, line: None, was_busy: false }
+        Self { quorum, line: None, was_busy: false, was_unconfirmed: Cell::new(false) }
     }
 
     /// The key was busy last time too, so the cheap first try would be wasted.
@@ -65,6 +67,11 @@ impl<N: Node> Acquirer<N> {
             return Ok(Attempt::Busy(self.line.as_ref().map_or(unheard, |line| line.busy(votes))));
         }
         let outage = self.quorum.outage(votes);
+        // One more try may find the new master. After that, waiters would only pass the key around.
+        let is_unconfirmed = cast.iter().filter_map(Vote::failure).any(|failure| failure.is_unconfirmed);
+        if is_unconfirmed && self.was_unconfirmed.replace(true) {
+            return Err(outage);
+        }
         if cast.iter().any(Vote::is_unknown) { Ok(Attempt::Unknown(outage)) } else { Err(outage) }
     }
 

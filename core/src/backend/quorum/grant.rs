@@ -69,15 +69,15 @@ impl<N: Node> Grant for QuorumGrant<N> {
             for (first, second) in cast.iter_mut().zip(again).filter(|(first, _)| first.reply().is_none()) {
                 *first = match (first.failure(), second.reply()) {
                     // The first request may yet run, and would end a later hold with this token.
-                    (Some(Failure { cause, may_have_run: true }), Some(_)) if claim.token.is_chosen() => {
+                    (Some(Failure { cause, may_have_run: true, .. }), Some(_)) if claim.token.is_chosen() => {
                         let cause =
                             format!("{cause}; the lock is free, but its token is not safe to use again");
-                        Vote::Cast(Err(Failure { cause, may_have_run: false }))
+                        Vote::Cast(Err(Failure::new(cause, false)))
                     }
                     // The first request may be what removed it.
-                    (Some(Failure { cause, may_have_run: true }), Some(Reply::No)) => {
+                    (Some(Failure { cause, may_have_run: true, .. }), Some(Reply::No)) => {
                         let cause = format!("{cause}; the lock is free, but may have been lost before");
-                        Vote::Cast(Err(Failure { cause, may_have_run: false }))
+                        Vote::Cast(Err(Failure::new(cause, false)))
                     }
                     _ => second,
                 };

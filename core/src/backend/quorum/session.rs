@@ -217,7 +217,7 @@ impl<N: Node> Session<N> {
             None if may_have_run => "waiting for an answer".into(),
             None => "connecting".into(),
         };
-        Failure { cause: format!("timed out after {:.3} s {stage}", waited.as_secs_f64()), may_have_run }
+        Failure::new(format!("timed out after {:.3} s {stage}", waited.as_secs_f64()), may_have_run)
     }
 
     fn route(&mut self, call: Call<N>) {
@@ -384,12 +384,15 @@ impl<N: Node> Session<N> {
     }
 
     fn fail(&mut self, call: Call<N>, cause: String) {
-        self.answer(&call, Err(Failure { cause, may_have_run: call.may_have_run }));
+        self.answer(&call, Err(Failure::new(cause, call.may_have_run)));
     }
 
     fn answer(&mut self, call: &Call<N>, answer: Answer) {
         if call.round == self.round {
-            let refused = call.fails_with.clone().map(|cause| Err(Failure { cause, may_have_run: true }));
+            let refused = call
+                .fails_with
+                .clone()
+                .map(|cause| Err(Failure { cause, may_have_run: true, is_unconfirmed: true }));
             self.answers.push((call.slot, refused.unwrap_or(answer)));
         }
     }

@@ -9,6 +9,14 @@ pub(super) struct Failure {
     pub cause: String,
     /// If so, it may even run later.
     pub may_have_run: bool,
+    /// It was a grant that the replicas did not confirm, and has been taken back.
+    pub is_unconfirmed: bool,
+}
+
+impl Failure {
+    pub fn new(cause: String, may_have_run: bool) -> Self {
+        Self { cause, may_have_run, is_unconfirmed: false }
+    }
 }
 
 pub(super) type Answer = Result<Reply, Failure>;

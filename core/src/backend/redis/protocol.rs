@@ -30,8 +30,8 @@ pub struct Progress {
     has_resent_script: bool,
     /// Counts once the replicas have the write.
     unreplicated: Option<Reply>,
-    /// Counts once enough replicas are seen to be connected.
-    busy: Option<Reply>,
+    /// ROLE goes before the WAIT.
+    counts_replicas: bool,
     has_rerouted: bool,
     /// The first release worked, but perhaps on a deposed master.
     repeats_release: bool,
@@ -150,13 +150,13 @@ impl Node for RedisNode {
         memory: &mut Memory,
         out: &mut Vec<u8>,
     ) -> io::Result<()> {
+        if progress.counts_replicas {
+            cmd("ROLE").write_packed_command(out);
+            return Ok(());
+        }
         if progress.unreplicated.is_some() {
             let patience = (self.transport.timeout / 4).as_millis().max(1) as u64;
             cmd("WAIT").arg(self.replicas).arg(patience).write_packed_command(out);
-            return Ok(());
-        }
-        if progress.busy.is_some() {
-            cmd("ROLE").write_packed_command(out);
             return Ok(());
         }
         if progress.asking {
@@ -185,8 +185,8 @@ impl Node for RedisNode {
         if std::mem::take(&mut progress.skips_frame) {
             return Ok(Step::More);
         }
-        if let Some(busy) = progress.busy.take() {
-            return Ok(self.on_role(busy, progress, memory, &frame));
+        if std::mem::take(&mut progress.counts_replicas) {
+            return Ok(self.on_role(memory, &frame));
         }
         if let Some(reply) = progress.unreplicated.take() {
             return match frame {
@@ -214,10 +214,7 @@ impl Node for RedisNode {
         if self.must_replicate(op) && matches!(reply, Reply::Yes | Reply::Found(..) | Reply::Fence(_)) {
             // WAIT covers only the writes of its own connection.
             progress.unreplicated = Some(reply);
-            return Ok(Step::Continue);
-        }
-        if matches!(reply, Reply::Busy { .. }) && self.must_count_replicas(op, memory) {
-            progress.busy = Some(reply);
+            progress.counts_replicas = Self::must_count_replicas(op, memory);
             return Ok(Step::Continue);
         }
         Ok(Step::Done(reply))
@@ -240,31 +237,27 @@ impl RedisNode {
         matters && self.replicas > 0
     }
 
-    /// While no grant can be confirmed, the key is busy with grants that are about to be taken back.
-    fn must_count_replicas(&self, op: &Op, memory: &Memory) -> bool {
-        self.replicas > 0
-            && matches!(op.verb, Verb::Acquire(..))
+    /// WAIT takes its whole time to fail. Each waiter in turn would keep the key that long, and the
+    /// last ones would find it busy.
+    fn must_count_replicas(op: &Op, memory: &Memory) -> bool {
+        matches!(op.verb, Verb::Acquire(..))
             && memory.replicas_trusted_until.is_none_or(|until| until.has_passed())
     }
 
-    /// A user with no right to ROLE gets the benefit of the doubt.
-    fn on_role(&self, busy: Reply, progress: &mut Progress, memory: &mut Memory, role: &Value) -> Step {
+    /// A user with no right to ROLE goes on to WAIT.
+    fn on_role(&self, memory: &mut Memory, role: &Value) -> Step {
         match role.as_sequence() {
             Some([_, _, Value::Array(connected)]) if connected.len() < self.replicas as usize => {
-                self.forget_route_once(progress);
-                Step::Later(format!("only {} of {} replicas are connected", connected.len(), self.replicas))
+                Step::Unconfirmed(format!(
+                    "only {} of {} replicas are connected",
+                    connected.len(),
+                    self.replicas
+                ))
             }
             _ => {
                 memory.replicas_trusted_until = Some(Instant::after(REPLICA_COUNT_LIFE));
-                Step::Done(busy)
+                Step::Continue
             }
-        }
-    }
-
-    /// A master without replicas may have been deposed.
-    fn forget_route_once(&self, progress: &mut Progress) {
-        if !std::mem::replace(&mut progress.has_rerouted, true) {
-            self.forget_route();
         }
     }
 
@@ -288,7 +281,8 @@ impl RedisNode {
         match error.code() {
             "MOVED" | "ASK" => return Ok(self.on_redirect(error)),
             "TRYAGAIN" => progress.main_key_only = !progress.main_key_only && works_on_main_key_alone(op),
-            "NOREPLICAS" => self.forget_route_once(progress),
+            // A master without replicas may have been deposed.
+            "NOREPLICAS" if !std::mem::replace(&mut progress.has_rerouted, true) => drop(self.forget_route()),
             _ => (),
         }
         match refusal {
