@@ -1,5 +1,6 @@
 //! `MysqlLock`, on MySQL and MariaDB: named locks, or leased rows in a table.
 
+mod errors;
 mod login;
 mod named;
 mod server;

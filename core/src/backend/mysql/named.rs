@@ -6,10 +6,11 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
+use super::errors::classify;
 use super::server::{Flavor, IS_WRITABLE, Mysql};
 use crate::backend::sql::advisory::{Database, Dialect, Modes, Server};
 use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings, Statement};
-use crate::backend::{Backend, Holder, Kind, Mode};
+use crate::backend::{Backend, Holder, Kind, Mode, Refusal};
 use crate::error::Error;
 use crate::key::Key;
 
@@ -35,12 +36,15 @@ impl Database for Named {
     fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
         let setup = |flavor: &Flavor| if flavor.is_mariadb { ", max_statement_time = 0" } else { "" }.into();
         let (mut connection, flavor) = self.0.connect(limit, setup)?;
-        let refuse = |cause| {
+        let refuse = |cause: &str| {
             let advice = "give MysqlLock a table, as in table: 'distlock'";
             Err(Failure::Final(Error::Unsupported(format!("{}: {cause}; {advice}", self.0.label))))
         };
         if flavor.is_galera {
             return refuse("GET_LOCK does not reach the other nodes of a Galera cluster");
+        }
+        if flavor.is_vitess {
+            return refuse("Vitess does not run GET_LOCK inside an expression");
         }
         let id = Uuid::new_v4().simple();
         let (marker, second) = (format!("'distlock.session.{id}'"), format!("'distlock.probe.{id}'"));
@@ -48,8 +52,17 @@ impl Database for Named {
             "SELECT GET_LOCK({marker}, 0) AND GET_LOCK({second}, 0) AND RELEASE_LOCK({second}) \
              AND IS_USED_LOCK({marker}) = CONNECTION_ID()"
         );
-        if connection.ask(&sql, limit)?.flag() != Some(true) {
-            return refuse("this server cannot keep two named locks for one session");
+        match connection.ask(&sql, limit) {
+            Ok(rows) if rows.flag() == Some(true) => (),
+            Ok(_) => {
+                return refuse(
+                    "named locks need MySQL 5.7 or MariaDB 10.0.2, which keep several for one session",
+                );
+            }
+            Err(failure) if failure.refusal(classify) == Some(Refusal::Unsupported) => {
+                return refuse(&format!("it has no named locks ({})", failure.cause()));
+            }
+            Err(failure) => return Err(failure),
         }
         let try_lock = format!("SELECT CONCAT(IF({IS_WRITABLE}, GET_LOCK(?, 0), NULL)) a");
         let try_lock = Prepared::new(&mut connection, try_lock, limit)?;

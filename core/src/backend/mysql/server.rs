@@ -2,7 +2,7 @@
 
 use super::login::log_in;
 use crate::backend::sql::{Connection, Failure, Limit, Outcome, SILENCE, Settings};
-use crate::error::Error;
+use crate::error::{Error, quoted};
 
 /// A failover may demote the server under an open connection. MariaDB 12 gives the setting as a word.
 pub const IS_WRITABLE: &str = "CONCAT(@@read_only) IN ('0', 'OFF')";
@@ -15,6 +15,7 @@ pub struct Mysql {
 pub struct Flavor {
     pub is_mariadb: bool,
     pub is_galera: bool,
+    pub is_vitess: bool,
     /// Replicas run each statement again, and there [`IS_WRITABLE`] is false.
     pub logs_statements: bool,
 }
@@ -32,8 +33,17 @@ impl Mysql {
             let cause = "the server is read-only; a lock on a replica would exclude nobody on the primary";
             return Err(Failure::Final(Error::backend(&self.label, cause)));
         }
+        let version = value("version").unwrap_or_default();
+        if is_too_old(version) {
+            let cause = format!(
+                "it is version {}, and locks need MySQL 5.6 or MariaDB 10.0 at least",
+                quoted(version.as_bytes())
+            );
+            return Err(Failure::Final(Error::Unsupported(format!("{}: {cause}", self.label))));
+        }
         let flavor = Flavor {
-            is_mariadb: value("version").is_some_and(|version| version.contains("MariaDB")),
+            is_vitess: version.contains("Vitess"),
+            is_mariadb: version.contains("MariaDB"),
             is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
             logs_statements: is_on("log_bin") && value("binlog_format") == Some("STATEMENT"),
         };
@@ -47,4 +57,10 @@ impl Mysql {
         connection.ask(&sql, limit)?;
         Ok((connection, flavor))
     }
+}
+
+/// Those have neither fractions of a second in a column nor two named locks in a session.
+fn is_too_old(version: &str) -> bool {
+    let mut numbers = version.split('.').map(str::parse::<u32>);
+    matches!((numbers.next(), numbers.next()), (Some(Ok(major)), Some(Ok(minor))) if (major, minor) < (5, 6))
 }

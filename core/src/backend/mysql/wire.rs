@@ -12,6 +12,8 @@ use mysql_common::proto::MySerialize;
 use mysql_common::proto::codec::{ChunkDecoder, ChunkInfo, packet_to_chunks};
 use mysql_common::value::{TextValue, Value, ValueDeserializer};
 
+use super::errors::classify;
+use crate::backend::Refusal;
 use crate::backend::sql::{Failure, Outcome, Row, Rows, Statement, Wire};
 use crate::net::MAX_REPLY_BYTES;
 
@@ -27,9 +29,6 @@ pub const CAPABILITIES: CapabilityFlags = CapabilityFlags::CLIENT_PROTOCOL_41
     .union(CapabilityFlags::CLIENT_SECURE_CONNECTION)
     .union(CapabilityFlags::CLIENT_PLUGIN_AUTH)
     .union(CapabilityFlags::CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA);
-
-/// Shutdown, connection aborted, read timeout, killed (MariaDB), killed (MySQL), idle too long.
-const ENDS_SESSION: &[&str] = &["1053", "1152", "1159", "1927", "3169", "4031"];
 
 #[derive(Default)]
 pub struct Protocol {
@@ -96,7 +95,8 @@ impl Protocol {
         match (self.stage, packet.first()) {
             (_, Some(&ERROR)) => {
                 let failure = refusal(packet);
-                return if failure.has_code(ENDS_SESSION) { Err(failure) } else { Ok(Some(Err(failure))) };
+                let ends_session = failure.refusal(classify) == Some(Refusal::Unknown);
+                return if ends_session { Err(failure) } else { Ok(Some(Err(failure))) };
             }
             (Stage::Start, _) if command == Some(Command::COM_STMT_PREPARE) => {
                 self.stage = Stage::Parameters(ParseBuf(packet).parse::<StmtPacket>(())?.statement_id());

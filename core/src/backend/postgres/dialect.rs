@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
+use super::errors::DEADLOCK;
 use super::login::{self, CancelKey};
 use crate::backend::Mode;
 use crate::backend::sql::advisory::{Dialect, Modes, Pinning};
 use crate::backend::sql::{Failure, Limit, Outcome, Rows, SILENCE, Settings, Statement};
 
+/// The first version that can end a silent session.
+pub const OLDEST_VERSION: u32 = 90_600;
 /// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
 const VERSION_14: u32 = 140_000;
 const VERSION_17: u32 = 170_000;
@@ -136,7 +139,7 @@ impl Dialect for Statements {
     }
 
     fn is_deadlock(&self, failure: &Failure) -> bool {
-        failure.has_code(&["40P01"])
+        failure.has_code(DEADLOCK)
     }
 
     /// A transaction id rises for good only once it is on disk, and a commit waits for the disk only if

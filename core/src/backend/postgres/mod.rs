@@ -1,16 +1,18 @@
 //! `PostgresLock`: advisory locks.
 
 mod dialect;
+mod errors;
 mod login;
 mod wire;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::dialect::{AS_LOGIN, STARTED};
+use self::dialect::{AS_LOGIN, OLDEST_VERSION, STARTED};
+use self::errors::classify;
 use super::sql::advisory::{Database, Dialect, Server};
 use super::sql::{Connection, Failure, Limit, Outcome, Product, Row, Settings};
-use super::{Backend, Holder, Kind};
+use super::{Backend, Holder, Kind, Refusal};
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::net::Verify;
@@ -105,7 +107,19 @@ impl Postgres {
             "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
              version() ~* 'windows|visual c|msvc|mingw', {STARTED} FROM pg_stat_get_activity(pg_backend_pid())"
         );
-        let facts = connection.ask(&sql, limit)?.rows.pop().unwrap_or_default();
+        let unfit = |cause: String| {
+            let needs = "locks need PostgreSQL 9.6 or later";
+            Err(Failure::Final(Error::Unsupported(format!("{}: {needs}, but {cause}", self.label))))
+        };
+        let facts = match connection.ask(&sql, limit) {
+            Err(failure) if failure.refusal(classify) == Some(Refusal::Unsupported) => {
+                return unfit(format!("it answered {}", failure.cause()));
+            }
+            answer => answer?.rows.pop().unwrap_or_default(),
+        };
+        if let Some(old) = facts.number::<u32>(1).filter(|version| *version < OLDEST_VERSION) {
+            return unfit(format!("it is version {}.{}", old / 10_000, old / 100 % 100));
+        }
         if facts.flag(2) != Some(false) {
             let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
             return Err(Failure::Final(Error::backend(&self.label, cause)));

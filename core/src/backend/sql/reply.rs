@@ -3,6 +3,7 @@
 use std::io;
 use std::str::FromStr;
 
+use crate::backend::Refusal;
 use crate::error::{Error, quoted};
 use crate::net::TlsError;
 
@@ -33,6 +34,11 @@ impl Failure {
 
     pub fn has_code(&self, codes: &[&str]) -> bool {
         matches!(self, Self::Refused { code, .. } if codes.contains(&&**code))
+    }
+
+    /// What the server meant, by its backend's table.
+    pub fn refusal(&self, classify: fn(&str) -> Refusal) -> Option<Refusal> {
+        if let Self::Refused { code, .. } = self { Some(classify(code)) } else { None }
     }
 
     pub fn is_unanswered(&self) -> bool {

@@ -3,17 +3,14 @@
 use std::time::Duration;
 
 use super::statements::Statements;
+use crate::backend::Refusal;
+use crate::backend::mysql::errors::{CONFLICT, NO_SUCH_TABLE, classify};
 use crate::backend::mysql::server::{Flavor, Mysql};
 use crate::backend::sql::{Connection, Failure, Limit, Outcome, Rows};
 use crate::clock::Instant;
 use crate::error::{Error, Result};
 use crate::net::Pool;
 
-const NO_SUCH_TABLE: &[&str] = &["1146"];
-/// A deadlock, or a row that stayed locked. The statement was rolled back.
-const CONFLICT: &[&str] = &["1213", "1205"];
-/// The last two are the NULL and the overflow with which our own statements fail there.
-const READ_ONLY: &[&str] = &["1290", "1792", "1836", "1048", "1690"];
 const CONFLICT_PAUSE: Duration = Duration::from_millis(1);
 
 pub struct Client {
@@ -52,10 +49,9 @@ impl Client {
     pub fn run(&self, sql: &str, undo: Option<&dyn Fn() -> String>, limit: Limit) -> Outcome<Outcome<Rows>> {
         let mut connection = self.connection(limit)?;
         let mut answer = self.outlast_conflicts(&mut connection, sql, limit);
-        if answer
-            .as_ref()
-            .is_err_and(|failure| failure.has_code(READ_ONLY) || failure.has_code(NO_SUCH_TABLE))
-        {
+        if answer.as_ref().is_err_and(|failure| {
+            failure.refusal(classify) == Some(Refusal::Demoted) || failure.has_code(NO_SUCH_TABLE)
+        }) {
             // A new connection finds the new primary, and makes the table.
             self.close_idle();
             connection = self.connect(limit)?;

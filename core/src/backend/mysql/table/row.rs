@@ -49,6 +49,12 @@ impl Grant for HeldRow {
     /// A hold that outlasts the count was there during it, so its number is below every successor's.
     fn fence(&self, claim: &Claim) -> Result<Option<u64>> {
         let fence = self.client.repeatable(&self.client.sql.next_fence(&claim.key), Limit::none())?.noted;
+        if fence == 0 {
+            return Err(Error::backend(
+                &self.client.label,
+                "it does not pass on the value of LAST_INSERT_ID()",
+            ));
+        }
         Ok(self.verify(claim)?.then_some(fence))
     }
 }

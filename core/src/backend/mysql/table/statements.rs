@@ -143,8 +143,14 @@ impl Statements {
         )
     }
 
+    /// Names every column, and so fails on an application's table that only has `id` and `expires_at`.
     pub fn force_unlock(&self, key: &Key) -> String {
-        format!("DELETE FROM {} WHERE id = {} AND {}", self.table, literal(&key.digest()), live_on_primary())
+        format!(
+            "DELETE FROM {} WHERE id = {} AND COALESCE(hold, token, name, counter) IS NOT NULL AND {}",
+            self.table,
+            literal(&key.digest()),
+            live_on_primary()
+        )
     }
 
     /// Notes the next fence. It has a row of its own, which outlives the lock's by a day.
