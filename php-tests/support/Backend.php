@@ -13,12 +13,14 @@ final class Backend
      * @param list<string> $urls
      * @param list<Store> $stores
      * @param list<Proxy> $proxies
+     * @param array<string, string> $ini for the processes of remoteLock() and of a Crowd
      */
     public function __construct(
         public readonly string $name,
         public readonly array $urls,
         public readonly array $stores,
         public readonly array $proxies = [],
+        public readonly array $ini = [],
     ) {
     }
 
@@ -75,7 +77,21 @@ final class Backend
     public function withOptions(string $query): self
     {
         $urls = array_map(fn (string $url) => $url . (str_contains($url, '?') ? '&' : '?') . $query, $this->urls);
-        return new self($this->name, $urls, $this->stores, $this->proxies);
+        return new self($this->name, $urls, $this->stores, $this->proxies, $this->ini);
+    }
+
+    /**
+     * This backend twice, where one runs its remote locks on the last release: first the one, then the other.
+     *
+     * @return \Generator<string, array{self, self}> by a name for that order
+     */
+    public function besideRelease(): \Generator
+    {
+        Requirements::mustBeDeclared('release');
+        $ini = ['extension' => getenv('DISTLOCK_RELEASE_EXTENSION')];
+        $released = new self($this->name, $this->urls, $this->stores, $this->proxies, $ini);
+        yield 'release first' => [$released, $this];
+        yield 'release second' => [$this, $released];
     }
 
     /** The same stores, each behind its own Proxy. */
@@ -88,7 +104,7 @@ final class Backend
             $this->stores,
             $proxies,
         );
-        return new self($this->name, $urls, $this->stores, $proxies);
+        return new self($this->name, $urls, $this->stores, $proxies, $this->ini);
     }
 
     /** @param callable(Proxy): mixed $action */

@@ -32,7 +32,7 @@ final class Crowd
     {
         [$key, $options] = [$this->key, $this->options];
         $worker = new CrowdWorker($this->witness, $role, $this->outages);
-        $peer = $this->peers[] = new Peer();
+        $peer = $this->peers[] = new Peer($backend->ini);
         $peer->begin(fn (PeerContext $context) => $worker->work($backend->lock($key, ...$options), $context));
     }
 

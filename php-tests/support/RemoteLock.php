@@ -14,7 +14,7 @@ final class RemoteLock
     /** @param array<string, mixed> $options */
     public function __construct(Backend $backend, string $key, array $options = [])
     {
-        $this->peer = new Peer();
+        $this->peer = new Peer($backend->ini);
         $this->process = $this->peer->process;
         $this->peer->run(function (PeerContext $context) use ($backend, $key, $options): void {
             $context->lock = $backend->lock($key, ...$options);

@@ -23,6 +23,9 @@ final class Requirements
 
     private const OTHERS = ['fpm', 'root'];
 
+    /** The need => the variable in which a stage of scripts/test --all provides it. Other runs pass such a test by. */
+    private const OF_STAGES = ['release' => 'DISTLOCK_RELEASE_EXTENSION', 'threads' => 'DISTLOCK_EMBED_HOST'];
+
     private const OF_BACKEND = ['mysql' => 'mysql', 'mysql-table' => 'mysql', 'postgres' => 'postgres'];
 
     /**
@@ -57,10 +60,17 @@ final class Requirements
         return in_array($need, $this->needs, true);
     }
 
+    /** The stage that the test belongs to, if this run is not that stage. */
+    public function otherStage(): ?string
+    {
+        $isOther = fn (string $need) => isset(self::OF_STAGES[$need]) && !getenv(self::OF_STAGES[$need]);
+        return current(array_filter($this->needs, $isOther)) ?: null;
+    }
+
     /** The first need that this PHP does not meet. */
     public function lacked(): ?string
     {
-        foreach ($this->needs as $need) {
+        foreach (array_diff($this->needs, array_keys(self::OF_STAGES)) as $need) {
             $isMet = match ($need) {
                 'root' => posix_geteuid() === 0,
                 'fpm' => glob(dirname(PHP_BINARY, 2) . '/sbin/php-fpm*'),
@@ -89,7 +99,7 @@ final class Requirements
     private static function parse(string $line): self
     {
         $words = array_filter(explode(' ', $line));
-        $needs = array_intersect($words, [...array_keys(self::EXTENSIONS), ...self::OTHERS]);
+        $needs = array_intersect($words, [...array_keys(self::EXTENSIONS + self::OF_STAGES), ...self::OTHERS]);
         return new self(array_values($needs), implode(' ', array_diff($words, $needs)));
     }
 }

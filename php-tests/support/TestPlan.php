@@ -13,6 +13,9 @@ final class TestPlan
     /** @var array<string, string> the copy's path => how to run that test alone */
     public array $tests = [];
 
+    /** @var array<string, string> the stages whose tests were passed by */
+    public array $otherStages = [];
+
     /** @param list<string> $backends */
     public function __construct(private readonly string $directory, private readonly array $backends)
     {
@@ -31,6 +34,10 @@ final class TestPlan
         $name = ltrim(str_replace(dirname(__DIR__, 2) . '/', '', $path), '/');
         $source = str_replace('__DIR__', var_export(dirname($path), true), file_get_contents($path));
         $requirements = Requirements::ofTest($source);
+        if ($stage = $requirements->otherStage()) {
+            $this->otherStages[$stage] = $stage;
+            return;
+        }
         if ($requirements->has('root') && posix_geteuid() !== 0) {
             fwrite(STDERR, "left out, as only root can act as other users: $name\n");
             return;

@@ -14,9 +14,14 @@ $directory = realpath(TempDir::create());
 $plan = new TestPlan($directory, array_filter(explode(',', $backends)) ?: array_keys(BackendTable::rows()));
 try {
     array_map($plan->add(...), array_slice($argv, 4));
-    $plan->tests ?: throw new \ValueError('No test matches');
+    $plan->tests || $plan->otherStages || throw new \ValueError('No test matches');
 } catch (\ValueError $error) {
     fwrite(STDERR, $error->getMessage() . "\n");
+    exit(2);
+}
+
+if (!$plan->tests) {
+    fwrite(STDERR, 'These tests run only with --stage ' . implode(',', $plan->otherStages) . "\n");
     exit(2);
 }
 
@@ -44,7 +49,8 @@ $servers->serveWhileRunning($run);
 // Only a plain pass counts: a skip, a pass on the second try and a test that never ran are failures.
 preg_match_all('/^PASSED\t(.*)$/m', (string) @file_get_contents("$directory/results"), $passed);
 $failed = array_diff_key($plan->tests, array_flip($passed[1]));
+$stage = getenv('DISTLOCK_STAGE');
 foreach ($failed as $arguments) {
-    echo "failed: scripts/test $arguments\n";
+    echo 'failed: scripts/test ', $stage ? "--stage $stage " : '', "$arguments\n";
 }
 file_put_contents($tallyFile, count($plan->tests) - count($failed) . ' ' . count($failed) . "\n", FILE_APPEND);

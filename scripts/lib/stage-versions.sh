@@ -16,19 +16,21 @@ versions=(
     'mysql-server 9 mysqld DISTLOCK_MYSQLD mysql,mysql-table'
 )
 
-install_versions() {
-    local row package version prefix
-    for row in "${versions[@]}"; do
-        read -r package version _ <<<"$row"
-        prefix=$versions_cache/$package-$version
-        [[ ! -e $prefix/.complete ]] || continue
-        command -v micromamba >/dev/null ||
-            die "--all needs micromamba on the PATH, to install $package $version from conda-forge"
-        say "Installing with micromamba into $prefix: $package $version"
-        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$package=$version" >&2 ||
-            die "could not install $package $version"
-        touch "$prefix/.complete"
-    done
+for version_row in "${versions[@]}"; do
+    read -r version_package version_number _ <<<"$version_row"
+    further_stages+=("${version_package%-server}-$version_number version $version_row")
+done
+
+# install_version ROW...
+install_version() {
+    local package=$1 version=$2 prefix=$versions_cache/$1-$2
+    [[ ! -e $prefix/.complete ]] || return 0
+    command -v micromamba >/dev/null ||
+        die "--all needs micromamba on the PATH, to install $package $version from conda-forge"
+    say "Installing with micromamba into $prefix: $package $version"
+    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$package=$version" >&2 ||
+        die "could not install $package $version"
+    touch "$prefix/.complete"
 }
 
 # run_selection LABEL PHP BACKENDS: those of the chosen tests that this PHP can run. Records the rest.
@@ -79,17 +81,12 @@ run_on_server() (
     run_selection "$1" php "$4"
 )
 
-stage_versions() {
-    local row package version program variable users
-    : >"$scratch/left-out"
-    for row in "${versions[@]}"; do
-        read -r package version program variable users <<<"$row"
-        program=$versions_cache/$package-$version/bin/$program
-        if [[ $package == php ]]; then
-            run_on_php "$package $version" "$program" || tally 0 1
-        else
-            run_on_server "$package $version" "$program" "$variable" "$users" || tally 0 1
-        fi
-    done
-    sed 's/^[^ ]/left out on &/' "$scratch/left-out"
+# stage_version ROW...
+stage_version() {
+    local program=$versions_cache/$1-$2/bin/$3
+    if [[ $1 == php ]]; then
+        run_on_php "$1 $2" "$program"
+    else
+        run_on_server "$1 $2" "$program" "$4" "$5"
+    fi
 }
