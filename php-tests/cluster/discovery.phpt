@@ -1,5 +1,7 @@
 --TEST--
 One living seed is enough, and a dead master takes only its own keys with it
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Waiters keep their order when their slot moves
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

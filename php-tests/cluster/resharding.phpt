@@ -1,5 +1,7 @@
 --TEST--
 Workers exclude each other and see no error while their slot moves round the Cluster
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

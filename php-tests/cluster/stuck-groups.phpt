@@ -1,5 +1,7 @@
 --TEST--
 Readers and permits that a stuck slot splits from their members still keep writers out
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

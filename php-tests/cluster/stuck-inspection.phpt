@@ -1,5 +1,7 @@
 --TEST--
 In a slot that is stuck half moved, an exclusive lock can still be inspected, handed over and broken
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

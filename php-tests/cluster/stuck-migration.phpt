@@ -1,5 +1,7 @@
 --TEST--
 In a slot that is stuck half moved, exclusive locks work and the rest throw
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Renewal follows a failover while PHP does something else
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

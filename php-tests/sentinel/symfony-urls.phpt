@@ -1,5 +1,7 @@
 --TEST--
 Symfony's spellings of a Sentinel group and a Cluster work as they are
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

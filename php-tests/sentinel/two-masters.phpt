@@ -1,5 +1,7 @@
 --TEST--
 After SENTINEL FAILOVER, the old master is alive and takes writes, but grants nothing
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

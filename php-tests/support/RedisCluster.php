@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Testing;
 
-/** A Redis Cluster of three masters with no replicas. */
+/** A Redis Cluster of three masters with no replicas. A test that starts one needs `redis7`. */
 final class RedisCluster implements Store
 {
     private const RANGES = [[0, 5460], [5461, 10922], [10923, 16383]];

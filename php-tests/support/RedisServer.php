@@ -16,6 +16,11 @@ class RedisServer extends Server implements Store
         parent::__construct();
     }
 
+    public static function majorVersion(): int
+    {
+        return (int) explode(' v=', Process::run([self::program(), '--version'])[1])[1];
+    }
+
     public function url(): string
     {
         $credentials = $this->password === null ? '' : ':' . rawurlencode($this->password) . '@';
@@ -74,12 +79,17 @@ class RedisServer extends Server implements Store
 
     protected function command(): array
     {
-        return [Binary::find('DISTLOCK_REDIS_SERVER', 'redis-server', 'valkey-server'), "$this->dir/redis.conf"];
+        return [self::program(), "$this->dir/redis.conf"];
     }
 
     protected function isReady(): bool
     {
         $socket = Port::connect($this->port);
         return $socket && @fwrite($socket, "PING\r\n") && preg_match('/^(?!-LOADING)./', (string) @fgets($socket));
+    }
+
+    private static function program(): string
+    {
+        return Binary::find('DISTLOCK_REDIS_SERVER', 'redis-server', 'valkey-server');
     }
 }

@@ -21,7 +21,7 @@ final class Requirements
         'mbstring' => 'mbstring',
     ];
 
-    private const OTHERS = ['fpm', 'root'];
+    private const OTHERS = ['fpm', 'root', 'redis7'];
 
     /** The need => the variable in which a stage of scripts/test --all provides it. Other runs pass such a test by. */
     private const OF_STAGES = ['release' => 'DISTLOCK_RELEASE_EXTENSION', 'threads' => 'DISTLOCK_EMBED_HOST'];
@@ -73,6 +73,7 @@ final class Requirements
         foreach (array_diff($this->needs, array_keys(self::OF_STAGES)) as $need) {
             $isMet = match ($need) {
                 'root' => posix_geteuid() === 0,
+                'redis7' => RedisServer::majorVersion() >= 7,
                 'fpm' => glob(dirname(PHP_BINARY, 2) . '/sbin/php-fpm*'),
                 default => extension_loaded(self::EXTENSIONS[$need]),
             };

@@ -119,7 +119,7 @@ final class SentinelGroup implements Store
             ...($this->password === null ? [] : ["sentinel auth-pass $name \"$this->password\""]),
         ], $this->sentinelPassword);
         // A sentinel that a busy machine keeps waiting for 2 s would otherwise do nothing for 30 s.
-        if (version_compare($this->nodes[0]->info('redis_version'), '7.0', '>=')) {
+        if ((int) $this->nodes[0]->info('redis_version') >= 7) {
             $sentinel->call('SENTINEL', 'DEBUG', 'TILT-TRIGGER', self::NEVER_DOWN);
         }
         return $sentinel;

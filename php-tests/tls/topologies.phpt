@@ -1,5 +1,7 @@
 --TEST--
 Sentinel, Cluster and RedLock work over TLS
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 

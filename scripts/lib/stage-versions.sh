@@ -11,6 +11,7 @@ versions_cache=${DISTLOCK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/distlock}
 versions=(
     'php 8.1 php'
     'php 8.5 php'
+    'redis-server 6.2 redis-server DISTLOCK_REDIS_SERVER redis,sentinel,redlock'
     'redis-server 8 redis-server DISTLOCK_REDIS_SERVER redis,sentinel,cluster,redlock'
     'valkey-server 9 valkey-server DISTLOCK_REDIS_SERVER redis,sentinel,cluster,redlock'
     'mysql-server 9 mysqld DISTLOCK_MYSQLD mysql,mysql-table'

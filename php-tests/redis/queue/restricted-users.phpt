@@ -15,7 +15,7 @@ $users = [
     'no-channels' => '~* resetchannels +@all',
     'no-pubsub' => '~* &* +@all -@pubsub',
     'no-time' => '~* &* +@all -time',
-    'prefix' => '~app:* &app:* +@all -@dangerous',
+    'prefix' => '~app:* resetchannels &app:* +@all -@dangerous',
     'least' => '~app:* resetchannels +@read +@write +@scripting',
 ];
 $backends = [];
