@@ -101,7 +101,7 @@ fn path_or_default(given: Option<Text>) -> Result<Sourced<Text>> {
         // As from a variable that cron lacks: the default would part this process from the others.
         Some(path) if path.is_blank() => Err(Error::invalid("path", "must name a directory, or be null")),
         Some(path) => Ok((path, "path")),
-        None => Ok((settings::path(), settings::PATH.name)),
+        None => Ok((settings::checked_path()?, settings::PATH.name)),
     }
 }
 

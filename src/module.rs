@@ -1,6 +1,7 @@
 //! What PHP calls when it loads the extension, and at the end of each request.
 
 use distlock_core::engine;
+use distlock_core::net::url;
 use ext_php_rs::error::Result;
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::ModuleEntry;
@@ -27,6 +28,8 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
 
 extern "C" fn start(_type: i32, module_number: i32) -> i32 {
     ini::register(&settings::ALL, module_number);
+    settings::warn_of_unknown_names();
+    url::read_php_settings_with(ini::path_in);
     fiber::observe();
     register_classes().map_or(FAILURE, |()| SUCCESS)
 }

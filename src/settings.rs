@@ -4,13 +4,16 @@ use std::ffi::CStr;
 use std::time::Duration;
 
 use distlock_core::backend::Target;
+use distlock_core::duration::parse_seconds;
 use distlock_core::engine::{Options, Wait, lease_from_seconds};
+use distlock_core::error::quoted;
 use distlock_core::key::Key;
+use distlock_core::net::url::refuse_quotes;
 use distlock_core::{Error, Result};
 
 use crate::redact::without_secrets;
 use crate::zend::Text;
-use crate::zend::ini::Setting;
+use crate::zend::ini::{self, Setting};
 
 const DEFAULT_PATH: &CStr = if cfg!(target_os = "linux") { c"/dev/shm/distlock" } else { c"/tmp/distlock" };
 
@@ -33,7 +36,9 @@ pub static PATH: Setting = Setting {
     index: 0,
     name: "distlock.path",
     default: DEFAULT_PATH,
-    objection: |path| path.contains(&0).then(|| "must not contain any null bytes".into()),
+    objection: |path| {
+        path.contains(&0).then(|| "must not contain any null bytes".into()).or(refuse_quotes(path).err())
+    },
 };
 pub static MEMCACHE: Setting = Setting {
     index: 1,
@@ -100,8 +105,28 @@ pub fn is_name(name: &str) -> bool {
     ALL.iter().any(|setting| setting.name == name)
 }
 
+/// PHP passes over a setting that nobody has registered, and locks would silently go to the default.
+pub fn warn_of_unknown_names() {
+    let is_ours = |name: &&String| {
+        let name = name.to_ascii_lowercase().replace(['_', '-'], ".");
+        name.starts_with("distlock.") || name.starts_with("dist.lock.")
+    };
+    for name in ini::configured_names().iter().filter(is_ours).filter(|name| !is_name(name)) {
+        let known = ALL.map(|setting| setting.name).join(", ");
+        let name = quoted(name.as_bytes());
+        ini::warn_at_start(&format!(
+            "The ini setting {name} is unknown and has no effect; distlock has {known}"
+        ));
+    }
+}
+
 pub fn path() -> Text {
     Some(PATH.get()).filter(|path| !path.is_blank()).unwrap_or_else(|| Text::new(DEFAULT_PATH.to_bytes()))
+}
+
+/// For locks. A path in quotes would be a relative one, and differ from one working directory to the next.
+pub fn checked_path() -> Result<Text> {
+    refuse_quotes(&PATH.get()).map(|()| path()).map_err(|reason| Error::invalid(PATH.name, reason))
 }
 
 pub fn ttl() -> Result<f64> {
@@ -174,8 +199,11 @@ fn seconds(setting: &Setting, text: &[u8]) -> Result<Option<f64>> {
     if text.is_empty() || text.eq_ignore_ascii_case(b"none") {
         return Ok(None);
     }
-    let number = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
-    number.map(Some).ok_or_else(|| Error::invalid(setting.name, "must be a number of seconds, or INF"))
+    refuse_quotes(text).map_err(|reason| Error::invalid(setting.name, reason))?;
+    let number = str::from_utf8(text).ok().and_then(parse_seconds);
+    number
+        .map(Some)
+        .ok_or_else(|| Error::invalid(setting.name, "must be a time, such as 30, 0.5s or 10m, or INF"))
 }
 
 /// Opening a backend does no I/O.

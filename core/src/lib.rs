@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod backend;
 pub mod clock;
+pub mod duration;
 pub mod engine;
 pub mod error;
 pub mod key;

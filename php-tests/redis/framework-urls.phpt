@@ -14,6 +14,7 @@ $redis = $tls->server;
 $holder = new RedisLock('key', "{$redis->url()}/3");
 $holder->lock();
 $redis->call('ACL', 'SETUSER', 'app', 'on', '>s3cret', '~*', '&*', '+@all');
+$redis->call('ACL', 'SETUSER', 'raw', 'on', ">\xff\xfe", '~*', '&*', '+@all');
 $redis->call('CONFIG', 'SET', 'requirepass', 's3cret');
 [$at, $tlsAt, $socket] = [$redis->address(), "127.0.0.1:$tls->port", $redis->socket()];
 
@@ -32,6 +33,18 @@ $spellings = [
     'Laravel' => "tcp://$at?database=3&password=s3cret",
     'Laravel user' => "tcp://app:s3cret@$at?database=3",
     'Laravel TLS' => "tls://app:s3cret@$tlsAt?database=3&tls_ca=$ca->file",
+    'Symfony auth list' => "redis://$at/3?auth[]=app&auth[]=s3cret",
+    'Symfony auth, numbered' => "redis://$at/3?" . http_build_query(['auth' => [1 => 's3cret', 0 => 'app']]),
+    'Symfony no limit' => "redis://s3cret@$at/3?timeout=0&read_timeout=0",
+    'Symfony host list' => "redis:s3cret@?dbindex=3&host[$at]=alias%3Dmaster",
+    'Symfony listed socket' => "redis:?host[$socket:]&dbindex=3&auth=s3cret",
+    'phpredis auth' => "tcp://$at?auth[user]=app&auth[pass]=s3cret&database=3&weight=1&read_timeout=-1",
+    'phpredis stream' => "tls://$tlsAt?auth[]=s3cret&database=3&stream[cafile]=$ca->file",
+    'binary password' => "redis://$at/3?user=raw&password=%FF%FE",
+    'Laravel tuning' => "redis://:s3cret@$at/3?max_retries=3&backoff_algorithm=decorrelated_jitter&name=app&prefix=",
+    'Laravel scheme' => "redis://:s3cret@$tlsAt/3?scheme=tls&context[stream][cafile]=$ca->file",
+    'Predis tuning' => "tcp://$at?database=3&password=s3cret&read_write_timeout=-1&protocol=3&tcp_nodelay=1&alias=a",
+    'Predis overrides' => "tcp://a.invalid:1?host=127.0.0.1&port=$redis->port&database=3&password=s3cret",
     'Predis socket' => "unix:$socket?database=3&password=s3cret",
 ];
 foreach ($spellings as $name => $url) {

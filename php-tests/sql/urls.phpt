@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{Expect, MysqlServer, PostgresServer};
+use DistLock\Testing\{Expect, MysqlServer, Peer, PostgresServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -35,7 +35,17 @@ expectSameLock(MysqlLock::class, $mysql->url(), [
     'mysql://root@' . rawurlencode($socket) . '/test',
     "unix://$socket?user=root&dbname=test",
     "$socket?db=test",
+    "mysql://root@$address/test?driver=pdo_mysql&prefix=app_&modes[]=ANSI&defaultTableOptions[engine]=InnoDB",
+    "mysql:host=127.0.0.1;port=$mysql->port;dbname=test;charset=utf8mb4",
+    "mysql:dbname=test; host=127.0.0.1; port=$mysql->port; unix_socket=/unused; user=root; password=;",
+    "mysql:host=localhost;port=1;unix_socket=$socket;dbname=test",
 ]);
+$dsn = 'mysql:host=localhost;dbname=test';
+$peer = new Peer(['pdo_mysql.default_socket' => $socket]);
+Expect::true($peer->run(fn () => Lock::for('key', $dsn)->synchronized('is_object')), 'localhost is the socket');
+$mysql->pdo()->exec("CREATE USER app@localhost IDENTIFIED BY 'a;b,c %41'; GRANT ALL ON test.* TO app@localhost");
+$dsn = "mysql:unix_socket=$socket;dbname=test;user=app;password=a;;b,c %41";
+Expect::true(new PDO($dsn) && Lock::for('key', $dsn)->synchronized('is_object'));
 
 $postgres = new PostgresServer();
 [$address, $dir, $port] = [$postgres->address(), $postgres->dir, $postgres->port];
@@ -50,6 +60,10 @@ expectSameLock(PostgresLock::class, $postgres->url(), [
     "postgres://postgres@localhost:$port/test?host=$dir&sslmode=require",
     'postgres://postgres@' . rawurlencode($dir) . ":$port/test",
     "$dir/.s.PGSQL.$port?dbname=test",
+    "postgres://postgres@$address/test?connect_timeout=0&fallback_application_name=a&load_balance_hosts=random",
+    "pgsql:host=127.0.0.1;port=$port;dbname='test';user=postgres;client_encoding='utf8';sslmode=prefer",
+    "pgsql+advisory:host=$dir port=$port dbname=test options='-c work_mem=1MB' application_name='it\\'s'",
+    "hostaddr = 127.0.0.1 port=$port dbname=te\\st",
 ]);
 
 foreach (['mysql' => $mysql, 'postgres' => $postgres] as $scheme => $server) {

@@ -33,7 +33,7 @@ foreach (TlsServer::SCHEMES as $scheme) {
     $trusting = new Peer(environment: ['SSL_CERT_FILE' => $ca->file]);
     Expect::true($trusting->run(fn () => Lock::for('key', $url)->synchronized('is_object')), "the system's roots");
 
-    $misnamed = new TlsServer($scheme, $ca->issue('other', 'DNS:other.invalid'));
+    $misnamed = new TlsServer($scheme, $ca->issue('127.0.0.1', 'DNS:other.invalid'));
     $fails($misnamed->url(['tls_ca' => $ca->file]), 'not valid for name');
     $works($misnamed->url(['tls_ca' => $ca->file, 'ssl[verify_peer_name]' => 0]));
     $fails($misnamed->url(['tls_ca' => $stranger->file, 'ssl[verify_peer_name]' => 0]), 'certificate');

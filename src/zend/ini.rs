@@ -1,14 +1,16 @@
 //! Ini settings, read straight from PHP's entries so that there is no copy to keep in step.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::ptr;
 
 use ext_php_rs::flags::IniEntryPermission;
 use ext_php_rs::zend::IniEntryDef;
 
 use super::ffi::{self, executor, zend_ini_entry, zend_string};
-use super::value::c_string;
+use super::value::{c_string, entries};
 use super::{Text, flow, warning};
 
 const MAX_SETTINGS: usize = 16;
@@ -47,19 +49,45 @@ impl Setting {
         ENTRIES.with(|entries| {
             let known = &entries[self.index];
             if known.get().is_null() {
-                let (name, length) = (self.name.as_ptr().cast(), self.name.len());
-                // SAFETY: the table holds pointers to entries, which outlive the request.
-                known.set(unsafe {
-                    ffi::zend_hash_str_find((*executor()).ini_directives, name, length)
-                        .as_ref()?
-                        .value
-                        .ptr
-                        .cast()
-                });
+                known.set(find_entry(self.name)?);
             }
             Some(known.get())
         })
     }
+}
+
+fn find_entry(name: &str) -> Option<*mut zend_ini_entry> {
+    // SAFETY: the table holds pointers to entries, which outlive the request.
+    unsafe {
+        let found = ffi::zend_hash_str_find((*executor()).ini_directives, name.as_ptr().cast(), name.len());
+        Some(found.as_ref()?.value.ptr.cast())
+    }
+}
+
+/// The path in a setting of another extension, if that is loaded.
+pub fn path_in(name: &str) -> Option<PathBuf> {
+    // SAFETY: the entry is live, and holds its value.
+    let value = unsafe { (*find_entry(name)?).value.as_ref() }?;
+    Some(OsStr::from_bytes(value.as_bytes()).into())
+}
+
+unsafe extern "C" {
+    fn php_ini_get_configuration_hash() -> *const ffi::HashTable;
+    fn zend_error(level: c_int, format: *const c_char, ...);
+}
+
+/// Every name in the ini files and on the command line, whether registered or not.
+pub fn configured_names() -> Vec<String> {
+    // SAFETY: the table is complete before any extension starts, and lasts as long as PHP.
+    let table = unsafe { &*php_ini_get_configuration_hash() };
+    let names = entries(table).filter_map(|(name, _)| Text::of(&name));
+    names.map(|name| String::from_utf8_lossy(&name).into_owned()).collect()
+}
+
+/// For the time before any request.
+pub fn warn_at_start(message: &str) {
+    // SAFETY: the format takes one C string, and a warning does not bail out.
+    unsafe { zend_error(ffi::E_CORE_WARNING as c_int, c"%s".as_ptr(), c_string(message).as_ptr()) }
 }
 
 fn text(value: *mut zend_string) -> Text {

@@ -49,7 +49,10 @@ impl Target<Vec<u8>> {
         let (scheme, rest) = url::split_scheme(urls[0]);
         let whole = urls[0].as_bytes().to_vec();
         let path = || percent_encoding::percent_decode_str(rest).collect();
-        match (url::family(&scheme), urls.len()) {
+        // Predis and Laravel name a Redis so.
+        let family =
+            url::family(&scheme).or(["tcp", "tls"].contains(&&*scheme).then_some(url::Family::Redis));
+        match (family, urls.len()) {
             (Some(url::Family::Memcached), _) => Ok(Self::Memcached(all())),
             (Some(url::Family::Redis), 2..) => Ok(Self::RedLock(all())),
             (Some(url::Family::Redis), _) => Ok(Self::Redis(whole)),

@@ -17,6 +17,10 @@ pub enum Address {
 }
 
 impl Address {
+    pub fn host(&self) -> Option<&str> {
+        if let Self::Tcp { host, .. } = self { Some(host) } else { None }
+    }
+
     /// Like `to_string`, but with one spelling for this machine's loopback address.
     pub fn canonical(&self) -> String {
         match self {

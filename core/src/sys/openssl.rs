@@ -96,12 +96,12 @@ impl<T> Drop for OpensslBox<T> {
     }
 }
 
-/// As in PHP, the common name counts even beside alternative names, and may be an IP address.
+/// As in PHP, the common name counts if there is no DNS name beside it, and may be an IP address.
 pub fn is_certificate_for(certificate: &X509Ref, host: &str) -> bool {
     let host = host.trim_end_matches('.');
     // To OpenSSL, a leading dot stands for every name in the domain.
     let Some(name) = CString::new(host).ok().filter(|_| !host.starts_with('.')) else { return false };
-    let mut flags = X509CheckFlags::ALWAYS_CHECK_SUBJECT;
+    let mut flags = X509CheckFlags::empty();
     flags.set(X509CheckFlags::NO_WILDCARDS, host.parse::<IpAddr>().is_ok());
     let certificate = certificate.as_ptr().cast();
     // SAFETY: the certificate is live, and the name ends in its only NUL.

@@ -3,90 +3,30 @@
 mod dialect;
 mod errors;
 mod login;
+mod url;
 mod wire;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use self::dialect::{AS_LOGIN, OLDEST_VERSION, STARTED};
 use self::errors::classify;
+use self::url::{Options, PRODUCT};
 use super::sql::advisory::{Database, Dialect, Server};
-use super::sql::{Connection, Failure, Limit, Outcome, Product, Row, Settings};
+use super::sql::{Connection, Failure, Limit, Outcome, Row, Settings};
 use super::{Backend, Holder, Kind, Refusal};
 use crate::error::{Error, Result};
 use crate::key::Key;
-use crate::net::Verify;
-use crate::net::url::{Family, Parsed, ServerUrl};
 use crate::sys::Process;
 
-const PRODUCT: Product = Product {
-    family: Family::Postgres,
-    scheme: "postgres",
-    port: 5432,
-    user: "postgres",
-    prefers_tls: true,
-    takes_host_list: true,
-    socket,
-};
 /// Starts the `application_name`, which goes on with `<pid>:<host>`.
 const APPLICATION: &str = "distlock:";
 /// The server cuts a longer `application_name`.
 const NAME_BYTES: usize = 63;
 
 pub fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
-    let (mut settings, options) = Settings::parse(server, &PRODUCT, Options::take)?;
-    let is_verified = settings.transport.tls.as_ref().is_some_and(|tls| tls.verify == Verify::ChainAndName);
-    if options.wants_binding && !is_verified {
-        let reason = "has channel_binding=require, for which only sslmode=verify-full can stand in";
-        return Err(Error::invalid("server", reason));
-    }
-    settings.database.get_or_insert_with(|| settings.user.clone());
+    let (settings, options) = url::parse(server)?;
     let label = settings.label(&PRODUCT);
     Ok(Server::open(Postgres { settings: Arc::new(settings), options, label: label.clone() }, label))
-}
-
-/// libpq names the socket's directory, with or without `:port`; the file itself is welcome too.
-fn socket(path: PathBuf, port: u16) -> PathBuf {
-    const FILE: &str = ".s.PGSQL.";
-    if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FILE.as_bytes())) {
-        return path;
-    }
-    let with_port = path.to_str().and_then(|text| text.rsplit_once(':'));
-    match with_port.filter(|(_, port)| port.parse::<u16>().is_ok()) {
-        Some((directory, port)) => format!("{directory}/{FILE}{port}").into(),
-        None => path.join(format!("{FILE}{port}")),
-    }
-}
-
-struct Options {
-    application_name: Option<String>,
-    /// libpq's `options`, for the server's command line.
-    server_options: Option<String>,
-    /// A pooler is there even if it hides well.
-    is_pooled: bool,
-    /// Channel binding keeps out a man in the middle. We have none, but a verified certificate does that too.
-    wants_binding: bool,
-}
-
-impl Options {
-    fn take(url: &mut ServerUrl) -> Parsed<Self> {
-        // Only a primary is ever accepted.
-        url.take(&["target_session_attrs"]);
-        let is_optional = |value: &str| ["disable", "prefer"].contains(&value);
-        url.take_parsed(&["gssencmode"], "disable or prefer", |value| is_optional(value).then_some(()))?;
-        let wants_binding = url.take_parsed(&["channel_binding"], "disable, prefer or require", |value| {
-            (is_optional(value) || value == "require").then_some(value == "require")
-        })?;
-        let mut text = |name| {
-            url.take_parsed(&[name], "text", |value| (!value.contains('\0')).then(|| value.to_owned()))
-        };
-        Ok(Self {
-            application_name: text("application_name")?,
-            server_options: text("options")?,
-            is_pooled: url.take_flag(&["pgbouncer"])? == Some(true),
-            wants_binding: wants_binding == Some(true),
-        })
-    }
 }
 
 struct Postgres {

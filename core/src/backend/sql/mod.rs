@@ -8,6 +8,7 @@ mod login;
 mod reply;
 mod settings;
 mod statement;
+mod tls_options;
 
 use std::time::Duration;
 

@@ -3,40 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Failure, Limit, Outcome};
+use super::{Failure, Limit, Outcome, tls_options};
 use crate::error::{Error, Result};
 use crate::net::url::{self, Family, Parsed, ServerUrl};
-use crate::net::{Address, Password, Tls, Transport, Verify};
+use crate::net::{Address, Password, Transport};
 
-/// Options for the application's own connection, which mean nothing to a lock.
+/// Options for the application's own driver, pool, session and tables, which mean nothing to a lock.
+#[rustfmt::skip]
 const IGNORED: &[&str] = &[
-    "serverversion",
-    "server_version",
-    "charset",
-    "client_encoding",
-    "encoding",
-    "collation",
-    "schema",
-    "search_path",
-    "timezone",
-    "reconnect",
-    "persistent",
-    "pool",
-    "pool_timeout",
-    "connection_limit",
-    "statement_cache_size",
-    "keepalives",
-    "keepalives_idle",
-    "keepalives_interval",
-    "keepalives_count",
-    "default_dbname",
-    "defaulttableoptions[charset]",
-    "defaulttableoptions[collate]",
-    "defaulttableoptions[collation]",
-    "strict",
-    "engine",
-    "supa",
-    "workaround",
+    "driver", "driverclass", "wrapperclass", "serverversion", "server_version", "version", "default_dbname",
+    "reconnect", "persistent", "sticky", "pool", "pool_timeout", "connection_limit", "statement_cache_size",
+    "keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "supa", "workaround",
+    "charset", "client_encoding", "encoding", "collation", "timezone", "strict", "modes[", "isolation_level",
+    "schema", "search_path", "engine", "prefix", "prefix_indexes", "defaulttableoptions[",
 ];
 
 pub struct Product {
@@ -48,6 +27,8 @@ pub struct Product {
     pub prefers_tls: bool,
     /// Whether a URL may list several servers, of which one is the primary.
     pub takes_host_list: bool,
+    /// Sets the address where the vendor's client has a default for it.
+    pub fill_in_address: fn(&mut ServerUrl) -> Parsed<()>,
     /// From the path in the URL, and the port, to the socket's file.
     pub socket: fn(PathBuf, u16) -> PathBuf,
 }
@@ -64,24 +45,18 @@ pub struct Settings {
     pub database: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum SslMode {
-    Disable,
-    Prefer,
-    Require(Verify),
-}
-
 impl Settings {
     /// `take_own` takes the options that only this product has.
     pub fn parse<T>(
         server: &[u8],
         product: &Product,
-        take_own: impl FnOnce(&mut ServerUrl) -> Parsed<T>,
+        take_own: impl FnOnce(&mut ServerUrl, &mut Self) -> Parsed<T>,
     ) -> Result<(Self, T)> {
         let parse = || {
             let mut url = ServerUrl::parse(server, product.port)?;
-            let parsed = (Self::take(&mut url, product)?, take_own(&mut url)?);
-            url.finish().map(|()| parsed)
+            let mut settings = Self::take(&mut url, product)?;
+            let own = take_own(&mut url, &mut settings)?;
+            url.finish().map(|()| (settings, own))
         };
         parse().map_err(|reason| Error::invalid("server", reason))
     }
@@ -116,18 +91,22 @@ impl Settings {
         if !["", "tcp", "unix"].contains(&&*url.scheme) && url::family(&url.scheme) != Some(product.family) {
             return Err(format!("must be a {}:// URL", product.scheme));
         }
-        url.take(IGNORED);
+        url.ignore(IGNORED);
+        let advice =
+            "PDO's numbers differ between versions of PHP, so use a name such as ssl-ca or connect_timeout";
+        url.refuse(&["driveroptions[", "options["], advice)?;
+        (product.fill_in_address)(url)?;
         let addresses = take_addresses(url, product)?;
         if url.path.len() > 1 {
             return Err("must have only the database in its path".into());
         }
-        let database = take_given(url, &["dbname", "database", "db"]).or(url.path.pop());
-        let user = match take_given(url, &["user", "username"]) {
+        let database = url.take_given(&["dbname", "database", "db"]).or(url.path.pop());
+        let user = match url.take_given(&["user", "username"]) {
             Some(user) => user,
             None => String::from_utf8(url.user.take().unwrap_or(product.user.into()))
                 .map_err(|_| "must have a user name in UTF-8")?,
         };
-        let password = take_given(url, &["password"]).map(Vec::from).or(url.password.take());
+        let password = url.take_bytes(&["password"]).or(url.password.take());
         if user.contains('\0')
             || password.iter().any(|password| password.contains(&0))
             || database.iter().any(|name| name.contains('\0'))
@@ -136,13 +115,9 @@ impl Settings {
         }
         let password = url.take_password("password_file", password)?.unwrap_or_default();
         let mut transport = url.take_transport(false)?;
-        let tls_is_optional = take_tls(url, product, &mut transport.tls)?;
+        let tls_is_optional = tls_options::take(url, product, &mut transport.tls)?;
         Ok(Self { addresses, transport, tls_is_optional, user, password, database })
     }
-}
-
-fn take_given(url: &mut ServerUrl, names: &[&str]) -> Option<String> {
-    url.take(names).filter(|value| !value.is_empty())
 }
 
 /// Options override the hosts and ports before the path.
@@ -150,7 +125,7 @@ fn take_addresses(url: &mut ServerUrl, product: &Product) -> Parsed<Vec<Address>
     let ports = url.take_parsed(&["port"], "a number between 1 and 65535", |list| {
         let port = |port: &str| match port.trim() {
             "" => Some(product.port),
-            port => port.parse().ok().filter(|port| *port > 0),
+            port => url::parse_port(port),
         };
         list.split(',').map(port).collect::<Option<Vec<_>>>()
     })?;
@@ -158,8 +133,8 @@ fn take_addresses(url: &mut ServerUrl, product: &Product) -> Parsed<Vec<Address>
         Some(Address::Tcp { port, .. }) => *port,
         _ => product.port,
     };
-    let hosts = take_given(url, &["host"]);
-    let addresses = match (take_given(url, &["unix_socket", "socket"]), hosts) {
+    let hosts = url.take_given(&["host"]);
+    let addresses = match (url.take_given(&["unix_socket", "socket"]), hosts) {
         (None, None) => url.addresses.clone(),
         (socket, hosts) => {
             // In `postgres:///app?host=/run/postgresql` the path is the database after all.
@@ -189,53 +164,4 @@ fn take_addresses(url: &mut ServerUrl, product: &Product) -> Parsed<Vec<Address>
         }
     };
     Ok(addresses.into_iter().enumerate().map(with_port).collect())
-}
-
-/// Adds the vendors' TLS options to ours. True if TLS is optional.
-fn take_tls(url: &mut ServerUrl, product: &Product, tls: &mut Option<Tls>) -> Parsed<bool> {
-    let wanted = "disable, prefer, require, verify-ca or verify-full";
-    let mode = url.take_parsed(&["sslmode", "ssl-mode", "ssl_mode", "ssl", "sslaccept"], wanted, ssl_mode)?;
-    let mode = mode.or(product.prefers_tls.then_some(SslMode::Prefer));
-    let ca = take_given(url, &["sslrootcert", "ssl-ca", "ssl_ca", "sslca"]);
-    let cert = take_given(url, &["sslcert", "ssl-cert", "ssl_cert"]).map(PathBuf::from);
-    let key = take_given(url, &["sslkey", "ssl-key", "ssl_key"]).map(PathBuf::from);
-    if mode == Some(SslMode::Disable) {
-        return tls
-            .as_ref()
-            .map_or(Ok(false), |_| Err("has TLS options, but its sslmode disables TLS".into()));
-    }
-    let is_set_up = tls.is_some() || ca.is_some() || cert.is_some() || key.is_some();
-    if mode.is_none() && !is_set_up {
-        return Ok(false);
-    }
-    let tls = tls.get_or_insert_default();
-    tls.ca = tls.ca.take().or(ca.filter(|ca| ca != "system").map(PathBuf::from));
-    tls.cert = tls.cert.take().or(cert);
-    tls.key = tls.key.take().or(key);
-    if tls.key.is_some() && tls.cert.is_none() {
-        return Err("has the option \"sslkey\" without \"sslcert\"".into());
-    }
-    let is_optional = mode == Some(SslMode::Prefer) && !is_set_up;
-    match mode {
-        _ if is_optional => tls.verify = Verify::Nothing,
-        Some(SslMode::Require(verify)) if tls.verify == Verify::default() => tls.verify = verify,
-        _ => (),
-    }
-    Ok(is_optional)
-}
-
-fn ssl_mode(value: &str) -> Option<SslMode> {
-    Some(match &*value.to_ascii_lowercase().replace('_', "-") {
-        "disable" | "disabled" | "false" | "0" => SslMode::Disable,
-        "allow" | "prefer" | "preferred" => SslMode::Prefer,
-        "no-verify" | "accept-invalid-certs" | r#"{"rejectunauthorized":false}"# => {
-            SslMode::Require(Verify::Nothing)
-        }
-        "strict" | r#"{"rejectunauthorized":true}"# => SslMode::Require(Verify::ChainAndName),
-        "verify-ca" => SslMode::Require(Verify::Chain),
-        "require" | "required" | "true" | "1" | "verify-full" | "verify-identity" => {
-            SslMode::Require(Verify::ChainAndName)
-        }
-        _ => return None,
-    })
 }

@@ -25,6 +25,8 @@ pub enum Verify {
 #[derive(Debug, Clone, Default)]
 pub struct Tls {
     pub verify: Verify,
+    /// The option that set `verify`, if it verifies less in the client that it was written for.
+    pub stricter_option: Option<String>,
     pub allows_self_signed: bool,
     /// Replaces the system's roots, as `ca_directory` does.
     pub ca: Option<PathBuf>,
@@ -36,7 +38,8 @@ pub struct Tls {
     pub fingerprints: Vec<Vec<u8>>,
     /// Replaces the host's name, in the handshake and in the check of the certificate.
     pub peer_name: Option<String>,
-    /// The hosts in the URL, if they announce others. A certificate for one of them is good for those too.
+    /// The hosts in the URL, where the addresses to connect to are others, as in a Cluster. A certificate
+    /// for one of these is good at any address.
     pub seed_names: Vec<String>,
     pub omits_server_name: bool,
     pub cert: Option<PathBuf>,

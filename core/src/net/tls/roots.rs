@@ -17,8 +17,8 @@ const MAX_PEM_BYTES: u64 = 16 << 20;
 static HOST_ROOTS: OnceLock<(Option<PathBuf>, Option<PathBuf>)> = OnceLock::new();
 
 /// Adds a file and a directory to the system's roots. Only the first call counts.
-pub fn trust_by_default(file: Option<PathBuf>, directory: Option<PathBuf>) {
-    HOST_ROOTS.get_or_init(|| (file, directory));
+pub fn trust_by_default(find: impl FnOnce() -> (Option<PathBuf>, Option<PathBuf>)) {
+    HOST_ROOTS.get_or_init(find);
 }
 
 pub(super) fn load(tls: &Tls) -> io::Result<OpensslBox<Vec<X509>>> {

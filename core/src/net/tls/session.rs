@@ -31,6 +31,7 @@ pub(super) struct Expected {
     /// One must match, if there are any.
     pub names: Vec<String>,
     pub fingerprints: Vec<Vec<u8>>,
+    pub stricter_option: Option<String>,
 }
 
 impl TlsSession {
@@ -47,8 +48,7 @@ impl TlsSession {
             return Ok(());
         }
         self.stream.with_mut(|stream| {
-            let written =
-                stream.ssl_write(plain).or_else(|cause| awaiting_input(stream.ssl(), cause).map(|()| 0));
+            let written = stream.ssl_write(plain).or_else(|cause| awaiting_input(cause).map(|()| 0));
             plain.drain(..written?);
             self.output.append(&mut stream.get_mut().outgoing);
             Ok(())
@@ -76,41 +76,48 @@ impl TlsSession {
                 }
             };
             self.output.append(&mut stream.get_mut().outgoing);
-            awaiting_input(stream.ssl(), pause)
+            match &self.expected {
+                Some(expected) if has_reason(&pause, &[VERIFY_FAILED]) => Err(expected.unverified(format!(
+                    "is not trusted ({}); name its CA with tls_ca",
+                    stream.ssl().verify_result()
+                ))),
+                _ => awaiting_input(pause),
+            }
         })
     }
 }
 
 /// After the server's farewell the socket's own end follows, and its last words must be read first.
-fn awaiting_input(ssl: &SslRef, cause: ssl::Error) -> io::Result<()> {
+fn awaiting_input(cause: ssl::Error) -> io::Result<()> {
     if [ErrorCode::WANT_READ, ErrorCode::ZERO_RETURN].contains(&cause.code()) {
         return Ok(());
     }
-    let has = |codes: &[i32]| {
-        cause.ssl_error().is_some_and(|all| all.errors().iter().any(|one| codes.contains(&one.reason_code())))
-    };
-    if has(&[VERIFY_FAILED]) {
-        return Err(bad_certificate(format!(
-            "is not trusted ({}); name its CA with tls_ca, or skip the check with tls_verify=0",
-            ssl.verify_result()
-        )));
-    }
-    let kind = if has(&INCOMPATIBLE) { TlsErrorKind::Incompatible } else { TlsErrorKind::Other };
+    let kind =
+        if has_reason(&cause, &INCOMPATIBLE) { TlsErrorKind::Incompatible } else { TlsErrorKind::Other };
     Err(io::Error::other(TlsError {
         kind,
         cause: cause.ssl_error().map_or_else(|| cause.to_string(), reasons),
     }))
 }
 
+fn has_reason(cause: &ssl::Error, codes: &[i32]) -> bool {
+    cause.ssl_error().is_some_and(|all| all.errors().iter().any(|one| codes.contains(&one.reason_code())))
+}
+
 impl Expected {
+    fn unverified(&self, fault: String) -> io::Error {
+        let note = self.stricter_option.as_ref().map(|option| format!(" (here, {option} also verifies)"));
+        bad_certificate(format!("{fault}, or skip the check with tls_verify=0{}", note.unwrap_or_default()))
+    }
+
     fn check(&self, ssl: &SslRef) -> io::Result<()> {
         let certificate = ssl.peer_certificate().ok_or_else(|| bad_certificate("is missing".into()))?;
         if let Some(name) = self.names.first()
             && !self.names.iter().any(|name| is_certificate_for(&certificate, name))
         {
-            return Err(bad_certificate(format!(
-                "is not valid for name {name:?}; give its name with ssl[peer_name], or skip the check with tls_verify=0"
-            )));
+            return Err(
+                self.unverified(format!("is not valid for name {name:?}; give its name with ssl[peer_name]"))
+            );
         }
         if !self.fingerprints.iter().all(|fingerprint| has_fingerprint(&certificate, fingerprint)) {
             return Err(bad_certificate("does not match ssl[peer_fingerprint]".into()));

@@ -4,18 +4,25 @@
 //! module finds the parts and the `url` crate checks the hosts. An error continues a sentence that
 //! starts with the parameter's name. It never quotes the URL, since any part could be a password.
 
+mod dsn;
+mod options;
+mod php_settings;
+mod transport;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
-use super::{Address, Password, Tls, Transport, Verify};
+use self::options::UrlOption;
+pub use self::options::{parse_flag, parse_port};
+pub use self::php_settings::{php_path, read_php_settings_with};
+use super::Address;
 
 pub const MAX_SERVERS: usize = 32;
 const MAX_URL_BYTES: usize = 16 * 1024;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+/// How Symfony's DSNs, which need no `//`, begin a list of hosts.
+const HOST_LISTS: [&str; 4] = ["?host[", "&host[", "?host%5B", "&host%5B"];
 
 pub type Parsed<T> = Result<T, String>;
 
@@ -42,8 +49,13 @@ pub fn family(scheme: &str) -> Option<Family> {
 pub fn split_scheme(url: &str) -> (String, &str) {
     let is_scheme =
         |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-_".contains(&byte));
+    let follows_scheme = |scheme: &str, rest: &str| {
+        rest.starts_with('/')
+            || HOST_LISTS.iter().any(|start| rest.contains(start))
+            || dsn::is_dsn(&scheme.to_ascii_lowercase(), rest)
+    };
     match url.split_once(':') {
-        Some((scheme, rest)) if is_scheme(scheme) && (rest.starts_with('/') || rest.contains("?host[")) => {
+        Some((scheme, rest)) if is_scheme(scheme) && follows_scheme(scheme, rest) => {
             (scheme.to_ascii_lowercase(), rest.strip_prefix("//").unwrap_or(rest))
         }
         _ => (String::new(), url),
@@ -72,7 +84,10 @@ fn end_of_first(list: &str) -> usize {
     let commas = || list.match_indices(',').map(|(index, _)| index);
     let has_scheme = |text: &str| !split_scheme(text.trim_start()).0.is_empty();
     let next_url = commas().find(|index| has_scheme(&list[index + 1..])).unwrap_or(list.len());
-    let scheme = split_scheme(list).0;
+    let (scheme, rest) = split_scheme(list);
+    if dsn::is_dsn(&scheme, rest) {
+        return list.len();
+    }
     if scheme.contains('+')
         || family(&scheme) == Some(Family::Postgres)
         || ["file", "flock", "memory"].contains(&&*scheme)
@@ -89,7 +104,16 @@ fn as_text(bytes: &[u8]) -> Parsed<&str> {
         return Err(format!("must be at most {MAX_URL_BYTES} bytes long"));
     }
     let text = str::from_utf8(bytes).map_err(|_| "must be UTF-8 text; percent-encode other bytes")?;
-    Ok(text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}'))
+    let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
+    refuse_quotes(text.as_bytes()).map(|()| text)
+}
+
+/// Docker's `--env-file`, among others, leaves the quotes around a value.
+pub fn refuse_quotes(text: &[u8]) -> Parsed<()> {
+    match ["\"", "'", "`", "\u{201c}", "\u{2018}"].iter().any(|quote| text.starts_with(quote.as_bytes())) {
+        true => Err("starts with a quotation mark; remove the quotes around it".into()),
+        false => Ok(()),
+    }
 }
 
 fn too_many_servers() -> String {
@@ -97,6 +121,7 @@ fn too_many_servers() -> String {
 }
 
 /// The parts of a URL, percent-decoded. It has no `Debug`, as it holds the password.
+#[derive(Default)]
 pub struct ServerUrl {
     pub scheme: String,
     pub user: Option<Vec<u8>>,
@@ -107,13 +132,18 @@ pub struct ServerUrl {
     pub addresses: Vec<Address>,
     /// The segments that are not empty.
     pub path: Vec<String>,
-    /// Those not yet taken, with names in lower case.
-    options: Vec<(String, String)>,
+    /// Those not yet taken.
+    options: Vec<UrlOption>,
+    /// It was written for PDO or libpq as a list of `name=value`, and has only options.
+    pub is_dsn: bool,
 }
 
 impl ServerUrl {
     pub fn parse(url: &[u8], default_port: u16) -> Parsed<Self> {
         let (scheme, rest) = split_scheme(as_text(url)?);
+        if dsn::is_dsn(&scheme, rest) {
+            return Ok(Self { options: dsn::parse(&scheme, rest)?, scheme, is_dsn: true, ..Self::default() });
+        }
         let (credentials, rest) = split_credentials(rest);
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
         let given = |text: &str| (!text.is_empty()).then(|| percent_decode_str(text).collect());
@@ -124,18 +154,25 @@ impl ServerUrl {
         } else {
             (parse_addresses(hosts, default_port)?, path)
         };
-        // Symfony lists hosts as `?host[a:1]&host[b:2]`.
-        let (listed, query): (Vec<_>, Vec<_>) = query.split('&').partition(|pair| pair.starts_with("host["));
-        for host in listed.iter().filter_map(|pair| Some(pair["host[".len()..].rsplit_once(']')?.0)) {
-            addresses.push(parse_address(host, default_port)?);
+        let mut options = Vec::new();
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            // Symfony lists hosts as `?host[a:1]&host[/a.sock:]`.
+            match decoded(name).strip_prefix("host[").and_then(|host| host.strip_suffix(']')) {
+                Some(host) => {
+                    let socket = host.strip_suffix(':').filter(|path| path.starts_with('/'));
+                    addresses.push(socket.map_or_else(
+                        || parse_address(host, default_port),
+                        |path| Ok(Address::Unix(path.into())),
+                    )?);
+                    options.extend(options_of_host(&decoded(value)));
+                }
+                None => options.push(UrlOption::new(&decoded(name), percent_decode_str(value).collect())),
+            }
         }
         if addresses.len() > MAX_SERVERS {
             return Err(too_many_servers());
         }
-        let option = |pair: &str| {
-            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-            (decoded(name).trim().to_ascii_lowercase(), decoded(value))
-        };
         Ok(Self {
             scheme,
             user: given(user),
@@ -143,7 +180,8 @@ impl ServerUrl {
             has_empty_password: password.is_empty() && credentials.contains(':'),
             addresses,
             path: path.split('/').filter(|segment| !segment.is_empty()).map(decoded).collect(),
-            options: query.into_iter().filter(|pair| !pair.is_empty()).map(option).collect(),
+            options,
+            is_dsn: false,
         })
     }
 
@@ -155,95 +193,32 @@ impl ServerUrl {
         }
     }
 
-    /// Removes the option with one of these names. Of several, the last counts.
-    pub fn take(&mut self, names: &[&str]) -> Option<String> {
-        self.options.extract_if(.., |(name, _)| names.contains(&&**name)).map(|(_, value)| value).last()
-    }
-
-    /// `wanted` describes a good value.
-    pub fn take_parsed<T>(
-        &mut self,
-        names: &[&str],
-        wanted: &str,
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Parsed<Option<T>> {
-        let checked = |value: String| {
-            parse(value.trim())
-                .ok_or_else(|| format!("has a bad option \"{}\": it must be {wanted}", names[0]))
-        };
-        self.take(names).map(checked).transpose()
-    }
-
-    pub fn take_flag(&mut self, names: &[&str]) -> Parsed<Option<bool>> {
-        self.take_parsed(names, "1 or 0", |value| match &*value.to_ascii_lowercase() {
-            "1" | "true" | "on" | "yes" | "" => Some(true),
-            "0" | "false" | "off" | "no" => Some(false),
-            _ => None,
-        })
-    }
-
-    /// The file that `option` names, or else the password that was `given` in the URL.
-    pub fn take_password(&mut self, option: &str, given: Option<Vec<u8>>) -> Parsed<Option<Password>> {
-        match (self.take_parsed(&[option], "a path", |path| std::path::absolute(path).ok())?, given) {
-            (Some(_), Some(_)) => Err(format!("has both a password and the option \"{option}\"")),
-            (file, given) => Ok(file.map(Password::File).or(given.map(Password::Given))),
+    /// Symfony writes a database or a weight after a socket, as in `/run/redis.sock/2`. It moves to the path.
+    pub fn split_number_off_socket(&mut self) {
+        if let [Address::Unix(socket)] = &mut self.addresses[..]
+            && let Some(number) = socket.file_name().and_then(|name| name.to_str()?.parse::<u32>().ok())
+        {
+            socket.pop();
+            self.path.push(number.to_string());
         }
     }
+}
 
-    /// Takes the timeouts and the TLS options. Any of the latter turns TLS on.
-    pub fn take_transport(&mut self, scheme_has_tls: bool) -> Parsed<Transport> {
-        let mut seconds = |names: &[&str]| {
-            let parse =
-                |value: &str| value.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
-            self.take_parsed(names, "between 0.001 and 86400 seconds", parse)
-                .map(|found| found.map(Duration::from_secs_f64))
-        };
-        let timeout = seconds(&["timeout", "read_timeout", "read_write_timeout"])?.unwrap_or(DEFAULT_TIMEOUT);
-        let connect_timeout = seconds(&["connect_timeout"])?.unwrap_or(timeout);
-        let ca = self.take(&["tls_ca", "ssl[cafile]"]).map(PathBuf::from);
-        let cert = self.take(&["tls_cert", "ssl[local_cert]"]).map(PathBuf::from);
-        let key = self.take(&["tls_key", "ssl[local_pk]"]).map(PathBuf::from);
-        let verify = match (
-            self.take_flag(&["tls_verify", "ssl[verify_peer]"])?,
-            self.take_flag(&["ssl[verify_peer_name]"])?,
-        ) {
-            (Some(false), _) => Some(Verify::Nothing),
-            (_, Some(false)) => Some(Verify::Chain),
-            (None, None) => None,
-            _ => Some(Verify::ChainAndName),
-        };
-        if key.is_some() && cert.is_none() {
-            return Err("has the option \"tls_key\" without \"tls_cert\"".into());
-        }
-        let asked =
-            self.take_flag(&["tls"])? == Some(true) || ca.is_some() || cert.is_some() || verify.is_some();
-        let tls = (scheme_has_tls || asked).then(|| Tls {
-            verify: verify.unwrap_or_default(),
-            ca,
-            cert,
-            key,
-            ..Tls::default()
-        });
-        Ok(Transport { timeout, connect_timeout, tls })
-    }
-
-    /// Fails on the first option that nobody took.
-    pub fn finish(&self) -> Parsed<()> {
-        match self.options.first() {
-            Some((name, _)) => {
-                Err(format!("has an unknown option {}", crate::error::quoted(name.as_bytes())))
-            }
-            None => Ok(()),
-        }
-    }
+/// What Symfony passes to Predis for one host, as in `host[a]=alias%3Dmaster`. All hosts share their
+/// settings here, so any but a label is left for `finish` to refuse.
+fn options_of_host(query: &str) -> impl Iterator<Item = UrlOption> {
+    let names = query.split('&').filter_map(|pair| Some(pair.split_once('=')?.0));
+    let settings = names.filter(|name| !["alias", "role", "weight"].contains(name));
+    settings.map(|name| UrlOption::new(&format!("host[...]={name}"), Vec::new()))
 }
 
 /// Credentials end at the last `@` that is in neither a socket's path nor the query.
 fn split_credentials(text: &str) -> (&str, &str) {
     let is_name =
-        |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_[]-".contains(&byte));
+        |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_[]-%".contains(&byte));
     let starts_query = |index: &usize| {
-        text[index + 1..].split_once('=').is_some_and(|(name, _)| !name.is_empty() && is_name(name))
+        text[*index..].starts_with("?host[")
+            || text[index + 1..].split_once('=').is_some_and(|(name, _)| !name.is_empty() && is_name(name))
     };
     // In `user:pa?x=y@host` the `?` is part of the password: what precedes it is no host.
     let follows_host = |index: &usize| {
@@ -277,7 +252,7 @@ pub fn parse_address(text: &str, default_port: u16) -> Parsed<Address> {
         return Ok(Address::Tcp { host: ip.to_string(), port: default_port });
     }
     let (host, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
-        Some((host, port)) => (host, port.trim().parse().ok().filter(|port| *port > 0)),
+        Some((host, port)) => (host, parse_port(port)),
         None => (text, Some(default_port)),
     };
     let port = port.ok_or("has a bad port: it must be a number between 1 and 65535")?;

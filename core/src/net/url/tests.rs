@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use proptest::prelude::*;
 
@@ -22,6 +24,7 @@ fn addresses_are_taken_as_people_write_them() {
         ("redis://:secret@/run/redis.sock", "/run/redis.sock"),
         ("redis://%2Frun%2Fredis.sock/2", "/run/redis.sock"),
         ("redis://cache?password=a@b", "cache:6379"),
+        ("redis:a@?host[cache]&auth=b@c", "cache:6379"),
     ];
     for (text, expected) in spellings {
         assert_eq!(parse(text).single_address().unwrap().to_string(), expected, "{text}");
@@ -52,10 +55,25 @@ fn an_unknown_option_is_named() {
     assert_eq!(url.finish(), Err("has an unknown option \"timeuot\"".into()));
 }
 
+#[test]
+fn each_timeout_keeps_its_own_value() {
+    let cases = [
+        ("timeout=1&read_timeout=30", (1.0, 30.0)),
+        ("read_timeout=30&timeout=1", (1.0, 30.0)),
+        ("read_timeout=5", (5.0, 5.0)),
+        ("timeout=500ms&read_timeout=0", (0.5, 2.0)),
+        ("timeout=5&connect_timeout=1", (1.0, 5.0)),
+    ];
+    for (query, expected) in cases {
+        let found = parse(&format!("redis://a?{query}")).take_transport(false).unwrap();
+        assert_eq!((found.connect_timeout.as_secs_f64(), found.timeout.as_secs_f64()), expected, "{query}");
+    }
+}
+
 fn url_like() -> impl Strategy<Value = String> {
-    let scheme =
-        "(|redis://|rediss://|redis\\+sentinel://|redis\\+cluster://|memcache://|mysql://|postgres://|unix:)";
-    (scheme, "([a1é :/@?&=,%\\[\\].#]|timeout|db|%00|::1){0,14}").prop_map(|(scheme, rest)| scheme + &rest)
+    let scheme = "(|redis://|rediss://|redis\\+sentinel://|redis\\+cluster://|memcache://|mysql://|postgres://|unix:|mysql:host=|pgsql:host=|redis:\\?host\\[)";
+    (scheme, "([a1é :/@?&=,%\\[\\].#;'\\\\]|timeout|db|host|hostaddr|port|auth\\[\\]|%00|::1){0,14}")
+        .prop_map(|(scheme, rest)| scheme + &rest)
 }
 
 /// The name or the error that a user would see.

@@ -1,0 +1,135 @@
+//! What only a PostgreSQL URL has: libpq's options and its way of naming a socket.
+
+use std::path::PathBuf;
+
+use crate::backend::sql::{Product, Settings};
+use crate::error::Result;
+use crate::net::url::{Family, Parsed, ServerUrl, parse_addresses, parse_flag};
+use crate::net::{Address, Verify};
+
+pub const PRODUCT: Product = Product {
+    family: Family::Postgres,
+    scheme: "postgres",
+    port: 5432,
+    user: "postgres",
+    prefers_tls: true,
+    takes_host_list: true,
+    fill_in_address,
+    socket,
+};
+
+/// Where the libpq of Linux distributions, and of others, looks for a socket.
+const SOCKET_DIRECTORY: &str = if cfg!(target_os = "linux") { "/var/run/postgresql" } else { "/tmp" };
+
+/// Only the primary is ever used, logins by GSSAPI are refused, and a session always has a name.
+#[rustfmt::skip]
+const IGNORED: &[&str] = &[
+    "target_session_attrs", "load_balance_hosts", "krbsrvname", "gsslib", "gssdelegation",
+    "fallback_application_name", "sslcompression", "sslnegotiation", "max_protocol_version",
+    "tcp_user_timeout", "synchronous_commit",
+];
+
+pub struct Options {
+    pub application_name: Option<String>,
+    /// libpq's `options`, for the server's command line.
+    pub server_options: Option<String>,
+    /// A pooler is there even if it hides well.
+    pub is_pooled: bool,
+}
+
+pub fn parse(server: &[u8]) -> Result<(Settings, Options)> {
+    let (mut settings, options) = Settings::parse(server, &PRODUCT, take_options)?;
+    settings.database.get_or_insert_with(|| settings.user.clone());
+    Ok((settings, options))
+}
+
+fn take_options(url: &mut ServerUrl, settings: &mut Settings) -> Parsed<Options> {
+    url.ignore(IGNORED);
+    url.refuse(&["passfile"], "put the password alone in a file, and name that with password_file")?;
+    url.refuse(&["requirepeer", "require_auth"], "the server can be verified only with sslmode=verify-full")?;
+    url.take_parsed(&["replication"], "off", |value| (parse_flag(value) == Some(false)).then_some(()))?;
+    url.take_parsed(&["min_protocol_version"], "3.0", |value| (value == "3.0").then_some(()))?;
+    let is_optional = |value: &str| ["disable", "prefer"].contains(&value);
+    url.take_parsed(&["gssencmode"], "disable or prefer", |value| is_optional(value).then_some(()))?;
+    let wants_binding = url.take_parsed(&["channel_binding"], "disable, prefer or require", |value| {
+        (is_optional(value) || value == "require").then_some(value == "require")
+    })?;
+    // Channel binding keeps out a man in the middle. We have none, but a verified certificate does that too.
+    let is_verified = settings.transport.tls.as_ref().is_some_and(|tls| tls.verify == Verify::ChainAndName);
+    if wants_binding == Some(true) && !is_verified {
+        return Err("has channel_binding=require, for which only sslmode=verify-full can stand in".into());
+    }
+    take_host_addresses(url, settings)?;
+    let mut text = |name| url.take_parsed(&[name], "text", |value| Some(value.to_owned()));
+    Ok(Options {
+        application_name: text("application_name")?,
+        server_options: text("options")?,
+        is_pooled: url.take_flag(&["pgbouncer"])? == Some(true),
+    })
+}
+
+/// `hostaddr` says where to connect; the host's name is then only for its certificate.
+fn take_host_addresses(url: &mut ServerUrl, settings: &mut Settings) -> Parsed<()> {
+    let Some(list) = url.take_given(&["hostaddr"]) else { return Ok(()) };
+    let given = parse_addresses(&list, PRODUCT.port)?;
+    let bad = || "has a bad option \"hostaddr\": it must be an IP address for each host".to_owned();
+    if given.len() != settings.addresses.len() {
+        return Err(bad());
+    }
+    for (address, given) in settings.addresses.iter_mut().zip(&given) {
+        let (Address::Tcp { host, .. }, Some(ip)) = (address, given.host()) else { return Err(bad()) };
+        let name = std::mem::replace(host, ip.into());
+        settings.transport.tls.iter_mut().for_each(|tls| tls.seed_names.push(name.clone()));
+    }
+    Ok(())
+}
+
+/// Without a host, libpq uses its default socket.
+fn fill_in_address(url: &mut ServerUrl) -> Parsed<()> {
+    url.refuse(&["service"], "write out the settings of the service")?;
+    if url.peek(&["host", "unix_socket", "socket"]).is_some_and(|(_, host)| !host.is_empty()) {
+        return Ok(());
+    }
+    // `postgresql:///shop` names a database, but `postgresql:///run/postgresql` and `/tmp` hold sockets.
+    if let [Address::Unix(path)] = &url.addresses[..]
+        && let Some(name) = path.to_str().and_then(|path| path.strip_prefix('/'))
+        && !name.contains(['/', ':'])
+        && !["tmp", "run"].contains(&name)
+        && !["", "unix"].contains(&&*url.scheme)
+        && url.path.is_empty()
+        && url.peek(&["dbname", "database", "db"]).is_none()
+    {
+        url.path.push(name.into());
+        url.addresses.clear();
+    }
+    let names_database = !url.path.is_empty() || url.peek(&["dbname"]).is_some();
+    match url.peek(&["hostaddr"]) {
+        _ if !url.addresses.is_empty() => (),
+        Some((_, list)) => url.addresses = parse_addresses(&list, PRODUCT.port)?,
+        // Cron and PHP-FPM seldom have the same variables, and would lock on different servers.
+        None if ["PGHOST", "PGHOSTADDR", "PGPORT", "PGSERVICE"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some()) =>
+        {
+            return Err(
+                "must name a host or a socket: PGHOST and libpq's other variables are not read".into()
+            );
+        }
+        None if names_database => url.addresses.push(Address::Unix(SOCKET_DIRECTORY.into())),
+        None => (),
+    }
+    Ok(())
+}
+
+/// libpq names the socket's directory, with or without `:port`; the file itself is welcome too.
+fn socket(path: PathBuf, port: u16) -> PathBuf {
+    const FILE: &str = ".s.PGSQL.";
+    if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FILE.as_bytes())) {
+        return path;
+    }
+    let with_port = path.to_str().and_then(|text| text.rsplit_once(':'));
+    match with_port.filter(|(_, port)| port.parse::<u16>().is_ok()) {
+        Some((directory, port)) => format!("{directory}/{FILE}{port}").into(),
+        None => path.join(format!("{FILE}{port}")),
+    }
+}

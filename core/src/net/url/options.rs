@@ -1,0 +1,144 @@
+//! The options of a URL. Each is taken, ignored or refused on purpose; `finish` refuses the rest.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use super::{Parsed, ServerUrl};
+use crate::error::quoted;
+use crate::net::Password;
+
+/// Where phpredis and Laravel have the options of PHP's `ssl` context.
+const SSL_CONTEXTS: [&str; 3] = ["stream[", "context[stream][", "context[ssl]["];
+
+pub(super) struct UrlOption {
+    /// In lower case.
+    name: String,
+    /// The name for messages.
+    written: String,
+    value: Vec<u8>,
+}
+
+impl UrlOption {
+    pub fn new(written: &str, value: Vec<u8>) -> Self {
+        let name = written.trim().to_ascii_lowercase();
+        let in_context = SSL_CONTEXTS.iter().find_map(|context| name.strip_prefix(context));
+        let name = in_context.map(|rest| format!("ssl[{rest}")).unwrap_or(name);
+        Self { name, written: written.trim().into(), value }
+    }
+
+    /// A name that ends in `[` stands for every member of that array.
+    fn is_one_of(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.name == *name || (name.ends_with('[') && self.name.starts_with(name)))
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.value).into_owned()
+    }
+
+    fn objection(&self, wanted: &str) -> String {
+        format!("has a bad option {}: it must be {wanted}", quoted(self.written.as_bytes()))
+    }
+}
+
+impl ServerUrl {
+    /// Removes the options with these names, and gives each one's name in lower case and its value.
+    pub fn take_all(&mut self, names: &[&str]) -> Vec<(String, Vec<u8>)> {
+        let taken = self.options.extract_if(.., |option| option.is_one_of(names));
+        taken.map(|option| (option.name, option.value)).collect()
+    }
+
+    /// Of several, the last counts, as in PHP and libpq.
+    fn take_last(&mut self, names: &[&str]) -> Option<UrlOption> {
+        self.options.extract_if(.., |option| option.is_one_of(names)).last()
+    }
+
+    pub fn take(&mut self, names: &[&str]) -> Option<String> {
+        self.take_last(names).map(|option| option.text())
+    }
+
+    /// An empty value, as from a variable that is not set, is none.
+    pub fn take_bytes(&mut self, names: &[&str]) -> Option<Vec<u8>> {
+        self.take_last(names).map(|option| option.value).filter(|value| !value.is_empty())
+    }
+
+    pub fn take_given(&mut self, names: &[&str]) -> Option<String> {
+        self.take(names).filter(|value| !value.is_empty())
+    }
+
+    pub fn take_path(&mut self, names: &[&str]) -> Option<PathBuf> {
+        self.take_bytes(names).map(|path| OsStr::from_bytes(&path).into())
+    }
+
+    /// `wanted` describes a good value.
+    pub fn take_parsed<T>(
+        &mut self,
+        names: &[&str],
+        wanted: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Parsed<Option<T>> {
+        let checked = |option: UrlOption| {
+            parse(option.text().trim())
+                .filter(|_| !option.value.contains(&0))
+                .ok_or_else(|| option.objection(wanted))
+        };
+        self.take_last(names).map(checked).transpose()
+    }
+
+    pub fn take_flag(&mut self, names: &[&str]) -> Parsed<Option<bool>> {
+        self.take_parsed(names, "1 or 0", parse_flag)
+    }
+
+    /// The file that `option` names, or else the password that was `given` in the URL.
+    pub fn take_password(&mut self, option: &str, given: Option<Vec<u8>>) -> Parsed<Option<Password>> {
+        match (self.take_parsed(&[option], "a path", |path| std::path::absolute(path).ok())?, given) {
+            (Some(_), Some(_)) => Err(format!("has both a password and the option \"{option}\"")),
+            (file, given) => Ok(file.map(Password::File).or(given.map(Password::Given))),
+        }
+    }
+
+    /// The name as it was written, and the value, of an option that stays to be taken.
+    pub fn peek(&self, names: &[&str]) -> Option<(String, String)> {
+        let option = self.options.iter().rfind(|option| option.is_one_of(names))?;
+        Some((option.written.clone(), option.text()))
+    }
+
+    /// For options that cannot matter to a lock.
+    pub fn ignore(&mut self, names: &[&str]) {
+        self.take_last(names);
+    }
+
+    /// For options that would matter, but are not supported. An empty one says nothing.
+    pub fn refuse(&mut self, names: &[&str], advice: &str) -> Parsed<()> {
+        match self
+            .options
+            .extract_if(.., |option| option.is_one_of(names))
+            .find(|option| !option.value.is_empty())
+        {
+            Some(option) => {
+                Err(format!("has the unsupported option {}: {advice}", quoted(option.written.as_bytes())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Fails on the first option that nobody took.
+    pub fn finish(&self) -> Parsed<()> {
+        match self.options.first() {
+            Some(option) => Err(format!("has an unknown option {}", quoted(option.written.as_bytes()))),
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn parse_flag(value: &str) -> Option<bool> {
+    match &*value.to_ascii_lowercase() {
+        "1" | "true" | "on" | "yes" | "" => Some(true),
+        "0" | "false" | "off" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+pub fn parse_port(value: &str) -> Option<u16> {
+    value.trim().parse().ok().filter(|port| *port > 0)
+}

@@ -1,0 +1,52 @@
+--TEST--
+PostgreSQL: an old certificate does not end in clear text, and libpq's TLS options work
+--ENV--
+NEEDS=postgres
+--FILE--
+<?php
+
+use DistLock\{BackendException, Lock};
+use DistLock\Testing\{CertificateAuthority, Expect, PostgresServer};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$ca = new CertificateAuthority();
+$stranger = new CertificateAuthority();
+[$cert, $key] = $ca->issueVersion1('db.invalid');
+if (posix_geteuid() === 0) {
+    chown($key, 'nobody');
+}
+$server = new PostgresServer(['ssl' => 'on', 'ssl_cert_file' => $cert, 'ssl_key_file' => $key]);
+$admin = $server->pdo();
+$version = fn (string $url) => Lock::for('key', $url)->synchronized(
+    fn () => $admin->query("SELECT version FROM pg_stat_ssl JOIN pg_locks USING (pid) WHERE locktype = 'advisory'")
+        ->fetchColumn(),
+);
+$url = "postgres://postgres@{$server->address()}/test";
+$dsn = "pgsql:host=127.0.0.1;port=$server->port;dbname=test;user=postgres";
+
+$versions = [
+    $url => 'TLSv1.3',
+    "$url?sslmode=disable" => null,
+    "$url?ssl_max_protocol_version=TLSv1.2&sslsni=0&sslcompression=0" => 'TLSv1.2',
+    "$url?host=db.invalid&hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert=$ca->file" => 'TLSv1.3',
+    "$dsn;sslmode=require" => 'TLSv1.3',
+    "$dsn;sslmode=require;sslrootcert='$ca->file'" => 'TLSv1.3',
+];
+foreach ($versions as $spelling => $expected) {
+    Expect::same($expected, $version($spelling), $spelling);
+}
+$failures = [
+    "$url?sslmode=require" => 'sslmode=require also verifies',
+    "$url?sslmode=prefer&sslrootcert=$stranger->file" => 'not trusted',
+    "$dsn;sslmode=require;sslrootcert=$stranger->file" => 'not trusted',
+    "$dsn;sslmode=verify-full;sslrootcert=$ca->file" => 'not valid for name',
+    "$dsn;sslmode=verify-ca;sslrootcert=$ca->file;sslcrl=$ca->file" => 'cannot use TLS file',
+];
+foreach ($failures as $spelling => $cause) {
+    Expect::throws(BackendException::class, fn () => $version($spelling), $cause, $spelling);
+}
+echo "done\n";
+?>
+--EXPECT--
+done
