@@ -25,8 +25,7 @@ foreach ([$stays, $moves] as $lock) {
     Expect::false($rival->tryLock(), $lock->key());
     Expect::true($lock->isHeld() && $lock->extend(60), $lock->key());
     Expect::throws(BackendException::class, $lock->fence(...), 'TRYAGAIN');
-    $rival->begin('lock');
-    Expect::true($rival->peer->staysBusy(0.2));
+    $rival->beginWait('lock');
     Expect::true($lock->unlock());
     Expect::true($rival->result());
     Expect::false($lock->tryLock());

@@ -3,12 +3,12 @@ An enormous time works as "very long" or is refused, and never overflows
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Testing\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start();
-$holder = $backend->remoteLock('key');
+$holder = $backend->lock('key');
 $cases = [
     [[], PHP_FLOAT_MAX],
     [[], 1e15],
@@ -18,14 +18,9 @@ $cases = [
 
 foreach ($cases as $index => [$options, $wait]) {
     $holder->lock();
-    $holder->peer->begin(function ($context) {
-        Clock::pass(0.1);
-        $context->lock->unlock();
-    });
-    $lock = $backend->lock('key', ...$options);
-    Expect::true($lock->lock($wait), "case $index");
-    $lock->unlock();
-    $holder->result();
+    $waiter = $backend->remoteLock('key', ...$options);
+    $waiter->beginWait('lock', $wait);
+    Expect::true($holder->unlock() && $waiter->result() && $waiter->unlock(), "case $index");
 }
 
 $holder->lock();

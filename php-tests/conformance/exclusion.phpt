@@ -20,7 +20,7 @@ Expect::false($remote->unlock(), 'a process that does not hold');
 Expect::false($remote->lock(0));
 Expect::true($backend->remoteLock('other key')->tryLock());
 
-$remote->begin('lock');
+$remote->beginWait('lock');
 Expect::true($remote->peer->staysBusy(0.2));
 Expect::true($lock->unlock());
 Expect::true($remote->result());

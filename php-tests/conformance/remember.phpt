@@ -28,8 +28,7 @@ $nextBuilder = function () use (&$workers): Peer {
     $builder = current(Clock::until($speaking, 'a builder'));
     $workers = array_filter($workers, fn (Peer $worker) => $worker !== $builder);
     Expect::same('building', $builder->hear());
-    Clock::pass(0.1);
-    Expect::same([], array_filter($workers, fn (Peer $worker) => !$worker->staysBusy(0)), 'other builders');
+    array_map(fn (Peer $worker) => $worker->awaitWait(), $workers);
     return $builder;
 };
 

@@ -21,10 +21,9 @@ foreach (['file', 'memory'] as $name) {
         Cleanup::add(fn () => posix_kill($child, SIGKILL));
 
         $doomed = $backend->remoteLock('key');
-        $doomed->begin('lock');
+        $doomed->beginWait('lock');
         $waiter = $backend->remoteLock('key', retryInterval: 600);
-        $waiter->begin('lock');
-        Expect::true($waiter->peer->staysBusy(0.3));
+        $waiter->beginWait('lock');
         $doomed->process->kill();
         $holder->process->kill();
         Expect::true($waiter->result());

@@ -31,13 +31,13 @@ foreach ([false, true] as $memory) {
         $fence = $first->run(fn ($context) => $context->lock->lock() ? $context->lock->fence() : null);
         Expect::false($second->run(fn ($context) => $context->lock->tryLock()));
         $second->begin(fn ($context) => $context->lock->lock());
-        Expect::true($second->staysBusy(0.05));
+        $second->awaitWait();
         Expect::true($first->run(fn ($context) => $context->lock->unlock()));
         Expect::true($second->result());
         Expect::between($fence + 1, INF, $second->run(fn ($context) => $context->lock->fence()));
 
         $first->begin(fn ($context) => $context->lock->lock());
-        Expect::true($first->staysBusy(0.05));
+        $first->awaitWait();
         $second->process->kill();
         Expect::true($first->result());
         Expect::same(01777, fileperms("$parent/new/locks") & 07777);

@@ -22,7 +22,7 @@ foreach ($backups + ['postgres' => new PostgresServer()] as $name => $backup) {
     $blocker = $direct->lock('awaited', ttl: 600);
     $blocker->lock();
     $waiter = $behind($proxy)->remoteLock('awaited');
-    $waiter->begin('lock', Clock::patience());
+    $waiter->beginWait('lock', Clock::patience());
     Expect::true($waiter->peer->staysBusy(Clock::scaled(1.3)), $name);
     Expect::true($blocker->unlock() && $waiter->result(), "$name: a wait outlasts the idle timeout");
     $waiter->unlock();

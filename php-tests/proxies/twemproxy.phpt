@@ -23,7 +23,7 @@ foreach ($pools as $name => [$start, $settings]) {
     Expect::same($lock->token(), $stored('key'), $name);
     Expect::same($lock->token(), $backend->lock('key')->holder()->token, $name);
     Expect::false($waiter->lock(0.1), $name);
-    $waiter->begin('lock', Clock::patience());
+    $waiter->beginWait('lock', Clock::patience());
     Expect::true($lock->unlock() && $waiter->result(), $name);
 
     $token = $waiter->detach(600);

@@ -21,6 +21,7 @@ foreach (['KILL QUERY', 'KILL'] as $kill) {
     $admin->exec("$kill {$id->fetchColumn()}");
     Expect::true($waiter->peer->staysBusy(0.3), $kill);
 }
+$sql->awaitWaiters(1);
 $holder->unlock();
 Expect::true($waiter->result());
 echo "done\n";

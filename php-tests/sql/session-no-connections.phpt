@@ -19,7 +19,12 @@ $rival = $sql->backend->remoteLock('key');
 $other->lock();
 $rival->lock();
 Expect::false($lock->lock(0.3));
-$rival->peer->begin(fn ($context) => [Clock::pass(0.3), $context->lock->unlock()]);
+$pid = getmypid();
+$rival->peer->begin(function ($context) use ($pid) {
+    $waiters = fn () => array_filter(DistLock\activity(), fn ($entry) => $entry->state === 'waiting');
+    Clock::until(fn () => in_array($pid, array_column($waiters(), 'pid')), 'the wait to begin');
+    $context->lock->unlock();
+});
 Expect::true($lock->lock());
 $rival->result();
 
@@ -33,7 +38,7 @@ pcntl_signal(SIGUSR1, function () use ($other, $rival, &$stillHeld) {
     $rival->result();
     $rival->unlock();
 });
-[$database, $pid] = [$sql->database, getmypid()];
+$database = $sql->database;
 $rival->peer->begin(function () use ($database, $pid) {
     $waiting = "SELECT 1 FROM pg_stat_activity WHERE usename = current_database() AND wait_event = 'advisory'";
     Clock::until(fn () => $database->pdo()->query($waiting)->fetch(), 'the promotion to block');

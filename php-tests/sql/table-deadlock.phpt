@@ -22,9 +22,13 @@ Cleanup::add(fn () => $rival->inTransaction() && $rival->rollBack());
 $rival->exec('INSERT INTO ballast VALUES ' . implode(',', array_fill(0, 100, '(1)')));
 $rival->query("SELECT * FROM locks WHERE $row LOCK IN SHARE MODE")->fetchAll();
 $lock->begin('unlock');
-$waiting = "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'DELETE%'";
-Clock::until(fn () => $observer->query($waiting)->fetchColumn(), 'the release to start');
-Expect::true($lock->peer->staysBusy(0.3));
+$waiting = "SELECT COUNT(*) FROM information_schema.innodb_trx JOIN information_schema.processlist
+    ON id = trx_mysql_thread_id WHERE db = DATABASE() AND trx_state = 'LOCK WAIT'";
+Clock::until(function () use ($observer, $waiting) {
+    // InnoDB refreshes this table only when nobody has read it for 0.1 s.
+    Clock::pass(0.15);
+    return $observer->query($waiting)->fetchColumn();
+}, 'the release to queue');
 $rival->exec("UPDATE locks SET counter = 5 WHERE $row");
 Expect::true($lock->peer->staysBusy(0.1));
 $rival->commit();

@@ -67,6 +67,21 @@ final class Peer
         $this->channel->send($value);
     }
 
+    /** Returns once the running step has found a lock busy and waits for it. Fails if the step ends instead. */
+    public function awaitWait(): void
+    {
+        Clock::until(function (): bool {
+            $this->staysBusy(0) || throw new \AssertionError('no wait, but ' . var_export($this->result(), true));
+            return $this->isWaiting();
+        }, "process {$this->process->pid} to wait for a lock");
+    }
+
+    public function isWaiting(): bool
+    {
+        $isOwnWait = fn (object $entry) => $entry->pid === $this->process->pid && $entry->state === 'waiting';
+        return (bool) array_filter(\DistLock\activity(), $isOwnWait);
+    }
+
     /** Whether the running step stays silent and unfinished for this long. */
     public function staysBusy(float $seconds): bool
     {

@@ -34,6 +34,13 @@ final class RemoteLock
         $this->peer->begin(fn (PeerContext $context) => $context->lock->$method(...$arguments));
     }
 
+    /** Starts a call that must wait, and returns once it does. */
+    public function beginWait(string $method, mixed ...$arguments): void
+    {
+        $this->begin($method, ...$arguments);
+        $this->peer->awaitWait();
+    }
+
     public function result(?float $within = null): mixed
     {
         return $this->peer->result($within);

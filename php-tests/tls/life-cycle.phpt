@@ -22,7 +22,7 @@ foreach (array_combine(['redis', 'memcached'], TlsServer::SCHEMES) as $name => $
     pcntl_waitpid($child, $status);
     Expect::same(0, $status);
 
-    $waiter->begin('lock');
+    $waiter->beginWait('lock');
     Expect::true($waiter->peer->staysBusy(Clock::scaled(2)));
     Expect::true($lock->unlock(), 'renewed meanwhile');
     Expect::true($waiter->result());

@@ -17,8 +17,7 @@ $inherited = function () {
 $before = $holder->peer->run($inherited);
 $blocker = $backend->lock('key');
 $blocker->lock();
-$holder->begin('lock');
-Expect::true($holder->peer->staysBusy(0.1));
+$holder->beginWait('lock');
 $blocker->unlock();
 $holder->result();
 // By now it has waited and renewed, so every kind of descriptor is open.

@@ -13,8 +13,7 @@ $holder = $backend->remoteLock('key', ttl: $backend->has('lease') ? $ttl : 3600,
 $waiter = $backend->remoteLock('key');
 
 $holder->lock();
-$waiter->begin('lock');
-Expect::true($waiter->peer->staysBusy(0.1));
+$waiter->beginWait('lock');
 $holder->process->kill();
 Expect::true($waiter->result($backend->storedLease($ttl) + Clock::scaled(10)));
 echo "done\n";

@@ -21,8 +21,7 @@ $waiter->peer->run(function ($context) use ($backend) {
     pcntl_signal(SIGINT, fn () => exit(3));
 });
 $startWaiting = function (...$arguments) use ($waiter) {
-    $waiter->begin('lock', ...$arguments);
-    Expect::true($waiter->peer->staysBusy(Clock::scaled(0.2)));
+    $waiter->beginWait('lock', ...$arguments);
 };
 $promptly = Clock::scaled(5);
 

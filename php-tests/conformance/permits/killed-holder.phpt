@@ -15,8 +15,7 @@ $survivor = $backend->lock('key', ...$options);
 [$doomed, $waiter] = [$backend->remoteLock('key', ...$options), $backend->remoteLock('key', ...$options)];
 Expect::true($survivor->lock() && $doomed->lock());
 
-$waiter->begin('lock');
-Expect::true($waiter->peer->staysBusy(0.2));
+$waiter->beginWait('lock');
 $doomed->process->kill();
 Expect::true($waiter->result());
 Expect::false($backend->lock('key', ...$options)->tryLock());

@@ -23,7 +23,7 @@ Expect::true($fourth->isLocked() && $first->isHeld());
 Expect::throws(UnsupportedException::class, $fourth->tryLockShared(...), 'permits');
 Expect::throws(Throwable::class, $first->fence(...), 'only an exclusive hold');
 
-$waiter->begin('lock');
+$waiter->beginWait('lock');
 Expect::true($first->unlock());
 Expect::true($waiter->peer->staysBusy(0.2));
 Expect::true($second->unlock());

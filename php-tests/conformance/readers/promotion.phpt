@@ -26,8 +26,7 @@ Expect::true($other->lockShared(Clock::scaled(10)));
 
 $writer->begin('lock');
 Readers::awaitWriter($backend, 'key');
-$lock->begin('promote');
-Expect::true($lock->peer->staysBusy(0.2));
+$lock->beginWait('promote');
 Expect::true($other->unlock());
 Expect::true($lock->result(Clock::scaled(10)), 'ahead of the writer, which waits for this reader');
 Expect::same(2, $lock->holdCount());

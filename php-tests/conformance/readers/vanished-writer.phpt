@@ -19,7 +19,7 @@ Expect::true($late->lockShared(Clock::scaled(1)) && $late->unlock());
 
 $writer->begin('lock');
 Readers::awaitWriter($backend, 'key');
-$late->begin('lockShared');
+$late->beginWait('lockShared');
 $writer->process->kill();
 Expect::true($late->result(Clock::scaled(15)));
 Expect::true($early->unlock());

@@ -17,7 +17,7 @@ $late = array_map(fn () => $backend->remoteLock('key'), range(1, 3));
 $early->lockShared();
 $writer->begin('lock');
 Readers::awaitWriter($backend, 'key');
-array_map(fn (RemoteLock $reader) => $reader->begin('lockShared'), $late);
+array_map(fn (RemoteLock $reader) => $reader->beginWait('lockShared'), $late);
 Expect::true($late[0]->peer->staysBusy(0.3));
 Expect::true($early->lockShared() && $early->unlock(), 'a reader that is in may re-enter');
 
