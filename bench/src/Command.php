@@ -9,7 +9,7 @@ use Symfony\Component\Console\Command\Command as ConsoleCommand;
 use Symfony\Component\Console\Exception\InvalidArgumentException;
 use Symfony\Component\Console\Input\{InputInterface, InputOption};
 
-/** What the two programs share: starting up, checking names, and writing files. */
+/** What the programs share: starting up, checking names, and writing files. */
 abstract class Command extends ConsoleCommand
 {
     public static function main(): void

@@ -6,7 +6,5 @@ declare(strict_types=1);
 
 use DistLock\Lock;
 
-require __DIR__ . '/record.php';
-
 $url = getenv('LOCK_URL') ?: 'file://' . ini_get('distlock.path');
 echo Lock::for('example:page', $url)->synchronized(fn (): string => 'Served by ' . getmypid() . "\n", wait: 10.0);

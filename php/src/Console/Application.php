@@ -22,6 +22,7 @@ final class Application extends ConsoleApplication
         parent::__construct('distlock', phpversion('distlock') ?: 'UNKNOWN');
         // Console adds variables of its own to the environment once it runs.
         $this->addCommands([new RunCommand(getenv()), new StatusCommand(), new UnlockCommand(), new CheckCommand()]);
+        $this->addCommands([new TopCommand(), new MetricsCommand()]);
     }
 
     public function doRun(InputInterface $input, OutputInterface $output): int

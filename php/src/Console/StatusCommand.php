@@ -29,6 +29,11 @@ final class StatusCommand extends LockCommand
             'host' => $holder?->host,
             'pid' => $holder?->pid,
             'remaining' => is_finite($holder?->remaining ?? INF) ? round($holder->remaining, 3) : null,
+            'held' => $holder?->held === null ? null : round($holder->held, 3),
+            'waiters' => $holder?->waiters,
+            'file' => $holder?->file,
+            'line' => $holder?->line,
+            'request' => $holder?->request,
             'token' => $holder?->token,
         ];
         if ($input->getOption('json')) {
@@ -37,10 +42,15 @@ final class StatusCommand extends LockCommand
         } else {
             $lines = [$holder === null ? 'free' : 'locked'];
             foreach (array_filter($details, is_scalar(...)) as $name => $value) {
-                $lines[] = Text::oneLine("$name: $value");
+                $lines[] = match ($name) {
+                    'file' => Text::printable("place: $value:$holder->line"),
+                    'line' => null,
+                    'request' => Text::printable("request: $value"),
+                    default => Text::oneLine("$name: $value"),
+                };
             }
         }
-        $output->writeln($lines, OutputInterface::OUTPUT_RAW);
+        $output->writeln(array_filter($lines), OutputInterface::OUTPUT_RAW);
         return ExitCode::Success->value;
     }
 }

@@ -19,6 +19,13 @@ final class Text
         @fwrite(STDERR, 'distlock: ' . self::withoutPasswords($message) . "\n");
     }
 
+    /** Also escapes what only some terminals obey: controls beyond ASCII, and bytes that are not UTF-8. */
+    public static function printable(string $text): string
+    {
+        $escape = fn (array $match): string => addcslashes($match[0], "\0..\37\177..\377");
+        return preg_replace_callback('/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u', $escape, $text) ?? $escape([$text]);
+    }
+
     public static function oneLine(string $text): string
     {
         return addcslashes($text, "\0..\37\177");
