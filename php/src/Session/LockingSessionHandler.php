@@ -7,6 +7,7 @@ namespace DistLock\Session;
 use DistLock\Lock;
 use DistLock\LockException;
 use DistLock\LostException;
+use DistLock\OverloadedException;
 use DistLock\Support\LockSource;
 use DistLock\TimeoutException;
 
@@ -33,7 +34,7 @@ final class LockingSessionHandler implements
      * @param string|list<string> $url as for Lock::for()
      * @param float $wait seconds after which session_start() throws TimeoutException
      * @param ?float $ttl the lease, which is renewed while the request runs
-     * @param mixed ...$options prefix, table, retryInterval, maxHold
+     * @param mixed ...$options prefix, table, retryInterval, maxHold, maxWaiters
      */
     public function __construct(
         private readonly \SessionHandlerInterface $handler,
@@ -45,7 +46,7 @@ final class LockingSessionHandler implements
         if (!($wait >= 0)) {
             throw new \ValueError('$wait must be 0 or more seconds');
         }
-        $this->source = new LockSource($url, $options, ['prefix', 'table', 'retryInterval', 'maxHold']);
+        $this->source = new LockSource($url, $options, ['prefix', 'table', 'retryInterval', 'maxHold', 'maxWaiters']);
         // Reports a bad URL or option now.
         $this->newLock('probe');
     }
@@ -138,7 +139,10 @@ final class LockingSessionHandler implements
         $this->release();
         $lock = $this->newLock($id);
         if (!$lock->lock($this->wait)) {
-            throw new TimeoutException("The session was still in use by another request after $this->wait s");
+            // Only maxWaiters ends a wait early. The margin covers the rounding of its length.
+            throw $lock->waited() < $this->wait - 1e-6
+                ? new OverloadedException('The session is in use, and too many requests wait for it already')
+                : new TimeoutException("The session was still in use by another request after $this->wait s");
         }
         [$this->lock, $this->id] = [$lock, $id];
     }

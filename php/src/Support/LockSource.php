@@ -29,7 +29,7 @@ final class LockSource
     public function __construct(
         #[\SensitiveParameter] string|array $url,
         private readonly array $options = [],
-        array $allowed = ['prefix', 'table', 'retryInterval'],
+        array $allowed = ['prefix', 'table', 'retryInterval', 'maxWaiters'],
     ) {
         foreach (array_diff(array_keys($options), $allowed) as $name) {
             throw new \ValueError("Unknown lock option \"$name\"; expected one of " . implode(', ', $allowed));

@@ -26,7 +26,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
      * @param ?float $wait seconds after which acquire(true) throws LockConflictedException
      * @param ?float $initialTtl the lease of a lock created with no TTL; with $renew, of every lock
      * @param bool $renew keep each lock until it is released or the request ends, whatever its TTL
-     * @param mixed ...$options prefix, table, retryInterval
+     * @param mixed ...$options prefix, table, retryInterval, maxWaiters
      */
     public function __construct(
         #[\SensitiveParameter] string|array $url,

@@ -77,6 +77,9 @@ final class LockingSessionHandlerTest extends TestCase
         $lock = $this->sessionLock($this->key);
         $lock->lock();
         $this->assertSame($failed('TimeoutException'), $this->request($page, strict: $strict, wait: 0.05)->output());
+        $shed = $this->request($page, strict: $strict, maxWaiters: 0);
+        $this->assertSame($failed('OverloadedException'), $shed->output());
+        unset($shed);
         $down = 'redis://127.0.0.1:' . Port::reserve();
         $this->assertSame($failed('BackendException'), $this->request($page, $down, $strict)->output());
         $this->assertStringEqualsFile("$this->directory/$this->key", 'count|i:0;');
