@@ -20,7 +20,8 @@ static HOLDER: Class = Class::named("DistLock\\Holder");
 
 pub struct LockObject {
     pub lock: Rc<Lock>,
-    pub on_timeout: Option<Callable>,
+    /// Boxed, since few locks have one and a process may have very many locks.
+    pub on_timeout: Option<Box<Callable>>,
 }
 
 impl Native for LockObject {
@@ -32,7 +33,7 @@ impl Native for LockObject {
     }
 
     fn references(&self) -> &[Zval] {
-        self.on_timeout.as_ref().map_or(&[], Callable::references)
+        self.on_timeout.as_deref().map_or(&[], Callable::references)
     }
 
     fn destruct(&self) {

@@ -37,7 +37,7 @@ pub fn build<'a>(
     let prefix = option(3).optional_string()?;
     let retry_interval = option(4).optional_float()?;
     let retry_count = option(5).optional_int()?;
-    let on_timeout = option(6).optional_callable()?;
+    let on_timeout = option(6).optional_callable()?.map(Box::new);
     let permits = option(7).int_or(1)?;
     let token = option(8).optional_string()?;
     let max_waiters = option(9).optional_int()?;

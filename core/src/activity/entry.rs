@@ -11,9 +11,7 @@ use crate::clock::Instant;
 /// Dropping it removes it from the table. The default is listed nowhere, and has no limit.
 #[derive(Default)]
 pub struct Entry {
-    /// The start of its slot.
-    listed: Option<(Rc<Writer>, usize)>,
-    request: u32,
+    listed: Listed,
     lock_id: u64,
     max_waiters: Option<u32>,
     admission: Admission,
@@ -46,8 +44,7 @@ impl Entry {
                 })
         });
         Self {
-            request: writer.as_ref().map_or(0, |writer| writer.request()),
-            listed: writer.and_then(|writer| writer.add(subject, since).map(|start| (writer, start))),
+            listed: writer.and_then(|writer| Listed::new(writer, subject, since)).unwrap_or_default(),
             lock_id,
             max_waiters,
             admission: if has_no_room { Admission::NoRoom } else { Admission::Undecided },
@@ -73,17 +70,17 @@ impl Entry {
         self.admission == Admission::Shed
     }
 
-    /// Turns it into a hold, which the returned entry has.
-    pub fn hold(&mut self, since: Instant, token: &[u8]) -> Self {
-        if let Some((writer, start)) = self.own_slot() {
+    /// Turns it into a hold, which lasts as long as the returned value.
+    pub fn hold(&mut self, since: Instant, token: &[u8]) -> Listed {
+        if let Some((writer, start)) = self.listed.own_slot() {
             writer.slot(start).set_holding(since, token);
         }
-        std::mem::take(self)
+        std::mem::take(&mut self.listed)
     }
 
     /// Joins first and counts then, so that of two callers at once the later sees the earlier.
     fn join_waiters(&self) -> bool {
-        let Some((writer, start)) = self.own_slot() else { return true };
+        let Some((writer, start)) = self.listed.own_slot() else { return true };
         let refused = Instant::now();
         writer.slot(start).set_waiting(refused);
         writer.hint(self.lock_id).store(1, Relaxed);
@@ -97,14 +94,31 @@ impl Entry {
         }
         is_admitted
     }
+}
 
+/// A slot in use, which dropping it frees. Each hold keeps one, so it is small.
+#[derive(Default)]
+pub struct Listed {
+    writer: Option<Rc<Writer>>,
+    start: u32,
+    request: u32,
+}
+
+impl Listed {
+    fn new(writer: Rc<Writer>, subject: &Subject, since: Instant) -> Option<Self> {
+        let start = writer.add(subject, since)? as u32;
+        Some(Self { request: writer.request(), writer: Some(writer), start })
+    }
+
+    /// The writer and the start of the slot, unless a fork or the end of the request has taken it away.
     fn own_slot(&self) -> Option<(&Writer, usize)> {
-        let (writer, start) = self.listed.as_ref()?;
-        (writer.is_of_this_process() && writer.request() == self.request).then_some((writer, *start))
+        let writer = self.writer.as_deref()?;
+        (writer.is_of_this_process() && writer.request() == self.request)
+            .then_some((writer, self.start as usize))
     }
 }
 
-impl Drop for Entry {
+impl Drop for Listed {
     fn drop(&mut self) {
         if let Some((writer, start)) = self.own_slot() {
             writer.remove(start);

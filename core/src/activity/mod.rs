@@ -15,7 +15,7 @@ mod tests;
 mod writer;
 
 pub use counters::{EVENTS, Tally};
-pub use entry::Entry;
+pub use entry::{Entry, Listed};
 pub use publisher::{Publisher, end_request};
 pub use slot::{Activity, Origin, Subject, lock_id};
 pub use snapshot::Snapshot;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use super::{Activity, Entry, Origin, Publisher, Subject, Tally, end_request, file, lock_id};
+use super::{Activity, Entry, Listed, Origin, Publisher, Subject, Tally, end_request, file, lock_id};
 use crate::backend::Kind;
 use crate::clock::Instant;
 
@@ -32,7 +32,7 @@ impl Machine {
         self.publisher().enter(&subject(key), Instant::now(), max_waiters)
     }
 
-    fn hold(&self, key: &str) -> Entry {
+    fn hold(&self, key: &str) -> Listed {
         self.enter(key, None).hold(Instant::now(), b"token")
     }
 

@@ -48,7 +48,7 @@ pub(super) struct Held {
     /// Made on demand where the backend stores no token.
     shown_token: OnceCell<Token>,
     /// Taken when the hold ends or is reported lost.
-    listing: Cell<activity::Entry>,
+    listing: Cell<activity::Listed>,
 }
 
 impl Held {
