@@ -1,7 +1,7 @@
 --TEST--
 distlock run takes a permit or a shared hold, or says that the backend has none
 --ENV--
-NEEDS=pcntl
+NEEDS=readers pcntl
 --FILE--
 <?php
 
@@ -26,11 +26,10 @@ foreach (['readers' => '--shared', 'permits' => '--permits=2'] as $key => $optio
     }
     Expect::true($backend->canLock($key));
 }
-if ($backend->has('readers')) {
-    $writer = $backend->lock('readers');
-    $writer->lock();
-    Expect::same([75, ''], (new Run($backend, 'readers', 'echo ran', ['--shared', '--wait=50ms']))->finish());
-}
+
+$writer = $backend->lock('readers');
+$writer->lock();
+Expect::same([75, ''], (new Run($backend, 'readers', 'echo ran', ['--shared', '--wait=50ms']))->finish());
 echo "done\n";
 ?>
 --EXPECT--
