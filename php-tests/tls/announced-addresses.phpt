@@ -1,5 +1,7 @@
 --TEST--
 A Cluster or a Sentinel that announces IP addresses is verified against the name in the URL
+--ENV--
+NEEDS=redis7
 --FILE--
 <?php
 
