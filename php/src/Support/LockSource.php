@@ -14,12 +14,17 @@ use DistLock\UnsupportedException;
  */
 final class LockSource
 {
+    /** Every backend can store a lease of this length. Memcached stores none much longer. */
+    private const COMMON_LEASE = 30 * 86400.0 - 2;
+
     /** @var \WeakMap<self, string|list<string>> A property of the object would show the password in a dump. */
     private static \WeakMap $urls;
 
     private ?bool $hasLeases = null;
 
     private ?bool $hasReaders = null;
+
+    private ?string $id = null;
 
     /**
      * @param string|list<string> $url
@@ -45,7 +50,27 @@ final class LockSource
 
     public function make(string $key, mixed ...$options): Lock
     {
-        return Lock::for($key, self::$urls[$this], ...$options + $this->options);
+        $options += $this->options;
+        $prefix = $options['prefix'] ?? ini_get('distlock.prefix');
+        if (is_string($prefix)) {
+            [$options['prefix'], $key] = Limits::prefixAndKey($prefix, $key);
+        }
+        return Lock::for($key, self::$urls[$this], ...$options);
+    }
+
+    /** The same for two sources with the same settings. */
+    public function id(): string
+    {
+        return $this->id ??= hash('sha256', serialize([self::$urls[$this], $this->options]));
+    }
+
+    /** The lease to ask for in place of one that may be too long. Memcached then gets an endless one. */
+    public function storableLease(float $seconds): float
+    {
+        if ($seconds <= self::COMMON_LEASE || $seconds === INF) {
+            return $seconds;
+        }
+        return $this->make('probe') instanceof \MemcacheLock ? INF : min($seconds, Limits::LONGEST_SECONDS);
     }
 
     /** Whether a hold can outlive its process. */

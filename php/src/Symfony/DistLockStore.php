@@ -22,7 +22,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
     private readonly \WeakMap $holds;
 
     /**
-     * @param string|list<string> $url as for Lock::for()
+     * @param string|list<string> $url as for Lock::for(), or a DSN of Symfony's
      * @param ?float $wait seconds after which acquire(true) throws LockConflictedException
      * @param ?float $initialTtl the lease of a lock created with no TTL; with $renew, of every lock
      * @param bool $renew keep each lock until it is released or the request ends, whatever its TTL
@@ -38,10 +38,13 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
         if ($wait !== null && !($wait >= 0)) {
             throw new \ValueError('$wait must be 0 or more seconds');
         }
+        if (is_string($url)) {
+            [$url, $options] = Dsn::translate($url, $options);
+        }
         $this->source = new LockSource($url, $options);
         $this->holds = new \WeakMap();
         // Reports a bad URL or option now.
-        $this->source->make('probe', ttl: $initialTtl);
+        $this->source->make('probe', ttl: $this->initialLease());
     }
 
     public function save(Key $key): void
@@ -103,9 +106,14 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
     {
         $token = $key->hasState(self::class) ? $key->getState(self::class) : null;
         if (($this->renew && $token === null) || !$this->source->hasLeases()) {
-            $lock = $this->source->make((string) $key, ttl: $this->initialTtl, renew: true);
+            $lock = $this->source->make((string) $key, ttl: $this->initialLease(), renew: true);
             return new BoundHold($this->source, $lock);
         }
-        return new LeasedHold($this->source, (string) $key, $this->initialTtl ?? self::SYMFONY_TTL, $token);
+        return new LeasedHold($this->source, (string) $key, $this->initialLease() ?? self::SYMFONY_TTL, $token);
+    }
+
+    private function initialLease(): ?float
+    {
+        return $this->initialTtl > 0 ? $this->source->storableLease($this->initialTtl) : $this->initialTtl;
     }
 }

@@ -5,7 +5,9 @@ declare(strict_types=1);
 namespace DistLock\Symfony;
 
 use DistLock\Lock;
+use DistLock\Support\Limits;
 use DistLock\Support\LockSource;
+use Symfony\Component\Lock\Exception\LockExpiredException;
 use Symfony\Component\Lock\Key;
 
 /**
@@ -16,8 +18,8 @@ use Symfony\Component\Lock\Key;
  */
 final class LeasedHold implements Hold
 {
-    /** Finite, because a wait for this thread's own lease does end, and is no deadlock. */
-    private const ENDLESS_WAIT = 10 * 365 * 86400.0;
+    /** A shorter lease could end before its reply comes. The Key still expires when Symfony says. */
+    private const SHORTEST_LEASE = 0.05;
 
     /** How soon after an acquire a refresh counts as a part of it. */
     private const SAME_CALL = 0.05;
@@ -50,7 +52,8 @@ final class LeasedHold implements Hold
 
     public function acquire(Key $key, bool $shared, ?float $wait): bool
     {
-        $wait = min($wait ?? INF, self::ENDLESS_WAIT);
+        // Finite, because a wait for this thread's own lease does end, and is no deadlock.
+        $wait = min($wait ?? INF, Limits::LONGEST_SECONDS);
         $lock = $this->confirm();
         $this->attached = null;
         if (!Acquisition::run($this->source, $lock ??= $this->newLock(), $shared, $wait)) {
@@ -82,8 +85,18 @@ final class LeasedHold implements Hold
             $key->reduceLifetime($ttl - $age);
             return true;
         }
-        $key->reduceLifetime($ttl);
-        return $this->confirm()?->extend($ttl) ?? false;
+        $lease = $this->source->storableLease($ttl > self::SHORTEST_LEASE ? $ttl : self::SHORTEST_LEASE);
+        $key->reduceLifetime($ttl > 0 ? min($ttl, $lease) : 0.0);
+        $lock = $this->confirm();
+        if ($lock === null) {
+            return false;
+        }
+        $isExtended = !$key->isExpired() && $lock->extend($lease);
+        if ($key->isExpired()) {
+            $this->release();
+            throw new LockExpiredException("The TTL of the \"$key\" lock ran out before it was stored.");
+        }
+        return $isExtended;
     }
 
     public function release(): void
