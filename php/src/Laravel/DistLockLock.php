@@ -6,6 +6,7 @@ namespace DistLock\Laravel;
 
 use DistLock\Lock;
 use DistLock\LostException;
+use DistLock\Support\Limits;
 use DistLock\Support\LockSource;
 use DistLock\TimeoutException;
 use DistLock\UnsupportedException;
@@ -20,13 +21,24 @@ use Illuminate\Contracts\Cache\LockTimeoutException;
  */
 final class DistLockLock extends LaravelLock
 {
-    /** The hold of the callback under way. */
-    private ?Lock $running = null;
+    /** A shorter lease could end before its reply comes. It becomes one second, which is Laravel's unit. */
+    private const SHORTEST_LEASE = 0.1;
+
+    /** @var array<string, Lock> The holds of the callbacks under way, by id(). Any object may release one. */
+    private static array $running = [];
 
     private ?float $retryInterval = null;
 
-    public function __construct(private readonly LockSource $source, string $name, float $seconds, ?string $owner)
-    {
+    /** Since its callback began, this object has acquired without one. The callback's end releases that too. */
+    private bool $isTakenAgain = false;
+
+    public function __construct(
+        private readonly LockSource $source,
+        string $name,
+        float $seconds,
+        ?string $owner,
+        private readonly ?string $connectionName = null,
+    ) {
         parent::__construct($name, $seconds, $owner);
     }
 
@@ -42,7 +54,7 @@ final class DistLockLock extends LaravelLock
 
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
-        $wait = max(0.0, (float) $seconds);
+        $wait = min(max(0.0, (float) $seconds), Limits::LONGEST_SECONDS);
         $timedOut = fn (?TimeoutException $cause = null): bool => throw new LockTimeoutException(
             $cause?->getMessage() ?? "Lock [$this->name] was not acquired in $wait s.",
         );
@@ -53,37 +65,56 @@ final class DistLockLock extends LaravelLock
 
     public function release(): bool
     {
-        $lock = $this->running ?? $this->attach();
-        $this->running = null;
-        return $lock?->unlock() ?? false;
+        $running = $this->ownRunning();
+        if ($running !== null) {
+            unset(self::$running[$this->id()]);
+        }
+        return ($running ?? $this->attach())?->unlock() ?? false;
     }
 
     public function forceRelease(): void
     {
-        ($this->running ?? $this->newLock())->forceUnlock();
-        $this->running = null;
+        $running = $this->running();
+        // Without leases nobody else can hold it too, and no hold can be broken from outside.
+        $running !== null && !$this->source->hasLeases() ? $running->unlock() : $this->newLock()->forceUnlock();
+        unset(self::$running[$this->id()]);
     }
 
     public function refresh(mixed $seconds = null): bool
     {
-        $seconds = (float) ($seconds ?? $this->seconds);
-        return $this->running !== null
-            ? $this->running->extend($seconds > 0 ? $seconds : null)
-            : $this->attach()?->extend($seconds > 0 ? $seconds : INF) ?? false;
+        $lease = $this->lease((float) ($seconds ?? $this->seconds));
+        return $this->ownRunning()?->extend($lease) ?? $this->attach()?->extend($lease ?? INF) ?? false;
+    }
+
+    public function isOwnedBy(mixed $owner): bool
+    {
+        return $this->getCurrentOwner() === (is_string($owner) ? Limits::token($owner) : $owner);
+    }
+
+    public function isOwnedByCurrentProcess(): bool
+    {
+        return $this->isOwnedBy($this->owner);
+    }
+
+    /** The Redis connection whose server has the lock; null if the store has a URL of its own. */
+    public function getConnectionName(): ?string
+    {
+        return $this->connectionName;
     }
 
     /** Matters only where no wake-up comes. */
     public function betweenBlockedAttemptsSleepFor(mixed $milliseconds): static
     {
-        $this->retryInterval = max(1, $milliseconds) / 1000;
+        $this->retryInterval = min(max(1, (float) $milliseconds) / 1000, Limits::LONGEST_SECONDS);
         return $this;
     }
 
     /** Null if free; empty if the holder left no token. */
     protected function getCurrentOwner(): ?string
     {
-        if ($this->running?->isHeld()) {
-            return $this->owner;
+        $running = $this->running();
+        if ($running?->isHeld()) {
+            return $running->token();
         }
         $holder = $this->newLock()->holder();
         return $holder === null ? null : $holder->token ?? '';
@@ -97,22 +128,24 @@ final class DistLockLock extends LaravelLock
                 . ' table. On this backend, give get() or block() a callback.',
             );
         }
-        $lock = $this->newLock(ttl: $this->seconds > 0 ? $this->seconds : INF, token: $this->owner);
+        $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? INF, token: $this->token());
         if (!($wait === null ? $lock->tryLock() : $lock->lock($wait))) {
             return false;
         }
         $lock->detach();
+        $this->isTakenAgain = true;
         return true;
     }
 
     private function run(callable $callback, float $wait, \Closure $ifBusy): mixed
     {
-        $lock = $this->newLock(ttl: $this->seconds > 0 ? $this->seconds : null, renew: true, token: $this->owner);
+        $lock = $this->newLock(ttl: $this->lease($this->seconds), renew: true, token: $this->token());
+        $id = $this->id();
         $began = $ended = false;
         try {
-            return $lock->synchronized(function (Lock $held) use ($callback, &$began, &$ended): mixed {
-                $began = true;
-                $this->running = $held;
+            return $lock->synchronized(function (Lock $held) use ($callback, $id, &$began, &$ended): mixed {
+                [$began, $this->isTakenAgain] = [true, false];
+                self::$running[$id] = $held;
                 $result = $callback();
                 $ended = true;
                 return $result;
@@ -121,21 +154,52 @@ final class DistLockLock extends LaravelLock
             return $began ? throw $timeout : $ifBusy($timeout);
         } catch (LostException $loss) {
             // A callback may release its own lock early.
-            return $ended && $this->running !== $lock ? $loss->getResult() : throw $loss;
+            return $ended && (self::$running[$id] ?? null) !== $lock ? $loss->getResult() : throw $loss;
         } finally {
-            if ($this->running === $lock) {
-                $this->running = null;
+            if ((self::$running[$id] ?? null) === $lock) {
+                unset(self::$running[$id]);
+            } elseif ($began && $this->isTakenAgain) {
+                $this->release();
             }
         }
     }
 
+    /** The hold of a callback under way in this process, whoever owns it. A forked child has none. */
+    private function running(): ?Lock
+    {
+        $lock = self::$running[$this->id()] ?? null;
+        return $lock?->holdCount() > 0 ? $lock : null;
+    }
+
+    private function ownRunning(): ?Lock
+    {
+        $lock = $this->running();
+        return $lock?->token() === $this->token() ? $lock : null;
+    }
+
+    private function id(): string
+    {
+        return $this->source->id() . $this->name;
+    }
+
+    private function token(): string
+    {
+        return Limits::token($this->owner);
+    }
+
+    /** Null where Laravel sets no expiry. */
+    private function lease(float $seconds): ?float
+    {
+        return $seconds > 0 ? $this->source->storableLease($seconds < self::SHORTEST_LEASE ? 1.0 : $seconds) : null;
+    }
+
     private function attach(): ?Lock
     {
-        if ($this->owner === '' || !$this->source->hasLeases()) {
+        if (!$this->source->hasLeases()) {
             return null;
         }
         $lock = $this->newLock();
-        return $lock->resume($this->owner, keepToken: true) ? $lock : null;
+        return $lock->resume($this->token(), keepToken: true) ? $lock : null;
     }
 
     private function newLock(mixed ...$options): Lock

@@ -20,8 +20,10 @@ final class DistLockServiceProvider extends ServiceProvider
         }
         $this->callAfterResolving('cache', function (CacheManager $cache): void {
             // Laravel binds this closure to the manager, so it cannot be static.
-            $cache->extend('distlock', fn (Container $app, array $store): Repository => $cache->repository(
-                StoreFactory::create($app->make('config'), $cache, $store),
+            $cache->extend('distlock', fn (Container $app, array $store): Repository => StoreFactory::create(
+                $app->make('config'),
+                $cache,
+                $store,
             ));
         });
     }

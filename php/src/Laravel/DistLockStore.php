@@ -6,17 +6,24 @@ namespace DistLock\Laravel;
 
 use DistLock\Support\LockSource;
 use Illuminate\Contracts\Cache\LockProvider;
+use Illuminate\Contracts\Cache\Repository;
 use Illuminate\Contracts\Cache\Store;
 
 /** A cache store whose locks are distlock's. Cached values stay in the store that it wraps. */
 class DistLockStore implements Store, LockProvider
 {
-    /** @param ?string $lockPrefix replaces the prefixes of the connection and of the wrapped store */
+    use ForwardsValues;
+
+    /**
+     * @param ?string $lockPrefix replaces the prefixes of the connection and of the wrapped store
+     * @param ?Repository $repository that of the wrapped store
+     */
     final public function __construct(
         protected Store $values,
         private readonly LockSource $source,
         private readonly ?string $lockPrefix = null,
         private readonly string $connectionPrefix = '',
+        private readonly ?Repository $repository = null,
     ) {
     }
 
@@ -31,84 +38,22 @@ class DistLockStore implements Store, LockProvider
         return $this->lock($name, 0, $owner);
     }
 
-    public function get(mixed $key): mixed
-    {
-        return $this->values->get($key);
-    }
-
-    /**
-     * @param list<string> $keys
-     * @return array<string, mixed>
-     */
-    public function many(array $keys): array
-    {
-        return $this->values->many($keys);
-    }
-
-    public function put(mixed $key, mixed $value, mixed $seconds): mixed
-    {
-        return $this->values->put($key, $value, $seconds);
-    }
-
-    /** @param array<string, mixed> $values */
-    public function putMany(array $values, mixed $seconds): mixed
-    {
-        return $this->values->putMany($values, $seconds);
-    }
-
-    /** Laravel adds atomically only where it finds this method. */
+    /** Laravel adds atomically only where it finds this method. Elsewhere its repository reads, then writes. */
     public function add(mixed $key, mixed $value, mixed $seconds): mixed
     {
-        return method_exists($this->values, 'add')
-            ? $this->values->add($key, $value, $seconds)
-            : $this->get($key) === null && $this->put($key, $value, $seconds);
-    }
-
-    public function increment(mixed $key, mixed $value = 1): mixed
-    {
-        return $this->values->increment($key, $value);
-    }
-
-    public function decrement(mixed $key, mixed $value = 1): mixed
-    {
-        return $this->values->decrement($key, $value);
-    }
-
-    public function forever(mixed $key, mixed $value): mixed
-    {
-        return $this->values->forever($key, $value);
-    }
-
-    /** Part of the contract from Laravel 13. */
-    public function touch(mixed $key, mixed $seconds): bool
-    {
-        return $this->values->touch($key, $seconds);
-    }
-
-    public function forget(mixed $key): mixed
-    {
-        return $this->values->forget($key);
-    }
-
-    public function flush(): mixed
-    {
-        return $this->values->flush();
-    }
-
-    public function getPrefix(): string
-    {
-        return (string) $this->values->getPrefix();
+        if (method_exists($this->values, 'add')) {
+            return $this->values->add($key, $value, $seconds);
+        }
+        return $this->repository?->add($key, $value, $seconds)
+            ?? ($this->get($key) === null && $this->put($key, $value, $seconds));
     }
 
     /** @param list<mixed> $arguments */
     public function __call(string $method, array $arguments): mixed
     {
-        return $this->values->$method(...$arguments);
-    }
-
-    /** Laravel's sessions clone a store and then change its connection. */
-    public function __clone()
-    {
-        $this->values = clone $this->values;
+        // The wrapped store would flush locks of its own, and report success.
+        return strcasecmp($method, 'flushLocks') === 0
+            ? throw new \BadMethodCallException('This cache store does not support flushing locks.')
+            : $this->values->$method(...$arguments);
     }
 }

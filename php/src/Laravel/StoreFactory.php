@@ -7,6 +7,8 @@ namespace DistLock\Laravel;
 use DistLock\Support\LockSource;
 use Illuminate\Cache\CacheManager;
 use Illuminate\Cache\RedisStore;
+use Illuminate\Cache\Repository;
+use Illuminate\Contracts\Cache\Store;
 use Illuminate\Contracts\Config\Repository as Config;
 
 /**
@@ -21,21 +23,42 @@ final class StoreFactory
         Config $config,
         CacheManager $cache,
         #[\SensitiveParameter] array $settings,
-    ): DistLockStore {
+    ): Repository {
         // Laravel 11 and later put the store's own name under "store", so that name is taken.
         $name = $settings['cache'] ?? 'redis';
-        $wrapped = $config->get("cache.stores.$name");
-        if (($wrapped['driver'] ?? null) === 'distlock') {
+        if ($config->get("cache.stores.$name.driver") === 'distlock') {
             throw new \InvalidArgumentException("A distlock store cannot wrap [$name], which is a distlock store.");
         }
-        $values = $cache->store($name)->getStore();
-        $redis = $values instanceof RedisStore
-            ? new RedisSettings($config->get('database.redis'), $wrapped, $values)
-            : null;
-        $url = ($settings['url'] ?? null) ?: $redis?->url()
-            ?? throw new \InvalidArgumentException("A distlock store needs a \"url\", since [$name] is not on Redis.");
-        $source = new LockSource($url, isset($settings['table']) ? ['table' => $settings['table']] : []);
+        $wrapped = $cache->store($name);
+        $store = self::wrap($wrapped, $name, $config, $settings);
+        // A copy has all that Laravel keeps beside a store: its name, its events and its default TTL.
+        $repository = clone $wrapped;
+        $hasEvents = $settings['events'] ?? true;
+        (function () use ($store, $hasEvents): void {
+            $this->store = $store;
+            $this->events = $hasEvents ? $this->events : null;
+        })->call($repository);
+        return $repository;
+    }
+
+    /** @param array<string, mixed> $settings */
+    private static function wrap(
+        Repository $wrapped,
+        string $name,
+        Config $config,
+        #[\SensitiveParameter] array $settings,
+    ): Store {
+        $values = $wrapped->getStore();
+        $prefix = $settings['prefix'] ?? null;
+        $options = isset($settings['table']) ? ['table' => $settings['table']] : [];
+        $source = empty($settings['url']) ? null : new LockSource($settings['url'], $options);
+        if ($values instanceof RedisStore && ($source !== null || $options === [])) {
+            return new RedisDistLockStore($values, new RedisSettings($config->get('database.redis')), $source, $prefix);
+        }
+        $source ??= throw new \InvalidArgumentException(
+            'A distlock store needs a "url", since ' . ($options ? 'it has a "table".' : "[$name] is not on Redis."),
+        );
         $class = method_exists($values, 'tags') ? TaggableDistLockStore::class : DistLockStore::class;
-        return new $class($values, $source, $settings['prefix'] ?? null, $redis?->prefix() ?? '');
+        return new $class($values, $source, $prefix, repository: $wrapped);
     }
 }

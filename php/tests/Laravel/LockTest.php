@@ -78,7 +78,8 @@ final class LockTest extends TestCase
         $this->assertTrue($peer->run($dispatch));
         $peer->finish();
         $this->assertFalse((new UniqueLock(self::cache()))->acquire($job));
-        $this->assertSame(-1, self::redis()->call('TTL', LaravelApp::PREFIX . "laravel_unique_job:stdClass$this->key"));
+        [$key] = self::redis()->call('KEYS', LaravelApp::PREFIX . "laravel_unique_job:*$this->key");
+        $this->assertSame(-1, self::redis()->call('TTL', $key));
     }
 
     public function testTimedLockExpiresAndCanBeRefreshed(): void

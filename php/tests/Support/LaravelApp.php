@@ -25,7 +25,8 @@ final class LaravelApp
         $config = new Repository([
             'cache' => [
                 'default' => 'distlock',
-                'prefix' => 'shop_cache',
+                // Laravel 11 stopped adding the colon.
+                'prefix' => (int) Application::VERSION < 11 ? 'shop_cache' : 'shop_cache:',
                 'stores' => [
                     'array' => ['driver' => 'array'],
                     'redis' => ['driver' => 'redis', 'connection' => 'cache', 'lock_connection' => 'default'],
@@ -39,6 +40,7 @@ final class LaravelApp
             ]],
         ]);
         $config->set($changes);
+        require_once 'Predis/autoload.php';
         $app = new Application();
         $app->instance('config', $config);
         $package = json_decode(file_get_contents(__DIR__ . '/../../composer.json'), true);
