@@ -145,6 +145,14 @@ final class LockTest extends TestCase
         $this->assertSame(2, self::countRequests($cycle));
     }
 
+    public function testLockWithoutCallbackTakesFourRequests(): void
+    {
+        $lock = self::cache()->lock($this->key, 60);
+        $cycle = fn () => $this->assertTrue($lock->get() && $lock->release());
+        $cycle();
+        $this->assertSame(4, self::countRequests($cycle));
+    }
+
     public function testOutageIsNotBusy(): void
     {
         $lock = LaravelApp::create(Port::reserve())['cache']->lock($this->key);

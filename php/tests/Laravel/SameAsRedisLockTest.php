@@ -14,7 +14,11 @@ use Illuminate\Console\Command;
 use Illuminate\Console\Scheduling\CacheEventMutex;
 use Illuminate\Console\Scheduling\CacheSchedulingMutex;
 use Illuminate\Console\Scheduling\Event;
+use Illuminate\Container\Container;
+use Illuminate\Http\Request;
 use Illuminate\Queue\Middleware\WithoutOverlapping;
+use Illuminate\Session\Middleware\StartSession;
+use Illuminate\Session\SessionServiceProvider;
 
 /** Each case runs on Laravel's own Redis store and on ours, and must give the same results. */
 final class SameAsRedisLockTest extends TestCase
@@ -156,6 +160,22 @@ final class SameAsRedisLockTest extends TestCase
                 $results[] = $manager->memo()->lock($name)->get(fn () => $cache->lock($name)->get());
             }
             return $results;
+        });
+    }
+
+    public function testRouteBlocksItsSession(): void
+    {
+        $this->assertAlike(function (Repository $cache) {
+            $app = Container::getInstance();
+            $app['config']['session'] = [
+                'driver' => 'array', 'lifetime' => 5, 'cookie' => 'id', 'encrypt' => false, 'lottery' => [0, 1],
+                'expire_on_close' => false, 'path' => '/', 'domain' => null,
+            ];
+            $app->register(SessionServiceProvider::class);
+            $isFree = fn () => $cache->lock('session:' . $app['session']->getId())->get(fn () => true);
+            $app['router']->get('/', fn () => json_encode($isFree()))->middleware(StartSession::class)->block(60, 1);
+            $this->assertSame('false', $app['router']->dispatch(Request::create('/'))->getContent());
+            return $isFree();
         });
     }
 

@@ -213,6 +213,16 @@ final class StoreTest extends TestCase
         $this->assertSame(1, self::countRequests($lock->release(...)));
     }
 
+    public function testCycleTakesFourRequestsOrFiveWithAnotherTtl(): void
+    {
+        foreach ([300 => 4, 60 => 5] as $ttl => $requests) {
+            $lock = self::factory('redis')->createLock($this->key, $ttl);
+            $cycle = fn () => $lock->acquire() && $lock->release();
+            // The first loads the scripts, and a stalled one refreshes once more.
+            $this->assertSame($requests, min(array_map(fn () => self::countRequests($cycle), range(1, 5))));
+        }
+    }
+
     public function testOutageIsNoConflict(): void
     {
         $lock = (new LockFactory(new DistLockStore('redis://127.0.0.1:' . Port::reserve())))->createLock($this->key);
