@@ -23,12 +23,14 @@ final class RedisDistLockStore extends RedisStore
      * @internal
      * @param ?LockSource $source null for the server of the wrapped store's lock connection
      * @param ?string $lockPrefix replaces the prefixes of the connection and of the wrapped store
+     * @param array<string, mixed> $options for the locks on a lock connection
      */
     public function __construct(
         private RedisStore $values,
         private readonly RedisSettings $settings,
         private readonly ?LockSource $source,
         private readonly ?string $lockPrefix,
+        private readonly array $options = [],
     ) {
         // For a method of a later Laravel that is not passed on here.
         foreach (array_intersect_key(get_object_vars($values), get_class_vars(RedisStore::class)) as $name => $value) {
@@ -119,6 +121,7 @@ final class RedisDistLockStore extends RedisStore
 
     private function sourceFor(string $connection): LockSource
     {
-        return $this->source ?? $this->sources[$connection] ??= new LockSource($this->settings->url($connection));
+        return $this->source
+            ?? $this->sources[$connection] ??= new LockSource($this->settings->url($connection), $this->options);
     }
 }

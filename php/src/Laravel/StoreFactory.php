@@ -51,14 +51,27 @@ final class StoreFactory
         $values = $wrapped->getStore();
         $prefix = $settings['prefix'] ?? null;
         $options = isset($settings['table']) ? ['table' => $settings['table']] : [];
-        $source = empty($settings['url']) ? null : new LockSource($settings['url'], $options);
+        $limits = ['maxWaiters' => self::maxWaiters($settings['max_waiters'] ?? null)];
+        $source = empty($settings['url']) ? null : new LockSource($settings['url'], $options + $limits);
         if ($values instanceof RedisStore && ($source !== null || $options === [])) {
-            return new RedisDistLockStore($values, new RedisSettings($config->get('database.redis')), $source, $prefix);
+            $redis = new RedisSettings($config->get('database.redis'));
+            return new RedisDistLockStore($values, $redis, $source, $prefix, $limits);
         }
         $source ??= throw new \InvalidArgumentException(
             'A distlock store needs a "url", since ' . ($options ? 'it has a "table".' : "[$name] is not on Redis."),
         );
         $class = method_exists($values, 'tags') ? TaggableDistLockStore::class : DistLockStore::class;
         return new $class($values, $source, $prefix, repository: $wrapped);
+    }
+
+    /** env() gives a string, which is empty for a variable with no value. */
+    private static function maxWaiters(mixed $setting): ?int
+    {
+        if ($setting === null || $setting === '') {
+            return null;
+        }
+        $rules = ['options' => ['min_range' => 0], 'flags' => FILTER_NULL_ON_FAILURE];
+        return filter_var($setting, FILTER_VALIDATE_INT, $rules)
+            ?? throw new \InvalidArgumentException('The "max_waiters" of a distlock store must be 0 or more.');
     }
 }

@@ -153,6 +153,17 @@ final class LockTest extends TestCase
         $this->assertSame(4, self::countRequests($cycle));
     }
 
+    public function testMaxWaitersEndsABlockAtOnce(): void
+    {
+        foreach ([[], ['cache' => 'array', 'url' => self::redis()->url()]] as $store) {
+            $changes = ['cache.stores.distlock' => ['driver' => 'distlock', 'max_waiters' => '0'] + $store];
+            $cache = LaravelApp::create(self::redis()->port, $changes)['cache.store'];
+            $block = fn () => $cache->lock($this->key)->block(Clock::patience(), $this->fail(...));
+            $failure = $cache->lock($this->key)->get(fn () => $this->assertThrows(LockTimeoutException::class, $block));
+            $this->assertStringContainsString('allows only 0 to wait', $failure->getMessage());
+        }
+    }
+
     public function testOutageIsNotBusy(): void
     {
         $lock = LaravelApp::create(Port::reserve())['cache']->lock($this->key);

@@ -223,6 +223,16 @@ final class StoreTest extends TestCase
         }
     }
 
+    public function testMaxWaitersEndsABlockingAcquireAtOnce(): void
+    {
+        $factory = self::factory('redis', wait: Clock::patience(), maxWaiters: 0);
+        [$holder, $late] = [$factory->createLock($this->key), $factory->createLock($this->key)];
+        $this->assertTrue($holder->acquire(true));
+        $shed = \DistLock\stats()['backends']['redis']['shed'];
+        $this->assertThrows(LockConflictedException::class, fn () => $late->acquire(true));
+        $this->assertSame($shed + 1, \DistLock\stats()['backends']['redis']['shed']);
+    }
+
     public function testOutageIsNoConflict(): void
     {
         $lock = (new LockFactory(new DistLockStore('redis://127.0.0.1:' . Port::reserve())))->createLock($this->key);
