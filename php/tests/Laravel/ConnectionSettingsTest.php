@@ -105,8 +105,13 @@ final class ConnectionSettingsTest extends TestCase
         $this->assertExclusion(self::cache('phpredis', $server + ['context' => ['stream' => $unnamed]]));
         $this->assertExclusion(self::cache('phpredis', $server + ['context' => ['stream' => $named]]));
         $this->assertExclusion(self::cache('predis', $server + ['scheme' => 'tls', 'ssl' => $named]));
-        $versioned = ['host' => 'tlsv1.2://127.0.0.1', 'port' => $port, 'context' => ['stream' => $unnamed]];
-        $this->assertExclusion(self::cache('phpredis', $versioned));
+        $unverified = ['verify_peer' => false, 'allow_self_signed' => true, 'cafile' => null] + $unnamed;
+        foreach (['tlsv1.2' => $unnamed, 'tlsv1.3' => $unnamed, 'ssl' => $unverified] as $scheme => $options) {
+            $settings = ['host' => "$scheme://127.0.0.1", 'port' => $port, 'context' => ['stream' => $options]];
+            $this->assertExclusion(self::cache('phpredis', $settings));
+        }
+        $anyTls = $named + ['crypto_type' => STREAM_CRYPTO_METHOD_TLS_CLIENT];
+        $this->assertExclusion(self::cache('predis', $server + ['scheme' => 'rediss', 'ssl' => $anyTls]));
 
         $wrongName = self::cache('phpredis', $server + ['context' => ['stream' => $ssl + ['peer_name' => 'other']]]);
         $this->assertThrows(BackendException::class, $wrongName->lock($this->key)->get(...));

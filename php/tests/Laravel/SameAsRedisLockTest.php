@@ -169,7 +169,7 @@ final class SameAsRedisLockTest extends TestCase
             $app = Container::getInstance();
             $app['config']['session'] = [
                 'driver' => 'array', 'lifetime' => 5, 'cookie' => 'id', 'encrypt' => false, 'lottery' => [0, 1],
-                'expire_on_close' => false, 'path' => '/', 'domain' => null,
+                'expire_on_close' => false, 'path' => '/', 'domain' => null, 'secure' => false,
             ];
             $app->register(SessionServiceProvider::class);
             $isFree = fn () => $cache->lock('session:' . $app['session']->getId())->get(fn () => true);
