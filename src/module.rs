@@ -7,7 +7,7 @@ use ext_php_rs::prelude::*;
 use ext_php_rs::zend::ModuleEntry;
 
 use crate::host::Host;
-use crate::zend::{fiber, flow, info, ini, origin};
+use crate::zend::{directory, fiber, flow, info, ini, origin};
 use crate::{activity, constructors, exceptions, listener, lock, multi_lock, settings, stats};
 
 const SUCCESS: i32 = 0;
@@ -30,6 +30,9 @@ extern "C" fn start(_type: i32, module_number: i32) -> i32 {
     ini::register(&settings::ALL, module_number);
     settings::warn_of_unknown_names();
     url::read_php_settings_with(ini::path_in);
+    if ext_php_rs::PHP_ZTS {
+        distlock_core::working_directory::read_with(directory::of_this_thread);
+    }
     fiber::observe();
     register_classes().map_or(FAILURE, |()| SUCCESS)
 }

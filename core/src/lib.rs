@@ -10,6 +10,7 @@ pub mod key;
 pub mod net;
 pub mod sys;
 pub mod token;
+pub mod working_directory;
 
 pub use error::{Error, Result};
 

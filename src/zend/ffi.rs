@@ -29,6 +29,7 @@ unsafe extern "C" {
     pub static spl_ce_RuntimeException: *const zend_class_entry;
 
     pub fn php_log_err_with_severity(message: *const c_char, severity: c_int);
+    pub fn virtual_getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
     pub fn zend_add_attribute(
         attributes: *mut *mut HashTable,
         name: *mut zend_string,

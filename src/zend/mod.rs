@@ -7,6 +7,7 @@ mod argument;
 mod call;
 mod callable;
 mod class;
+pub mod directory;
 mod ffi;
 pub mod fiber;
 pub mod flow;

@@ -14,6 +14,7 @@ use super::writer::Writer;
 use crate::backend::local::directory::Directory;
 use crate::clock::Instant;
 use crate::error::{Error, Result};
+use crate::working_directory;
 
 /// How often a thread that takes locks looks whether the file is still there, or can now be made.
 const RECHECK: Duration = Duration::from_secs(1);
@@ -40,7 +41,7 @@ impl Publisher {
     /// Does no I/O.
     pub fn of(path: &[u8]) -> Result<Rc<Self>> {
         if !path.starts_with(b"/") {
-            let absolute = std::path::absolute(OsStr::from_bytes(path))
+            let absolute = working_directory::absolute(OsStr::from_bytes(path))
                 .map_err(|cause| Error::invalid("path", format!("must name a directory: {cause}")))?;
             return Self::of(absolute.as_os_str().as_bytes());
         }

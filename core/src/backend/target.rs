@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Backend;
 use crate::error::{Error, Result};
 use crate::net::url;
+use crate::working_directory;
 
 /// Where locks live, as the caller wrote it. It may hold a password, so it has no `Debug`.
 #[derive(Clone, PartialEq, Eq)]
@@ -74,7 +75,7 @@ impl Target<&[u8]> {
     pub fn made_absolute(&self) -> Result<Option<Target<Vec<u8>>>> {
         match self {
             Self::File(path) | Self::Memory(path) if !path.starts_with(b"/") => {
-                let absolute = std::path::absolute(OsStr::from_bytes(path))
+                let absolute = working_directory::absolute(OsStr::from_bytes(path))
                     .map_err(|cause| Error::invalid("path", format!("must name a directory: {cause}")))?;
                 Ok(Some(self.map(|_| absolute.as_os_str().as_bytes().to_vec())))
             }

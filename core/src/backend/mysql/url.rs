@@ -25,7 +25,7 @@ fn fill_in_address(url: &mut ServerUrl) -> Parsed<()> {
     if !url.is_dsn {
         return Ok(());
     }
-    let socket = url.take_path(&["unix_socket"]);
+    let socket = url.take_path_as_written(&["unix_socket"]);
     if url.peek(&["host"]).is_none_or(|(_, host)| host.is_empty() || host.eq_ignore_ascii_case("localhost")) {
         url.ignore(&["host"]);
         let socket = socket.or_else(|| php_path("pdo_mysql.default_socket"));

@@ -130,7 +130,7 @@ fn take_layout(url: &mut ServerUrl, scheme_suffix: &str) -> Parsed<Layout> {
 
 /// In Predis and Laravel, options override the parts of the URL.
 fn take_location(url: &mut ServerUrl) -> Parsed<()> {
-    if let Some(socket) = url.take_path(&["path"]) {
+    if let Some(socket) = url.take_path_as_written(&["path"]) {
         url.addresses = vec![Address::Unix(socket)];
     } else if let Some(host) = url.take_given(&["host"]) {
         let port = if let [Address::Tcp { port, .. }] = url.addresses[..] { port } else { REDIS_PORT };

@@ -66,7 +66,9 @@ fn take_trust(url: &mut ServerUrl, tls: &mut Tls) -> Parsed<bool> {
         &["sslcrldir", "ssl-crlpath", "ssl_crlpath"],
         "put the lists in one file, and name it with sslcrl",
     )?;
-    let ca = url.take_path(&["sslrootcert", "ssl-ca", "ssl_ca", "sslca"]);
+    let ca_names = ["sslrootcert", "ssl-ca", "ssl_ca", "sslca"];
+    let is_keyword = url.peek(&ca_names).is_some_and(|(_, ca)| ca == "system");
+    let ca = if is_keyword { url.take_path_as_written(&ca_names) } else { url.take_path(&ca_names) };
     let directory = url.take_path(&["ssl-capath", "ssl_capath"]);
     let verifies = url.take_flag(&["ssl-verify-server-cert", "ssl_verify_server_cert"])?;
     tls.crl = url.take_path(&["sslcrl", "ssl-crl", "ssl_crl"]);

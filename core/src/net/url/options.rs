@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::{Parsed, ServerUrl};
 use crate::error::quoted;
 use crate::net::Password;
+use crate::working_directory;
 
 /// Where phpredis and Laravel have the options of PHP's `ssl` context.
 const SSL_CONTEXTS: [&str; 3] = ["stream[", "context[stream][", "context[ssl]["];
@@ -66,7 +67,13 @@ impl ServerUrl {
         self.take(names).filter(|value| !value.is_empty())
     }
 
+    /// A file is read later, and perhaps on another thread, so its path is made absolute now.
     pub fn take_path(&mut self, names: &[&str]) -> Option<PathBuf> {
+        self.take_path_as_written(names).map(|path| working_directory::absolute(&path).unwrap_or(path))
+    }
+
+    /// For a socket, whose path is limited to about 100 bytes. PHP's own clients leave it relative too.
+    pub fn take_path_as_written(&mut self, names: &[&str]) -> Option<PathBuf> {
         self.take_bytes(names).map(|path| OsStr::from_bytes(&path).into())
     }
 
@@ -91,7 +98,7 @@ impl ServerUrl {
 
     /// The file that `option` names, or else the password that was `given` in the URL.
     pub fn take_password(&mut self, option: &str, given: Option<Vec<u8>>) -> Parsed<Option<Password>> {
-        match (self.take_parsed(&[option], "a path", |path| std::path::absolute(path).ok())?, given) {
+        match (self.take_parsed(&[option], "a path", |path| working_directory::absolute(path).ok())?, given) {
             (Some(_), Some(_)) => Err(format!("has both a password and the option \"{option}\"")),
             (file, given) => Ok(file.map(Password::File).or(given.map(Password::Given))),
         }
