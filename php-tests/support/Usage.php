@@ -19,6 +19,13 @@ final class Usage
         return count(glob("/proc/$pid/task/*"));
     }
 
+    /** @return list<string> */
+    public static function threadNames(int|string $pid = 'self'): array
+    {
+        $name = fn (string $file) => rtrim((string) @file_get_contents($file));
+        return array_map($name, glob("/proc/$pid/task/*/comm"));
+    }
+
     /** @return list<string> what each open descriptor points to */
     public static function descriptors(int|string $pid = 'self'): array
     {

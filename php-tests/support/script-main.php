@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Testing;
 
-// Runs a PortableClosure as a whole script: from the argument in the CLI, from the request body in FPM.
+// Runs a PortableClosure as a whole script: from the request body in FPM, and otherwise from the argument.
 
 require __DIR__ . '/bootstrap.php';
 
-unserialize(PHP_SAPI === 'cli' ? base64_decode($argv[1]) : file_get_contents('php://input'))();
+unserialize(PHP_SAPI === 'fpm-fcgi' ? file_get_contents('php://input') : base64_decode($argv[1]))();

@@ -54,15 +54,20 @@ run_selection() {
     stage_phpt
 }
 
-# The runner stays on the usual PHP, which has the drivers to start servers. The tests get this one.
+# run_on_php LABEL PHP
 run_on_php() (
-    local label=$1 php=$2 home
+    local label=$1 php=$2
     if ! $cargo; then
         echo "$label: everything, since DISTLOCK_EXTENSION is built for another PHP" >>"$scratch/left-out"
         return
     fi
     unset DISTLOCK_EXTENSION
-    build_for "$php" || return
+    build_for "$php" && run_with_php "$label" "$php"
+)
+
+# The runner stays on the usual PHP, which has the drivers to start servers. The tests get this one.
+run_with_php() (
+    local label=$1 php=$2 home
     home=$(mktemp -d "$scratch/php.XXXXXX")
     chmod 755 "$home"
     php -r 'printf("include_path=\"%s\"\n", get_include_path());' >"$home/libraries.ini"
