@@ -43,3 +43,24 @@ impl Promises {
         self.0.get().lock().remove(hold);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn only_the_owner_shortens_a_lease() {
+        crate::clock::fake::start();
+        let seconds = |count| Lease::Finite(Duration::from_secs(count));
+        let promises = Promises::new();
+        let note = |token: &str, expiry| promises.note((b"key".into(), token.into()), expiry);
+
+        assert_eq!(note("a", Expiry::AtLeast(seconds(600))), seconds(600));
+        assert_eq!(note("a", Expiry::AtLeast(seconds(30))), seconds(600));
+        assert_eq!(note("b", Expiry::AtLeast(seconds(30))), seconds(30));
+        assert_eq!(note("a", Expiry::Exactly(seconds(5))), seconds(5));
+        assert_eq!(note("a", Expiry::AtLeast(seconds(30))), seconds(30));
+    }
+}
