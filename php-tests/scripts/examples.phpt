@@ -1,7 +1,7 @@
 --TEST--
 Every example prints what it should, with no server, with one and with a quorum
 --ENV--
-NEEDS=pcntl
+NEEDS=sqlite pcntl
 --FILE--
 <?php
 

@@ -19,6 +19,7 @@ final class Requirements
         'php-memcached' => 'memcached',
         'ffi' => 'FFI',
         'mbstring' => 'mbstring',
+        'sqlite' => 'pdo_sqlite',
     ];
 
     private const OTHERS = ['fpm', 'root', 'redis7'];

@@ -60,8 +60,9 @@ final class TestPlan
     {
         $copy = "$this->directory/" . ($backend ? substr($name, 0, -strlen('phpt')) . "$backend.phpt" : $name);
         $declared = ['php', ...$requirements->needs, ...Requirements::ofBackend($backend)->needs];
-        $environment = 'DISTLOCK_DECLARED=' . implode(',', $declared) . "\n"
-            . 'PHP_INI_SCAN_DIR=' . getenv('PHP_INI_SCAN_DIR') . ":{$this->iniDirectory($requirements)}\n"
+        $withholding = $this->iniDirectory($requirements);
+        $environment = 'DISTLOCK_DECLARED=' . implode(',', $declared) . "\nDISTLOCK_WITHHOLDING=$withholding\n"
+            . 'PHP_INI_SCAN_DIR=' . getenv('PHP_INI_SCAN_DIR') . ":$withholding\n"
             . ($backend ? "DISTLOCK_BACKEND=$backend\n" : '');
         // run-tests.php overrides some of the ini files' settings, but not the test's own.
         $source = self::prepend($source, 'INI', $requirements->withholdingIni());

@@ -74,7 +74,7 @@ run_with_php() (
     cp "$scratch/ini/lock-directory.ini" "$home/"
     cat >"$home/php" <<TEXT
 #!/bin/sh
-PATH="$home:\$PATH" PHP_INI_SCAN_DIR="$home" exec "$php" "\$@"
+PATH="$home:\$PATH" PHP_INI_SCAN_DIR="$home\${DISTLOCK_WITHHOLDING:+:\$DISTLOCK_WITHHOLDING}" exec "$php" "\$@"
 TEXT
     chmod 755 "$home/php"
     DISTLOCK_SIGNALS=$(php -r 'echo json_encode(get_defined_constants(true)["pcntl"]);') \
