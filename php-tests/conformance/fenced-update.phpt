@@ -1,7 +1,7 @@
 --TEST--
 A SQL UPDATE that checks the fencing token rejects the late write of a paused holder
 --ENV--
-NEEDS=lease fence
+NEEDS=lease fence sqlite
 --FILE--
 <?php
 
