@@ -36,8 +36,11 @@ class MemcachedServer extends Server implements Store
         $this->call("set $key 0 0 " . strlen($value) . "\r\n$value");
     }
 
-    /** Fills a server that runs with -M, until it refuses items whose key and value have this many bytes. */
-    public function fill(int $bytes): void
+    /**
+     * Fills a server that runs with -M, until it refuses items whose key and value have this many bytes.
+     * Their keys are the numbers below the one returned, in 8 hex digits.
+     */
+    public function fill(int $bytes): int
     {
         $value = str_repeat('x', $bytes - 8);
         $add = fn (int $number) => sprintf("add %08x 0 0 %d\r\n%s", $number, strlen($value), $value);
@@ -45,6 +48,7 @@ class MemcachedServer extends Server implements Store
         do {
             $replies = $this->call(implode("\r\n", array_map($add, range($first, ($first += 2000) - 1))));
         } while (!str_contains($replies, 'out of memory'));
+        return $first;
     }
 
     public function wipe(): void

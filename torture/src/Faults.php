@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{MemcachedServer, Proxy, RedisCluster, SentinelGroup, Server};
+use DistLock\Testing\{MemcachedServer, Process, Proxy, RedisCluster, SentinelGroup, Server, Usage};
 
 /**
  * What can go wrong. A fault is a generator: it breaks something, yields the seconds to leave it
@@ -24,14 +24,19 @@ final class Faults
         }
         $lanes = array_map($this->workerFaults(...), array_chunk(range(0, Crew::SIZE - 1), Crew::SIZE / 2));
         $store = $this->rig->backend->stores[0];
-        if ($store instanceof SentinelGroup) {
-            $lanes[] = $this->sentinelFaults($store) + $this->nodeFaults($store->nodes);
-        } elseif ($store instanceof RedisCluster) {
-            $lanes[] = ['resharding' => fn () => $this->reshard($store)] + $this->nodeFaults($store->nodes);
+        $overloads = new Overloads($this->rig);
+        if ($store instanceof SentinelGroup || $store instanceof RedisCluster) {
+            $own = $store instanceof SentinelGroup
+                ? $this->sentinelFaults($store)
+                : ['resharding' => fn () => $this->reshard($store)];
+            $lanes[] = $own + $this->nodeFaults($store->nodes) + $overloads->of($store->nodes, fn () => null);
+        } elseif ($this->rig->backend->name === 'memory') {
+            $lanes[0]['table full'] = $overloads->fillTable(...);
         }
         foreach ($flaw === null ? $this->rig->servers : [] as $index => $server) {
-            $restart = ['server killed' => fn () => $this->restart($server)];
-            $lanes[] = $restart + $this->nodeFaults([$server]) + $this->netFaults($this->rig->backend->proxies[$index]);
+            $proxy = $this->rig->backend->proxies[$index];
+            $lanes[] = ['server killed' => fn () => $this->restart($server)] + $this->nodeFaults([$server])
+                + $this->netFaults($proxy) + $overloads->of([$server], $proxy->cut(...));
         }
         return $lanes;
     }
@@ -57,7 +62,16 @@ final class Faults
             'worker paused' => $on(
                 fn (int $seat, object $it, float $pause) => self::during($pause, $it->freeze(...), $it->thaw(...)),
             ),
+            'out of descriptors' => $on(fn (int $seat, object $it, float $pause) => self::starve($it->pid, $pause)),
         ];
+    }
+
+    /** The process keeps what it has open, and gets no more. */
+    private static function starve(int $pid, float $seconds): \Generator
+    {
+        $limit = fn (int|string $count) => fn () => Process::run(['prlimit', "--pid=$pid", "--nofile=$count:"]);
+        $usual = posix_getrlimit()['soft openfiles'];
+        return self::during($seconds, $limit(count(Usage::descriptors($pid))), $limit($usual));
     }
 
     /**

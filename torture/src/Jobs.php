@@ -130,8 +130,10 @@ final class Jobs
         }
         $this->journal->end($this->hold($lock, 'exclusive'));
         $offer = "$this->directory/offer-" . getmypid();
-        file_put_contents($offer, "{$lock->key()} {$lock->detach(self::LEASE / 2)}");
-        rename($offer, "$this->directory/offer");
+        // With no descriptor to spare, nobody gets the offer and the lease frees the key.
+        if (@file_put_contents($offer, "{$lock->key()} {$lock->detach(self::LEASE / 2)}")) {
+            rename($offer, "$this->directory/offer");
+        }
         return true;
     }
 

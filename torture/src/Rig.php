@@ -4,11 +4,17 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Backend, MysqlServer, PostgresServer, RedisCluster, RedisServer, SentinelGroup, Server};
+use DistLock\Testing\{Backend, Database, MemcachedServer, MysqlDatabase, MysqlServer, PostgresServer};
+use DistLock\Testing\{RedisCluster, RedisServer, SentinelGroup, Server, SqlServer, Store};
 
 /** A backend on servers of its own, set up as its documentation demands. */
 final class Rig
 {
+    /** The workers' SQL account. An administrator is exempt from most limits. */
+    public const USER = 'worker';
+
+    public const MEMCACHED_CONNECTIONS = 128;
+
     /** Each write reaches the kernel before its reply, so a killed server forgets nothing. */
     private const DURABLE = ['appendonly yes', 'appendfsync no'];
 
@@ -21,18 +27,20 @@ final class Rig
     public function __construct(Settings $settings)
     {
         $redis = fn () => new RedisServer($settings->flaw === 'empty-restart' ? [] : self::DURABLE);
-        $own = match ($settings->backend) {
+        $memcached = fn () => new MemcachedServer(['-M', '-m', 2, '-I', '512k', '-c', self::MEMCACHED_CONNECTIONS]);
+        $this->servers = match ($settings->backend) {
             'redis' => [$redis()],
             'redlock' => array_map($redis, range(1, 5)),
+            'memcached' => [$memcached()],
+            'memcached-quorum' => array_map($memcached, range(1, 3)),
             'mysql', 'mysql-table' => [new MysqlServer()],
-            'postgres' => [new PostgresServer()],
-            default => null,
+            'postgres' => [new PostgresServer(['max_locks_per_transaction' => 10])],
+            default => [],
         };
-        $stores = array_map(fn (Server $one) => $one instanceof RedisServer ? $one : $one->database(), $own ?? []);
-        $backend = $own === null
-            ? Backend::start($settings->backend)
-            : new Backend($settings->backend, array_map(fn (object $store) => $store->url(), $stores), $stores);
-        $this->servers = $own ?? array_filter($backend->stores, fn (object $store) => $store instanceof Server);
+        $stores = array_map(fn (Server $one) => $one instanceof SqlServer ? $one->database() : $one, $this->servers);
+        $backend = $stores
+            ? new Backend($settings->backend, array_map(self::url(...), $stores), $stores)
+            : Backend::start($settings->backend);
         $backend = $backend->has('proxy') ? $backend->proxied() : $backend;
         $this->backend = $backend->has('server') ? $backend->withOptions('timeout=0.5') : $backend;
     }
@@ -69,5 +77,15 @@ final class Rig
             }
         }
         return $found;
+    }
+
+    private static function url(Store $store): string
+    {
+        if ($store instanceof Database) {
+            $user = self::USER;
+            $store->pdo()->exec("CREATE USER $user");
+            $store instanceof MysqlDatabase && $store->pdo()->exec("GRANT ALL ON $store->name.* TO $user");
+        }
+        return preg_replace('~//\w+@~', '//' . self::USER . '@', $store->url());
     }
 }

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Torture;
 
 use DistLock\{BackendException, LostException};
-use DistLock\Testing\Backend;
+use DistLock\Testing\{Backend, BackendTable};
 
 /** One PHP process under test. Signals make it fork, die of a fatal error, or stop, wherever it is. */
 final class Worker
@@ -39,6 +39,8 @@ final class Worker
         pcntl_signal(self::STOP, function () use (&$isStopping): void {
             $isStopping = true;
         });
+        // No class can be loaded while the descriptors are used up.
+        class_exists(BackendTable::class);
         echo "ready\n";
         while (!$isStopping) {
             try {
