@@ -4,4 +4,5 @@ declare(strict_types=1);
 
 require __DIR__ . '/bootstrap.php';
 
-unserialize(base64_decode($argv[1]))->run();
+$worker = unserialize(base64_decode($argv[1]));
+PHP_SAPI === 'cli' ? $worker->run() : $worker->serveRequest((int) $argv[2]);

@@ -15,15 +15,22 @@ torture_round() {
     fi
 }
 
-stage_torture() {
-    say "A short round of torture, and three broken locks that it must catch"
-    local group backend flaw
+# torture_every_backend THREADS: or those that --backend names.
+torture_every_backend() {
+    local group backend
     for group in "file redis cluster memcached mysql postgres" "memory redlock sentinel memcached-quorum mysql-table"; do
         for backend in $group; do
-            torture_round 0 ' 0 violations$' --backend "$backend" --seconds 5
+            [[ -z $backends || $backends, == *",$backend,"* ]] || continue
+            torture_round 0 ' 0 violations$' --backend "$backend" --seconds 5 --threads "$1"
         done &
     done
     wait
+}
+
+stage_torture() {
+    say "A short round of torture, and three broken locks that it must catch"
+    local flaw
+    torture_every_backend 0
     # Each ends at its first violation, long before the time is up.
     for flaw in no-owner-check two-of-five empty-restart; do
         torture_round 1 'conflicting holds overlap' --break "$flaw" --seconds 180 &

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Backend, Clock, Php, Process};
+use DistLock\Testing\{Backend, Clock, EmbedHost, Php, Process};
 
 /** The worker processes. It replaces those that a fault ended, and reports any other end. */
 final class Crew
@@ -13,13 +13,17 @@ final class Crew
 
     private const DEATH_BOUND = 15.0;
 
+    /** With --threads, these are embed hosts. */
+    private const HOST_SEATS = [2, 6];
+    private const REQUESTS_PER_THREAD = 5;
+
     /** All that a sound worker prints, beside the fatal error that it is told to have. */
     private const EXPECTED_OUTPUT = '/^(ready|Warning: .*could not release lock .*|)$/';
 
     /** @var list<string> */
     public array $violations = [];
 
-    /** @var array<int, array{number: int, process: Process, doomedAt?: float}> by seat */
+    /** @var array<int, array{number: int, process: Process, requests: int, doomedAt?: float}> by seat */
     private array $seats = [];
 
     private int $hired = 0;
@@ -39,6 +43,11 @@ final class Crew
         return $isReady ? $this->seats[$seat]['process'] : null;
     }
 
+    public function isHost(int $seat): bool
+    {
+        return $this->settings->threads > 0 && in_array($seat, self::HOST_SEATS, true);
+    }
+
     /** Sends a signal that must end the worker. */
     public function doom(int $seat, int $signal): void
     {
@@ -55,6 +64,8 @@ final class Crew
                 $this->hire($seat);
             } elseif ($isDoomed) {
                 $this->insist($seat);
+            } elseif ($this->isHost($seat)) {
+                $this->sendRequests($seat);
             }
         }
     }
@@ -69,7 +80,9 @@ final class Crew
     public function dismiss(float $within): void
     {
         $deadline = Clock::now() + $within;
-        array_map(fn (array $seat) => $seat['process']->signal(Worker::STOP), $this->seats);
+        foreach ($this->seats as $seat => ['process' => $process]) {
+            $this->isHost($seat) ? fclose($process->pipes[0]) : $process->signal(Worker::STOP);
+        }
         foreach ($this->seats as $seat => ['number' => $number, 'process' => $process]) {
             try {
                 $process->wait(max(0, $deadline - Clock::now()));
@@ -101,11 +114,28 @@ final class Crew
     private function hire(int $seat): void
     {
         $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path);
-        $command = Php::command(['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M']);
+        $ini = ['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M'];
         $log = ['file', "{$this->history->path}.$this->hired.log", 'a'];
         $arguments = [dirname(__DIR__) . '/worker.php', base64_encode(serialize($worker))];
-        $process = new Process([...$command, ...$arguments], [1 => $log, 2 => $log]);
-        $this->seats[$seat] = ['number' => $this->hired, 'process' => $process];
+        if ($this->isHost($seat)) {
+            // The ini files at hand are another PHP's.
+            $noIniFiles = ['PHP_INI_SCAN_DIR' => '/dev/null'];
+            $ini += ['extension' => getenv('DISTLOCK_ZTS_EXTENSION'), 'distlock.path' => ini_get('distlock.path')];
+            $host = EmbedHost::command($this->settings->threads, self::REQUESTS_PER_THREAD, $ini);
+            $process = new Process([...$host, ...$arguments], [['pipe', 'r'], $log, $log], $noIniFiles);
+        } else {
+            $process = new Process([...Php::command($ini), ...$arguments], [1 => $log, 2 => $log]);
+        }
+        $this->seats[$seat] = ['number' => $this->hired, 'process' => $process, 'requests' => 0];
+    }
+
+    /** Keeps every thread of a host busy. It prints a NUL after each request. */
+    private function sendRequests(int $seat): void
+    {
+        $wanted = substr_count($this->output($seat), "\0") + $this->settings->threads;
+        while ($this->seats[$seat]['requests'] < $wanted) {
+            @fwrite($this->seats[$seat]['process']->pipes[0], $this->seats[$seat]['requests']++ . "\n");
+        }
     }
 
     private function output(int $seat): string
@@ -117,9 +147,9 @@ final class Crew
     private function examine(int $seat, array $expectedStatuses): void
     {
         ['number' => $number, 'process' => $process] = $this->seats[$seat];
-        $isDoomed = $this->isDoomed($seat);
-        $lines = preg_grep(self::EXPECTED_OUTPUT, explode("\n", $this->output($seat)), PREG_GREP_INVERT);
-        $lines = array_filter($lines, fn (string $line) => !$isDoomed || !str_contains($line, Worker::FATAL_MESSAGE));
+        $mayFail = $this->isDoomed($seat) || $this->isHost($seat);
+        $lines = preg_grep(self::EXPECTED_OUTPUT, preg_split('/[\n\0]/', $this->output($seat)), PREG_GREP_INVERT);
+        $lines = array_filter($lines, fn (string $line) => !$mayFail || !str_contains($line, Worker::FATAL_MESSAGE));
         if ($lines || !in_array($process->wait(), $expectedStatuses, true)) {
             $headline = "worker $number misbehaved, and ended with status {$process->wait()}";
             $this->violations[] = implode("\n  ", [$headline, ...array_slice($lines, 0, 8)]);

@@ -47,8 +47,10 @@ final class Faults
      */
     private function workerFaults(array $seats): array
     {
-        $on = fn (\Closure $fault) => function () use ($seats, $fault): \Generator {
-            $seat = Dice::pick($seats);
+        // A host has no signal handlers, and opens its script for each request.
+        $notHosts = array_filter($seats, fn (int $seat) => !$this->crew->isHost($seat));
+        $on = fn (\Closure $fault, array $among) => function () use ($among, $fault): \Generator {
+            $seat = Dice::pick($among);
             $pause = Dice::between(0.2, 2) * Jobs::LEASE;
             while (!$process = $this->crew->process($seat)) {
                 yield 0.02;
@@ -56,13 +58,17 @@ final class Faults
             yield from $fault($seat, $process, $pause) ?? [];
         };
         return [
-            'worker killed' => $on(fn (int $seat) => $this->crew->doom($seat, SIGKILL)),
-            'fatal error' => $on(fn (int $seat) => $this->crew->doom($seat, Worker::FATAL_ERROR)),
-            'worker forked' => $on(fn (int $seat, object $process) => $process->signal(Worker::FORK)),
+            'worker killed' => $on(fn (int $seat) => $this->crew->doom($seat, SIGKILL), $seats),
+            'fatal error' => $on(fn (int $seat) => $this->crew->doom($seat, Worker::FATAL_ERROR), $notHosts),
+            'worker forked' => $on(fn (int $seat, object $process) => $process->signal(Worker::FORK), $notHosts),
             'worker paused' => $on(
                 fn (int $seat, object $it, float $pause) => self::during($pause, $it->freeze(...), $it->thaw(...)),
+                $seats,
             ),
-            'out of descriptors' => $on(fn (int $seat, object $it, float $pause) => self::starve($it->pid, $pause)),
+            'out of descriptors' => $on(
+                fn (int $seat, object $it, float $pause) => self::starve($it->pid, $pause),
+                $notHosts,
+            ),
         ];
     }
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\{Lock, MultiLock};
+use DistLock\{BackendException, Lock, LostException, MultiLock};
 use DistLock\Testing\Backend;
 
 /** The things that a worker does with locks. Each returns whether it got to hold one. */
@@ -23,11 +23,13 @@ final class Jobs
     /** @var list<Lock> those of the job under way */
     public array $locks = [];
 
+    /** @param \Closure(float): void $pass lets that many seconds of work go by */
     public function __construct(
         private readonly Backend $backend,
         private readonly Journal $journal,
         private readonly string $directory,
         private readonly ?string $flaw,
+        private readonly \Closure $pass,
     ) {
         $this->menu = [
             ...['exclusive', 'exclusive', 'exclusive', 'multiple'],
@@ -37,7 +39,21 @@ final class Jobs
         ];
     }
 
-    public function runAny(): bool
+    public function runWhile(\Closure $goesOn): void
+    {
+        while ($goesOn()) {
+            try {
+                if ($this->runAny()) {
+                    $this->journal->progress();
+                }
+            } catch (BackendException | LostException) {
+                ($this->pass)(0.02);
+            }
+            ($this->pass)(Dice::between(0, 0.001));
+        }
+    }
+
+    private function runAny(): bool
     {
         try {
             return $this->takeOver() || $this->{Dice::pick($this->menu)}();
@@ -129,7 +145,7 @@ final class Jobs
             return false;
         }
         $this->journal->end($this->hold($lock, 'exclusive'));
-        $offer = "$this->directory/offer-" . getmypid();
+        $offer = "$this->directory/offer-" . bin2hex(random_bytes(8));
         // With no descriptor to spare, nobody gets the offer and the lease frees the key.
         if (@file_put_contents($offer, "{$lock->key()} {$lock->detach(self::LEASE / 2)}")) {
             rename($offer, "$this->directory/offer");
@@ -189,10 +205,10 @@ final class Jobs
             default => Dice::between(0, 0.001),
         };
         for (; $seconds > 0.1; $seconds -= 0.1) {
-            usleep(100_000);
+            ($this->pass)(0.1);
             array_map($this->journal->vouch(...), array_keys($holds), $holds);
         }
-        usleep((int) ($seconds * 1e6));
+        ($this->pass)($seconds);
     }
 
     private function finish(Lock $lock, int $hold): bool

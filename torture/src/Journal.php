@@ -23,10 +23,11 @@ final class Journal
     /** @var array<int, true> */
     private array $open = [];
 
-    public function __construct(string $path, private readonly int $worker)
+    /** @param int $firstHold keeps apart the holds of one worker's Fibers or requests */
+    public function __construct(string $path, private readonly int $worker, int $firstHold = 0)
     {
         $this->file = fopen($path, 'ae');
-        $this->lastHold = $worker * History::HOLDS_PER_WORKER;
+        $this->lastHold = $worker * History::HOLDS_PER_WORKER + $firstHold;
     }
 
     public function begin(Lock $lock, string $mode): int

@@ -16,6 +16,7 @@ final class Settings
         public readonly float $seconds,
         public readonly int $seed,
         public readonly ?string $flaw,
+        public readonly int $threads,
     ) {
     }
 
@@ -23,6 +24,7 @@ final class Settings
     public static function fromArguments(array $arguments): self
     {
         $given = ['backend' => null, 'seconds' => '30', 'seed' => (string) random_int(1, 999999), 'break' => null];
+        $given['threads'] = '0';
         while (($argument = array_shift($arguments)) !== null) {
             [$name, $value] = explode('=', ltrim($argument, '-'), 2) + [1 => null];
             if (!str_starts_with($argument, '--') || !array_key_exists($name, $given)) {
@@ -41,11 +43,14 @@ final class Settings
         }
         $seconds = filter_var($given['seconds'], FILTER_VALIDATE_FLOAT, ['options' => ['min_range' => 1]]);
         $seed = filter_var($given['seed'], FILTER_VALIDATE_INT);
+        $range = ['options' => ['min_range' => 0, 'max_range' => 8]];
+        $threads = filter_var($given['threads'], FILTER_VALIDATE_INT, $range);
         return new self(
             $backend,
             $seconds ?: throw new \ValueError('--seconds must be a number, 1 or more'),
             $seed === false ? throw new \ValueError('--seed must be a whole number') : $seed,
             $given['break'],
+            $threads === false ? throw new \ValueError('--threads must be a whole number from 0 to 8') : $threads,
         );
     }
 }

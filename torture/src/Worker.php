@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\{BackendException, LostException};
 use DistLock\Testing\{Backend, BackendTable};
 
 /** One PHP process under test. Signals make it fork, die of a fatal error, or stop, wherever it is. */
@@ -14,6 +13,9 @@ final class Worker
     public const FATAL_ERROR = SIGUSR2;
     public const STOP = SIGTERM;
     public const FATAL_MESSAGE = 'Allowed memory size';
+
+    private const REQUEST_SECONDS = 0.3;
+    private const HOLDS_PER_REQUEST = 10_000;
 
     public function __construct(
         private readonly int $number,
@@ -27,31 +29,49 @@ final class Worker
     {
         mt_srand(crc32("{$this->settings->seed} $this->number"));
         $journal = new Journal($this->historyPath, $this->number);
-        $jobs = new Jobs($this->backend, $journal, dirname($this->historyPath), $this->settings->flaw);
+        $jobs = $this->jobs($journal, self::sleep(...));
         $isStopping = false;
         pcntl_async_signals(true);
         pcntl_signal(SIGCHLD, SIG_IGN);
         pcntl_signal(self::FORK, fn () => $this->fork($jobs));
-        pcntl_signal(self::FATAL_ERROR, function () use ($journal): void {
-            $journal->endAll();
-            str_repeat('x', 1 << 30);
-        });
+        pcntl_signal(self::FATAL_ERROR, fn () => self::fail($journal));
         pcntl_signal(self::STOP, function () use (&$isStopping): void {
             $isStopping = true;
         });
         // No class can be loaded while the descriptors are used up.
         class_exists(BackendTable::class);
         echo "ready\n";
-        while (!$isStopping) {
-            try {
-                if ($jobs->runAny()) {
-                    $journal->progress();
-                }
-            } catch (BackendException | LostException) {
-                usleep(20_000);
-            }
-            usleep(mt_rand(0, 1000));
-        }
+        $jobs->runWhile(function () use (&$isStopping): bool {
+            return !$isStopping;
+        });
+    }
+
+    /** One request on a thread of the embed host. Signals would hit every thread, so its fatal error comes by chance. */
+    public function serveRequest(int $request): void
+    {
+        mt_srand(crc32("{$this->settings->seed} $this->number $request"));
+        $journal = new Journal($this->historyPath, $this->number, $request * self::HOLDS_PER_REQUEST);
+        $end = microtime(true) + self::REQUEST_SECONDS;
+        $failsAt = Dice::oneIn(5) ? $end - Dice::between(0, self::REQUEST_SECONDS) : INF;
+        echo "ready\n";
+        $pass = fn (float $seconds) => microtime(true) > $failsAt ? self::fail($journal) : self::sleep($seconds);
+        $this->jobs($journal, $pass)->runWhile(fn () => microtime(true) < $end);
+    }
+
+    private function jobs(Journal $journal, \Closure $pass): Jobs
+    {
+        return new Jobs($this->backend, $journal, dirname($this->historyPath), $this->settings->flaw, $pass);
+    }
+
+    private static function sleep(float $seconds): void
+    {
+        usleep((int) ($seconds * 1e6));
+    }
+
+    private static function fail(Journal ...$journals): void
+    {
+        array_map(fn (Journal $journal) => $journal->endAll(), $journals);
+        str_repeat('x', 1 << 30);
     }
 
     /** The child goes through PHP's whole shutdown, with its parent's lock objects. */
