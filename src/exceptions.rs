@@ -64,7 +64,7 @@ fn throw(call: &Call, error: Error) -> Error {
             };
             return call.throw(ce::value_error(), &format!("{subject} {reason}"));
         }
-        Error::Backend(message) => (&BACKEND, message),
+        Error::Backend(failure) => (&BACKEND, failure.text),
         Error::Timeout(message) => (&TIMEOUT, message),
         Error::Overloaded(message) => (&OVERLOADED, message),
         Error::Lost(message) => (&LOST, message),

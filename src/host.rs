@@ -1,16 +1,18 @@
 //! PHP, as the engine sees it.
 
 use std::ptr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use distlock_core::Result;
 use distlock_core::activity::Origin;
 use distlock_core::engine::{self, Event, Lock};
+use distlock_core::runtime::Wakeup;
 use ext_php_rs::types::Zval;
 
 use crate::lock::LockObject;
 use crate::zend::{Instance, fiber, flow, origin, warning};
-use crate::{listener, settings};
+use crate::{listener, settings, suspend};
 
 pub struct Host<'a> {
     /// The lock objects that the call may wait for, to find an `onTimeout` among.
@@ -41,6 +43,14 @@ impl engine::Host for Host<'_> {
 
     fn run_signal_handlers(&self) -> Result<()> {
         if self.may_run_php { flow::handle_interrupts() } else { Ok(()) }
+    }
+
+    fn can_suspend(&self) -> bool {
+        self.may_run_php && suspend::is_possible()
+    }
+
+    fn suspend(&self, wakeup: &Arc<Wakeup>, longest: Duration) -> Result<()> {
+        suspend::until_woken(wakeup, longest)
     }
 
     fn notify(&self, event: &Event) -> Result<()> {

@@ -5,6 +5,7 @@
 #![deny(unsafe_code)]
 
 mod activity;
+mod callback;
 mod constructors;
 mod exceptions;
 mod guarded;
@@ -15,7 +16,9 @@ mod module;
 mod multi_lock;
 mod options;
 mod redact;
+mod scope;
 mod settings;
 mod stats;
+mod suspend;
 #[allow(unsafe_code)]
 mod zend;

@@ -1,17 +1,24 @@
 //! What PHP calls when it loads the extension, and at the end of each request.
 
+use std::thread::LocalKey;
+
 use distlock_core::engine;
 use distlock_core::net::url;
 use ext_php_rs::error::Result;
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::ModuleEntry;
 
+use crate::callback::RequestCallback;
 use crate::host::Host;
 use crate::zend::{directory, fiber, flow, info, ini, origin};
-use crate::{activity, constructors, exceptions, listener, lock, multi_lock, settings, stats};
+use crate::{
+    activity, constructors, exceptions, listener, lock, multi_lock, scope, settings, stats, suspend,
+};
 
 const SUCCESS: i32 = 0;
 const FAILURE: i32 = -1;
+
+const CALLBACKS: [&LocalKey<RequestCallback>; 2] = [&listener::LISTENER, &suspend::WAIT];
 
 #[php_module]
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
@@ -20,7 +27,9 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
         .function(stats::function().into())
         .function(activity::activity_function().into())
         .function(activity::metrics_function().into())
+        .function(suspend::function().into())
         .startup_function(start)
+        .shutdown_function(stop)
         .request_shutdown_function(end_script)
         .post_deactivate_function(end_request)
         .info_function(print_info)
@@ -43,19 +52,26 @@ fn register_classes() -> Result<()> {
     activity::register()?;
     lock::register()?;
     constructors::register()?;
+    scope::register()?;
     multi_lock::register()
+}
+
+extern "C" fn stop(_type: i32, _module_number: i32) -> i32 {
+    engine::shut_down();
+    SUCCESS
 }
 
 /// Holds outlast this: the session module writes later.
 extern "C" fn end_script(_type: i32, _module_number: i32) -> i32 {
-    flow::enter(listener::remove);
+    flow::enter(|| CALLBACKS.iter().for_each(|callback| drop(callback.with(|own| own.replace(None)))));
     SUCCESS
 }
 
 /// Every PHP object has been freed. A hold is left only if a fatal error skipped its owner.
 extern "C" fn end_request() -> i32 {
-    listener::forget();
+    CALLBACKS.iter().for_each(|callback| callback.with(RequestCallback::forget));
     flow::enter(|| {
+        fiber::drop_stranded_waits();
         engine::end_request(&Host::SILENT);
         engine::take_ended_holds().for_each(fiber::drop_stranded);
     });

@@ -477,8 +477,29 @@ namespace DistLock {
         /** How many seconds the hold has lasted; 0.0 without one. */
         public readonly float $held;
 
+        /** What failed, for `error` and `lost`. */
+        public readonly ?string $message;
+
         /** Only the extension makes these. */
         private function __construct()
+        {
+        }
+    }
+
+    /** One request of a worker that serves many in one script. Scopes nest, and destruction closes one. */
+    final class Scope
+    {
+        public function __construct()
+        {
+        }
+
+        /**
+         * Releases each hold that the Fiber or coroutine which opened the scope has begun since, unless it was
+         * detached or attached. Code that still uses one finds it lost.
+         *
+         * @return int how many holds there were; 0 if the scope was closed before
+         */
+        public function close(): int
         {
         }
     }
@@ -531,6 +552,16 @@ namespace DistLock {
      * @return ?callable(Event): mixed the previous listener
      */
     function listen(?callable $listener): ?callable
+    {
+    }
+
+    /**
+     * For the rest of this request, a wait calls $wait and no longer blocks the thread; null ends that.
+     *
+     * @param ?callable(resource, float): mixed $wait returns once the stream is readable or the seconds have
+     *     passed. Returning early is harmless. What it throws ends the wait
+     */
+    function suspendWith(?callable $wait): void
     {
     }
 

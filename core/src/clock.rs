@@ -57,6 +57,53 @@ impl Add<Duration> for Instant {
     }
 }
 
+/// The least time that a server gets for each answer, however near the end of a wait is.
+pub const ANSWER_GRACE: Duration = Duration::from_millis(250);
+
+/// When a caller stops waiting for a server, if the server's own `timeout` has not come first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Deadline {
+    time: Instant,
+    grace: Duration,
+    has_timeout: bool,
+}
+
+impl Deadline {
+    /// Only the server's `timeout` applies.
+    pub const NONE: Self = Self::at(Instant::NEVER);
+
+    pub const fn at(time: Instant) -> Self {
+        Self { time, grace: Duration::ZERO, has_timeout: true }
+    }
+
+    pub fn after(duration: Duration) -> Self {
+        Self::at(Instant::after(duration))
+    }
+
+    /// A server that keeps answering gets [`ANSWER_GRACE`] for each answer, even past `time`.
+    pub const fn with_grace(time: Instant) -> Self {
+        Self { time, grace: ANSWER_GRACE, has_timeout: true }
+    }
+
+    /// The server's `timeout` does not apply.
+    pub const fn however_silent(time: Instant) -> Self {
+        Self { time, grace: Duration::ZERO, has_timeout: false }
+    }
+
+    pub fn time(self) -> Instant {
+        self.time
+    }
+
+    pub fn given_progress_at(self, progress: Instant) -> Instant {
+        self.time.max(progress + self.grace)
+    }
+
+    pub fn for_reply(self, silent_since: Instant, timeout: Duration) -> Instant {
+        let timed_out = if self.has_timeout { silent_since + timeout } else { Instant::NEVER };
+        self.given_progress_at(silent_since).min(timed_out)
+    }
+}
+
 /// The wall clock. Never the measure of a lease.
 pub fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::failure::{Cause, Failure};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -9,7 +11,7 @@ pub enum Error {
     /// A bad argument. `reason` continues a sentence that starts with the parameter's name.
     Invalid { parameter: &'static str, reason: String },
     /// The server or the file system failed.
-    Backend(String),
+    Backend(Failure),
     /// A wait that cannot answer "busy" ran out.
     Timeout(String),
     /// Such a wait was not begun, as too many callers wait already.
@@ -32,7 +34,7 @@ impl Error {
     }
 
     pub fn backend(server: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Self::Backend(format!("{server}: {cause}"))
+        Self::Backend(Failure::new(Cause::Other, cause).within(server))
     }
 }
 
@@ -40,8 +42,8 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Invalid { parameter, reason } => write!(out, "${parameter} {reason}"),
-            Self::Backend(text)
-            | Self::Timeout(text)
+            Self::Backend(failure) => failure.fmt(out),
+            Self::Timeout(text)
             | Self::Overloaded(text)
             | Self::Lost(text)
             | Self::Deadlock(text)

@@ -1,4 +1,4 @@
-//! The locks of distlock. Dependencies point one way: `engine` to `activity` to `backend` to `net` to `sys`.
+//! The locks of distlock. Dependencies point one way: `engine`, `activity`, `backend`, `net`, `runtime`, `sys`.
 
 pub mod activity;
 pub mod backend;
@@ -6,8 +6,10 @@ pub mod clock;
 pub mod duration;
 pub mod engine;
 pub mod error;
+pub mod failure;
 pub mod key;
 pub mod net;
+pub mod runtime;
 pub mod sys;
 pub mod token;
 pub mod working_directory;

@@ -121,7 +121,7 @@ impl<'a> Argument<'a> {
     #[cold]
     fn coerce<T>(self, spec: &CStr, mut coerced: T, expected: &str) -> Result<(Zval, T)> {
         let mut copy = self.value.map_or_else(Zval::null, Zval::shallow_clone);
-        let (flags, position) = (ffi::ZEND_PARSE_PARAMS_QUIET, self.index as u32 + 1);
+        let (flags, position) = (ffi::ZEND_PARSE_PARAMS_QUIET as _, self.index as u32 + 1);
         // SAFETY: the getters above pair each letter with its C type.
         let parse = || unsafe {
             ffi::zend_parse_parameter(flags, position, &mut copy, spec.as_ptr(), &raw mut coerced)

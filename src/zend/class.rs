@@ -141,7 +141,7 @@ impl Class {
                     exception,
                     property.as_ptr().cast(),
                     property.len(),
-                    value,
+                    ptr::from_ref(value).cast_mut(),
                 )
             };
         }
@@ -174,8 +174,11 @@ fn throw_object(class: &ClassEntry, message: &str) -> Option<*mut ZendObject> {
 }
 
 pub fn runtime_exception() -> &'static ClassEntry {
-    // SAFETY: SPL is part of every PHP, and starts before any loaded extension.
-    unsafe { &*ffi::spl_ce_RuntimeException }
+    // SAFETY: the compiler's class table holds pointers to class entries, and internal ones outlive the module.
+    let found = unsafe {
+        find((*ffi::ext_php_rs_compiler_globals()).class_table, "RuntimeException").map(|class| &*class)
+    };
+    found.expect("SPL is part of every PHP, and starts before any loaded extension")
 }
 
 fn interned(text: &str) -> *mut ZendStr {
@@ -184,7 +187,7 @@ fn interned(text: &str) -> *mut ZendStr {
 
 /// # Safety
 /// `table` must hold pointers to `T` under lower-case names.
-unsafe fn find<T>(table: *const ffi::HashTable, name: &str) -> Result<*mut T> {
+pub(super) unsafe fn find<T>(table: *const ffi::HashTable, name: &str) -> Result<*mut T> {
     // SAFETY: the caller vouches for the table.
     let found = unsafe { ffi::zend_hash_str_find_ptr_lc(table, name.as_ptr().cast(), name.len()) };
     if found.is_null() { Err(RegistrationError::InvalidPointer) } else { Ok(found.cast()) }

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
+use super::coroutine;
 use super::ffi::{self, executor, zend_fiber_context};
 
 struct Numbers {
@@ -17,8 +18,21 @@ thread_local! {
     static NUMBERS: RefCell<Numbers> = const { RefCell::new(Numbers { by_context: BTreeMap::new(), last: 0 }) };
 }
 
-/// Zero outside any fiber.
+/// Tells fibers and coroutines apart. Zero outside any.
 pub fn current() -> u64 {
+    coroutine::current().rotate_left(u32::BITS) ^ number()
+}
+
+/// False in a signal handler, in a fiber that is being destroyed, and before PHP 8.4 in a destructor.
+pub fn can_switch() -> bool {
+    // SAFETY: reads of this thread's globals, and of the running fiber.
+    unsafe {
+        let flags = (*executor()).active_fiber.as_ref().map_or(0, |fiber| u32::from(fiber.flags));
+        flags & ffi::zend_fiber_flag_ZEND_FIBER_FLAG_DESTROYED == 0 && !ffi::zend_fiber_switch_blocked()
+    }
+}
+
+fn number() -> u64 {
     // SAFETY: reads of this thread's globals.
     let (current, main) = unsafe { ((*executor()).current_fiber_context, (*executor()).main_fiber_context) };
     if current == main {
@@ -36,17 +50,24 @@ pub fn current() -> u64 {
 pub fn observe() {
     unsafe extern "C" fn switched(from: *mut zend_fiber_context, _to: *mut zend_fiber_context) {
         // SAFETY: PHP passes live contexts.
-        if unsafe { (*from.cast::<ffi::FiberContextHead>()).status } == ffi::ZEND_FIBER_STATUS_DEAD {
+        if unsafe { (*from).status } == ffi::zend_fiber_status_ZEND_FIBER_STATUS_DEAD {
             NUMBERS.with_borrow_mut(|numbers| numbers.by_context.remove(&from));
         }
     }
     // SAFETY: the library is never unloaded.
-    unsafe { ffi::zend_observer_fiber_switch_register(switched) }
+    unsafe { ffi::zend_observer_fiber_switch_register(Some(switched)) }
 }
 
 /// After a fatal error, suspended fibers are freed without a last switch.
 pub fn forget_all() {
     NUMBERS.with_borrow_mut(|numbers| numbers.by_context.clear());
+    coroutine::forget();
+}
+
+/// Ends the waits of fibers that PHP has freed without unwinding. Call it only once the request's objects are freed.
+pub fn drop_stranded_waits() {
+    // SAFETY: only the request's calls own such values, and none of them will run again.
+    unsafe { distlock_core::sys::drop_orphans() }
 }
 
 /// After a fatal error, PHP frees the stacks of suspended fibers without unwinding them. This drops

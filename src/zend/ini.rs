@@ -1,7 +1,7 @@
 //! Ini settings, read straight from PHP's entries so that there is no copy to keep in step.
 
 use std::cell::Cell;
-use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr;
@@ -71,15 +71,10 @@ pub fn path_in(name: &str) -> Option<PathBuf> {
     Some(OsStr::from_bytes(value.as_bytes()).into())
 }
 
-unsafe extern "C" {
-    fn php_ini_get_configuration_hash() -> *const ffi::HashTable;
-    fn zend_error(level: c_int, format: *const c_char, ...);
-}
-
 /// Every name in the ini files and on the command line, whether registered or not.
 pub fn configured_names() -> Vec<String> {
     // SAFETY: the table is complete before any extension starts, and lasts as long as PHP.
-    let table = unsafe { &*php_ini_get_configuration_hash() };
+    let table = unsafe { &*ffi::php_ini_get_configuration_hash() };
     let names = entries(table).filter_map(|(name, _)| Text::of(&name));
     names.map(|name| String::from_utf8_lossy(&name).into_owned()).collect()
 }
@@ -87,7 +82,7 @@ pub fn configured_names() -> Vec<String> {
 /// For the time before any request.
 pub fn warn_at_start(message: &str) {
     // SAFETY: the format takes one C string, and a warning does not bail out.
-    unsafe { zend_error(ffi::E_CORE_WARNING as c_int, c"%s".as_ptr(), c_string(message).as_ptr()) }
+    unsafe { ffi::zend_error(ffi::E_CORE_WARNING as c_int, c"%s".as_ptr(), c_string(message).as_ptr()) }
 }
 
 fn text(value: *mut zend_string) -> Text {
@@ -123,7 +118,7 @@ unsafe extern "C" fn check(
     _: *mut c_void,
     stage: c_int,
 ) -> c_int {
-    if stage != ffi::ZEND_INI_STAGE_RUNTIME {
+    if stage != ffi::ZEND_INI_STAGE_RUNTIME as c_int {
         return ffi::SUCCESS;
     }
     // SAFETY: `register` stored the setting, and PHP passes a live string or null.

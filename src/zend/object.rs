@@ -206,7 +206,7 @@ unsafe extern "C" fn compare(left: *mut Zval, right: *mut Zval) -> c_int {
     // SAFETY: PHP passes live values.
     unsafe {
         if (*left).is_object() && (*right).is_object() {
-            ffi::ZEND_UNCOMPARABLE
+            ffi::ZEND_UNCOMPARABLE as c_int
         } else {
             ffi::zend_std_compare_objects(left, right)
         }

@@ -35,7 +35,7 @@ pub fn raise_unhandled(message: &str) {
             (*globals).user_error_handler_error_reporting = handled;
         } else if (*globals).error_reporting & ffi::E_WARNING as i32 != 0 {
             let line = c_string(&format!("PHP Warning:  distlock(): {message}"));
-            ffi::php_log_err_with_severity(line.as_ptr(), ffi::LOG_WARNING);
+            ffi::php_log_err_with_severity(line.as_ptr(), ffi::LOG_WARNING as _);
         }
     }
 }
@@ -43,7 +43,9 @@ pub fn raise_unhandled(message: &str) {
 /// By then output has ended, and `error_get_last()` would keep freed memory for the next request.
 fn is_script_gone() -> bool {
     // SAFETY: reads of this thread's globals.
-    unsafe { !(*executor()).active || (*executor()).flags & ffi::EG_FLAGS_IN_RESOURCE_SHUTDOWN != 0 }
+    unsafe {
+        !(*executor()).active || u32::from((*executor()).flags) & ffi::EG_FLAGS_IN_RESOURCE_SHUTDOWN != 0
+    }
 }
 
 fn emit(message: &str) {

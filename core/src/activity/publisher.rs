@@ -37,6 +37,12 @@ impl std::fmt::Debug for Publisher {
     }
 }
 
+impl PartialEq for Publisher {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 impl Publisher {
     /// Does no I/O.
     pub fn of(path: &[u8]) -> Result<Rc<Self>> {

@@ -1,17 +1,19 @@
 //! What the engine asks of a backend.
 //!
 //! A backend only tries, waits for a wake-up, extends, releases and inspects. Deadlines, retries,
-//! counting, renewal and loss are the engine's. In a forked child the engine calls nothing on a
-//! [`Contender`] or [`Grant`] of the parent's, not even `drop`.
+//! counting, renewal and loss are the engine's. A backend never sleeps: it returns a future, which the
+//! engine may run on any thread and may drop at any point. In a forked child the engine calls nothing
+//! on a future, [`Contender`] or [`Grant`] of the parent's, not even `drop`.
 
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Feature, Kind};
-use crate::clock::{Instant, Lease};
+use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
+use crate::runtime::{Eventual, join_all, sleep_until};
 use crate::token::{self, Token};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,30 +43,30 @@ pub enum Lifetime {
     Process,
 }
 
-/// Runs the program's pending signal handlers. They may use other locks, so hold no mutex across
-/// the call. On an error, which also follows a fork, give up and pass it on.
-pub type Interrupt<'a> = &'a dyn Fn() -> Result<()>;
-
-/// The least time that a server gets to answer, however near the deadline is.
-pub const ANSWER_GRACE: Duration = Duration::from_millis(250);
+/// A failure's [`Cause`](crate::failure::Cause) tells the engine whether to try again.
+pub type Answer<'a, T> = Eventual<'a, Result<T>>;
 
 pub struct Request<'a> {
     /// A generated token is new for each attempt.
     pub claim: &'a Claim,
     pub lease: Lease,
-    /// When to stop waiting for the server's answer, if its own timeout has not come first.
-    pub cutoff: Instant,
-    /// The longest time until the next attempt. With `None` there is none: keep no place in a queue.
-    pub pause: Option<Duration>,
-    pub interrupt: Interrupt<'a>,
+    pub deadline: Deadline,
+    /// Another attempt follows if this one finds the key busy. Otherwise keep no place in a queue.
+    pub will_wait: bool,
+    /// The thread, Fiber or coroutine that asks.
+    pub owner: Owner,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Owner {
+    pub thread: usize,
+    pub fiber: u64,
 }
 
 pub enum Attempt<T> {
     /// The lease, or the session's silence, began no earlier than this attempt.
     Granted(T),
     Busy(Busy),
-    /// The request may still run. The backend has sent its release behind it, unless the token is chosen.
-    Unknown(Error),
     /// Waiting cannot help: another reader of this key is promoting too.
     Deadlock,
 }
@@ -79,15 +81,23 @@ pub struct Busy {
     pub others_watch: bool,
 }
 
-/// One caller's run of attempts. Dropping it leaves every queue and gives up any unclaimed grant.
-pub trait Contender<T> {
-    fn attempt(&mut self, request: &Request) -> Result<Attempt<T>>;
+/// One caller's run of attempts. Dropping it must not block, and gives up whatever `leave` has not.
+pub trait Contender<T>: Send {
+    /// If it fails or is dropped, nothing stays held under a generated token. With a chosen token the
+    /// engine runs it to its end, and a request with an unknown outcome is not taken back.
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<T>>;
 
-    /// Sleeps until `until`, a signal or a wake-up; true for a wake-up. The engine calls this in
-    /// short slices, so a place in a queue must outlast the call.
-    fn wait(&mut self, until: Instant) -> Result<bool> {
-        crate::net::poll(&[], until);
-        Ok(false)
+    /// Ends at `until` or at a wake-up; true for a wake-up.
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move {
+            sleep_until(until).await;
+            Ok(false)
+        })
+    }
+
+    /// After a wait that did not succeed: leaves every queue, and gives up any unclaimed grant.
+    fn leave(&mut self) -> Eventual<'_, ()> {
+        Eventual::now(())
     }
 }
 
@@ -100,21 +110,26 @@ pub enum Expiry {
 
 /// A granted lock. In each answer, false or `None` means that it is no longer held.
 ///
-/// The renewal thread may be inside [`Grant::extend`] during any other call, even `release`.
+/// The background thread may be inside [`Grant::extend`] during any other call, even `release`.
 pub trait Grant: Any + Send + Sync {
-    fn verify(&self, claim: &Claim) -> Result<bool>;
+    fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool>;
 
-    /// Called once. `cutoff` limits the wait for an answer, as in [`Request`].
-    fn release(&self, claim: &Claim, cutoff: Instant) -> Result<bool>;
+    /// On a backend with leases, it is called again after a failure.
+    fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool>;
+
+    /// Whether a release that runs late would end a later hold with the same token.
+    fn is_known_by_token(&self) -> bool {
+        true
+    }
 
     /// Without a lease there is nothing to do but to ask.
-    fn extend(&self, claim: &Claim, _expiry: Expiry, _cutoff: Instant) -> Result<bool> {
+    fn extend<'a>(&'a self, claim: &'a Claim, _expiry: Expiry, _deadline: Deadline) -> Answer<'a, bool> {
         self.verify(claim)
     }
 
     /// A number above every one issued for the key, and within `i64`.
-    fn fence(&self, _claim: &Claim) -> Result<Option<u64>> {
-        Err(Error::Unsupported("this backend has no fencing tokens".into()))
+    fn fence<'a>(&'a self, _claim: &'a Claim) -> Answer<'a, Option<u64>> {
+        Eventual::now(Err(Error::Unsupported("this backend has no fencing tokens".into())))
     }
 
     /// Attempts to turn this reader into the writer. They fail with [`Error::Lost`] if it is gone.
@@ -122,8 +137,8 @@ pub trait Grant: Any + Send + Sync {
         Err(Error::Unsupported("this backend has no readers".into()))
     }
 
-    fn demote(&self, _claim: &Claim) -> Result<bool> {
-        Err(Error::Unsupported("this backend has no readers".into()))
+    fn demote<'a>(&'a self, _claim: &'a Claim) -> Answer<'a, bool> {
+        Eventual::now(Err(Error::Unsupported("this backend has no readers".into())))
     }
 }
 
@@ -132,7 +147,7 @@ pub struct Renewal<'a> {
     pub claim: Claim,
     pub lease: Lease,
     /// False once the owner has begun to release.
-    pub is_wanted: &'a dyn Fn() -> bool,
+    pub is_wanted: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// A hold taken over by its token.
@@ -183,30 +198,36 @@ pub trait Backend: Send + Sync {
     /// Names the space of keys, in one spelling and without secrets.
     fn address(&self) -> &str;
 
+    /// How long a refusal that passes is ridden out, where the caller has set no time.
+    fn timeout(&self) -> Duration {
+        Duration::ZERO
+    }
+
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>>;
 
     /// Never disturbs an attempt.
-    fn holder(&self, key: &Key) -> Result<Option<Holder>>;
+    fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>>;
 
-    /// Runs on the renewal thread; one answer for each renewal, in order.
-    fn renew(&self, batch: &[Renewal], cutoff: Instant) -> Vec<Result<bool>> {
-        let renew = |one: &Renewal| one.grant.extend(&one.claim, Expiry::AtLeast(one.lease), cutoff);
-        batch.iter().map(renew).collect()
+    /// One answer for each renewal, in order.
+    fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        let renew =
+            move |one: &'a Renewal| one.grant.extend(&one.claim, Expiry::AtLeast(one.lease), deadline);
+        Eventual::later(join_all(batch.iter().map(renew).collect::<Vec<_>>()))
     }
 
     /// True if there was a hold to break.
-    fn force_unlock(&self, _key: &Key) -> Result<bool> {
-        Err(self.kind().refusal(Feature::Leases, "forceUnlock()"))
+    fn force_unlock<'a>(&'a self, _key: &'a Key) -> Answer<'a, bool> {
+        Eventual::now(Err(self.kind().refusal(Feature::Leases, "forceUnlock()")))
     }
 
     /// Finds the hold of `token`. Given a successor, swaps its token and lease in, atomically.
-    fn resume(
+    fn resume<'a>(
         self: Arc<Self>,
-        _key: &Key,
-        _token: &Token,
-        _successor: Option<(&Token, Lease)>,
-    ) -> Result<Option<Resumed>> {
-        Err(self.kind().refusal(Feature::Leases, "resume()"))
+        _key: &'a Key,
+        _token: &'a Token,
+        _successor: Option<(&'a Token, Lease)>,
+    ) -> Answer<'a, Option<Resumed>> {
+        Eventual::now(Err(self.kind().refusal(Feature::Leases, "resume()")))
     }
 }
 

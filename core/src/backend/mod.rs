@@ -10,12 +10,10 @@ mod mysql;
 mod postgres;
 mod quorum;
 mod redis;
-mod refusal;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod sql;
 mod target;
 
 pub use contract::*;
 pub use kind::{Feature, Kind};
-pub use refusal::Refusal;
 pub use target::Target;

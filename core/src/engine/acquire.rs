@@ -1,14 +1,20 @@
 //! Taking a lock: re-entry, deadlock with oneself, and what a wait ends in.
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::fiber_queue::Turn;
 use super::hold::Hold;
-use super::waiting::{Goal, Patience, Waiting, Won};
+use super::lock::Held;
+use super::wait_limit::WaitLimit;
+use super::waiting::{Goal, Waiting, Won};
 use super::{EventKind, Host, Lock, Wait, registry};
-use crate::backend::{Claim, Contender, Grant, Mode};
-use crate::clock::{Instant, Lease};
+use crate::backend::{Claim, Grant, Lifetime, Mode};
+use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
+use crate::runtime::{Eventual, timeout};
+use crate::sys::Reclaimable;
 
 impl Lock {
     /// False only if a wait that was given ran out.
@@ -17,16 +23,16 @@ impl Lock {
     }
 
     pub(super) fn lock_as(self: &Rc<Self>, host: &dyn Host, mode: Mode, wait: Wait) -> Result<bool> {
-        let patience = self.patience(host, wait);
-        Ok(self.acquire(host, mode, patience)? || self.ran_out(host, patience, wait == Wait::Unstated)?)
+        let limit = self.wait_limit(host, wait);
+        Ok(self.acquire(host, mode, limit)? || self.ran_out(host, limit, wait == Wait::Unstated)?)
     }
 
-    pub(super) fn patience(&self, host: &dyn Host, wait: Wait) -> Patience {
-        Patience::new(wait, self.policy.retry_limit, host)
+    pub(super) fn wait_limit(&self, host: &dyn Host, wait: Wait) -> WaitLimit {
+        WaitLimit::new(wait, self.policy.retry_limit, host)
     }
 
     /// False if the time ran out; the caller then owes a call to `ran_out`.
-    pub(super) fn acquire(self: &Rc<Self>, host: &dyn Host, mode: Mode, patience: Patience) -> Result<bool> {
+    pub(super) fn acquire(self: &Rc<Self>, host: &dyn Host, mode: Mode, limit: WaitLimit) -> Result<bool> {
         if let Some(held) = self.held()
             && held.fiber == host.fiber()
         {
@@ -42,29 +48,28 @@ impl Lock {
             held.count.set(held.count.get().saturating_add(1));
             return Ok(true);
         }
-        let acquired = self.timed(host, patience, |waiting| {
-            Ok(self.outwait_other_fiber(waiting)? && self.win(waiting, mode)?)
-        })?;
+        let acquired = self.timed(host, limit, Some(host.fiber()), |waiting| self.win(waiting, mode))?;
         if acquired {
             self.announce(host)?;
         }
         Ok(acquired)
     }
 
-    /// Runs a wait, and keeps its figures.
+    /// Runs a wait, and keeps its figures. Each `fiber` may have one under way; a promotion has none.
     pub(super) fn timed(
         &self,
         host: &dyn Host,
-        patience: Patience,
+        limit: WaitLimit,
+        fiber: Option<u64>,
         wait: impl FnOnce(&mut Waiting) -> Result<bool>,
     ) -> Result<bool> {
-        if self.is_waiting.replace(true) {
+        if !registry::begin_wait(self, fiber) {
             return Err(Error::Misuse(format!("this object is already waiting for lock {}", self.key)));
         }
-        let mut waiting = Waiting::new(host, &self.policy, patience, self.list(host, patience));
+        let mut waiting = Waiting::new(host, &self.policy, self.backend(), limit, self.list(host, limit));
         let outcome = wait(&mut waiting);
-        self.is_waiting.set(false);
-        self.waited.set(Instant::now().since(patience.started));
+        registry::end_wait(self, fiber);
+        self.waited.set(Instant::now().since(limit.started));
         self.attempts.set(waiting.attempts);
         self.was_shed.set(waiting.listing.was_shed());
         drop(waiting);
@@ -76,46 +81,77 @@ impl Lock {
         self.report(host, EventKind::Acquired, None).inspect_err(|_| self.abandon(host))
     }
 
-    /// No fiber runs while this one waits, so only a signal handler can free the object.
-    fn outwait_other_fiber(&self, waiting: &mut Waiting) -> Result<bool> {
-        while self.held().is_some() {
-            if waiting.patience.open_ended {
-                return Err(Error::Deadlock(format!(
-                    "lock {} is held by another fiber of this thread, which cannot run while this one waits",
-                    self.key
-                )));
-            }
-            if waiting.patience.deadline.has_passed() || !waiting.listing.wait() {
-                return Ok(false);
-            }
-            waiting.sleep(
-                waiting.patience.deadline.min(Instant::after(self.policy.retry_interval)),
-                |until| {
-                    crate::net::poll(&[], until);
-                    Ok(false)
-                },
-            )?;
-        }
-        Ok(true)
-    }
-
     fn win(self: &Rc<Self>, waiting: &mut Waiting, mode: Mode) -> Result<bool> {
+        let goal = Acquiring { lock: self, mode };
+        let may_suspend = waiting.host.can_suspend();
+        if may_suspend {
+            self.await_turn(waiting, &goal)?;
+        }
         let mut was_late = false;
-        while let Some(Won { prize, claim, lease, sent }) = waiting.run(&Acquiring { lock: self, mode })? {
-            let hold = self.new_hold(prize, claim, sent, lease);
-            if hold.is_certain() {
+        while self.outwait_other_fiber(waiting)? {
+            let contender = self.server.backend.clone().contend();
+            let won = if may_suspend {
+                waiting.run(&goal, Reclaimable::new(contender))
+            } else {
+                waiting.run(&goal, contender)
+            };
+            let Some(Won { prize, claim, lease, sent }) = won? else { break };
+            let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
+            if self.held().is_some() {
+                // Another fiber got there first, as a second reader can, and an object has one hold.
+                self.release_hold(&hold)?;
+            } else if hold.is_certain() {
                 return self.take(waiting, hold, false).map(|()| true);
-            }
-            // Once may be a pause of this process; twice means a lease too short for the server.
-            self.release_lost(&hold);
-            if std::mem::replace(&mut was_late, true) {
-                return Err(Error::backend(
-                    self.address(),
-                    "the lease ran out before the grant arrived; use a longer ttl",
-                ));
+            } else {
+                // Once may be a pause of this process; twice means a lease too short for the server.
+                self.release_lost(&hold);
+                if std::mem::replace(&mut was_late, true) {
+                    let cause = "the lease ran out before the grant arrived; use a longer ttl";
+                    return Err(Error::backend(self.address(), cause));
+                }
             }
         }
         Ok(false)
+    }
+
+    /// Waits behind the other fibers of this thread that want the key. One whose time runs out there
+    /// still makes an attempt, so that an outage never looks like a busy lock.
+    fn await_turn(&self, waiting: &mut Waiting, goal: &Acquiring) -> Result<()> {
+        if !waiting.limit.is_one_attempt() {
+            let turn = Turn::to_wait(self.id, std::ptr::from_ref(self).addr(), goal.mode);
+            if !turn.has_come() && waiting.limit.open_ended {
+                goal.check_not_self_blocked(waiting.host)?;
+            }
+            if (turn.has_come() || waiting.listing.wait())
+                && waiting.await_turn(turn, waiting.limit.deadline)?
+            {
+                return Ok(());
+            }
+        }
+        if matches!(self.policy.lifetime, Lifetime::Session { .. }) {
+            waiting.await_turn(Turn::to_try(self.id), Instant::after(self.server.backend.timeout()))?;
+        }
+        Ok(())
+    }
+
+    /// Unless the wait can be suspended, only a signal handler can free the object.
+    fn outwait_other_fiber(&self, waiting: &mut Waiting) -> Result<bool> {
+        while self.held().is_some() {
+            if waiting.limit.open_ended && !waiting.host.can_suspend() {
+                return Err(Error::Deadlock(format!(
+                    "lock {} is held by another fiber of this thread, which cannot run while this one waits; \
+                     under an event loop, call DistLock\\suspendWith() first",
+                    self.key
+                )));
+            }
+            if waiting.limit.deadline.has_passed() || !waiting.listing.wait() {
+                return Ok(false);
+            }
+            let freed = self.freed.get_or_init(Box::default);
+            freed.take();
+            waiting.sleep(Eventual::later(timeout(waiting.limit.deadline, freed.filled())))?;
+        }
+        Ok(true)
     }
 
     pub(super) fn new_hold(&self, grant: Box<dyn Grant>, claim: Claim, sent: Instant, lease: Lease) -> Hold {
@@ -125,8 +161,8 @@ impl Lock {
     }
 
     /// Reports a wait that ran out. Returns false, or a timeout error if the caller `must_fail`.
-    pub(super) fn ran_out(&self, host: &dyn Host, patience: Patience, must_fail: bool) -> Result<bool> {
-        if patience.wait == Wait::Try {
+    pub(super) fn ran_out(&self, host: &dyn Host, limit: WaitLimit, must_fail: bool) -> Result<bool> {
+        if limit.wait == Wait::Try {
             return self.report(host, EventKind::Busy, None).map(|()| false);
         }
         let was_shed = self.was_shed.get();
@@ -139,11 +175,13 @@ impl Lock {
         error.map_or(Ok(false), Err)
     }
 
-    /// Fails if holds of this thread alone keep `mode` from being granted.
-    pub(super) fn check_not_self_blocked(&self, mode: Mode) -> Result<()> {
+    /// Fails if holds that cannot end during the wait alone keep `mode` from being granted.
+    pub(super) fn check_not_self_blocked(&self, host: &dyn Host, mode: Mode) -> Result<()> {
         let others = registry::find(|other| !std::ptr::eq(other, self) && other.has_same_key(self));
-        let is_live = |hold: &Hold| hold.is_certain() && hold.grant.verify(&hold.claim()) != Ok(false);
-        let own = others.iter().filter_map(|other| other.held()).filter(|held| is_live(&held.hold)).count();
+        let is_live = |hold: &Hold| hold.is_certain() && hold.verify(self.backend()) != Ok(false);
+        let is_stuck =
+            |held: &Rc<Held>| (held.fiber == host.fiber() || !host.can_suspend()) && is_live(&held.hold);
+        let own = others.iter().filter_map(|other| other.held()).filter(is_stuck).count();
         let room = if let Mode::Permit(permits) = mode { permits as usize } else { 1 };
         if own < room {
             return Ok(());
@@ -160,11 +198,7 @@ struct Acquiring<'a> {
     mode: Mode,
 }
 
-impl Goal<'static, Box<dyn Grant>> for Acquiring<'_> {
-    fn contender(&self) -> Result<Box<dyn Contender<Box<dyn Grant>>>> {
-        Ok(self.lock.server.backend.clone().contend())
-    }
-
+impl Goal<Box<dyn Grant>> for Acquiring<'_> {
     fn ask(&self, _now: Instant) -> Result<(Claim, Lease)> {
         let policy = &self.lock.policy;
         Ok((
@@ -173,7 +207,11 @@ impl Goal<'static, Box<dyn Grant>> for Acquiring<'_> {
         ))
     }
 
-    fn check_not_self_blocked(&self) -> Result<()> {
-        self.lock.check_not_self_blocked(self.mode)
+    fn check_not_self_blocked(&self, host: &dyn Host) -> Result<()> {
+        self.lock.check_not_self_blocked(host, self.mode)
+    }
+
+    fn give_back(&self, grant: Box<dyn Grant>, claim: &Claim) {
+        let _ = grant.release(claim, Deadline::NONE).wait();
     }
 }

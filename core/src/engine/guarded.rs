@@ -59,6 +59,12 @@ pub trait Lockable {
 
 pub struct Entry(Option<Rc<super::lock::Held>>);
 
+impl Entry {
+    pub(super) fn has_ended(&self) -> bool {
+        self.0.as_ref().is_none_or(|held| held.is_of_this_process() && !held.hold.is_wanted())
+    }
+}
+
 impl Lock {
     pub(super) fn entry(&self) -> Entry {
         Entry(self.held())
@@ -69,9 +75,9 @@ impl Lockable for Rc<Lock> {
     type Entry = Entry;
 
     fn enter(&self, host: &dyn Host, wait: Wait) -> Result<Entry> {
-        let patience = self.patience(host, wait);
-        if !self.acquire(host, self.policy.mode, patience)? {
-            self.ran_out(host, patience, true)?;
+        let limit = self.wait_limit(host, wait);
+        if !self.acquire(host, self.policy.mode, limit)? {
+            self.ran_out(host, limit, true)?;
         }
         // The listener may have unlocked it.
         self.held().map(|held| Entry(Some(held))).ok_or_else(|| self.not_held())

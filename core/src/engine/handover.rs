@@ -1,12 +1,15 @@
 //! Holds that leave their owner: detached, resumed or broken.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::hold::Hold;
+use super::retrying::call;
 use super::{Host, Lock, Wait};
 use crate::backend::{Claim, Feature, Mode, Resumed, permits_differ};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
+use crate::net::Repeat;
 use crate::token::Token;
 
 impl Lock {
@@ -15,7 +18,7 @@ impl Lock {
         self.kind().require(Feature::Leases, "detach()")?;
         let lease = self.policy.lease_or_default(ttl)?;
         let held = self.held().ok_or_else(|| self.not_held())?;
-        if !self.if_certain(host, |hold| hold.extend(lease, false))? {
+        if !self.if_certain(host, |hold| hold.extend(self.backend(), lease, false))? {
             return Err(self.lost());
         }
         self.give_up(&held);
@@ -31,13 +34,13 @@ impl Lock {
                 self.key
             )));
         }
-        let patience = self.patience(host, Wait::Try);
-        let resumed = self.timed(host, patience, |waiting| {
+        let limit = self.wait_limit(host, Wait::Try);
+        let resumed = self.timed(host, limit, Some(host.fiber()), |waiting| {
             waiting.attempts = 1;
-            let sent = patience.started;
+            let sent = limit.started;
             if !keep_token && self.kind().supports(Feature::Readers) {
                 // Where holds have modes, look before the swap, so that a refusal changes nothing.
-                let Some(found) = self.server.backend.clone().resume(&self.key, &token, None)? else {
+                let Some(found) = self.find(&token, None)? else {
                     return Ok(false);
                 };
                 self.check_same_permits(found.mode)?;
@@ -47,9 +50,7 @@ impl Lock {
             let successor = (!keep_token)
                 .then(|| Some(self.policy.next_token()).filter(differs).unwrap_or_else(Token::generate));
             let swap = successor.as_ref().map(|successor| (successor, self.policy.first_lease()));
-            let Some(Resumed { grant, mode, lease }) =
-                self.server.backend.clone().resume(&self.key, &token, swap)?
-            else {
+            let Some(Resumed { grant, mode, lease }) = self.find(&token, swap)? else {
                 return Ok(false);
             };
             self.check_same_permits(mode)?;
@@ -62,12 +63,17 @@ impl Lock {
             if !hold.is_certain() {
                 return Ok(false);
             }
-            self.take(waiting, hold, keep_token).map(|()| true)
+            self.take(waiting, Arc::new(hold), keep_token).map(|()| true)
         })?;
         if resumed && !keep_token {
             self.announce(host)?;
         }
         Ok(resumed)
+    }
+
+    fn find(&self, token: &Token, successor: Option<(&Token, Lease)>) -> Result<Option<Resumed>> {
+        let repeat = if successor.is_some() { Repeat::Forbidden } else { Repeat::Allowed };
+        call(self.backend(), repeat, || self.server.backend.clone().resume(&self.key, token, successor))
     }
 
     /// A reader and a writer both belong to a plain lock, and keep their mode when resumed.
@@ -87,7 +93,7 @@ impl Lock {
         {
             held.hold.lose();
         }
-        let broken = self.server.backend.force_unlock(&self.key);
+        let broken = call(self.backend(), Repeat::Forbidden, || self.server.backend.force_unlock(&self.key));
         if let Some(held) = self.held() {
             // The caller ended its own hold on purpose, and may lock again.
             self.give_up(&held);

@@ -1,13 +1,15 @@
-//! One granted lock, and how long it is certain. Shared with the renewal thread.
+//! One granted lock, and how long it is certain. Shared with the background thread.
 
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::backend::{Claim, Expiry, Grant, Mode};
-use crate::clock::{Instant, Lease};
+use super::retrying::call;
+use crate::backend::{Backend, Claim, Expiry, Grant, Mode};
+use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
+use crate::net::Repeat;
 use crate::token::Token;
 
 pub(super) struct Hold {
@@ -35,6 +37,8 @@ struct State {
     /// can make the hold longer or stronger again.
     doubted: bool,
     ended: bool,
+    /// Why the latest renewal failed, until one succeeds.
+    renewal_failure: Option<Box<str>>,
 }
 
 /// A renewal on its way.
@@ -64,6 +68,7 @@ impl Hold {
             changing: false,
             doubted: false,
             ended: false,
+            renewal_failure: None,
         };
         state.plan_renewal(sent, lease, limit);
         Self { grant, key: claim.key, token: claim.token, began: sent, limit, state: Mutex::new(state) }
@@ -106,8 +111,17 @@ impl Hold {
         !self.state.lock().ended
     }
 
+    pub fn renewal_failure(&self) -> Option<Box<str>> {
+        self.state.lock().renewal_failure.clone()
+    }
+
+    pub fn verify(&self, backend: &dyn Backend) -> Result<bool> {
+        let claim = self.claim();
+        call(backend, Repeat::Allowed, || self.grant.verify(&claim))
+    }
+
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.
-    pub fn extend(&self, wanted: Lease, bounded: bool) -> Result<bool> {
+    pub fn extend(&self, backend: &dyn Backend, wanted: Lease, bounded: bool) -> Result<bool> {
         let sent = Instant::now();
         let lease = if bounded { wanted.min(Lease::between(sent, self.limit)) } else { wanted };
         let until = lease.certain_until(sent);
@@ -117,19 +131,25 @@ impl Hold {
             state.certain_until = state.certain_until.min(until);
             shortens
         })?;
-        let expiry = if shortens { Expiry::Exactly(lease) } else { Expiry::AtLeast(lease) };
-        let answer = self.grant.extend(&self.claim(), expiry, Instant::NEVER);
+        // An unanswered one could still shorten the lease later, so a second would prove nothing.
+        let (expiry, repeat) = match shortens {
+            true => (Expiry::Exactly(lease), Repeat::Forbidden),
+            false => (Expiry::AtLeast(lease), Repeat::Allowed),
+        };
+        let claim = self.claim();
+        let answer = call(backend, repeat, || self.grant.extend(&claim, expiry, Deadline::NONE));
         self.finish_change(answer, shortens, |state| {
             state.certain_until = until;
+            state.renewal_failure = None;
             state.plan_renewal(sent, lease, self.limit);
         })
     }
 
     /// The hold counts as shared from before the request is sent.
-    pub fn demote(&self) -> Result<bool> {
+    pub fn demote(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();
         self.begin_change(|state| state.mode = Mode::Shared)?;
-        self.finish_change(self.grant.demote(&claim), true, |_| ())
+        self.finish_change(call(backend, Repeat::Forbidden, || self.grant.demote(&claim)), true, |_| ())
     }
 
     /// Only `lease` is certain on the servers that granted the promotion.
@@ -145,10 +165,8 @@ impl Hold {
 
     pub fn check_undoubted(&self) -> Result<()> {
         if self.state.lock().doubted {
-            let key = &self.key;
-            return Err(Error::Backend(format!(
-                "lock {key} cannot change: an earlier change went unanswered"
-            )));
+            let lock = format!("lock {} cannot change", self.key);
+            return Err(Error::backend(lock, "an earlier change went unanswered"));
         }
         Ok(())
     }
@@ -197,6 +215,9 @@ impl Hold {
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {
         let mut state = self.state.lock();
         let undisturbed = state.revision == pending.revision && !state.changing && !state.doubted;
+        if state.is_certain() || answer.is_err() {
+            state.renewal_failure = answer.as_ref().err().map(|error| error.to_string().into());
+        }
         match answer {
             _ if !state.is_certain() => (),
             Ok(true) if undisturbed => {

@@ -1,5 +1,6 @@
 //! What the engine needs from the program that it runs in.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Lock;
@@ -7,6 +8,7 @@ use crate::activity::Origin;
 use crate::backend::Kind;
 use crate::error::Result;
 use crate::key::Key;
+use crate::runtime::Wakeup;
 
 /// Called on the lock's own thread, with no borrow or mutex held: the program's code may use any
 /// lock. When that code throws or exits, return `Error::Interrupted`.
@@ -18,6 +20,16 @@ pub trait Host {
     fn max_wait(&self) -> Option<Duration>;
 
     fn run_signal_handlers(&self) -> Result<()>;
+
+    /// Whether a wait may now let other fibers of this thread run.
+    fn can_suspend(&self) -> bool {
+        false
+    }
+
+    /// Returns once the wake-up's descriptor is readable or `longest` has passed. Earlier is harmless.
+    fn suspend(&self, _wakeup: &Arc<Wakeup>, _longest: Duration) -> Result<()> {
+        Ok(())
+    }
 
     fn notify(&self, event: &Event) -> Result<()>;
 
@@ -71,4 +83,6 @@ pub struct Event<'a> {
     pub attempts: u32,
     /// How long the hold has lasted; zero without one.
     pub held: Duration,
+    /// What failed, for `Error` and `Lost`.
+    pub message: Option<&'a str>,
 }

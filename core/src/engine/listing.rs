@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::waiting::Patience;
+use super::wait_limit::WaitLimit;
 use super::{Event, EventKind, Host, Lock};
 use crate::activity::{Activity, Entry, Subject, Tally};
 use crate::backend::Holder;
@@ -10,7 +10,7 @@ use crate::error::{Error, Result, quoted};
 
 impl Lock {
     /// Lists the acquire that begins now.
-    pub(super) fn list(&self, host: &dyn Host, patience: Patience) -> Entry {
+    pub(super) fn list(&self, host: &dyn Host, limit: WaitLimit) -> Entry {
         let Some(publisher) = &self.policy.publisher else { return Entry::default() };
         let subject = Subject {
             lock_id: self.id,
@@ -20,8 +20,8 @@ impl Lock {
             fiber: host.fiber(),
             origin: self.policy.shows_origins.then(|| host.origin()).flatten(),
         };
-        let max_waiters = self.policy.max_waiters.filter(|_| patience.deadline > patience.started);
-        publisher.enter(&subject, patience.started, max_waiters)
+        let max_waiters = self.policy.max_waiters.filter(|_| !limit.is_one_attempt());
+        publisher.enter(&subject, limit.started, max_waiters)
     }
 
     /// Adds the event to the machine's totals.
@@ -38,7 +38,7 @@ impl Lock {
 
     /// What the backend knows of the holder, and what this machine's table adds.
     pub fn holder(&self) -> Result<Option<Holder>> {
-        Ok(self.server.backend.holder(&self.key)?.map(|holder| self.with_activity(holder)))
+        Ok(self.stored_holder()?.map(|holder| self.with_activity(holder)))
     }
 
     /// The error for a wait that ran out or was shed.
@@ -68,7 +68,9 @@ impl Lock {
             holder.waiters = holder.waiters.max(Some(waits.len() as u32));
         }
         let Some(Activity { pid, age, file, line, request, .. }) = local else { return holder };
-        Holder { pid: holder.pid.or(Some(pid)), held: Some(age), file, line, request, ..holder }
+        // A chosen token may be on another machine by now, and a pid means nothing without its host.
+        let pid = holder.pid.or(Some(pid).filter(|_| holder.token.is_none()));
+        Holder { pid, held: Some(age), file, line, request, ..holder }
     }
 
     /// This key's holds and waits, the oldest first.

@@ -7,13 +7,16 @@ use std::time::Duration;
 
 use super::hold::Hold;
 use super::options::Policy;
+use super::retrying::call;
 use super::waiting::Waiting;
 use super::{Event, EventKind, Host, Options, Server, registry, stats};
 use crate::activity;
-use crate::backend::{ANSWER_GRACE, Feature, Kind, Mode};
+use crate::backend::{Backend, Feature, Holder, Kind, Mode};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
+use crate::net::Repeat;
+use crate::runtime::Signal;
 use crate::sys::Process;
 use crate::token::Token;
 
@@ -21,12 +24,14 @@ use crate::token::Token;
 pub struct Lock {
     pub(super) server: Arc<Server>,
     pub(super) key: Key,
-    pub(super) policy: Policy,
+    pub(super) policy: Rc<Policy>,
     /// Stands for the key and its server in the activity table.
     pub(super) id: u64,
     held: RefCell<Option<Rc<Held>>>,
-    /// Set during a wait, which a signal handler or listener could otherwise enter again.
-    pub(super) is_waiting: Cell<bool>,
+    /// Raised when a hold ends, for the fibers that wait for the object.
+    pub(super) freed: OnceCell<Box<Signal>>,
+    /// Why the latest hold was lost, if more is known than that it was.
+    pub(super) loss_cause: RefCell<Option<String>>,
     pub(super) waited: Cell<Duration>,
     pub(super) attempts: Cell<u32>,
     /// `maxWaiters` ended the latest wait, and `ran_out` has yet to report it.
@@ -40,11 +45,14 @@ pub(super) struct Held {
     pub fiber: u64,
     pub fence: Cell<Option<u64>>,
     /// Attached by token: neither renewed nor released unasked.
-    attached: bool,
+    pub attached: bool,
+    /// Its place among all the holds that this thread has begun.
+    pub sequence: u64,
     process: Process,
     registry_slot: usize,
     renewal_slot: Cell<Option<usize>>,
     loss_reported: Cell<bool>,
+    renewal_failure_reported: Cell<bool>,
     /// Made on demand where the backend stores no token.
     shown_token: OnceCell<Token>,
     /// Taken when the hold ends or is reported lost.
@@ -54,6 +62,11 @@ pub(super) struct Held {
 impl Held {
     pub fn is_of_this_process(&self) -> bool {
         self.process.is_current()
+    }
+
+    /// Its calls then find it lost, with no event for that.
+    pub fn mark_lost(&self) {
+        self.loss_reported.set(true);
     }
 
     pub fn was_lost(&self) -> bool {
@@ -72,14 +85,15 @@ impl Drop for Held {
 
 impl Lock {
     pub fn new(server: Arc<Server>, key: Key, options: &Options) -> Result<Rc<Self>> {
-        let policy = Policy::new(options, &*server.backend)?;
+        let policy = Policy::new(options, &*server.backend)?.shared();
         Ok(Rc::new(Self {
             id: activity::lock_id(server.backend.kind(), server.backend.address(), key.name()),
             server,
             key,
             policy,
             held: RefCell::new(None),
-            is_waiting: Cell::new(false),
+            freed: OnceCell::new(),
+            loss_cause: RefCell::default(),
             waited: Cell::default(),
             attempts: Cell::default(),
             was_shed: Cell::default(),
@@ -142,7 +156,15 @@ impl Lock {
     }
 
     pub fn is_locked(&self) -> Result<bool> {
-        Ok(self.server.backend.holder(&self.key)?.is_some())
+        Ok(self.stored_holder()?.is_some())
+    }
+
+    pub(super) fn stored_holder(&self) -> Result<Option<Holder>> {
+        call(self.backend(), Repeat::Allowed, || self.backend().holder(&self.key))
+    }
+
+    pub(super) fn backend(&self) -> &dyn Backend {
+        &*self.server.backend
     }
 
     /// Fails unless the hold is certain. Does no I/O.
@@ -152,13 +174,13 @@ impl Lock {
     }
 
     pub fn is_held(&self, host: &dyn Host) -> Result<bool> {
-        self.if_certain(host, |hold| hold.grant.verify(&hold.claim()))
+        self.if_certain(host, |hold| hold.verify(self.backend()))
     }
 
     pub fn extend(&self, host: &dyn Host, ttl: Option<f64>) -> Result<bool> {
         let lease = self.policy.lease_or_default(ttl)?;
         self.if_certain(host, |hold| {
-            let extended = hold.extend(lease, true);
+            let extended = hold.extend(self.backend(), lease, true);
             self.reschedule(hold);
             extended
         })
@@ -175,7 +197,8 @@ impl Lock {
         }
         let certain = self.if_certain(host, |hold| {
             if held.fence.get().is_none() {
-                held.fence.set(hold.grant.fence(&hold.claim())?);
+                let claim = hold.claim();
+                held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
             }
             Ok(held.fence.get().is_some())
         })?;
@@ -209,10 +232,10 @@ impl Lock {
         }
     }
 
-    fn release(&self, host: &dyn Host, held: &Held) -> Result<bool> {
+    pub(super) fn release(&self, host: &dyn Host, held: &Held) -> Result<bool> {
         let hold = &held.hold;
         let released = if self.give_up(held) {
-            hold.grant.release(&hold.claim(), Instant::NEVER)
+            self.release_hold(hold)
         } else {
             self.release_lost(hold);
             Ok(false)
@@ -221,14 +244,6 @@ impl Lock {
             Ok(true) => self.report(host, EventKind::Released, Some(hold)).map(|()| true),
             Ok(false) => self.report_loss(host, held).map(|()| false),
             Err(error) => Err(self.report_error(host, error, Some(hold))),
-        }
-    }
-
-    /// The server may keep a key a little longer than it was certain. But a chosen token on it may
-    /// by now be another hold's.
-    pub(super) fn release_lost(&self, hold: &Hold) {
-        if !(hold.token.is_chosen() && self.policy.has_lease()) {
-            let _ = hold.grant.release(&hold.claim(), Instant::after(ANSWER_GRACE));
         }
     }
 
@@ -244,12 +259,16 @@ impl Lock {
     }
 
     /// Becomes the owner of `hold`. If it cannot be renewed, releases it again.
-    pub(super) fn take(self: &Rc<Self>, waiting: &mut Waiting, hold: Hold, attached: bool) -> Result<()> {
-        let hold = Arc::new(hold);
+    pub(super) fn take(
+        self: &Rc<Self>,
+        waiting: &mut Waiting,
+        hold: Arc<Hold>,
+        attached: bool,
+    ) -> Result<()> {
         let renewal = (self.policy.renew && !attached)
             .then(|| self.server.renewer.get().add(&hold, &self.server.backend));
-        let renewal_slot =
-            renewal.transpose().inspect_err(|_| drop(hold.grant.release(&hold.claim(), Instant::NEVER)))?;
+        let renewal_slot = renewal.transpose().inspect_err(|_| drop(self.release_hold(&hold)))?;
+        self.loss_cause.take();
         self.held.replace(Some(Rc::new(Held {
             listing: Cell::new(waiting.listing.hold(hold.began, hold.token.as_bytes())),
             hold,
@@ -257,10 +276,12 @@ impl Lock {
             fiber: waiting.host.fiber(),
             fence: Cell::new(None),
             attached,
+            sequence: registry::next_sequence(),
             process: Process::current(),
             registry_slot: registry::add(self),
             renewal_slot: Cell::new(renewal_slot),
             loss_reported: Cell::new(false),
+            renewal_failure_reported: Cell::new(false),
             shown_token: OnceCell::new(),
         })));
         Ok(())
@@ -276,6 +297,7 @@ impl Lock {
         if let Some(slot) = held.renewal_slot.take() {
             self.server.renewer.get().remove(slot);
         }
+        self.freed.get().inspect(|freed| freed.raise());
         held.hold.end()
     }
 
@@ -294,7 +316,7 @@ impl Lock {
         let Some(held) = self.held() else { return Ok(false) };
         let answer = if held.hold.is_certain() { ask(&held.hold) } else { Ok(false) };
         match answer {
-            Ok(true) if held.hold.is_certain() => Ok(true),
+            Ok(true) if held.hold.is_certain() => self.report_renewal_failure(host, &held).map(|()| true),
             Ok(_) => {
                 held.hold.lose();
                 self.report_loss(host, &held).map(|()| false)
@@ -306,20 +328,39 @@ impl Lock {
     fn report_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
         held.listing.take();
         if held.loss_reported.replace(true) {
-            Ok(())
-        } else {
-            self.report(host, EventKind::Lost, Some(&held.hold))
+            return Ok(());
+        }
+        self.loss_cause
+            .replace(held.hold.renewal_failure().map(|cause| format!("it could not be renewed: {cause}")));
+        self.report_renewal_failure(host, held)?;
+        self.report_with(host, EventKind::Lost, Some(&held.hold), Some(&self.lost().to_string()))
+    }
+
+    /// The background thread cannot call the listener, so the owner's next call does, once for each run of failures.
+    fn report_renewal_failure(&self, host: &dyn Host, held: &Held) -> Result<()> {
+        let failure = held.hold.renewal_failure();
+        match (held.renewal_failure_reported.replace(failure.is_some()), failure) {
+            (false, Some(cause)) => self.report_with(host, EventKind::Error, Some(&held.hold), Some(&cause)),
+            _ => Ok(()),
         }
     }
 
     pub(super) fn report_error(&self, host: &dyn Host, error: Error, hold: Option<&Hold>) -> Error {
-        match error {
-            Error::Backend(_) => self.report(host, EventKind::Error, hold).err().unwrap_or(error),
-            other => other,
-        }
+        let Error::Backend(failure) = &error else { return error };
+        self.report_with(host, EventKind::Error, hold, Some(&failure.text)).err().unwrap_or(error)
     }
 
     pub(super) fn report(&self, host: &dyn Host, kind: EventKind, hold: Option<&Hold>) -> Result<()> {
+        self.report_with(host, kind, hold, None)
+    }
+
+    fn report_with(
+        &self,
+        host: &dyn Host,
+        kind: EventKind,
+        hold: Option<&Hold>,
+        message: Option<&str>,
+    ) -> Result<()> {
         let held = hold.map_or(Duration::ZERO, |hold| Instant::now().since(hold.began));
         let event = Event {
             kind,
@@ -328,6 +369,7 @@ impl Lock {
             waited: self.waited(),
             attempts: self.attempts(),
             held,
+            message,
         };
         stats::record(&event);
         self.count(&event);
@@ -335,10 +377,11 @@ impl Lock {
     }
 
     pub(super) fn lost(&self) -> Error {
+        let usual = || format!("its lease ran out, or {} no longer has it", self.address());
         Error::Lost(format!(
-            "lock {} was lost: its lease ran out, or {} no longer has it",
+            "lock {} was lost: {}",
             self.key,
-            self.address()
+            self.loss_cause.borrow().clone().unwrap_or_else(usual)
         ))
     }
 

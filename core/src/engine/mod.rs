@@ -1,6 +1,7 @@
 //! The rules that every backend shares: waiting, holds and their leases, renewal, statistics.
 
 mod acquire;
+mod fiber_queue;
 mod guarded;
 mod handover;
 mod hold;
@@ -11,11 +12,16 @@ mod multi;
 mod options;
 mod readers;
 mod registry;
+mod release;
 mod renewal;
+mod retrying;
+mod scope;
 mod server;
+mod sleep;
 pub mod stats;
 #[cfg(test)]
 mod tests;
+mod wait_limit;
 mod waiting;
 
 pub use guarded::{Guarded, Lockable};
@@ -24,5 +30,6 @@ pub use lock::Lock;
 pub use multi::{MAX_MEMBERS, MultiLock};
 pub use options::{MAX_PERMITS, Options, lease_from_seconds};
 pub use registry::{end_request, take_ended_holds};
-pub use server::Server;
-pub use waiting::Wait;
+pub use scope::Scope;
+pub use server::{Server, shut_down};
+pub use wait_limit::Wait;

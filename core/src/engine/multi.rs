@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::guarded::{Entry, Lockable};
-use super::waiting::Patience;
+use super::wait_limit::WaitLimit;
 use super::{Host, Lock, Wait};
 use crate::error::{Error, Result};
 use crate::sys::Process;
@@ -25,6 +25,8 @@ struct Level {
     entries: Vec<Entry>,
     /// A forked child inherits the level, but not its holds.
     process: Process,
+    /// A running `synchronized` will leave it.
+    is_awaited: bool,
 }
 
 impl MultiLock {
@@ -89,7 +91,19 @@ impl MultiLock {
     }
 
     fn is_locked(&self) -> bool {
+        self.forget_ended_levels();
         self.levels.borrow().last().is_some_and(|level| level.process.is_current())
+    }
+
+    /// As after a [`Scope`](super::Scope) has closed, which a worker may do for ever.
+    fn forget_ended_levels(&self) {
+        let mut levels = self.levels.borrow_mut();
+        while levels
+            .last()
+            .is_some_and(|level| !level.is_awaited && level.entries.iter().all(Entry::has_ended))
+        {
+            levels.pop();
+        }
     }
 
     fn all(&self, ask: impl Fn(&Lock) -> Result<bool>) -> Result<bool> {
@@ -97,20 +111,25 @@ impl MultiLock {
     }
 
     fn acquire(&self, host: &dyn Host, wait: Wait, must_fail: bool) -> Result<bool> {
+        self.forget_ended_levels();
         let retry_limit = self.members.iter().filter_map(|member| member.policy.retry_limit).min();
-        let patience = Patience::new(wait, retry_limit, host);
+        let limit = WaitLimit::new(wait, retry_limit, host);
         loop {
             let mut entries = Vec::with_capacity(self.members.len());
-            let obstacle = self.enter_all(host, patience, &mut entries);
+            let obstacle = self.enter_all(host, limit, &mut entries);
             if let Ok(None) = obstacle {
-                self.levels.borrow_mut().push(Level { entries, process: Process::current() });
+                self.levels.borrow_mut().push(Level {
+                    entries,
+                    process: Process::current(),
+                    is_awaited: false,
+                });
                 return Ok(true);
             }
             let left = self.leave_all(host, entries);
             match (obstacle?, left) {
                 (_, Err(Error::Interrupted)) => return Err(Error::Interrupted),
-                (Some(member), _) if patience.deadline.has_passed() || member.was_shed.get() => {
-                    return member.ran_out(host, patience, must_fail);
+                (Some(member), _) if limit.deadline.has_passed() || member.was_shed.get() => {
+                    return member.ran_out(host, limit, must_fail);
                 }
                 _ => (),
             }
@@ -121,12 +140,12 @@ impl MultiLock {
     fn enter_all(
         &self,
         host: &dyn Host,
-        patience: Patience,
+        limit: WaitLimit,
         entries: &mut Vec<Entry>,
     ) -> Result<Option<&Rc<Lock>>> {
         let mut had_to_wait = false;
         for member in &self.members {
-            if !member.acquire(host, member.policy.mode, patience)? {
+            if !member.acquire(host, member.policy.mode, limit)? {
                 return Ok(Some(member));
             }
             had_to_wait |= member.attempts() > 1;
@@ -156,7 +175,9 @@ impl Lockable for MultiLock {
 
     fn enter(&self, host: &dyn Host, wait: Wait) -> Result<usize> {
         self.acquire(host, wait, true)?;
-        Ok(self.levels.borrow().len().saturating_sub(1))
+        let mut levels = self.levels.borrow_mut();
+        levels.last_mut().into_iter().for_each(|level| level.is_awaited = true);
+        Ok(levels.len().saturating_sub(1))
     }
 
     fn leave(&self, host: &dyn Host, depth: usize) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The options of a lock, and their limits.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -55,7 +56,7 @@ impl Default for Options<'_> {
 }
 
 /// Checked options, fitted to one backend.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Policy {
     pub lifetime: Lifetime,
     pub lease: Lease,
@@ -74,7 +75,16 @@ pub(super) struct Policy {
     pub shows_origins: bool,
 }
 
+thread_local!(static LATEST: Cell<Option<Rc<Policy>>> = const { Cell::new(None) });
+
 impl Policy {
+    /// Locks that are made alike, one after another, keep one copy.
+    pub fn shared(self) -> Rc<Self> {
+        let shared = LATEST.take().filter(|latest| **latest == self).unwrap_or_else(|| Rc::new(self));
+        LATEST.set(Some(shared.clone()));
+        shared
+    }
+
     pub fn new(options: &Options, backend: &dyn Backend) -> Result<Self> {
         let (kind, lifetime) = (backend.kind(), backend.lifetime());
         let lease = fit_lease(options.ttl.unwrap_or(options.default_ttl), lifetime)?;

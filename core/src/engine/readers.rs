@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::hold::Hold;
 use super::waiting::Goal;
 use super::{Host, Lock, Wait};
-use crate::backend::{Claim, Contender, Feature, Mode};
+use crate::backend::{Claim, Feature, Mode};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 
@@ -20,17 +20,23 @@ impl Lock {
         self.require_readers("promote()")?;
         let held = self.held().ok_or_else(|| self.not_held())?;
         let hold = &*held.hold;
-        let patience = self.patience(host, wait);
+        let limit = self.wait_limit(host, wait);
         let promoted = if hold.mode() == Mode::Exclusive {
             Ok(true)
         } else {
-            self.timed(host, patience, |waiting| {
-                let Some(won) = waiting.run(&Promoting { lock: self, hold })? else { return Ok(false) };
+            self.timed(host, limit, None, |waiting| {
+                hold.check_undoubted()?;
+                let won = waiting.run(&Promoting { lock: self, hold }, hold.grant.promoter()?)?;
+                let Some(won) = won else { return Ok(false) };
                 hold.promoted(won.sent, won.lease);
                 self.reschedule(hold);
                 Ok(true)
             })
         };
+        if !self.held().is_some_and(|now| Rc::ptr_eq(&now, &held)) {
+            // A signal handler or another fiber has unlocked it, and may have locked again.
+            return promoted.and(Err(self.not_held()));
+        }
         let promoted = match promoted {
             Err(Error::Lost(_)) => None,
             other => Some(other?),
@@ -38,7 +44,7 @@ impl Lock {
         if !self.if_certain(host, |_| Ok(promoted.is_some()))? {
             return Err(self.lost());
         }
-        Ok(promoted == Some(true) || self.ran_out(host, patience, wait == Wait::Unstated)?)
+        Ok(promoted == Some(true) || self.ran_out(host, limit, wait == Wait::Unstated)?)
     }
 
     /// False if not held, or lost.
@@ -48,7 +54,7 @@ impl Lock {
             // Another writer may come before the next promotion.
             held.fence.set(None);
         }
-        self.if_certain(host, |hold| Ok(hold.mode() == Mode::Shared || hold.demote()?))
+        self.if_certain(host, |hold| Ok(hold.mode() == Mode::Shared || hold.demote(self.backend())?))
     }
 
     fn require_readers(&self, what: &str) -> Result<()> {
@@ -67,12 +73,7 @@ struct Promoting<'a> {
     hold: &'a Hold,
 }
 
-impl<'a> Goal<'a, ()> for Promoting<'a> {
-    fn contender(&self) -> Result<Box<dyn Contender<()> + 'a>> {
-        self.hold.check_undoubted()?;
-        self.hold.grant.promoter()
-    }
-
+impl Goal<()> for Promoting<'_> {
     fn ask(&self, now: Instant) -> Result<(Claim, Lease)> {
         // A signal handler may have unlocked it.
         let until =
@@ -80,7 +81,11 @@ impl<'a> Goal<'a, ()> for Promoting<'a> {
         Ok((self.hold.claim(), Lease::between(now, until)))
     }
 
-    fn check_not_self_blocked(&self) -> Result<()> {
-        self.lock.check_not_self_blocked(Mode::Exclusive)
+    fn check_not_self_blocked(&self, host: &dyn Host) -> Result<()> {
+        self.lock.check_not_self_blocked(host, Mode::Exclusive)
+    }
+
+    fn give_back(&self, (): (), _: &Claim) {
+        let _ = self.hold.demote(self.lock.backend());
     }
 }

@@ -1,35 +1,40 @@
-//! The thread that keeps leases alive.
+//! Keeping leases alive, on the background thread.
 //!
-//! Each server has its own, so a slow one cannot cost a lock on another. It never calls the host.
+//! Each server has a task of its own, so a slow one cannot cost a lock on another.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::thread::Thread;
 use std::time::Duration;
 
+use futures_lite::FutureExt;
 use parking_lot::Mutex;
 use slab::Slab;
 
 use super::hold::Hold;
 use crate::backend::{Backend, Renewal};
-use crate::clock::Instant;
+use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
+use crate::runtime::{Signal, spawn, timeout};
 
 const IDLE_LIFE: Duration = Duration::from_secs(60);
 const SHORTEST_NAP: Duration = Duration::from_millis(50);
 const SHORTEST_ROUND: Duration = Duration::from_millis(20);
 /// Renewals sent together. Bounds the memory of a round and the delay that it causes others.
-const BATCH: usize = 256;
+const BATCH: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Renewer(Mutex<Schedule>);
+pub(super) struct Renewer {
+    schedule: Mutex<Schedule>,
+    is_due_sooner: Signal,
+}
 
 #[derive(Default)]
 struct Schedule {
     holds: Slab<Arc<Hold>>,
-    thread: Option<Thread>,
-    /// When the thread will look again unasked.
+    is_running: bool,
+    /// When the task will look again unasked.
     wakes_at: Option<Instant>,
-    /// The thread never sleeps longer, so the next hold like the latest needs no system call.
+    /// The task never sleeps longer, so the next hold like the latest needs no system call.
     nap: Duration,
     last_added: Option<Instant>,
 }
@@ -37,52 +42,57 @@ struct Schedule {
 impl Renewer {
     /// Returns the slot to give to `remove`.
     pub fn add(self: &Arc<Self>, hold: &Arc<Hold>, backend: &Arc<dyn Backend>) -> Result<usize> {
-        let mut schedule = self.0.lock();
-        if schedule.thread.is_none() {
-            schedule.thread = Some(self.start(backend.clone())?);
+        let mut schedule = self.schedule.lock();
+        if !schedule.is_running {
+            self.start(backend.clone())?;
+            schedule.is_running = true;
         }
         schedule.last_added = Some(hold.began);
         if let Some((due, _)) = hold.renewal_window(hold.began) {
             schedule.nap = due.since(hold.began) / 2;
-            schedule.wake_by(due);
+            self.wake_by(&mut schedule, due);
         }
         Ok(schedule.holds.insert(hold.clone()))
     }
 
     pub fn remove(&self, slot: usize) {
-        self.0.lock().holds.remove(slot);
+        self.schedule.lock().holds.remove(slot);
     }
 
     /// The owner has changed the lease.
     pub fn reschedule(&self, hold: &Hold) {
         if let Some((due, _)) = hold.renewal_window(Instant::now()) {
-            self.0.lock().wake_by(due);
+            self.wake_by(&mut self.schedule.lock(), due);
         }
     }
 
-    fn start(self: &Arc<Self>, backend: Arc<dyn Backend>) -> Result<Thread> {
-        // On a fake clock the test calls `renew_due` itself.
-        #[cfg(test)]
-        if crate::clock::fake::now().is_some() {
-            return Ok(std::thread::current());
+    fn wake_by(&self, schedule: &mut Schedule, due: Instant) {
+        if schedule.wakes_at.is_some_and(|wakes_at| due < wakes_at) {
+            self.is_due_sooner.raise();
+            schedule.wakes_at = Some(due);
         }
+    }
+
+    fn start(self: &Arc<Self>, backend: Arc<dyn Backend>) -> Result<()> {
         let renewer = self.clone();
-        let run = move || {
-            while let Some(next) = renewer.renew_due(&*backend) {
-                std::thread::park_timeout(next.left());
+        let run = async move {
+            while let Some(next) = renewer.renew_due(&*backend).await {
+                timeout(next, renewer.is_due_sooner.filled()).await;
+                renewer.is_due_sooner.take();
             }
         };
-        crate::sys::spawn("distlock-renew", run)
-            .map_err(|cause| Error::backend("cannot start the renewal thread", cause))
+        spawn(run).map_err(|cause| Error::backend("cannot start the background thread", cause))?;
+        crate::net::idle::keep_sweeping();
+        Ok(())
     }
 
-    /// One round. Returns when to run the next, or `None` if the thread should end.
-    pub fn renew_due(&self, backend: &dyn Backend) -> Option<Instant> {
+    /// One round. Returns when to run the next, or `None` if the task should end.
+    pub async fn renew_due(&self, backend: &dyn Backend) -> Option<Instant> {
         let now = Instant::now();
         let mut due = Vec::new();
         let mut first_loss = Instant::NEVER;
         {
-            let mut schedule = self.0.lock();
+            let mut schedule = self.schedule.lock();
             if schedule.holds.is_empty()
                 && schedule.last_added.is_some_and(|added| now.since(added) > IDLE_LIFE)
             {
@@ -106,26 +116,15 @@ impl Renewer {
         }
         due.sort_by_key(|(too_late, _)| *too_late);
         // A silent server gets half of what the most urgent hold has left, which leaves time to retry.
-        let cutoff = now + (first_loss.since(now) / 2).max(SHORTEST_ROUND);
-        for batch in due.chunks(BATCH).take_while(|_| !cutoff.has_passed()) {
-            renew(backend, batch.iter().map(|(_, hold)| &**hold).collect(), cutoff);
+        let end = now + (first_loss.since(now) / 2).max(SHORTEST_ROUND);
+        for batch in due.chunks(BATCH).take_while(|_| !end.has_passed()) {
+            renew(backend, batch.iter().map(|(_, hold)| &**hold).collect(), Deadline::at(end)).await;
         }
         Some(now)
     }
 }
 
-impl Schedule {
-    fn wake_by(&mut self, due: Instant) {
-        if let (Some(thread), Some(wakes_at)) = (&self.thread, self.wakes_at)
-            && due < wakes_at
-        {
-            thread.unpark();
-            self.wakes_at = Some(due);
-        }
-    }
-}
-
-fn renew(backend: &dyn Backend, holds: Vec<&Hold>, cutoff: Instant) {
+async fn renew(backend: &dyn Backend, holds: Vec<&Hold>, deadline: Deadline) {
     let sent = Instant::now();
     let pending: Vec<_> =
         holds.into_iter().map(|hold| (hold, hold.begin_renewal(sent), || hold.is_wanted())).collect();
@@ -138,7 +137,11 @@ fn renew(backend: &dyn Backend, holds: Vec<&Hold>, cutoff: Instant) {
             is_wanted,
         })
         .collect();
-    for ((hold, pending, _), answer) in pending.iter().zip(backend.renew(&batch, cutoff)) {
+    // A bug that one round meets must not end the renewal of every later hold.
+    let answers = AssertUnwindSafe(async { backend.renew(&batch, deadline).await }).catch_unwind().await;
+    let failed =
+        |_| vec![Err(Error::backend(backend.address(), "an internal error of distlock")); batch.len()];
+    for ((hold, pending, _), answer) in pending.iter().zip(answers.unwrap_or_else(failed)) {
         hold.finish_renewal(pending, &answer);
     }
 }

@@ -1,11 +1,13 @@
-//! A backend with its renewal thread, shared by all locks on it and kept between requests.
+//! A backend with its renewals, shared by all locks on it and kept between requests.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::renewal::Renewer;
-use crate::backend::{Backend, Target};
+use crate::backend::{Backend, Lifetime, Target};
 use crate::error::Result;
 use crate::sys::PerProcess;
 use crate::working_directory;
@@ -13,10 +15,15 @@ use crate::working_directory;
 /// Beyond this many, the least recently used server closes once no lock needs it.
 const MAX_KEPT: usize = 64;
 
-type Kept = (Target<Vec<u8>>, Arc<Server>);
+/// The most recently used comes last.
+#[derive(Default)]
+struct Kept(Vec<(Target<Vec<u8>>, Arc<Server>)>);
 
-// The most recently used comes last.
-thread_local!(static KEPT: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) });
+/// Those with connections, which all threads share.
+static OF_PROCESS: PerProcess<Mutex<Kept>> = PerProcess::new();
+
+// Those and the local ones, whose descriptors end with their thread.
+thread_local!(static OF_THREAD: RefCell<Kept> = const { RefCell::new(Kept(Vec::new())) });
 
 pub struct Server {
     pub(super) backend: Arc<dyn Backend>,
@@ -46,21 +53,45 @@ impl Server {
         if let Some(absolute) = target.made_absolute()? {
             return Self::open(&absolute.map(|text| text));
         }
-        KEPT.with_borrow_mut(|kept| {
-            match kept.iter().rposition(|(known, server)| {
-                known.map(|text| text) == *target && server.fits_working_directory()
-            }) {
-                Some(index) => kept[index..].rotate_left(1),
-                None => {
-                    kept.push((target.map(<[u8]>::to_vec), Self::of(target)?));
-                    kept.drain(..kept.len().saturating_sub(MAX_KEPT));
+        OF_THREAD.with_borrow_mut(|own| {
+            own.find_or_add(target, || {
+                let server = Self::of(target)?;
+                match server.backend.lifetime() {
+                    Lifetime::Process => Ok(server),
+                    _ => OF_PROCESS.get().lock().find_or_add(target, || Ok(server)),
                 }
-            }
-            Ok(kept[kept.len() - 1].1.clone())
+            })
         })
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {
         self.backend.kind() == other.backend.kind() && self.backend.address() == other.backend.address()
     }
+}
+
+impl Kept {
+    fn find_or_add(
+        &mut self,
+        target: &Target<&[u8]>,
+        open: impl FnOnce() -> Result<Arc<Server>>,
+    ) -> Result<Arc<Server>> {
+        let Self(kept) = self;
+        let fits = |(known, server): &(Target<Vec<u8>>, Arc<Server>)| {
+            known.map(|text| text) == *target && server.fits_working_directory()
+        };
+        match kept.iter().rposition(fits) {
+            Some(index) => kept[index..].rotate_left(1),
+            None => {
+                kept.push((target.map(<[u8]>::to_vec), open()?));
+                kept.drain(..kept.len().saturating_sub(MAX_KEPT));
+            }
+        }
+        Ok(kept[kept.len() - 1].1.clone())
+    }
+}
+
+/// Call it when the process is about to end.
+pub fn shut_down() {
+    crate::runtime::await_clean_ups();
+    crate::net::idle::close_all();
 }

@@ -1,78 +1,35 @@
 //! The loop of attempts and pauses behind every wait.
 
+use std::ops::DerefMut;
 use std::time::Duration;
 
 use super::Host;
+use super::fiber_queue::Turn;
 use super::options::Policy;
+use super::sleep::{LONGEST_SUSPENSION, run_signal_handlers, sleep_through};
+use super::wait_limit::{Wait, WaitLimit};
 use crate::activity;
-use crate::backend::{ANSWER_GRACE, Attempt, Busy, Claim, Contender, Request};
-use crate::clock::{Instant, Lease, jitter};
+use crate::backend::{Attempt, Backend, Busy, Claim, Contender, Owner, Request};
+use crate::clock::{ANSWER_GRACE, Instant, Lease, jitter};
 use crate::error::{Error, Result};
+use crate::net::{Repeat, Retry};
+use crate::runtime::{Eventual, sleep_until, timeout};
 use crate::sys::Process;
 
-/// Bounds the delay of a signal that arrives just before a sleep begins.
-const SLICE: Duration = Duration::from_millis(100);
 const FIRST_BACKOFF: Duration = Duration::from_millis(1);
-
-/// How long the caller asked to wait.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wait {
-    /// One attempt, which is no wait and so cannot time out.
-    Try,
-    For(Duration),
-    /// No `wait` given: the call succeeds or fails, and never answers "busy".
-    Unstated,
-}
-
-impl Wait {
-    pub fn from_seconds(seconds: Option<f64>) -> Result<Self> {
-        match seconds {
-            None => Ok(Self::Unstated),
-            Some(seconds) if seconds >= 0.0 => {
-                Ok(Self::For(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)))
-            }
-            Some(_) => Err(Error::invalid("wait", "must be 0 or more seconds")),
-        }
-    }
-}
-
-/// A wait, fixed in time.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Patience {
-    pub wait: Wait,
-    pub started: Instant,
-    pub deadline: Instant,
-    /// The caller set no limit, so a wait that cannot succeed is a bug to report.
-    pub open_ended: bool,
-}
-
-impl Patience {
-    pub fn new(wait: Wait, retry_limit: Option<Duration>, host: &dyn Host) -> Self {
-        let started = Instant::now();
-        let own_limit = match wait {
-            Wait::Try => Duration::ZERO,
-            Wait::For(limit) => limit,
-            Wait::Unstated => retry_limit.unwrap_or(Duration::MAX),
-        };
-        let global_limit = if wait == Wait::Unstated { host.max_wait() } else { None };
-        let deadline = started + own_limit.min(global_limit.unwrap_or(Duration::MAX));
-        Self { wait, started, deadline, open_ended: started + own_limit == Instant::NEVER }
-    }
-
-    fn cutoff(&self, now: Instant) -> Instant {
-        if self.deadline == self.started { Instant::NEVER } else { self.deadline.max(now + ANSWER_GRACE) }
-    }
-}
+/// How long a wait with no earlier end rides out a server's refusals, before it calls them an outage.
+const LONGEST_REFUSAL: Duration = Duration::from_secs(10);
 
 /// What one kind of wait adds to the loop.
-pub(super) trait Goal<'a, T> {
-    fn contender(&self) -> Result<Box<dyn Contender<T> + 'a>>;
-
+pub(super) trait Goal<T> {
     /// What to ask for in an attempt that starts now.
     fn ask(&self, now: Instant) -> Result<(Claim, Lease)>;
 
-    /// The thread itself is in the way, as an error.
-    fn check_not_self_blocked(&self) -> Result<()>;
+    /// The caller itself is in the way, as an error.
+    fn check_not_self_blocked(&self, host: &dyn Host) -> Result<()>;
+
+    /// For a grant that came after the wait was interrupted.
+    fn give_back(&self, prize: T, claim: &Claim);
 }
 
 pub(super) struct Won<T> {
@@ -84,99 +41,155 @@ pub(super) struct Won<T> {
 
 pub(super) struct Waiting<'a> {
     pub host: &'a dyn Host,
-    pub policy: &'a Policy,
-    pub patience: Patience,
+    pub limit: WaitLimit,
     pub attempts: u32,
     pub listing: activity::Entry,
+    policy: &'a Policy,
+    backend: &'a dyn Backend,
+    turn: Option<Turn>,
     process: Process,
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(host: &'a dyn Host, policy: &'a Policy, patience: Patience, listing: activity::Entry) -> Self {
-        Self { host, policy, patience, attempts: 0, listing, process: Process::current() }
+    pub fn new(
+        host: &'a dyn Host,
+        policy: &'a Policy,
+        backend: &'a dyn Backend,
+        limit: WaitLimit,
+        listing: activity::Entry,
+    ) -> Self {
+        Self { host, policy, backend, limit, attempts: 0, listing, turn: None, process: Process::current() }
+    }
+
+    /// False if `until` comes first. The turn lasts for the rest of the wait.
+    pub fn await_turn(&mut self, turn: Turn, until: Instant) -> Result<bool> {
+        while !turn.has_come() {
+            if until.has_passed() {
+                return Ok(false);
+            }
+            // Spread out, so that many fibers do not all run in one tick of the event loop.
+            let next_look = until.min(Instant::after(LONGEST_SUSPENSION.mul_f64(1.0 - jitter() / 2.0)));
+            self.sleep(Eventual::later(timeout(next_look, turn.signal().filled())))?;
+            turn.skip_stale();
+        }
+        self.turn = Some(turn);
+        Ok(true)
     }
 
     /// `None` if the time ran out. By then the contender has left every queue.
-    pub fn run<'goal, T>(&mut self, goal: &impl Goal<'goal, T>) -> Result<Option<Won<T>>> {
-        let mut contender = goal.contender()?;
-        let outcome = self.contend(goal, &mut contender);
+    pub fn run<'b, T>(
+        &mut self,
+        goal: &impl Goal<T>,
+        mut contender: impl DerefMut<Target = dyn Contender<T> + 'b>,
+    ) -> Result<Option<Won<T>>> {
+        let mut outcome = self.contend(goal, &mut *contender);
+        if self.process.is_current() {
+            match outcome {
+                Ok(Some(_)) => (),
+                // The program's code must not run while its exception is under way.
+                Err(_) => contender.leave().wait(),
+                Ok(None) => outcome = self.sleep(contender.leave()).map(|()| None),
+            }
+        }
         if !self.process.is_current() {
-            // A signal handler forked: the place in the queue is the parent's.
+            // The place in the queue is the parent's.
             std::mem::forget(contender);
         }
         outcome
     }
 
-    fn contend<'goal, T>(
+    pub fn sleep<T>(&self, mut work: Eventual<T>) -> Result<T> {
+        sleep_through(self.host, &mut work, || self.note_running())
+    }
+
+    fn note_running(&self) {
+        self.turn.as_ref().inspect(|turn| turn.note_running());
+    }
+
+    fn contend<T>(
         &mut self,
-        goal: &impl Goal<'goal, T>,
-        contender: &mut Box<dyn Contender<T> + 'goal>,
+        goal: &impl Goal<T>,
+        contender: &mut dyn Contender<T>,
     ) -> Result<Option<Won<T>>> {
-        let deadline = self.patience.deadline;
-        let mut backoff = FIRST_BACKOFF;
-        let mut just_failed = false;
-        let mut checked_self = !self.patience.open_ended;
+        let deadline = self.limit.deadline;
+        let owner = Owner { thread: thread_id(), fiber: self.host.fiber() };
+        let (mut backoff, mut retry) = (FIRST_BACKOFF, None);
+        let mut checked_self = !self.limit.open_ended;
         loop {
             let sent = Instant::now();
             let (claim, lease) = goal.ask(sent)?;
-            let pause = (sent < deadline && self.listing.may_wait()).then_some(self.policy.retry_interval);
+            let will_wait = sent < deadline && self.listing.may_wait();
             self.attempts = self.attempts.saturating_add(1);
-            let cutoff = self.patience.cutoff(sent);
-            let interrupt = || self.interrupt();
-            match contender.attempt(&Request {
-                claim: &claim,
-                lease,
-                cutoff,
-                pause,
-                interrupt: &interrupt,
-            })? {
-                Attempt::Granted(prize) => return Ok(Some(Won { prize, claim, lease, sent })),
-                Attempt::Unknown(error) => {
-                    let too_late = deadline.max(sent + ANSWER_GRACE).has_passed();
-                    if just_failed || too_late || claim.token.is_chosen() {
-                        return Err(error);
-                    }
-                    just_failed = true;
-                }
-                Attempt::Deadlock if self.patience.wait == Wait::Unstated => {
+            let request =
+                Request { claim: &claim, lease, deadline: self.limit.for_requests(), will_wait, owner };
+            match self.attempt(goal, contender, &request)? {
+                Ok(Attempt::Granted(prize)) => return Ok(Some(Won { prize, claim, lease, sent })),
+                Ok(Attempt::Deadlock) if self.limit.wait == Wait::Unstated => {
                     let key = &claim.key;
                     return Err(Error::Deadlock(format!(
                         "another reader of lock {key} is promoting too, and each would wait for the other"
                     )));
                 }
-                Attempt::Deadlock => return Ok(None),
-                Attempt::Busy(_) if deadline.has_passed() || !self.listing.wait() => return Ok(None),
-                Attempt::Busy(busy) => {
-                    just_failed = false;
+                Ok(Attempt::Deadlock) => return Ok(None),
+                Ok(Attempt::Busy(_)) if deadline.has_passed() || !self.listing.wait() => return Ok(None),
+                Ok(Attempt::Busy(busy)) => {
+                    retry.as_mut().map(Retry::note_answer);
                     if !std::mem::replace(&mut checked_self, true) {
-                        goal.check_not_self_blocked()?;
+                        goal.check_not_self_blocked(self.host)?;
                     }
                     let until = deadline.min(Instant::after(self.pause(busy, &mut backoff)));
-                    self.sleep(until, |slice| contender.wait(slice))?;
+                    self.sleep(contender.wait(until))??;
+                    // A signal that came with the wake-up goes before the next attempt.
+                    run_signal_handlers(self.host, self.process)?;
                 }
+                Err(Error::Backend(failure)) => {
+                    let is_in_time = !deadline.max(sent + ANSWER_GRACE).has_passed();
+                    let repeat = if is_in_time && !claim.token.is_chosen() {
+                        Repeat::Allowed
+                    } else {
+                        Repeat::Forbidden
+                    };
+                    let pause = retry
+                        .get_or_insert_with(|| Retry::new(self.ride_out()))
+                        .pause_after(&failure, repeat);
+                    let Some(pause) = pause.filter(|_| self.may_go_on()) else {
+                        return Err(Error::Backend(failure));
+                    };
+                    // A request that changed nothing was no attempt.
+                    self.attempts -= u32::from(!failure.may_have_run);
+                    self.sleep(Eventual::later(sleep_until(Instant::after(pause))))?;
+                }
+                Err(other) => return Err(other),
             }
         }
     }
 
-    /// Sleeps until `until` or a wake-up, and runs signal handlers meanwhile.
-    pub fn sleep(&self, until: Instant, mut wait: impl FnMut(Instant) -> Result<bool>) -> Result<()> {
-        loop {
-            self.interrupt()?;
-            if wait(until.min(Instant::after(SLICE)))? || until.has_passed() {
-                return self.interrupt();
+    /// The outer error is the host's. An unknown outcome cannot be undone under a chosen token, so such
+    /// an attempt runs to its end even then.
+    fn attempt<T>(
+        &self,
+        goal: &impl Goal<T>,
+        contender: &mut dyn Contender<T>,
+        request: &Request,
+    ) -> Result<Result<Attempt<T>>> {
+        let mut attempt = contender.attempt(request);
+        sleep_through(self.host, &mut attempt, || self.note_running()).inspect_err(|_| {
+            if request.claim.token.is_chosen()
+                && self.process.is_current()
+                && let Ok(Attempt::Granted(prize)) = attempt.wait()
+            {
+                goal.give_back(prize, request.claim);
             }
-        }
+        })
     }
 
-    fn interrupt(&self) -> Result<()> {
-        self.host.run_signal_handlers()?;
-        if self.process.is_current() {
-            Ok(())
-        } else {
-            Err(Error::Misuse(
-                "a signal handler forked during this wait, which goes on in the parent only".into(),
-            ))
-        }
+    fn ride_out(&self) -> Duration {
+        let timeout = self.backend.timeout();
+        if self.limit.is_one_attempt() { timeout } else { timeout.max(LONGEST_REFUSAL) }
+    }
+
+    fn may_go_on(&self) -> bool {
+        self.limit.is_one_attempt() || !(self.limit.deadline + ANSWER_GRACE).has_passed()
     }
 
     fn pause(&self, busy: Busy, backoff: &mut Duration) -> Duration {
@@ -186,4 +199,10 @@ impl<'a> Waiting<'a> {
         let jittered = base.mul_f64(1.0 - jitter() * if busy.wakes { 0.1 } else { 0.5 });
         jittered.min(busy.retry_within.unwrap_or(Duration::MAX))
     }
+}
+
+/// Unique among the threads that are running.
+fn thread_id() -> usize {
+    thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }

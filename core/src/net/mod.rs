@@ -1,18 +1,27 @@
-//! URLs, sockets that never block, and the pool of idle connections.
+//! From a URL to a shared, pipelined connection, and what follows when a request on it fails.
 
+mod clean_up;
 mod connect;
+mod connection;
 mod file;
+pub mod idle;
+mod listener;
 mod password;
-mod poll;
 mod pool;
+mod retry;
 mod socket;
 mod tls;
 mod transport;
 pub mod url;
 
+pub use clean_up::{CLEAN_UP_TIME, release_in_doubt};
+#[cfg(test)]
+pub use connection::assert_parses_in_any_pieces;
+pub use connection::{Codec, Connection, Frame, PendingReply};
+pub use listener::Listener;
 pub use password::Password;
-pub use poll::{Interest, Ready, poll};
-pub use pool::Pool;
+pub use pool::{InUse, Pool, Pooled};
+pub use retry::{Repeat, Retry};
 pub use socket::{MAX_REPLY_BYTES, Socket};
 pub use tls::{Tls, TlsContext, TlsError, TlsErrorKind, TlsSession, TlsVersion, Verify, trust_by_default};
 pub use transport::{Address, Transport};

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use super::file::read_bounded;
+use crate::failure::{Cause, Failure, Outcome};
+use crate::runtime::read_files;
 
 /// Room for the access tokens that cloud providers issue as passwords.
 const MAX_FILE_BYTES: u64 = 64 * 1024;
@@ -15,7 +17,15 @@ pub enum Password {
 }
 
 impl Password {
-    /// May block. Call it for each new connection, so that a rotated secret needs no restart.
+    /// Call it for each new connection, so that a rotated secret needs no restart.
+    pub async fn fetch(&self) -> Outcome<Vec<u8>> {
+        match self.clone() {
+            Self::Given(password) => Ok(password),
+            file => read_files(move || file.read()).await.map_err(|cause| Failure::new(Cause::Denied, cause)),
+        }
+    }
+
+    /// Like `fetch`, but it may block.
     pub fn read(&self) -> io::Result<Vec<u8>> {
         let path = match self {
             Self::Given(password) => return Ok(password.clone()),

@@ -1,21 +1,25 @@
-//! A buffered connection on which no call blocks, so that every wait has a deadline and sees signals.
+//! A buffered socket, perhaps with TLS, on which no call blocks. A login uses it directly, and then
+//! gives it to a [`Connection`](super::Connection).
 
 use std::io::{self, Read};
-use std::os::fd::AsFd;
+use std::net::Shutdown;
 
 use bytes::BytesMut;
+use socket2::SockRef;
 
-use super::connect::Connecting;
-use super::{Address, Interest, Ready, TlsSession, Transport, poll};
+use super::connect::connect;
+use super::{Address, Tls, TlsError, TlsErrorKind, TlsSession, Transport};
 use crate::clock::Instant;
-use crate::sys::Private;
+use crate::failure::{Cause, Failure, Outcome};
+use crate::runtime::{Descriptor, Interest, read_files, ready, timeout};
 
 /// No lock needs a longer reply.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;
 
-/// Dropping it closes the descriptor and sends nothing.
+/// Dropping it sends nothing.
 pub struct Socket {
-    state: State,
+    address: Address,
+    descriptor: Descriptor,
     tls: Option<Box<TlsSession>>,
     /// Append requests here, then `flush`.
     pub outbox: Vec<u8>,
@@ -23,103 +27,118 @@ pub struct Socket {
     pub inbox: BytesMut,
 }
 
-enum State {
-    Connecting(Connecting),
-    Open(Private<socket2::Socket>),
-}
-
 impl Socket {
-    /// Starts to connect, in plain text until `start_tls`.
-    pub fn connect(address: &Address, transport: &Transport) -> io::Result<Self> {
-        let state = State::Connecting(Connecting::start(address, transport.connect_timeout)?);
-        Ok(Self { state, tls: None, outbox: Vec::new(), inbox: BytesMut::new() })
+    /// For a protocol that starts in plain text whatever the transport says.
+    pub async fn connect_plain(address: &Address, transport: &Transport) -> Outcome<Self> {
+        let descriptor = connect(address, transport.connect_timeout).await?;
+        Ok(Self {
+            address: address.clone(),
+            descriptor,
+            tls: None,
+            outbox: Vec::new(),
+            inbox: BytesMut::new(),
+        })
+    }
+
+    pub async fn connect(address: &Address, transport: &Transport) -> Outcome<Self> {
+        let mut socket = Self::connect_plain(address, transport).await?;
+        if let Some(tls) = &transport.tls {
+            socket.start_tls(tls, transport).await?;
+        }
+        Ok(socket)
     }
 
     /// Encrypts all that follows. Plain text still in the inbox would pass for encrypted, so it is an error.
-    pub fn start_tls(&mut self, session: TlsSession) -> io::Result<()> {
+    pub async fn start_tls(&mut self, tls: &Tls, transport: &Transport) -> Outcome<()> {
+        self.flush()?;
         if !self.inbox.is_empty() || !self.outbox.is_empty() {
-            return Err(io::Error::other("unexpected data before the TLS handshake"));
+            return Err(Failure::new(Cause::Tls, "unexpected data before the TLS handshake"));
         }
-        self.tls = Some(Box::new(session));
-        Ok(())
+        let tls = tls.clone();
+        let session = read_files(move || tls.load()).await.and_then(|context| context.session(&self.address));
+        self.tls = Some(Box::new(session.map_err(|cause| Failure::new(Cause::Tls, cause))?));
+        let is_done =
+            |socket: &mut Self| Ok(socket.tls.as_ref().filter(|tls| tls.is_established()).map(drop));
+        self.exchange(Instant::after(transport.timeout), is_done).await
     }
 
-    pub fn is_connected(&self) -> bool {
-        matches!(self.state, State::Open(_))
+    pub fn address(&self) -> &Address {
+        &self.address
     }
 
-    /// True if the kernel has everything that was put in the outbox.
-    pub fn is_flushed(&self) -> bool {
-        self.outbox.is_empty() && self.tls.as_ref().is_none_or(|tls| tls.output.is_empty())
+    pub fn has_tls(&self) -> bool {
+        self.tls.is_some()
     }
 
-    /// Goes on connecting, and writes what the kernel will take.
-    pub fn flush(&mut self) -> io::Result<()> {
-        if let State::Connecting(connecting) = &mut self.state
-            && let Some(socket) = connecting.advance()?
-        {
-            self.state = State::Open(socket);
+    /// Writes and reads until `take` finds what it looks for.
+    pub async fn exchange<T>(
+        &mut self,
+        until: Instant,
+        mut take: impl FnMut(&mut Self) -> Outcome<Option<T>>,
+    ) -> Outcome<T> {
+        loop {
+            self.flush()?;
+            if let Some(found) = take(self)? {
+                return Ok(found);
+            }
+            let Interest { descriptor, write } = self.interest();
+            let is_late = timeout(until, ready(descriptor, write)).await.is_none();
+            // After a pause of this process, an answer that is already here still counts.
+            if !self.receive()? && is_late {
+                return Err(Failure::new(Cause::Silent, "timed out waiting for an answer"));
+            }
         }
-        let State::Open(socket) = &self.state else { return Ok(()) };
+    }
+
+    /// Writes what the kernel will take.
+    pub fn flush(&mut self) -> Outcome<()> {
         let output = match &mut self.tls {
-            Some(tls) => tls.encrypt(&mut self.outbox).map(|()| &mut tls.output)?,
+            Some(tls) => tls.encrypt(&mut self.outbox).map(|()| &mut tls.output).map_err(tls_failure)?,
             None => &mut self.outbox,
         };
-        let socket = socket.get()?;
+        let socket = SockRef::from(self.descriptor.get()?);
         while !output.is_empty() {
             match socket.send_with_flags(output, libc::MSG_NOSIGNAL) {
                 Ok(count) => drop(output.drain(..count)),
                 Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => break,
-                Err(cause) => return Err(cause),
+                Err(cause) => return Err(cause.into()),
             }
         }
         Ok(())
     }
 
     /// Reads once. False if nothing had arrived; an error if the server has closed the connection.
-    pub fn receive(&mut self) -> io::Result<bool> {
-        let State::Open(socket) = &self.state else { return Ok(false) };
+    pub fn receive(&mut self) -> Outcome<bool> {
         if self.inbox.len() > MAX_REPLY_BYTES {
-            return Err(io::Error::other(format!("the reply is longer than {MAX_REPLY_BYTES} bytes")));
+            return Err(Failure::disconnected(format_args!(
+                "the reply is longer than {MAX_REPLY_BYTES} bytes"
+            )));
         }
         let mut chunk = [0; 4096];
-        let count = match socket.get()?.read(&mut chunk) {
-            Ok(0) => {
-                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the server closed the connection"));
-            }
+        let count = match (&*SockRef::from(self.descriptor.get()?)).read(&mut chunk) {
+            Ok(0) => return Err(Failure::disconnected("the server closed the connection")),
             Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(false),
             other => other?,
         };
         match &mut self.tls {
-            Some(tls) => tls.decrypt(&chunk[..count], &mut self.inbox)?,
+            Some(tls) => tls.decrypt(&chunk[..count], &mut self.inbox).map_err(tls_failure)?,
             None => self.inbox.extend_from_slice(&chunk[..count]),
         }
         Ok(true)
     }
 
-    /// Does the I/O that a `poll` made possible.
-    pub fn advance(&mut self, ready: &Ready) -> io::Result<()> {
-        if self.interest().is_some_and(|interest| ready.contains(interest.fd)) {
-            self.receive()?;
-        }
-        self.flush()
+    pub(super) fn interest(&self) -> Interest {
+        let write = self.tls.as_ref().map_or(!self.outbox.is_empty(), |tls| !tls.output.is_empty());
+        Interest { descriptor: self.descriptor.clone(), write }
     }
 
-    /// Flushes, sleeps until there is input, `until` or a signal, and takes in what came.
-    pub fn wait(&mut self, until: Instant) -> io::Result<()> {
-        self.flush()?;
-        let ready = poll(self.interest().as_slice(), until);
-        self.advance(&ready)
+    /// It does nothing in a forked child.
+    pub(super) fn shut_down(&self) {
+        let _ = self.descriptor.get().and_then(|own| SockRef::from(own).shutdown(Shutdown::Both));
     }
+}
 
-    /// `None` only in a forked child.
-    pub fn interest(&self) -> Option<Interest<'_>> {
-        match &self.state {
-            State::Connecting(connecting) => connecting.interest(),
-            State::Open(socket) => {
-                let write = self.tls.as_ref().map_or(!self.outbox.is_empty(), |tls| !tls.output.is_empty());
-                Some(Interest { fd: socket.get().ok()?.as_fd(), write, until: Instant::NEVER })
-            }
-        }
-    }
+fn tls_failure(error: io::Error) -> Failure {
+    let is_mismatch = TlsError::inside(&error).is_some_and(|error| error.kind == TlsErrorKind::Incompatible);
+    Failure::new(if is_mismatch { Cause::TlsMismatch } else { Cause::Tls }, error)
 }

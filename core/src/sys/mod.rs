@@ -2,13 +2,17 @@
 
 mod descriptor;
 mod mapping;
+mod notifier;
 mod openssl;
+mod orphan;
 mod process;
 pub mod range_lock;
 mod thread;
 
 pub use descriptor::Private;
 pub use mapping::Mapping;
+pub use notifier::Notifier;
 pub use openssl::{OpensslBox, is_certificate_for, with_openssl};
+pub use orphan::{Reclaimable, drop_orphans};
 pub use process::{PerProcess, Process};
 pub use thread::spawn;

@@ -9,15 +9,10 @@ use std::time::Duration;
 use rustix::fs::{self, AtFlags, Timespec, Timestamps};
 
 use super::platform::Watch;
+use super::wake::Wake;
 use crate::backend::Busy;
 use crate::clock::Instant;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub enum Wake {
-    Touched,
-    Closed,
-}
+use crate::runtime::sleep_until;
 
 /// Wakes whoever watches `path`. If that fails, they try again at their retry interval.
 pub fn ring(path: &CStr) {
@@ -36,7 +31,7 @@ impl Alarm {
     /// From now on it hears only closes of `locked`, which holders have open, and rings of `rung`.
     pub fn watch(&mut self, locked: &CStr, rung: &[&CStr]) {
         // Dropped first, so that the new watch reuses its queue. That discards what it had not read.
-        if self.watch.take().is_some_and(|old| old.wait(Instant::now()) == Some(Wake::Closed)) {
+        if self.watch.take().is_some_and(|old| old.drain() == Some(Wake::Closed)) {
             self.last_close = Some(Instant::now());
         }
         self.watch = Watch::new(locked, rung);
@@ -54,12 +49,12 @@ impl Alarm {
         }
     }
 
-    pub fn wait(&mut self, until: Instant) -> bool {
+    pub async fn wait(&mut self, until: Instant) -> bool {
         let Some(watch) = &self.watch else {
-            crate::net::poll(&[], until);
+            sleep_until(until).await;
             return false;
         };
-        let wake = watch.wait(until);
+        let wake = watch.wait(until).await;
         if wake == Some(Wake::Closed) {
             self.last_close = Some(Instant::now());
         }

@@ -104,8 +104,8 @@ impl Turn {
         self.alarm.busy(retry_within.into_iter().chain(longest).min())
     }
 
-    pub fn wait(&mut self, until: Instant) -> bool {
-        self.alarm.wait(until)
+    pub async fn wait(&mut self, until: Instant) -> bool {
+        self.alarm.wait(until).await
     }
 
     /// Wakes the next in line, if this one was first. Of two that leave at once, the later sees that.

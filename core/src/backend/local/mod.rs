@@ -15,6 +15,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod wake;
 
 use std::sync::Arc;
 

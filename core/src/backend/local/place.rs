@@ -41,6 +41,9 @@ pub struct Place {
 }
 
 impl Place {
+    /// A waiter refreshes its place this often.
+    pub const REFRESH: Duration = Duration::from_micros(REFRESH_MICROS);
+
     pub fn new(side: Side) -> Self {
         let arrival = now();
         Self { side, arrival, lapse: arrival + LIFE_MICROS }

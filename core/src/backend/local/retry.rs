@@ -5,7 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::backend::Request;
-use crate::clock::Instant;
+use crate::clock::{ANSWER_GRACE, Deadline, Instant};
+use crate::runtime::{block_on, sleep_until};
 
 /// Longer than a running process is kept off the processor.
 pub const STALL: Duration = Duration::from_secs(1);
@@ -24,7 +25,11 @@ pub fn briefly<T, E>(
         if spent >= limit {
             return Ok(None);
         }
-        if spent < Duration::from_micros(20) { thread::yield_now() } else { thread::sleep(spent / 8) }
+        if spent < Duration::from_micros(20) {
+            thread::yield_now()
+        } else {
+            block_on(sleep_until(Instant::after(spent / 8)))
+        }
     }
 }
 
@@ -38,10 +43,10 @@ pub fn unstable() -> io::Error {
 }
 
 /// How long an attempt may outwait such a step. A caller that waits has a deadline and signals to mind.
-pub fn patience(request: &Request) -> Duration {
-    match request.pause {
-        Some(_) => Duration::from_millis(50),
-        None if request.cutoff == Instant::NEVER => STALL,
-        None => request.cutoff.left().min(STALL),
+pub fn limit(request: &Request) -> Duration {
+    match request.deadline {
+        _ if request.will_wait => Duration::from_millis(50),
+        Deadline::NONE => STALL,
+        deadline => deadline.time().left().clamp(ANSWER_GRACE, STALL),
     }
 }

@@ -1,10 +1,9 @@
 //! What the parts of a Memcached URL mean, in our spelling and in Symfony's.
 
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::MemcachedNode;
-use super::promises::Promises;
+use super::login::Login;
+use super::node::MemcachedNode;
 use crate::net::url::{self, Family, Parsed, ServerUrl};
 
 const DEFAULT_PORT: u16 = 11211;
@@ -58,14 +57,7 @@ pub(super) fn parse(text: &str) -> Parsed<MemcachedNode> {
         _ => return Err("must have both a user and a password, or neither".into()),
     };
     url.finish()?;
-    Ok(MemcachedNode {
-        name: format!("memcache://{}", address.canonical()),
-        address,
-        transport,
-        credentials,
-        answers_probes: AtomicBool::new(false),
-        promises: Promises::new(),
-    })
+    Ok(MemcachedNode::new(Login::new(address, transport, credentials)))
 }
 
 /// Zero or less is no limit to libmemcached, and the default here.

@@ -1,21 +1,20 @@
 //! Memcached's requests and replies as bytes.
 
-use std::io;
 use std::str::FromStr;
 
 use bytes::{Buf, BytesMut};
 use memcache::exp::{MetaCommand, MetaOp, MetaResponse, ReturnCode};
 
 use super::errors::classify;
-use crate::backend::Refusal;
 use crate::error::quoted;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::net::MAX_REPLY_BYTES;
 
 /// A date long past. It stands for a negative expiry, which twemproxy does not pass on.
 pub(super) const EXPIRED: u64 = 30 * 86_400 + 1;
 
 #[derive(Debug, PartialEq)]
-pub enum Frame {
+pub enum Response {
     /// Stored or deleted.
     Changed,
     NotStored,
@@ -26,7 +25,7 @@ pub enum Frame {
     Version(String),
     /// The answer to `mn`.
     NoOp,
-    Error(Refusal, String),
+    Error(Cause, String),
 }
 
 #[derive(Debug, PartialEq)]
@@ -51,36 +50,36 @@ pub(super) fn classic(command: &str, name: &[u8], out: &mut Vec<u8>) {
     out.extend([command.as_bytes(), b" ", name, b"\r\n"].concat());
 }
 
-pub(super) fn meta(op: MetaOp, name: &[u8], flags: &[&str], out: &mut Vec<u8>) -> io::Result<()> {
+pub(super) fn meta(op: MetaOp, name: &[u8], flags: &[&str], out: &mut Vec<u8>) -> Outcome<()> {
     let command = flags.iter().fold(MetaCommand::new(op, name), |command, flag| command.flag(*flag));
-    command.encode_into(out).map_err(io::Error::other)
+    command.encode_into(out).map_err(|cause| Failure::new(Cause::Other, cause))
 }
 
 /// Removes the first frame from `inbox`, if it is whole.
-pub(super) fn parse(inbox: &mut BytesMut) -> io::Result<Option<Frame>> {
+pub(super) fn parse(inbox: &mut BytesMut) -> Outcome<Option<Response>> {
     let Some(end) = inbox.iter().position(|byte| *byte == b'\n') else { return Ok(None) };
     let (line, rest) = (inbox[..end].trim_ascii_end(), &inbox[end + 1..]);
     let words: Vec<_> = line.split(|byte| *byte == b' ').collect();
     let alone = |frame| Some((frame, 0));
     let parsed = match words[..] {
-        [b"STORED" | b"DELETED"] => alone(Frame::Changed),
-        [b"NOT_STORED"] => alone(Frame::NotStored),
-        [b"EXISTS"] => alone(Frame::Conflict),
-        [b"NOT_FOUND" | b"END"] => alone(Frame::Missing),
-        [b"VERSION", version, ..] => alone(Frame::Version(String::from_utf8_lossy(version).into())),
+        [b"STORED" | b"DELETED"] => alone(Response::Changed),
+        [b"NOT_STORED"] => alone(Response::NotStored),
+        [b"EXISTS"] => alone(Response::Conflict),
+        [b"NOT_FOUND" | b"END"] => alone(Response::Missing),
+        [b"VERSION", version, ..] => alone(Response::Version(String::from_utf8_lossy(version).into())),
         [b"VALUE", _, flags, size, cas] => {
             let item =
                 Item { value: Vec::new(), flags: number(flags)?, cas: number(cas)?, seconds_left: None };
             with_value(item, number(size)?, b"\r\nEND\r\n", rest)?
         }
-        _ if let Some(refusal) = classify(line) => alone(Frame::Error(refusal, quoted(line))),
+        _ if let Some(refusal) = classify(line) => alone(Response::Error(refusal, quoted(line))),
         _ => {
             let header = MetaResponse::parse_header(line).map_err(|_| unexpected())?;
             match header.rc() {
-                ReturnCode::Hd => alone(Frame::Changed),
-                ReturnCode::Ex => alone(Frame::Conflict),
-                ReturnCode::En | ReturnCode::Nf => alone(Frame::Missing),
-                ReturnCode::Mn => alone(Frame::NoOp),
+                ReturnCode::Hd => alone(Response::Changed),
+                ReturnCode::Ex => alone(Response::Conflict),
+                ReturnCode::En | ReturnCode::Nf => alone(Response::Missing),
+                ReturnCode::Mn => alone(Response::NoOp),
                 ReturnCode::Va => {
                     let (flags, cas) = (flag(&header, b'f')?, flag(&header, b'c')?);
                     let item =
@@ -98,31 +97,34 @@ pub(super) fn parse(inbox: &mut BytesMut) -> io::Result<Option<Frame>> {
 }
 
 /// The item, and how much of `rest` belongs to it.
-fn with_value(item: Item, size: usize, ending: &[u8], rest: &[u8]) -> io::Result<Option<(Frame, usize)>> {
+fn with_value(item: Item, size: usize, ending: &[u8], rest: &[u8]) -> Outcome<Option<(Response, usize)>> {
     if size > MAX_REPLY_BYTES {
-        return Err(io::Error::other(format!("the key has an item of {size} bytes, which is not a lock")));
+        return Err(Failure::new(
+            Cause::Other,
+            format!("the key has an item of {size} bytes, which is not a lock"),
+        ));
     }
     let Some(body) = rest.get(..size + ending.len()) else { return Ok(None) };
     let value = body.strip_suffix(ending).ok_or_else(unexpected)?.to_vec();
-    Ok(Some((Frame::Item(Item { value, ..item }), body.len())))
+    Ok(Some((Response::Item(Item { value, ..item }), body.len())))
 }
 
-fn flag<T: FromStr>(header: &MetaResponse, name: u8) -> io::Result<T> {
+fn flag<T: FromStr>(header: &MetaResponse, name: u8) -> Outcome<T> {
     number(header.flags().find_map(|flag| flag.strip_prefix(&[name])).ok_or_else(unexpected)?)
 }
 
-fn number<T: FromStr>(digits: &[u8]) -> io::Result<T> {
+fn number<T: FromStr>(digits: &[u8]) -> Outcome<T> {
     str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).ok_or_else(unexpected)
 }
 
-fn unexpected() -> io::Error {
-    io::Error::other("its reply is not one that Memcached gives")
+fn unexpected() -> Failure {
+    Failure::disconnected("its reply is not one that Memcached gives").with_unknown_outcome(true)
 }
 
-impl Frame {
+impl Response {
     /// For a frame that does not answer what was asked.
-    pub(super) fn into_error(self) -> io::Error {
-        if let Self::Error(_, line) = self { io::Error::other(line) } else { unexpected() }
+    pub(super) fn into_failure(self) -> Failure {
+        if let Self::Error(cause, line) = self { Failure::from_server(cause, "", line) } else { unexpected() }
     }
 }
 
@@ -131,16 +133,18 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::backend::memcached::MemcachedNode;
-    use crate::backend::quorum::assert_parses_in_any_pieces;
+    use crate::backend::memcached::codec::Text;
+    use crate::net::{Frame, assert_parses_in_any_pieces};
 
     #[test]
     fn a_value_may_hold_line_ends() {
         for bytes in
             ["VA 5 s5 f0 t9 c7\r\nEND\r\n\r\nEN\r\nHD", "VALUE k 0 5 7\r\nEND\r\n\r\nEND\r\nEND\r\nST"]
         {
-            let frames = assert_parses_in_any_pieces::<MemcachedNode>(bytes.as_bytes(), 1);
-            assert!(matches!(&frames[..], [Frame::Item(item), Frame::Missing] if item.value == b"END\r\n"));
+            let frames = assert_parses_in_any_pieces(Text::default, bytes.as_bytes(), 1);
+            assert!(
+                matches!(&frames[..], [Frame::Reply(Response::Item(item)), Frame::Reply(Response::Missing)] if item.value == b"END\r\n")
+            );
         }
     }
 
@@ -149,7 +153,7 @@ mod tests {
 
         #[test]
         fn garbage_is_never_a_panic(text in "((VA|VA f0 c1 t1|VALUE k|END|HD|EN|STORED|ERROR|)( [sct]?(-1|0|2|18446744073709551615)){0,3}\r?\n|[ab]){0,8}", piece in 1..9usize) {
-            assert_parses_in_any_pieces::<MemcachedNode>(text.as_bytes(), piece);
+            assert_parses_in_any_pieces(Text::default, text.as_bytes(), piece);
         }
     }
 }

@@ -2,33 +2,32 @@
 //!
 //! Each statement is a transaction of its own, so one that is refused has changed nothing.
 
-use crate::backend::Refusal;
+use crate::failure::Cause;
 
-pub(super) const NO_SUCH_TABLE: &[&str] = &["1146"];
-/// A deadlock, or a row that stayed locked. These pass sooner than the other refusals.
-pub(super) const CONFLICT: &[&str] = &["1213", "1205"];
+pub(super) const NO_SUCH_TABLE: &str = "1146";
 
-pub(super) fn classify(code: &str) -> Refusal {
+pub(super) fn classify(code: &str) -> Cause {
     match code {
-        _ if CONFLICT.contains(&code) => Refusal::ForNow,
+        // A deadlock, or a row that stayed locked.
+        "1213" | "1205" => Cause::RefusedForNow,
         // Out of connections: the server's, its threads, the user's.
-        "1040" | "1135" | "1203" | "1226" => Refusal::ForNow,
+        "1040" | "1135" | "1203" | "1226" => Cause::RefusedForNow,
         // Out of disk, memory, table space, row locks or undo slots.
-        "1021" | "1037" | "1041" | "1114" | "1206" | "1637" => Refusal::ForNow,
+        "1021" | "1037" | "1041" | "1114" | "1206" | "1637" => Cause::RefusedForNow,
         // Interrupted by KILL QUERY or a time limit, or by a change to the table.
-        "1317" | "1969" | "3024" | "1412" | "1615" => Refusal::ForNow,
+        "1317" | "1969" | "3024" | "1412" | "1615" => Cause::RefusedForNow,
         // Galera is not synced, Group Replication rolled it back, ProxySQL has no server.
-        "1047" | "3101" | "9001" => Refusal::ForNow,
+        "1047" | "3101" | "9001" => Cause::RefusedForNow,
         // Read-only, or offline. The last two are the NULL and the overflow with which our own statements fail there.
-        "1290" | "1792" | "1836" | "3032" | "1048" | "1690" => Refusal::Demoted,
+        "1290" | "1792" | "1836" | "3032" | "1048" | "1690" => Cause::Demoted,
         "1044" | "1045" | "1129" | "1130" | "1142" | "1143" | "1227" | "1698" | "1820" | "1862" | "3118"
-        | "3159" | "4151" => Refusal::Denied,
+        | "3159" | "4151" => Cause::Denied,
         // Syntax, a variable, a feature or a function that the server does not know.
-        "1064" | "1193" | "1235" | "1305" => Refusal::Unsupported,
+        "1064" | "1193" | "1235" | "1305" => Cause::Unsupported,
         // The session is over: shut down, aborted, timed out, killed (MariaDB, MySQL), idle too long.
-        "1053" | "1152" | "1159" | "1927" | "3169" | "4031" => Refusal::Unknown,
+        "1053" | "1152" | "1159" | "1927" | "3169" | "4031" => Cause::Disconnected,
         // The commit failed at some stage, or a proxy lost its server.
-        "1180" | "2006" | "2013" => Refusal::Unknown,
-        _ => Refusal::Other,
+        "1180" | "2006" | "2013" => Cause::Disconnected,
+        _ => Cause::Other,
     }
 }

@@ -11,8 +11,9 @@ use mysql_common::packets::{AuthPlugin, AuthSwitchRequest, HandshakePacket, Hand
 use mysql_common::proto::codec::packet_to_chunks;
 
 use super::wire::{self, CAPABILITIES, Protocol, serialized};
-use crate::backend::sql::{Connection, Failure, Limit, Login, Outcome, Settings};
+use crate::backend::sql::{Login, Settings, SqlConnection};
 use crate::error::quoted;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::net::MAX_REPLY_BYTES;
 
 const MORE_DATA: u8 = 0x01;
@@ -21,14 +22,15 @@ const MAX_CHALLENGE_BYTES: usize = 3000;
 /// Makes the crate ask for utf8mb4, whatever version a proxy claims.
 const UTF8MB4_VERSION: (u16, u16, u16) = (5, 7, 0);
 
-pub fn log_in(settings: &Settings, limit: Limit) -> Outcome<Connection> {
-    let password = settings.password.read()?;
-    let login = Login::connect(settings, &settings.addresses[0], limit)?;
+pub async fn log_in(settings: &Settings) -> Outcome<SqlConnection> {
+    let password = settings.password.fetch().await?;
+    let login = Login::connect(settings, &settings.addresses[0]).await?;
     let mut handshake = Handshake { login, settings, password, sequence: 0, nonce: Vec::new() };
-    let greeting = handshake.receive()?;
-    let greeting: HandshakePacket =
-        ParseBuf(&greeting).parse(()).map_err(|_| Failure::broken("the greeting is not a MySQL server's"))?;
-    let capabilities = handshake.negotiate(greeting.capabilities())?;
+    let greeting = handshake.receive().await?;
+    let greeting: HandshakePacket = ParseBuf(&greeting)
+        .parse(())
+        .map_err(|_| Failure::disconnected("the greeting is not a MySQL server's"))?;
+    let capabilities = handshake.negotiate(greeting.capabilities()).await?;
     // The server names another plugin if the user needs one.
     let plugin = greeting.auth_plugin().filter(|plugin| *plugin == AuthPlugin::CachingSha2Password);
     let plugin = plugin.unwrap_or(AuthPlugin::MysqlNativePassword);
@@ -42,8 +44,8 @@ pub fn log_in(settings: &Settings, limit: Limit) -> Outcome<Connection> {
         capabilities,
         None,
         MAX_REPLY_BYTES as u32,
-    )))?;
-    handshake.authenticate(method)?;
+    )));
+    handshake.authenticate(method).await?;
     Ok(handshake.login.finish(Protocol::default()))
 }
 
@@ -56,23 +58,23 @@ struct Handshake<'a> {
 }
 
 impl Handshake<'_> {
-    fn negotiate(&mut self, offered: CapabilityFlags) -> Outcome<CapabilityFlags> {
+    async fn negotiate(&mut self, offered: CapabilityFlags) -> Outcome<CapabilityFlags> {
         let mut capabilities = CAPABILITIES & offered;
         capabilities.set(CapabilityFlags::CLIENT_CONNECT_WITH_DB, self.settings.database.is_some());
         if self.login.wants_tls() && offered.contains(CapabilityFlags::CLIENT_SSL) {
             capabilities |= CapabilityFlags::CLIENT_SSL;
             let collation = CollationId::UTF8MB4_GENERAL_CI as u8;
-            self.send(&serialized(SslRequest::new(capabilities, MAX_REPLY_BYTES as u32, collation)))?;
-            self.login.start_tls()?;
+            self.send(&serialized(SslRequest::new(capabilities, MAX_REPLY_BYTES as u32, collation)));
+            self.login.start_tls().await?;
         } else if self.login.wants_tls() {
             self.login.go_without_tls()?;
         }
         Ok(capabilities)
     }
 
-    fn authenticate(&mut self, mut method: AuthProc) -> Outcome<()> {
+    async fn authenticate(&mut self, mut method: AuthProc) -> Outcome<()> {
         loop {
-            let packet = self.receive()?;
+            let packet = self.receive().await?;
             let proof;
             match packet.split_first() {
                 Some((&wire::OK, _)) => return Ok(()),
@@ -81,10 +83,10 @@ impl Handshake<'_> {
                     (method, proof) = self.begin(&switch.auth_plugin(), switch.plugin_data().to_vec())?;
                 }
                 Some((&MORE_DATA, challenge)) => proof = self.prove(&mut method, challenge)?,
-                _ => return Err(Failure::broken("the server broke off the login")),
+                _ => return Err(Failure::disconnected("the server broke off the login")),
             }
             if let Some(proof) = proof {
-                self.send(&proof)?;
+                self.send(&proof);
             }
         }
     }
@@ -97,34 +99,34 @@ impl Handshake<'_> {
             AuthPlugin::MysqlClearPassword => self.login.allow_clear_password()?,
             other => {
                 let name = quoted(other.as_bytes());
-                return Err(Failure::Broken(format!("the login plugin {name} is not supported")));
+                return Err(Failure::new(Cause::Denied, format!("the login plugin {name} is not supported")));
             }
         }
         self.nonce = nonce;
-        let mut method = plugin.init().map_err(Failure::broken)?;
+        let mut method = plugin.init().map_err(Failure::disconnected)?;
         let proof = self.prove(&mut method, &self.nonce)?;
         Ok((method, proof))
     }
 
     fn prove(&self, method: &mut AuthProc, challenge: &[u8]) -> Outcome<Option<Vec<u8>>> {
-        let malformed = || Failure::broken("the server sent a malformed login challenge");
+        let malformed = || Failure::disconnected("the server sent a malformed login challenge");
         if challenge.len() > MAX_CHALLENGE_BYTES {
             return Err(malformed());
         }
         // The crate panics on a malformed RSA key.
         let proof =
             catch_unwind(AssertUnwindSafe(|| method.run(self, challenge))).map_err(|_| malformed())?;
-        Ok(proof.map_err(Failure::broken)?.data().map(<[u8]>::to_vec))
+        Ok(proof.map_err(Failure::disconnected)?.data().map(<[u8]>::to_vec))
     }
 
-    fn send(&mut self, mut packet: &[u8]) -> Outcome<()> {
+    fn send(&mut self, mut packet: &[u8]) {
         let mut framed = BytesMut::new();
         self.sequence = packet_to_chunks(self.sequence, &mut packet, &mut framed);
-        self.login.send(&framed)
+        self.login.send(&framed);
     }
 
-    fn receive(&mut self) -> Outcome<Vec<u8>> {
-        let (sequence, packet) = self.login.receive(wire::next_packet)?;
+    async fn receive(&mut self) -> Outcome<Vec<u8>> {
+        let (sequence, packet) = self.login.receive(wire::next_packet).await?;
         self.sequence = sequence.wrapping_add(1);
         if packet.first() == Some(&wire::ERROR) { Err(wire::refusal(&packet)) } else { Ok(packet) }
     }

@@ -6,39 +6,32 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::errors::classify;
 use super::server::{Flavor, IS_WRITABLE, Mysql};
-use crate::backend::sql::advisory::{Database, Dialect, Modes, Server};
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings, Statement};
-use crate::backend::{Backend, Holder, Kind, Mode, Refusal};
-use crate::error::Error;
+use crate::backend::sql::advisory::{self, Cancel, Database, Dialect, Modes};
+use crate::backend::sql::{Row, Settings, SqlConnection, Statement};
+use crate::backend::{Backend, Holder, Kind, Mode};
+use crate::clock::Deadline;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
+use crate::runtime::Task;
 
 /// With the prefix, in hex, this many fill 63 of the 64 characters that MySQL allows.
 const NAME_BYTES: usize = 27;
 
 pub fn open(server: Mysql) -> Arc<dyn Backend> {
     let label = server.label.clone();
-    Server::open(Named(server), label)
+    advisory::open(Named(server), label)
 }
 
 struct Named(Mysql);
 
-impl Database for Named {
-    fn kind(&self) -> Kind {
-        Kind::Mysql
-    }
-
-    fn settings(&self) -> &Settings {
-        &self.0.settings
-    }
-
-    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
-        let setup = |flavor: &Flavor| if flavor.is_mariadb { ", max_statement_time = 0" } else { "" }.into();
-        let (mut connection, flavor) = self.0.connect(limit, setup)?;
+impl Named {
+    async fn open_session(&self) -> Outcome<(SqlConnection, Box<dyn Dialect>)> {
+        let setup = |flavor: &Flavor| if flavor.is_mariadb { ", max_statement_time = 0" } else { "" };
+        let (connection, flavor) = self.0.connect(setup).await?;
         let refuse = |cause: &str| {
             let advice = "give MysqlLock a table, as in table: 'distlock'";
-            Err(Failure::Final(Error::Unsupported(format!("{}: {cause}; {advice}", self.0.label))))
+            Err(Failure::new(Cause::Unsupported, format!("{cause}; {advice}")))
         };
         if flavor.is_galera {
             return refuse("GET_LOCK does not reach the other nodes of a Galera cluster");
@@ -52,22 +45,36 @@ impl Database for Named {
             "SELECT GET_LOCK({marker}, 0) AND GET_LOCK({second}, 0) AND RELEASE_LOCK({second}) \
              AND IS_USED_LOCK({marker}) = CONNECTION_ID()"
         );
-        match connection.ask(&sql, limit) {
+        match connection.ask(&sql, Deadline::NONE).await {
             Ok(rows) if rows.flag() == Some(true) => (),
             Ok(_) => {
                 return refuse(
                     "named locks need MySQL 5.7 or MariaDB 10.0.2, which keep several for one session",
                 );
             }
-            Err(failure) if failure.refusal(classify) == Some(Refusal::Unsupported) => {
-                return refuse(&format!("it has no named locks ({})", failure.cause()));
+            Err(failure) if failure.cause == Cause::Unsupported => {
+                return refuse(&format!("it has no named locks ({failure})"));
             }
             Err(failure) => return Err(failure),
         }
         let try_lock = format!("SELECT CONCAT(IF({IS_WRITABLE}, GET_LOCK(?, 0), NULL)) a");
-        let try_lock = Prepared::new(&mut connection, try_lock, limit)?;
-        let unlock = Prepared::new(&mut connection, "SELECT CONCAT(RELEASE_LOCK(?)) a".into(), limit)?;
+        let try_lock = Prepared::new(&connection, try_lock).await?;
+        let unlock = Prepared::new(&connection, "SELECT CONCAT(RELEASE_LOCK(?)) a".into()).await?;
         Ok((connection, Box::new(Statements { marker, is_mariadb: flavor.is_mariadb, try_lock, unlock })))
+    }
+}
+
+impl Database for Named {
+    fn kind(&self) -> Kind {
+        Kind::Mysql
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>> {
+        Box::pin(self.open_session())
     }
 
     /// Names are server-wide, short and on MySQL case-insensitive. Some servers ignore a database's case.
@@ -108,9 +115,9 @@ enum Prepared {
 }
 
 impl Prepared {
-    fn new(connection: &mut Connection, sql: String, limit: Limit) -> Outcome<Self> {
-        match connection.ask(Statement::Prepare(&sql), limit) {
-            Err(Failure::Refused { .. }) => Ok(Self::Refused(sql)),
+    async fn new(connection: &SqlConnection, sql: String) -> Outcome<Self> {
+        match connection.ask(Statement::Prepare(&sql), Deadline::NONE).await {
+            Err(failure) if !failure.is_of_connection() => Ok(Self::Refused(sql)),
             answer => Ok(Self::Id(answer?.noted as u32)),
         }
     }
@@ -137,6 +144,10 @@ impl Dialect for Statements {
         format!("SELECT /*+ MAX_EXECUTION_TIME({millis}) */ GET_LOCK('{name}', {seconds}) a")
     }
 
+    fn set_idle_limit(&self, limit: Duration) -> String {
+        format!("SET wait_timeout = {}", limit.as_secs())
+    }
+
     fn unlock<'a>(&self, name: &'a str, _: Modes) -> Statement<'a> {
         self.unlock.with(name)
     }
@@ -153,12 +164,12 @@ impl Dialect for Statements {
         )
     }
 
-    fn cancel(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>, _: Limit) -> Outcome<()> {
-        // One statement, so that the id cannot come from one server and be used on another.
-        ask_aside(&format!("KILL QUERY IS_USED_LOCK({})", self.marker)).map(drop)
+    /// One statement, so that the id cannot come from one server and be used on another.
+    fn cancel(&self) -> Cancel<'_> {
+        Cancel::Statement(format!("KILL QUERY IS_USED_LOCK({})", self.marker))
     }
 
-    fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool {
-        ask_aside(&format!("KILL CONNECTION IS_USED_LOCK({})", self.marker)).is_ok()
+    fn terminate(&self) -> String {
+        format!("KILL CONNECTION IS_USED_LOCK({})", self.marker)
     }
 }

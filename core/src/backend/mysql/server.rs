@@ -1,8 +1,10 @@
 //! Connecting to a MySQL server, and finding out what kind it is.
 
 use super::login::log_in;
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, SILENCE, Settings};
-use crate::error::{Error, quoted};
+use crate::backend::sql::{SILENCE, Settings, SqlConnection};
+use crate::clock::Deadline;
+use crate::error::quoted;
+use crate::failure::{Cause, Failure, Outcome};
 
 /// A failover may demote the server under an open connection. MariaDB 12 gives the setting as a word.
 pub const IS_WRITABLE: &str = "CONCAT(@@read_only) IN ('0', 'OFF')";
@@ -22,16 +24,16 @@ pub struct Flavor {
 
 impl Mysql {
     /// `setup` gives further assignments for the session, each after a comma.
-    pub fn connect(&self, limit: Limit, setup: impl Fn(&Flavor) -> String) -> Outcome<(Connection, Flavor)> {
-        let mut connection = log_in(&self.settings, limit)?;
+    pub async fn connect(&self, setup: fn(&Flavor) -> &'static str) -> Outcome<(SqlConnection, Flavor)> {
+        let connection = log_in(&self.settings).await?;
         let sql = "SHOW VARIABLES WHERE Variable_name IN ('version', 'read_only', 'innodb_read_only', \
                    'wsrep_on', 'wsrep_provider', 'log_bin', 'binlog_format')";
-        let variables = connection.ask(sql, limit)?.rows;
+        let variables = connection.ask(sql, Deadline::NONE).await?.rows;
         let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
         let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
         if is_on("read_only") || is_on("innodb_read_only") {
             let cause = "the server is read-only; a lock on a replica would exclude nobody on the primary";
-            return Err(Failure::Final(Error::backend(&self.label, cause)));
+            return Err(Failure::new(Cause::Demoted, cause));
         }
         let version = value("version").unwrap_or_default();
         if is_too_old(version) {
@@ -39,7 +41,7 @@ impl Mysql {
                 "it is version {}, and locks need MySQL 5.6 or MariaDB 10.0 at least",
                 quoted(version.as_bytes())
             );
-            return Err(Failure::Final(Error::Unsupported(format!("{}: {cause}", self.label))));
+            return Err(Failure::new(Cause::Unsupported, cause));
         }
         let flavor = Flavor {
             is_vitess: version.contains("Vitess"),
@@ -54,7 +56,7 @@ impl Mysql {
             SILENCE.as_secs(),
             setup(&flavor)
         );
-        connection.ask(&sql, limit)?;
+        connection.ask(&sql, Deadline::NONE).await?;
         Ok((connection, flavor))
     }
 }

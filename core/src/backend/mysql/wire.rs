@@ -13,9 +13,9 @@ use mysql_common::proto::codec::{ChunkDecoder, ChunkInfo, packet_to_chunks};
 use mysql_common::value::{TextValue, Value, ValueDeserializer};
 
 use super::errors::classify;
-use crate::backend::Refusal;
-use crate::backend::sql::{Failure, Outcome, Row, Rows, Statement, Wire};
-use crate::net::MAX_REPLY_BYTES;
+use crate::backend::sql::{Row, Rows, Statement, Wire, server_error};
+use crate::failure::{Cause, Failure, Outcome};
+use crate::net::{Frame, MAX_REPLY_BYTES};
 
 pub const OK: u8 = 0x00;
 pub const END: u8 = 0xfe;
@@ -68,17 +68,17 @@ impl Wire for Protocol {
         Ok(())
     }
 
-    fn read(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Outcome<Rows>>> {
+    fn read(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Frame<Outcome<Rows>>>> {
         while let Some((_, packet)) = next_packet(inbox)? {
             self.bytes += packet.len() + 1;
             if self.bytes > MAX_REPLY_BYTES {
-                return Err(Failure::broken("the reply is too long"));
+                return Err(Failure::disconnected("the reply is too long"));
             }
             if let Some(answer) = self.take_in(&packet)? {
                 self.pending.pop_front();
                 self.rows.clear();
                 (self.stage, self.bytes) = (Stage::Start, 0);
-                return Ok(Some(answer));
+                return Ok(Some(Frame::Reply(answer)));
             }
         }
         Ok(None)
@@ -95,7 +95,7 @@ impl Protocol {
         match (self.stage, packet.first()) {
             (_, Some(&ERROR)) => {
                 let failure = refusal(packet);
-                let ends_session = failure.refusal(classify) == Some(Refusal::Unknown);
+                let ends_session = failure.cause == Cause::Disconnected;
                 return if ends_session { Err(failure) } else { Ok(Some(Err(failure))) };
             }
             (Stage::Start, _) if command == Some(Command::COM_STMT_PREPARE) => {
@@ -145,7 +145,7 @@ pub fn next_packet(inbox: &mut BytesMut) -> Outcome<Option<(u8, Vec<u8>)>> {
     let mut packet = Vec::new();
     let chunk = ChunkDecoder::default()
         .decode(inbox, &mut packet, MAX_REPLY_BYTES)
-        .map_err(|_| Failure::broken("the reply is too long; is this a MySQL server?"))?;
+        .map_err(|_| Failure::disconnected("the reply is too long; is this a MySQL server?"))?;
     Ok(chunk.map(|(ChunkInfo::Middle(sequence) | ChunkInfo::Last(sequence))| (sequence, packet)))
 }
 
@@ -153,8 +153,11 @@ pub fn refusal(packet: &[u8]) -> Failure {
     // An error in place of the greeting has no SQLSTATE.
     let format = if packet.get(3) == Some(&b'#') { CAPABILITIES } else { CapabilityFlags::empty() };
     match ParseBuf(packet).parse(format) {
-        Ok(ErrPacket::Error(error)) => Failure::refused(error.error_code(), error.message_ref()),
-        _ => Failure::broken("the server sent a malformed error"),
+        Ok(ErrPacket::Error(error)) => {
+            let code = error.error_code().to_string();
+            server_error(classify(&code), &code, error.message_ref())
+        }
+        _ => Failure::disconnected("the server sent a malformed error"),
     }
 }
 

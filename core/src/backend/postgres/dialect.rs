@@ -8,8 +8,9 @@ use uuid::Uuid;
 use super::errors::DEADLOCK;
 use super::login::{self, CancelKey};
 use crate::backend::Mode;
-use crate::backend::sql::advisory::{Dialect, Modes, Pinning};
-use crate::backend::sql::{Failure, Limit, Outcome, Rows, SILENCE, Settings, Statement};
+use crate::backend::sql::advisory::{Cancel, Dialect, Modes, Pinning};
+use crate::backend::sql::{SILENCE, Settings, Statement};
+use crate::failure::Failure;
 
 /// The first version that can end a silent session.
 pub const OLDEST_VERSION: u32 = 90_600;
@@ -45,9 +46,8 @@ impl Statements {
     pub fn new(settings: Arc<Settings>, key: CancelKey, facts: Facts) -> (Self, Option<String>) {
         let Facts { version, is_pooled, is_windows, started } = facts;
         let pins = is_pooled || version < VERSION_14;
-        let (set, idle) = if pins { ("SET LOCAL", "idle_in_transaction") } else { ("SET", "idle") };
-        let silence = SILENCE.as_millis();
-        let mut setup = format!("{set} {idle}_session_timeout = {silence}; {set} statement_timeout = 0");
+        let set = if pins { "SET LOCAL" } else { "SET" };
+        let mut setup = format!("{}; {set} statement_timeout = 0", set_idle_limit(pins, SILENCE));
         if version >= VERSION_14 && !is_windows {
             // Takes a killed waiter out of the queue. Windows refuses the setting.
             setup += &format!("; {set} client_connection_check_interval = 250");
@@ -77,6 +77,11 @@ impl Statements {
     }
 }
 
+fn set_idle_limit(is_pinned: bool, limit: Duration) -> String {
+    let setting = if is_pinned { "LOCAL idle_in_transaction" } else { "idle" };
+    format!("SET {setting}_session_timeout = {}", limit.as_millis())
+}
+
 fn suffix(mode: Mode) -> &'static str {
     if mode == Mode::Shared { "_shared" } else { "" }
 }
@@ -93,6 +98,10 @@ impl Dialect for Statements {
             "SET LOCAL lock_timeout = {millis}; SELECT true FROM pg_advisory_lock{}({name})",
             suffix(mode)
         )
+    }
+
+    fn set_idle_limit(&self, limit: Duration) -> String {
+        set_idle_limit(self.pinning.is_some(), limit)
     }
 
     fn unlock<'a>(&self, name: &'a str, modes: Modes) -> Statement<'a> {
@@ -129,13 +138,12 @@ impl Dialect for Statements {
         )
     }
 
-    fn cancel(&self, _: &dyn Fn(&str) -> Outcome<Rows>, limit: Limit) -> Outcome<()> {
-        login::cancel(&self.settings, self.key, limit)
+    fn cancel(&self) -> Cancel<'_> {
+        Cancel::Request(Box::pin(login::cancel(&self.settings, self.key)))
     }
 
-    fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool {
-        let sql = format!("{AS_LOGIN}; SELECT pg_terminate_backend({})", self.process);
-        ask_aside(&sql).is_ok_and(|rows| rows.flag() == Some(true))
+    fn terminate(&self) -> String {
+        format!("{AS_LOGIN}; SELECT pg_terminate_backend({})", self.process)
     }
 
     fn is_deadlock(&self, failure: &Failure) -> bool {

@@ -2,22 +2,22 @@
 //!
 //! A session lock outlives its statement's failure, so after any refusal the session may have the lock.
 
-use crate::backend::Refusal;
+use crate::failure::Cause;
 
-pub(super) const DEADLOCK: &[&str] = &["40P01"];
+pub(super) const DEADLOCK: &str = "40P01";
 
-pub(super) fn classify(code: &str) -> Refusal {
+pub(super) fn classify(code: &str) -> Cause {
     match (code, code.get(..2).unwrap_or_default()) {
         // Out of disk, memory, room in the lock table, or connections.
-        (_, "53") => Refusal::ForNow,
+        (_, "53") => Cause::RefusedForNow,
         // Starting or stopping, a lock timeout, cancelled, a serialization failure.
-        ("57P03" | "55P03" | "57014" | "40001", _) => Refusal::ForNow,
-        ("25006", _) => Refusal::Demoted,
-        ("42501", _) | (_, "28") => Refusal::Denied,
+        ("57P03" | "55P03" | "57014" | "40001", _) => Cause::RefusedForNow,
+        ("25006", _) => Cause::Demoted,
+        ("42501", _) | (_, "28") => Cause::Denied,
         // A feature, syntax, a function or a setting that the server does not know.
-        ("0A000" | "42601" | "42883" | "42704", _) => Refusal::Unsupported,
+        ("0A000" | "42601" | "42883" | "42704", _) => Cause::Unsupported,
         // The session is over, or a pooler lost its server.
-        ("57P01" | "57P02" | "57P04" | "57P05" | "25P03" | "25P04", _) | (_, "08") => Refusal::Unknown,
-        _ => Refusal::Other,
+        ("57P01" | "57P02" | "57P04" | "57P05" | "25P03" | "25P04", _) | (_, "08") => Cause::Disconnected,
+        _ => Cause::Other,
     }
 }

@@ -10,8 +10,8 @@ use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
 
 use super::wire::{SimpleQuery, next_message, refusal};
-use crate::backend::sql::{Connection, Failure, Limit, Login, Outcome, Settings};
-use crate::net::TlsErrorKind;
+use crate::backend::sql::{Login, Settings, SqlConnection};
+use crate::failure::{Cause, Failure, Outcome};
 
 #[derive(Clone, Copy, Default)]
 pub struct CancelKey {
@@ -23,44 +23,43 @@ pub struct CancelKey {
 }
 
 /// No rule of `pg_hba.conf` admits the connection.
-const NOT_ADMITTED: &[&str] = &["28000"];
+const NOT_ADMITTED: &str = "28000";
 
-pub fn log_in<'a>(
+pub async fn log_in<'a>(
     settings: &'a Settings,
     host: usize,
     mut parameters: Vec<(&str, &'a str)>,
-    limit: Limit,
-) -> Outcome<(Connection, CancelKey)> {
+) -> Outcome<(SqlConnection, CancelKey)> {
     parameters.extend([("user", &*settings.user), ("client_encoding", "UTF8")]);
     parameters.extend(settings.database.as_deref().map(|database| ("database", database)));
-    let login = connect(settings, host, true, limit)?;
-    let may_go_plain = login.has_tls() && settings.tls_is_optional;
-    match start(login, settings, host, &parameters) {
-        // As in libpq: optional TLS must not cost a login that works without it.
-        Err(first) if may_go_plain && (first.has_code(NOT_ADMITTED) || is_incompatible(&first)) => {
-            start(connect(settings, host, false, limit)?, settings, host, &parameters)
-                .map_err(|second| if second.has_code(NOT_ADMITTED) { first } else { second })
+    // As in libpq, optional TLS must not cost a login that works without it. But a fault in a
+    // certificate is never a reason to go on in clear text.
+    let first = match connect(settings, host, true).await {
+        Ok(login) if !(login.has_tls() && settings.tls_is_optional) => {
+            return start(login, settings, host, &parameters).await;
         }
-        outcome => outcome,
-    }
+        Ok(login) => match start(login, settings, host, &parameters).await {
+            Err(failure) if failure.has_code(NOT_ADMITTED) => failure,
+            outcome => return outcome,
+        },
+        Err(failure) if settings.tls_is_optional && failure.cause == Cause::TlsMismatch => failure,
+        Err(failure) => return Err(failure),
+    };
+    let plain = start(connect(settings, host, false).await?, settings, host, &parameters).await;
+    plain.map_err(|second| if second.has_code(NOT_ADMITTED) { first } else { second })
 }
 
-/// A fault in a certificate is never a reason to go on in clear text.
-fn is_incompatible(failure: &Failure) -> bool {
-    matches!(failure, Failure::Tls(error) if error.kind == TlsErrorKind::Incompatible)
-}
-
-fn start(
-    mut login: Login,
+async fn start(
+    mut login: Login<'_>,
     settings: &Settings,
     host: usize,
     parameters: &[(&str, &str)],
-) -> Outcome<(Connection, CancelKey)> {
+) -> Outcome<(SqlConnection, CancelKey)> {
     send(&mut login, |out| frontend::startup_message(parameters.iter().copied(), out))?;
-    authenticate(&mut login, settings)?;
+    authenticate(&mut login, settings).await?;
     let mut key = CancelKey { has_tls: login.has_tls(), host, ..CancelKey::default() };
     loop {
-        match receive(&mut login)? {
+        match receive(&mut login).await? {
             Message::BackendKeyData(body) => {
                 key = CancelKey { process: body.process_id(), secret: body.secret_key(), ..key };
             }
@@ -71,40 +70,39 @@ fn start(
 }
 
 /// Returns once the server has passed the request on, so that it cannot hit a later statement.
-pub fn cancel(settings: &Settings, key: CancelKey, limit: Limit) -> Outcome<()> {
-    let mut login = connect(settings, key.host, key.has_tls, limit)?;
-    let mut request = BytesMut::new();
-    frontend::cancel_request(key.process, key.secret, &mut request);
-    login.send(&request)?;
-    match login.receive(|_| Ok(None)) {
-        Err(Failure::Broken(_)) => Ok(()),
+pub async fn cancel(settings: &Settings, key: CancelKey) -> Outcome<()> {
+    let mut login = connect(settings, key.host, key.has_tls).await?;
+    send(&mut login, |out| {
+        frontend::cancel_request(key.process, key.secret, out);
+        Ok(())
+    })?;
+    match login.receive(|_| Ok(None)).await {
+        Err(failure) if failure.cause == Cause::Disconnected => Ok(()),
         other => other,
     }
 }
 
-fn connect<'a>(
-    settings: &'a Settings,
-    host: usize,
-    may_encrypt: bool,
-    limit: Limit<'a>,
-) -> Outcome<Login<'a>> {
-    let mut login = Login::connect(settings, &settings.addresses[host], limit)?;
+async fn connect(settings: &Settings, host: usize, may_encrypt: bool) -> Outcome<Login<'_>> {
+    let mut login = Login::connect(settings, &settings.addresses[host]).await?;
     if may_encrypt && login.wants_tls() {
-        let mut request = BytesMut::new();
-        frontend::ssl_request(&mut request);
-        login.send(&request)?;
-        match login.receive(|inbox| Ok(inbox.try_get_u8().ok()))? {
-            b'S' => login.start_tls()?,
+        send(&mut login, |out| {
+            frontend::ssl_request(out);
+            Ok(())
+        })?;
+        match login.receive(|inbox| Ok(inbox.try_get_u8().ok())).await? {
+            b'S' => login.start_tls().await?,
+            // A server that cannot start another process says so in place of the answer.
+            b'E' => return Err(Failure::new(Cause::RefusedForNow, "the server turned the connection away")),
             _ => login.go_without_tls()?,
         }
     }
     Ok(login)
 }
 
-fn authenticate(login: &mut Login, settings: &Settings) -> Outcome<()> {
-    let password = &settings.password.read()?;
+async fn authenticate(login: &mut Login<'_>, settings: &Settings) -> Outcome<()> {
+    let password = &settings.password.fetch().await?;
     loop {
-        match receive(login)? {
+        match receive(login).await? {
             Message::AuthenticationOk => return Ok(()),
             Message::AuthenticationCleartextPassword => {
                 login.allow_clear_password()?;
@@ -117,33 +115,41 @@ fn authenticate(login: &mut Login, settings: &Settings) -> Outcome<()> {
             Message::AuthenticationSasl(body)
                 if body.mechanisms().any(|name| Ok(name == SCRAM_SHA_256))? =>
             {
-                scram(login, password)?;
+                scram(login, password).await?;
             }
-            _ => return Err(Failure::broken("the server wants a login other than SCRAM, md5 or a password")),
+            _ => {
+                return Err(Failure::new(
+                    Cause::Denied,
+                    "the server wants a login other than SCRAM, md5 or a password",
+                ));
+            }
         }
     }
 }
 
-fn scram(login: &mut Login, password: &[u8]) -> Outcome<()> {
-    let unfinished = || Failure::broken("the server broke off the SCRAM login");
+async fn scram(login: &mut Login<'_>, password: &[u8]) -> Outcome<()> {
+    let unfinished = || Failure::disconnected("the server broke off the SCRAM login");
     let mut scram = ScramSha256::new(password, ChannelBinding::unsupported());
     send(login, |out| frontend::sasl_initial_response(SCRAM_SHA_256, scram.message(), out))?;
-    let Message::AuthenticationSaslContinue(challenge) = receive(login)? else { return Err(unfinished()) };
+    let Message::AuthenticationSaslContinue(challenge) = receive(login).await? else {
+        return Err(unfinished());
+    };
     scram.update(challenge.data())?;
     send(login, |out| frontend::sasl_response(scram.message(), out))?;
-    let Message::AuthenticationSaslFinal(proof) = receive(login)? else { return Err(unfinished()) };
+    let Message::AuthenticationSaslFinal(proof) = receive(login).await? else { return Err(unfinished()) };
     Ok(scram.finish(proof.data())?)
 }
 
 fn send(login: &mut Login, write: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> Outcome<()> {
     let mut message = BytesMut::new();
     write(&mut message)?;
-    login.send(&message)
+    login.send(&message);
+    Ok(())
 }
 
-fn receive(login: &mut Login) -> Outcome<Message> {
+async fn receive(login: &mut Login<'_>) -> Outcome<Message> {
     loop {
-        match login.receive(next_message)? {
+        match login.receive(next_message).await? {
             Message::ErrorResponse(body) => return Err(refusal(&body)?.0),
             Message::NoticeResponse(_) => (),
             message => return Ok(message),

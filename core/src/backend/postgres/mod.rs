@@ -9,13 +9,15 @@ mod wire;
 use std::sync::Arc;
 
 use self::dialect::{AS_LOGIN, OLDEST_VERSION, STARTED};
-use self::errors::classify;
 use self::url::{Options, PRODUCT};
-use super::sql::advisory::{Database, Dialect, Server};
-use super::sql::{Connection, Failure, Limit, Outcome, Row, Settings};
-use super::{Backend, Holder, Kind, Refusal};
-use crate::error::{Error, Result};
+use super::sql::advisory::{self, Database, Dialect};
+use super::sql::{Row, Settings, SqlConnection};
+use super::{Backend, Holder, Kind};
+use crate::clock::Deadline;
+use crate::error::Result;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
+use crate::runtime::Task;
 use crate::sys::Process;
 
 /// Starts the `application_name`, which goes on with `<pid>:<host>`.
@@ -26,43 +28,44 @@ const NAME_BYTES: usize = 63;
 pub fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
     let (settings, options) = url::parse(server)?;
     let label = settings.label(&PRODUCT);
-    Ok(Server::open(Postgres { settings: Arc::new(settings), options, label: label.clone() }, label))
+    Ok(advisory::open(Postgres { settings: Arc::new(settings), options }, label))
 }
 
 struct Postgres {
     settings: Arc<Settings>,
     options: Options,
-    label: String,
 }
 
 impl Postgres {
-    fn connect_to(&self, host: usize, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
+    async fn connect_to(&self, host: usize) -> Outcome<(SqlConnection, Box<dyn Dialect>)> {
         let own_name = format!("{APPLICATION}{}:{}", Process::current().id(), crate::token::host_name());
         let mut parameters =
             vec![("application_name", &**self.options.application_name.as_ref().unwrap_or(&own_name))];
         parameters.extend(self.options.server_options.as_deref().map(|options| ("options", options)));
-        let (mut connection, key) = login::log_in(&self.settings, host, parameters, limit)?;
+        let (connection, key) = login::log_in(&self.settings, host, parameters).await?;
         // Sets nothing: behind a pooler, this session is not ours yet.
         let sql = format!(
             "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
-             version() ~* 'windows|visual c|msvc|mingw', {STARTED} FROM pg_stat_get_activity(pg_backend_pid())"
+             version() ~* 'windows|visual c|msvc|mingw', {STARTED}, current_setting('transaction_read_only') \
+             FROM pg_stat_get_activity(pg_backend_pid())"
         );
         let unfit = |cause: String| {
-            let needs = "locks need PostgreSQL 9.6 or later";
-            Err(Failure::Final(Error::Unsupported(format!("{}: {needs}, but {cause}", self.label))))
+            Err(Failure::new(Cause::Unsupported, format!("locks need PostgreSQL 9.6 or later, but {cause}")))
         };
-        let facts = match connection.ask(&sql, limit) {
-            Err(failure) if failure.refusal(classify) == Some(Refusal::Unsupported) => {
-                return unfit(format!("it answered {}", failure.cause()));
+        let facts = match connection.ask(&sql, Deadline::NONE).await {
+            Err(failure) if failure.cause == Cause::Unsupported => {
+                return unfit(format!("it answered {failure}"));
             }
             answer => answer?.rows.pop().unwrap_or_default(),
         };
         if let Some(old) = facts.number::<u32>(1).filter(|version| *version < OLDEST_VERSION) {
             return unfit(format!("it is version {}.{}", old / 10_000, old / 100 % 100));
         }
-        if facts.flag(2) != Some(false) {
+        // Among several hosts, libpq also passes over a former primary that has been made read-only.
+        let is_fenced_off = self.settings.addresses.len() > 1 && facts.text(5) == Some("on");
+        if facts.flag(2) != Some(false) || is_fenced_off {
             let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
-            return Err(Failure::Final(Error::backend(&self.label, cause)));
+            return Err(Failure::new(Cause::Demoted, cause));
         }
         // A pooler makes up the process id that it announces.
         let is_pooled = self.options.is_pooled || facts.number(0) != Some(key.process);
@@ -74,7 +77,7 @@ impl Postgres {
         };
         let (dialect, setup) = dialect::Statements::new(self.settings.clone(), key, facts);
         if let Some(setup) = setup {
-            connection.ask(&setup, limit)?;
+            connection.ask(&setup, Deadline::NONE).await?;
         }
         Ok((connection, Box::new(dialect)))
     }
@@ -89,8 +92,8 @@ impl Database for Postgres {
         &self.settings
     }
 
-    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)> {
-        self.settings.try_hosts(limit, |host, limit| self.connect_to(host, limit))
+    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>> {
+        Box::pin(self.settings.try_hosts(|host| self.connect_to(host)))
     }
 
     fn name(&self, key: &Key) -> String {

@@ -1,103 +1,121 @@
 //! A lock held on a majority.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::panel::{AWHILE, Hurry};
+use parking_lot::Mutex;
+
+use super::doubts::Doubts;
+use super::fan_out::{FanOut, LONG_GRACE, SHORT_GRACE, Stragglers, Unanswered};
+use super::nodes::Quorum;
 use super::promoter::Promoter;
-use super::votes::{Failure, Vote, Votes};
-use super::{Node, Op, Quorum, Reply, Verb};
-use crate::backend::{Claim, Contender, Expiry, Grant, Mode};
-use crate::clock::Instant;
+use super::votes::{Vote, Votes};
+use super::{Node, Op, Reply, Verb};
+use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Renewal};
+use crate::clock::Deadline;
 use crate::error::Result;
+use crate::net::InUse;
+use crate::runtime::Eventual;
 use crate::token::Token;
 
 pub(super) struct QuorumGrant<N: Node> {
-    pub quorum: Arc<Quorum<N>>,
+    quorum: Arc<Quorum<N>>,
     ticket: Option<Token>,
-    /// Nodes, as bits, that did not answer a request to shorten the lease. It may still run there,
-    /// so they never count for this hold again.
-    doubted: AtomicU64,
-    /// The same for a demotion: they count only for reading.
-    doubted_as_writer: AtomicU64,
+    doubts: Doubts,
+    release: Mutex<Release<N>>,
+    _in_use: Box<[InUse]>,
+}
+
+struct Release<N: Node> {
+    /// A release must follow the acquire on these connections, or a late acquire would outlive it.
+    behind: Unanswered<N>,
+    /// Nodes, as bits, on which an earlier try has released the hold.
+    done: u32,
 }
 
 impl<N: Node> QuorumGrant<N> {
-    pub fn new(quorum: Arc<Quorum<N>>, ticket: Option<Token>) -> Self {
-        Self { quorum, ticket, doubted: AtomicU64::new(0), doubted_as_writer: AtomicU64::new(0) }
+    pub fn new(
+        quorum: Arc<Quorum<N>>,
+        in_use: Box<[InUse]>,
+        ticket: Option<Token>,
+        behind: Unanswered<N>,
+    ) -> Self {
+        let release = Mutex::new(Release { behind, done: 0 });
+        Self { quorum, ticket, doubts: Doubts::default(), release, _in_use: in_use }
     }
 
-    /// The operation for one node, unless it is doubted.
-    pub fn op(&self, node: usize, claim: &Claim, verb: Verb) -> Option<Op> {
-        let mut doubted = self.doubted.load(Ordering::SeqCst);
-        if claim.mode == Mode::Exclusive || matches!(verb, Verb::Promote(..)) {
-            doubted |= self.doubted_as_writer.load(Ordering::SeqCst);
-        }
-        (doubted & (1 << node) == 0).then(|| Op::on(claim, verb))
-    }
-
-    /// Asks the nodes that `include` picks, and waits for all that are up.
-    pub fn weaken(&self, claim: &Claim, verb: Verb, include: impl Fn(usize) -> bool) -> Result<Vec<Vote>> {
-        let hurry = |votes: Votes| Hurry::for_majority(votes, Hurry::UntilTimeout).max(Hurry::Within(AWHILE));
-        let op = |node| self.op(node, claim, verb.clone()).filter(|_| include(node));
-        let cast = self.quorum.panel(Instant::NEVER).ask(op, hurry)?;
-        let doubted = if matches!(verb, Verb::Demote) { &self.doubted_as_writer } else { &self.doubted };
-        for (node, _) in cast.iter().enumerate().filter(|(_, vote)| vote.is_unknown()) {
-            doubted.fetch_or(1 << node, Ordering::SeqCst);
-        }
-        Ok(cast)
-    }
-
-    fn poll_majority(&self, claim: &Claim, verb: Verb) -> Result<Vec<Vote>> {
-        let hurry = |votes: Votes| Hurry::for_majority(votes, Hurry::UntilTimeout);
-        self.quorum.ask_twice(|node| self.op(node, claim, verb.clone()), hurry)
-    }
-}
-
-impl<N: Node> Grant for QuorumGrant<N> {
-    fn verify(&self, claim: &Claim) -> Result<bool> {
-        self.quorum.verdict(Votes(&self.poll_majority(claim, Verb::Verify)?))
-    }
-
-    fn release(&self, claim: &Claim, cutoff: Instant) -> Result<bool> {
-        let release = Op::on(claim, Verb::Release(self.ticket.clone()));
-        let hurry = |votes: Votes| Hurry::for_majority(votes, Hurry::Within(AWHILE));
-        let mut cast = self.quorum.panel(cutoff).ask(|_| Some(release.clone()), hurry)?;
-        let is_settled = |cast: &[Vote]| Votes(cast).is_heard() || Votes(cast).is_denied();
-        if !is_settled(&cast) && !cutoff.has_passed() && cast.iter().any(Vote::is_unknown) {
-            let again = self.quorum.panel(cutoff).ask(|_| Some(release.clone()), hurry)?;
-            for (first, second) in cast.iter_mut().zip(again).filter(|(first, _)| first.reply().is_none()) {
-                *first = match (first.failure(), second.reply()) {
-                    // The first request may yet run, and would end a later hold with this token.
-                    (Some(Failure { cause, may_have_run: true, .. }), Some(_)) if claim.token.is_chosen() => {
-                        let cause =
-                            format!("{cause}; the lock is free, but its token is not safe to use again");
-                        Vote::Cast(Err(Failure::new(cause, false)))
-                    }
-                    // The first request may be what removed it.
-                    (Some(Failure { cause, may_have_run: true, .. }), Some(Reply::No)) => {
-                        let cause = format!("{cause}; the lock is free, but may have been lost before");
-                        Vote::Cast(Err(Failure::new(cause, false)))
-                    }
-                    _ => second,
-                };
-            }
-        }
-        if is_settled(&cast) { Ok(!Votes(&cast).is_denied()) } else { Err(self.quorum.outage(Votes(&cast))) }
-    }
-
-    fn extend(&self, claim: &Claim, expiry: Expiry, _cutoff: Instant) -> Result<bool> {
-        let cast = match expiry {
-            Expiry::AtLeast(_) => self.poll_majority(claim, Verb::Extend(expiry)),
-            Expiry::Exactly(_) => self.weaken(claim, Verb::Extend(expiry), |_| true),
+    /// A hold on a bare majority is one forgetful node from a second holder, so it spreads while it is valid.
+    pub async fn renew(&self, renewal: &Renewal<'_>, deadline: Deadline) -> Result<bool> {
+        let Renewal { claim, lease, is_wanted, .. } = renewal;
+        let extend = |node| self.doubts.op(node, claim, Verb::Extend(Expiry::AtLeast(*lease)));
+        // Waits a little past the majority, to learn which nodes lack the hold.
+        let stragglers = |votes: Votes| {
+            Stragglers::for_majority(votes, Stragglers::Await).max(Stragglers::Grace(SHORT_GRACE))
         };
-        self.quorum.verdict(Votes(&cast?))
+        let cast = self.quorum.ask(deadline, extend, stragglers).await;
+        let lacks = |node: usize| cast[node].reply() == Some(&Reply::No);
+        if Votes(&cast).is_won() && (0..cast.len()).any(lacks) && !claim.token.is_chosen() && is_wanted() {
+            let verb =
+                if claim.mode == Mode::Exclusive { Verb::Add(*lease) } else { Verb::Acquire(*lease, None) };
+            let take = |node| lacks(node).then(|| Op::on(claim, verb.clone()));
+            let mut spread = FanOut::new(&self.quorum, deadline, take, Vec::new());
+            spread.collect(|_| Stragglers::Grace(SHORT_GRACE)).await;
+            // The owner's release may have passed the claim on its way.
+            spread.undo_on_drop((!is_wanted()).then(|| Op::on(claim, Verb::Release(None))));
+        }
+        self.quorum.verdict(Votes(&cast))
+    }
+
+    async fn ask_majority(&self, claim: &Claim, verb: Verb, deadline: Deadline) -> Vec<Vote> {
+        let stragglers = |votes: Votes| Stragglers::for_majority(votes, Stragglers::Await);
+        self.quorum.ask(deadline, |node| self.doubts.op(node, claim, verb.clone()), stragglers).await
+    }
+
+    async fn confirm(&self, claim: &Claim, verb: Verb, deadline: Deadline) -> Result<bool> {
+        self.quorum.verdict(Votes(&self.ask_majority(claim, verb, deadline).await))
+    }
+
+    async fn weaken(&self, claim: &Claim, verb: Verb) -> Result<bool> {
+        self.quorum.verdict(Votes(&self.doubts.weaken(&self.quorum, claim, verb, u32::MAX).await))
+    }
+
+    async fn release_everywhere(&self, claim: &Claim, deadline: Deadline) -> Result<bool> {
+        let (mut behind, done) = {
+            let mut release = self.release.lock();
+            (std::mem::take(&mut release.behind), release.done)
+        };
+        behind.retain(|(_, connection)| {
+            connection.catch_up();
+            connection.is_behind()
+        });
+        let is_chosen = claim.token.is_chosen();
+        let release = |node: usize| {
+            (done & (1 << node) == 0).then(|| Op::on(claim, Verb::Release(self.ticket.clone())))
+        };
+        let mut fan_out = FanOut::new(&self.quorum, deadline, release, behind);
+        for vote in fan_out.cast.iter_mut().filter(|vote| **vote == Vote::NotAsked) {
+            *vote = Vote::Cast(Ok(Reply::Yes));
+        }
+        // A chosen token may soon be another hold's, so nothing is left to the background.
+        let least = if is_chosen { Stragglers::Grace(SHORT_GRACE) } else { Stragglers::Skip };
+        fan_out
+            .collect(|votes| Stragglers::for_majority(votes, Stragglers::Grace(LONG_GRACE)).max(least))
+            .await;
+        let votes = fan_out.votes();
+        if !votes.is_heard() && !votes.is_denied() {
+            self.release.lock().done = votes.bits(Vote::is_yes);
+            return Err(self.quorum.outage(votes));
+        }
+        let was_held = !votes.is_denied();
+        if !is_chosen {
+            fan_out.finish_in_background();
+        }
+        Ok(was_held)
     }
 
     /// Takes the highest of a majority's counters and writes it back to a majority that still has
     /// the hold. A later holder's majority shares a node with that one, and so draws a higher number.
-    fn fence(&self, claim: &Claim) -> Result<Option<u64>> {
-        let cast = self.poll_majority(claim, Verb::Fence(None))?;
+    async fn draw_fence(&self, claim: &Claim) -> Result<Option<u64>> {
+        let cast = self.ask_majority(claim, Verb::Fence(None), Deadline::NONE).await;
         let votes = Votes(&cast);
         let drawn = || {
             votes
@@ -109,15 +127,36 @@ impl<N: Node> Grant for QuorumGrant<N> {
         }
         let highest = drawn().max();
         let is_stored = votes.agreed(drawn()) == highest
-            || self.quorum.verdict(Votes(&self.poll_majority(claim, Verb::Fence(highest))?))?;
+            || self.confirm(claim, Verb::Fence(highest), Deadline::NONE).await?;
         Ok(highest.filter(|_| is_stored))
+    }
+}
+
+impl<N: Node> Grant for QuorumGrant<N> {
+    fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
+        Eventual::later(self.confirm(claim, Verb::Verify, Deadline::NONE))
+    }
+
+    fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
+        Eventual::later(self.release_everywhere(claim, deadline))
+    }
+
+    fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
+        match expiry {
+            Expiry::AtLeast(_) => Eventual::later(self.confirm(claim, Verb::Extend(expiry), deadline)),
+            Expiry::Exactly(_) => Eventual::later(self.weaken(claim, Verb::Extend(expiry))),
+        }
+    }
+
+    fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
+        Eventual::later(self.draw_fence(claim))
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
-        Ok(Box::new(Promoter::new(self)))
+        Ok(Box::new(Promoter::new(&self.quorum, &self.doubts)))
     }
 
-    fn demote(&self, claim: &Claim) -> Result<bool> {
-        self.quorum.verdict(Votes(&self.weaken(claim, Verb::Demote, |_| true)?))
+    fn demote<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
+        Eventual::later(self.weaken(claim, Verb::Demote))
     }
 }

@@ -1,25 +1,21 @@
 //! Leased locks on a majority of independent servers. A single server is a quorum of one.
 //!
-//! A [`Node`] only translates an [`Op`] to its wire protocol. The rest is here:
-//! `connection` and `session` carry operations to one node, `panel` asks all nodes at once,
-//! and `backend`, `contender` and `grant` decide what their answers mean.
+//! A [`Node`] only translates an [`Op`] to its wire protocol. `fan_out` sends one to all nodes at
+//! once, and `contender`, `grant` and `backend` decide what their votes mean.
 
 mod backend;
-mod connection;
 mod contender;
+mod doubts;
+mod fan_out;
 mod grant;
-mod line;
 mod node;
-mod panel;
+mod nodes;
+mod op;
 mod promoter;
-mod renewal;
 mod resume;
-mod session;
+mod ticket;
 mod votes;
 
-pub use backend::Quorum;
-pub use connection::Connection;
-pub use node::{Hearing, Listener, Node, Op, Place, Reply, Step, Verb};
-
-#[cfg(test)]
-pub use node::assert_parses_in_any_pieces;
+pub use backend::open;
+pub use node::{Call, Node};
+pub use op::{Op, QueueEntry, Reply, Verb};

@@ -1,118 +1,24 @@
 //! What a quorum asks of one server.
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::BytesMut;
-
-use crate::backend::{Expiry, Holder, Mode};
-use crate::clock::{Instant, Lease};
+use super::{Op, Reply, Verb};
+use crate::clock::Deadline;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
-use crate::net::{Address, Interest, Ready, Transport};
-use crate::token::Token;
+use crate::net::{Address, Codec, Connection, Pool};
+use crate::runtime::Slot;
 
-#[derive(Debug, Clone)]
-pub struct Op {
-    pub key: Key,
-    /// Empty where the verb concerns no hold of ours.
-    pub token: Token,
-    pub mode: Mode,
-    pub verb: Verb,
-}
-
-/// Each is atomic on its node, and all but `Add`, `Inspect` and `Break` check the owner.
-#[derive(Debug, Clone)]
-pub enum Verb {
-    /// Takes a free key exclusively, whoever waits: `Yes` or `Busy`.
-    Add(Lease),
-    /// Takes the key in turn, or claims a grant made to the place's ticket: `Yes`, `Busy` or `Permits`.
-    Acquire(Lease, Option<Place>),
-    /// Gives a partial win back to the waiters ahead of this place, and waits there again.
-    Yield(Place),
-    /// Reader to writer, with at least this lease: `Yes`, `No`, `Busy` or `Rival`.
-    Promote(Lease, Option<Place>),
-    Demote,
-    /// Frees the token's hold, and whatever this ticket has or waits for: `Yes` if the token held.
-    Release(Option<Token>),
-    /// `Yes` if the token holds the key in at least this mode. `Extend` checks the same first.
-    Verify,
-    Extend(Expiry),
-    /// Looks for the token's hold, and may give it, with its expiry, to a successor: `Found` or `No`.
-    Find(Option<Token>),
-    /// Issues the next fencing token, or raises the counter to the one given: `Fence` or `No`.
-    Fence(Option<u64>),
-    /// `Holder`, or `No` if the key is free.
-    Inspect,
-    /// `Yes`, `No` if the key is free, or `Holder` if it has something that is no lock.
-    Break,
-}
-
-/// A waiter's place in a node's queue. Only nodes with [`Node::listener`] see one.
-#[derive(Debug, Clone)]
-pub struct Place {
-    /// Stands for the waiter. It is never a hold's token, so a grant to it is only an offer.
-    pub ticket: Token,
-    /// Lower goes first. Without one, the node goes by arrival.
-    pub rank: Option<u64>,
-    /// How long the place lasts unrefreshed. `None` leaves the queue.
-    pub life: Option<Duration>,
-    /// Where to announce a grant; empty for a waiter that polls.
-    pub channel: Vec<u8>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Reply {
-    Yes,
-    No,
-    Busy {
-        lease_ends_in: Option<Duration>,
-        /// Others are ahead in the queue, and look often enough for all.
-        is_far_back: bool,
-    },
-    /// The key is in use with this other number of permits.
-    Permits(u32),
-    /// Another reader is promoting, and began first.
-    Rival,
-    Found(Mode, Lease),
-    Fence(u64),
-    Holder(Holder),
-}
-
-impl Reply {
-    /// Busy, and nothing more is known.
-    pub const TAKEN: Self = Self::Busy { lease_ends_in: None, is_far_back: false };
-}
-
-/// What follows from one frame.
-pub enum Step {
-    Done(Reply),
-    /// The server refused, and changed nothing.
-    Refused(String),
-    /// More frames answer the same request.
-    More,
-    /// Send the next request on this connection.
-    Continue,
-    /// Send it to this other server.
-    Redirect(Address),
-    /// Refused for now: route it anew after a short pause.
-    Later(String),
-    /// This is no longer the server to ask. Drop the connection and route anew.
-    Demoted(String),
-    /// The request ran, but does not count, and the server is suspect.
-    Unconfirmed(String),
-}
+/// Abandoned requests beyond which a server gets only releases, and then nothing.
+const BACKLOG: usize = 256;
+pub(super) const RELEASE_BACKLOG: usize = 2048;
 
 pub trait Node: Send + Sync + Sized + 'static {
-    /// How far one operation has come.
-    type Progress: Default + Send;
-    /// What holds for one connection.
-    type Memory: Default + Send;
-    type Frame;
+    type Codec: Codec;
 
-    /// Whether a release, once written, runs with no further help.
-    const RELEASES_IN_ONE_REQUEST: bool;
-    const LONGEST_LEASE: Duration;
+    const LONGEST_LEASE: Duration = Duration::MAX;
+    const HAS_QUEUES: bool = false;
 
     /// For messages; it has no secret.
     fn name(&self) -> &str;
@@ -120,103 +26,71 @@ pub trait Node: Send + Sync + Sized + 'static {
     /// Equal for two spellings of one server.
     fn identity(&self) -> String;
 
-    fn transport(&self) -> &Transport;
+    fn timeout(&self) -> Duration;
 
-    /// May ask other servers, until `cutoff`. A node that does cannot share a quorum.
-    fn route(&self, key: &Key, cutoff: Instant) -> Result<Address, String>;
+    fn pool(&self) -> &Pool<Connection<Self::Codec>, Address>;
 
-    /// True if `route` may now give another answer.
+    /// A working connection to the server that has `key`.
+    fn connection(
+        self: &Arc<Self>,
+        key: &Key,
+        deadline: Deadline,
+    ) -> impl Future<Output = Outcome<Connection<Self::Codec>>> + Send;
+
+    /// True if `connection` may now lead to another server.
     fn forget_route(&self) -> bool {
         false
     }
 
-    /// Writes what a new connection must say first, and returns the number of replies to it.
-    /// It may block to read a password file.
-    fn greet(&self, out: &mut Vec<u8>) -> io::Result<usize>;
+    fn run(
+        self: &Arc<Self>,
+        call: &Call<Self::Codec>,
+        connection: Connection<Self::Codec>,
+    ) -> impl Future<Output = Outcome<Reply>> + Send;
+}
 
-    fn check_greeting(&self, frame: Self::Frame) -> io::Result<()>;
+/// One operation on its way to one node.
+pub struct Call<C: Codec> {
+    pub op: Op,
+    pub deadline: Deadline,
+    /// Empty until a request has gone out. A node that follows a redirect fills it anew.
+    pub sent_on: Slot<Connection<C>>,
+}
 
-    /// Like `greet`, but asks what the server can do. It follows the greeting on a connection for operations.
-    fn probe(&self, out: &mut Vec<u8>) -> usize;
-
-    fn check_probe(&self, memory: &mut Self::Memory, frame: Self::Frame) -> io::Result<()>;
-
-    /// Whether to connect again without the probe if the other end closes on it, as twemproxy does.
-    fn may_skip_probe(&self) -> bool {
-        false
+impl<C: Codec> Call<C> {
+    pub(super) fn new(op: Op, deadline: Deadline) -> Self {
+        Self { op, deadline, sent_on: Slot::default() }
     }
 
-    /// Removes the first frame from `inbox`, if it is whole.
-    fn parse(memory: &mut Self::Memory, inbox: &mut BytesMut) -> io::Result<Option<Self::Frame>>;
-
-    fn send(
+    /// Runs on the connection that is given, or else on a working one.
+    pub(super) async fn run<N: Node<Codec = C>>(
         &self,
-        op: &Op,
-        progress: &mut Self::Progress,
-        memory: &mut Self::Memory,
-        out: &mut Vec<u8>,
-    ) -> io::Result<()>;
-
-    /// An error means that the connection is out of step.
-    fn receive(
-        &self,
-        op: &Op,
-        progress: &mut Self::Progress,
-        memory: &mut Self::Memory,
-        frame: Self::Frame,
-    ) -> io::Result<Step>;
-
-    /// A node that has one also has queues, readers and fences.
-    fn listener(self: &Arc<Self>) -> Option<Box<dyn Listener>> {
-        None
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Hearing {
-    Subscribing,
-    Listening,
-    /// The waiter must poll this node.
-    Deaf,
-}
-
-/// Hears of one node's grants for one key at a time.
-pub trait Listener: Send {
-    /// Begins to subscribe, unless it already listens for `key`.
-    fn listen(&mut self, key: &Key, cutoff: Instant);
-
-    fn hearing(&self) -> Hearing;
-
-    /// For [`Place::channel`].
-    fn channel(&self) -> Vec<u8>;
-
-    fn interest(&self) -> Option<Interest<'_>>;
-
-    /// True if it is time for an attempt: `ticket` was called, or the subscription broke.
-    fn advance(&mut self, ready: &Ready, ticket: &Token) -> bool;
-}
-
-/// Any bytes give the same frames, and no panic, wherever the network cuts them.
-#[cfg(test)]
-pub fn assert_parses_in_any_pieces<N: Node<Frame: PartialEq + std::fmt::Debug>>(
-    bytes: &[u8],
-    piece: usize,
-) -> Vec<N::Frame> {
-    let parse = |piece| {
-        let (mut memory, mut inbox, mut frames) = (N::Memory::default(), BytesMut::new(), Vec::new());
-        for chunk in bytes.chunks(piece) {
-            inbox.extend_from_slice(chunk);
-            loop {
-                match N::parse(&mut memory, &mut inbox) {
-                    Ok(Some(frame)) => frames.push(frame),
-                    Ok(None) => break,
-                    Err(_) => return frames,
-                }
-            }
+        node: &Arc<N>,
+        on: Option<Connection<C>>,
+    ) -> Outcome<Reply> {
+        let failure = match self.send(node, on).await {
+            Err(failure) if failure.is_of_connection() || failure.cause == Cause::Demoted => failure,
+            other => return other,
+        };
+        if let Some(connection) = self.sent_on.get().filter(|_| failure.cause == Cause::Demoted) {
+            connection.retire();
         }
-        frames
-    };
-    let whole = parse(bytes.len().max(1));
-    assert_eq!(parse(piece), whole);
-    whole
+        let may_have_moved = node.forget_route() && !failure.may_have_run && failure.cause != Cause::Silent;
+        Err(if may_have_moved { failure.with_cause(Cause::Demoted) } else { failure })
+    }
+
+    async fn send<N: Node<Codec = C>>(&self, node: &Arc<N>, on: Option<Connection<C>>) -> Outcome<Reply> {
+        let connection = match on {
+            Some(connection) => connection,
+            None => node.connection(&self.op.key, self.deadline).await?,
+        };
+        let is_release = matches!(self.op.verb, Verb::Release(_) | Verb::Yield(_));
+        if connection.is_behind()
+            && connection.unanswered() > if is_release { RELEASE_BACKLOG } else { BACKLOG }
+        {
+            return Err(Failure::new(Cause::Silent, "it has stopped answering"));
+        }
+        self.sent_on.fill(connection.clone());
+        node.run(self, connection).await
+    }
 }

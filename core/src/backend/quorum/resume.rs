@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
+use super::fan_out::{LONG_GRACE, SHORT_GRACE, Stragglers};
 use super::grant::QuorumGrant;
-use super::panel::{AWHILE, BRIEFLY, Hurry};
+use super::nodes::Quorum;
 use super::votes::{Vote, Votes};
-use super::{Node, Op, Quorum, Reply, Verb};
+use super::{Node, Op, Reply, Verb};
 use crate::backend::{Claim, Expiry, Grant, Mode, Resumed};
-use crate::clock::{Instant, Lease, jitter};
-use crate::error::Result;
+use crate::clock::{Deadline, Instant, Lease, jitter};
+use crate::error::{Error, Result};
+use crate::failure::Cause;
 use crate::key::Key;
+use crate::runtime::sleep_until;
 use crate::token::Token;
 
 /// Two takers can split the nodes evenly; each then puts its share back and tries again.
 const TRIES: u32 = 4;
 
 /// The swap keeps the expiry, so that a taker that fails leaves the hold as it was detached.
-pub(super) fn resume<N: Node>(
+pub(super) async fn resume<N: Node>(
     quorum: &Arc<Quorum<N>>,
     key: &Key,
     token: &Token,
@@ -27,40 +30,49 @@ pub(super) fn resume<N: Node>(
         token: from.clone(),
         ..Op::on_key(key, Verb::Find(to.cloned()))
     };
+    let tidy_up = |_: Votes| Stragglers::Grace(LONG_GRACE);
     let put_back = |cast: &[Vote]| {
-        let Some(ours) = ours else { return Ok(()) };
-        let touched = |node: usize| cast[node].is_yes() || (cast[node].is_unknown() && !ours.is_chosen());
-        let op = |node| touched(node).then(|| find(ours, Some(token)));
-        quorum.panel(Instant::NEVER).ask(op, |_| Hurry::Within(AWHILE)).map(drop)
+        let touched =
+            |vote: &Vote| vote.is_yes() || (vote.is_unknown() && ours.is_some_and(|ours| !ours.is_chosen()));
+        let touched = Votes(cast).bits(touched);
+        let op = move |node: usize| {
+            ours.filter(|_| touched & (1 << node) != 0).map(|ours| find(ours, Some(token)))
+        };
+        quorum.ask(Deadline::NONE, op, tidy_up)
     };
-    let hurry = |votes: Votes| match Hurry::for_majority(votes, Hurry::UntilTimeout) {
-        Hurry::Stop if !votes.is_won() => Hurry::Within(AWHILE),
+    let stragglers = |votes: Votes| match Stragglers::for_majority(votes, Stragglers::Await) {
+        Stragglers::Skip if !votes.is_won() => Stragglers::Grace(LONG_GRACE),
         other => other,
     };
     for tries_left in (0..TRIES).rev() {
-        let cast = quorum.panel(Instant::NEVER).ask(|_| Some(find(token, ours)), hurry)?;
+        let cast = quorum.ask(Deadline::NONE, |_| Some(find(token, ours)), stragglers).await;
         let votes = Votes(&cast);
         if let Some((mode, left)) = agreed_hold(votes) {
-            let grant = Box::new(QuorumGrant::new(quorum.clone(), None));
+            let grant = Box::new(QuorumGrant::new(quorum.clone(), quorum.keep_open(), None, Vec::new()));
             let Some((ours, lease)) = successor else {
                 return Ok(Some(Resumed { grant, mode, lease: left }));
             };
             let claim = Claim { key: key.clone(), token: ours.clone(), mode };
-            let extended = grant.extend(&claim, Expiry::Exactly(lease), Instant::NEVER);
-            let extended = extended.or_else(|error| put_back(&cast).and(Err(error)))?;
-            return Ok(extended.then_some(Resumed { grant, mode, lease }));
+            return match grant.extend(&claim, Expiry::Exactly(lease), Deadline::NONE).await {
+                Err(Error::Backend(failure)) => {
+                    put_back(&cast).await;
+                    // Another try would not find a hold that could not be put back, and would call it gone.
+                    Err(Error::Backend(failure.with_cause(Cause::Other)))
+                }
+                extended => Ok(extended?.then_some(Resumed { grant, mode, lease })),
+            };
         }
-        put_back(&cast)?;
+        put_back(&cast).await;
         let may_be_split = ours.is_some() && votes.is_heard() && cast.iter().any(Vote::is_yes);
         if !may_be_split || tries_left == 0 {
             quorum.verdict(votes)?;
             // What is left of the old hold is on a minority, where it only gets in the way.
             let release = Op { verb: Verb::Release(None), ..find(token, None) };
             let op = |node: usize| (may_be_split && cast[node].is_yes()).then(|| release.clone());
-            quorum.panel(Instant::NEVER).ask(op, |_| Hurry::Within(AWHILE))?;
+            quorum.ask(Deadline::NONE, op, tidy_up).await;
             break;
         }
-        std::thread::sleep(BRIEFLY.mul_f64(jitter()));
+        sleep_until(Instant::after(SHORT_GRACE.mul_f64(jitter()))).await;
     }
     Ok(None)
 }

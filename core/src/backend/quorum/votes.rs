@@ -3,29 +3,13 @@
 use std::time::Duration;
 
 use super::Reply;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Failure {
-    pub cause: String,
-    /// If so, it may even run later.
-    pub may_have_run: bool,
-    /// It was a grant that the replicas did not confirm, and has been taken back.
-    pub is_unconfirmed: bool,
-}
-
-impl Failure {
-    pub fn new(cause: String, may_have_run: bool) -> Self {
-        Self { cause, may_have_run, is_unconfirmed: false }
-    }
-}
-
-pub(super) type Answer = Result<Reply, Failure>;
+use crate::failure::{Failure, Outcome};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Vote {
     NotAsked,
     Pending,
-    Cast(Answer),
+    Cast(Outcome<Reply>),
 }
 
 impl Vote {
@@ -68,6 +52,11 @@ impl<'a> Votes<'a> {
 
     pub fn count(self, counts: impl Fn(&Vote) -> bool) -> usize {
         self.0.iter().filter(|vote| counts(vote)).count()
+    }
+
+    /// The nodes with such a vote, as bits.
+    pub fn bits(self, counts: impl Fn(&Vote) -> bool) -> u32 {
+        self.0.iter().enumerate().filter(|(_, vote)| counts(vote)).map(|(node, _)| 1 << node).sum()
     }
 
     pub fn replies(self) -> impl Iterator<Item = &'a Reply> {

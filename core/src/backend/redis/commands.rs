@@ -6,7 +6,7 @@ use std::time::Duration;
 use redis::{Cmd, Value, cmd};
 
 use super::side_key::side_key;
-use crate::backend::quorum::{Op, Place, Reply, Verb};
+use crate::backend::quorum::{Op, QueueEntry, Reply, Verb};
 use crate::backend::{Expiry, Holder, Mode};
 use crate::clock::{Lease, unix_time};
 use crate::error::quoted;
@@ -67,8 +67,9 @@ pub(super) fn probe(needs_key: bool) -> Cmd {
     with(cmd("EVAL"), |eval| eval.arg(include_str!("lua/probe.lua")).arg(key.iter().len()).arg(key))
 }
 
-/// Sends a script whole unless it is in `known`, to which it is then added.
-pub(super) fn command(op: &Op, keys: Keys, known: &mut u16) -> Cmd {
+/// Sends a script whole unless it is in `known`, to which it is then added. `channel` is where to announce a
+/// grant to the operation's ticket, and is empty for a waiter that polls.
+pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> Cmd {
     let needs_no_side_key = matches!(op.verb, Verb::Extend(_) | Verb::Verify);
     let keys = if needs_no_side_key && works_on_main_key_alone(op) { Keys::Main } else { keys };
     let mut call = |script: &Script| {
@@ -97,12 +98,12 @@ pub(super) fn command(op: &Op, keys: Keys, known: &mut u16) -> Cmd {
                 .arg("NX")
                 .arg(lease.millis().map(|millis| ("PX", millis)))
         }),
-        Verb::Acquire(lease, place) => {
-            with(call(&ACQUIRE), |call| at(call.arg(mode()).arg(millis(*lease)), place.as_ref()))
+        Verb::Acquire(lease, entry) => {
+            with(call(&ACQUIRE), |call| at(call.arg(mode()).arg(millis(*lease)), entry.as_ref(), channel))
         }
-        Verb::Yield(place) => with(call(&YIELD), |call| at(call.arg(mode()), Some(place))),
-        Verb::Promote(lease, place) => {
-            with(call(&PROMOTE), |call| at(call.arg(millis(*lease)), place.as_ref()))
+        Verb::Yield(entry) => with(call(&YIELD), |call| at(call.arg(mode()), Some(entry), channel)),
+        Verb::Promote(lease, entry) => {
+            with(call(&PROMOTE), |call| at(call.arg(millis(*lease)), entry.as_ref(), channel))
         }
         Verb::Release(ticket) => with(call(&RELEASE), |call| call.arg(or_empty(ticket))),
         Verb::Verify => with(call(&EXTEND), |call| call.arg(mode()).arg("verify")),
@@ -126,8 +127,8 @@ fn with(mut command: Cmd, arguments: impl FnOnce(&mut Cmd) -> &mut Cmd) -> Cmd {
 }
 
 /// Ticket, rank, life and channel.
-fn at<'a>(command: &'a mut Cmd, place: Option<&Place>) -> &'a mut Cmd {
-    let Some(Place { ticket, rank, life, channel }) = place else { return command.arg(&[""; 4]) };
+fn at<'a>(command: &'a mut Cmd, entry: Option<&QueueEntry>, channel: &[u8]) -> &'a mut Cmd {
+    let Some(QueueEntry { ticket, rank, life, .. }) = entry else { return command.arg(&[""; 4]) };
     command
         .arg(ticket.as_bytes())
         .arg(optional(*rank))

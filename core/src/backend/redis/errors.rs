@@ -2,39 +2,50 @@
 
 use redis::ServerError;
 
-use crate::backend::Refusal;
 use crate::error::quoted;
+use crate::failure::{Cause, Failure};
 
 /// Redirects and `NOSCRIPT` are steps of the protocol, and are handled before this.
 ///
 /// A script is never refused halfway. What forbids writing stops its first write, and a full
 /// server lets a script that has begun to write go on.
-pub(super) fn classify(error: &ServerError) -> Refusal {
-    classify_text(&text(error))
+pub(super) fn refusal(error: &ServerError) -> Failure {
+    let text = text(error);
+    Failure::from_server(
+        classify_text(&text),
+        error.code(),
+        format_args!("it answered {}", quoted(text.as_bytes())),
+    )
 }
 
-fn classify_text(text: &str) -> Refusal {
+fn classify_text(text: &str) -> Cause {
     let has = |parts: &[&str]| parts.iter().any(|part| text.contains(part));
     match text.split(' ').next().unwrap_or_default() {
-        "BUSY" | "LOADING" | "CLUSTERDOWN" | "TRYAGAIN" | "NOREPLICAS" | "MISCONF" | "OOM" => Refusal::ForNow,
-        "READONLY" | "MASTERDOWN" => Refusal::Demoted,
-        "NOAUTH" | "NOPERM" | "WRONGPASS" | "DENIED" => Refusal::Denied,
-        "UNSUPPORTED" => Refusal::Unsupported,
-        _ if has(&["max number of clients"]) => Refusal::ForNow,
-        // The one key expired under the script, and so now belongs to its slot's next owner.
-        _ if has(&["non local key", "cluster is down"]) => Refusal::ForNow,
-        _ if has(&["The user executing the script", "ACL failure", "invalid password"]) => Refusal::Denied,
-        _ if has(&["unknown command", "unsupported command", "Unknown Redis command"]) => {
-            Refusal::Unsupported
+        "BUSY" | "LOADING" | "CLUSTERDOWN" | "TRYAGAIN" | "NOREPLICAS" | "MISCONF" | "OOM" => {
+            Cause::RefusedForNow
         }
+        "READONLY" | "MASTERDOWN" => Cause::Demoted,
+        "NOAUTH" | "NOPERM" | "WRONGPASS" | "DENIED" => Cause::Denied,
+        "UNSUPPORTED" => Cause::Unsupported,
+        _ if has(&["max number of clients"]) => Cause::RefusedForNow,
+        // The one key expired under the script, and so now belongs to its slot's next owner.
+        _ if has(&["non local key", "cluster is down"]) => Cause::RefusedForNow,
+        _ if has(&["The user executing the script", "ACL failure", "invalid password"]) => Cause::Denied,
+        _ if has(&["unknown command", "unsupported command", "Unknown Redis command"]) => Cause::Unsupported,
         // twemproxy and Envoy pass on what became of their own connection.
-        _ if has(&["Connection ", "Broken pipe", "No route to host", "upstream "]) => Refusal::Unknown,
-        _ => Refusal::Other,
+        _ if has(&["Connection ", "Broken pipe", "No route to host", "upstream "]) => Cause::Disconnected,
+        _ => Cause::Other,
     }
 }
 
-pub(super) fn described(error: &ServerError) -> String {
-    format!("it answered {}", quoted(text(error).as_bytes()))
+/// Whether the server, or the user's rights, rule this command out.
+pub(super) fn lacks_command(failure: &Failure, command: &str) -> bool {
+    matches!(failure.cause, Cause::Denied | Cause::Unsupported)
+        && failure.text.to_ascii_lowercase().contains(command)
+}
+
+pub(super) fn unexpected() -> Failure {
+    Failure::disconnected("its reply is not one that Redis gives").with_unknown_outcome(true)
 }
 
 /// Leaves out the arguments that an "unknown command" error repeats: those of AUTH are secret.
@@ -60,7 +71,8 @@ mod tests {
         let readonly = "READONLY You can't write against a read only replica.";
         let oom = "OOM command not allowed when used memory > 'maxmemory'.";
         let acl = "The user executing the script can't run this command or subcommand";
-        for (error, refusal) in [(readonly, Refusal::Demoted), (oom, Refusal::ForNow), (acl, Refusal::Denied)]
+        for (error, refusal) in
+            [(readonly, Cause::Demoted), (oom, Cause::RefusedForNow), (acl, Cause::Denied)]
         {
             for text in [
                 format!("{error} script: 0a1b, on @user_script:9."),

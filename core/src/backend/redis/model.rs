@@ -10,7 +10,7 @@ use redis::{Cmd, Value, cmd};
 
 use super::commands::{Keys, command, reply};
 use super::side_key::side_key;
-use crate::backend::quorum::{Op, Place, Reply, Verb};
+use crate::backend::quorum::{Op, QueueEntry, Reply, Verb};
 use crate::backend::{Expiry, Mode};
 use crate::clock::{Instant, Lease};
 use crate::key::Key;
@@ -143,14 +143,12 @@ fn token(id: Id) -> Token {
 
 fn verb(caller: u8, action: Action) -> Option<Verb> {
     let ticket = token(Id::Ticket(caller));
-    let place = |channel: &[u8]| {
-        Some(Place { ticket: ticket.clone(), rank: None, life: Some(LONG), channel: channel.into() })
-    };
+    let entry =
+        QueueEntry { ticket: ticket.clone(), rank: None, life: Some(LONG), listener: Default::default() };
     Some(match action {
         Action::Add => Verb::Add(LEASE),
         Action::Try => Verb::Acquire(LEASE, None),
-        Action::Wait => Verb::Acquire(LEASE, place(b"")),
-        Action::WaitAndDie => Verb::Acquire(LEASE, place(b"pnobody")),
+        Action::Wait | Action::WaitAndDie => Verb::Acquire(LEASE, Some(entry)),
         Action::Release => Verb::Release(Some(ticket.clone())),
         Action::Extend => Verb::Extend(Expiry::AtLeast(LEASE)),
         Action::TryPromote => Verb::Promote(LEASE, None),
@@ -236,7 +234,8 @@ fn the_scripts_agree_with_the_model() {
         for &(caller, action) in &program {
             let op =
                 |verb| Op { key: key.clone(), token: token(Id::Token(caller)), mode: mode(caller), verb };
-            let step = verb(caller, action).map(|verb| command(&op(verb), Keys::All, &mut known));
+            let channel = if let WaitAndDie = action { &b"pnobody"[..] } else { b"" };
+            let step = verb(caller, action).map(|verb| command(&op(verb), Keys::All, channel, &mut known));
             transaction.add_command(step.unwrap_or_else(|| outside_change(&key, caller, action)));
         }
         for name in ["members", "queue", "waiters"]

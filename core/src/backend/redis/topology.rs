@@ -1,103 +1,143 @@
 //! Finding the server that has a key.
 
-use std::io;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use redis::{Cmd, Value, cmd, from_redis_value};
+use redis::{Value, cmd, from_redis_value};
 
-use super::RedisNode;
-use super::errors::described;
-use super::protocol::unexpected;
+use super::errors::unexpected;
+use super::login::{Connections, Login, Purpose};
 use super::side_key::slot;
-use crate::backend::quorum::Connection;
-use crate::clock::Instant;
+use crate::clock::{Deadline, Instant};
 use crate::error::quoted;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
 use crate::net::Address;
+use crate::runtime::{SharedJob, timeout};
 use crate::sys::PerProcess;
 
 pub(super) enum Topology {
     Single(Address),
-    Sentinel(Sentinel),
-    Cluster(Cluster),
+    Sentinel(Arc<Sentinel>),
+    Cluster(Arc<Cluster>),
 }
 
 pub(super) struct Sentinel {
     pub sentinels: Vec<Address>,
     pub service: String,
-    asker: Box<RedisNode>,
+    login: Login,
     master: Known<Address>,
 }
 
 pub(super) struct Cluster {
     pub seeds: Vec<Address>,
-    slots: Known<Vec<(RangeInclusive<u16>, Address)>>,
+    slots: Known<Arc<Slots>>,
 }
+
+type Slots = Vec<(RangeInclusive<u16>, Address)>;
 
 /// What some server last told us. No lock is held while asking.
 struct Known<T>(PerProcess<Mutex<Knowledge<T>>>);
 
 struct Knowledge<T> {
-    value: Option<T>,
-    is_stale: bool,
-    /// Asked first next time, so that a silent server costs its timeout once.
-    informant: Option<Address>,
+    /// With the server that told it. That one is asked first next time, so a silent one costs its timeout once.
+    value: Option<(T, Address)>,
+    is_current: bool,
+    discovery: Option<SharedJob<Outcome<T>>>,
 }
 
 impl<T> Default for Knowledge<T> {
     fn default() -> Self {
-        Self { value: None, is_stale: true, informant: None }
+        Self { value: None, is_current: false, discovery: None }
     }
 }
 
-impl<T> Known<T> {
-    /// If stale, asks the candidates in turn, each for its share of the time.
-    fn get<R>(
-        &self,
-        candidates: impl FnOnce(Option<&T>) -> Vec<Address>,
-        cutoff: Instant,
-        ask: impl Fn(&Address, Instant) -> io::Result<T>,
-        read: impl FnOnce(&T) -> R,
-    ) -> Result<R, String> {
-        let candidates = {
-            let known = self.0.get().lock();
-            if let Some(value) = known.value.as_ref().filter(|_| !known.is_stale) {
-                return Ok(read(value));
+impl<T: Clone + Send + 'static> Known<T> {
+    /// If the value may be stale, all callers share one run of `discover`.
+    async fn get<F>(&self, deadline: Deadline, discover: impl FnOnce() -> F) -> Outcome<T>
+    where
+        F: Future<Output = Outcome<T>> + Send + 'static,
+    {
+        let discovery = {
+            let mut known = self.0.get().lock();
+            if let Some((value, _)) = known.value.as_ref().filter(|_| known.is_current) {
+                return Ok(value.clone());
             }
-            let mut candidates = candidates(known.value.as_ref());
-            candidates.sort_by_key(|address| (Some(address) != known.informant.as_ref(), address.clone()));
-            candidates.dedup();
-            candidates
+            known.discovery.take_if(|discovery| !discovery.is_running());
+            known.discovery.get_or_insert_with(|| SharedJob::new(discover())).clone()
         };
-        let mut failures = Vec::new();
+        discovery
+            .wait(deadline)
+            .await
+            .unwrap_or_else(|| Err(Failure::new(Cause::Silent, "timed out finding the master")))
+    }
+
+    fn latest(&self) -> Option<(T, Address)> {
+        self.0.get().lock().value.clone()
+    }
+
+    /// Asks the candidates in turn, each for its share of `limit`.
+    async fn learn<F: Future<Output = Outcome<T>>>(
+        &self,
+        mut candidates: Vec<Address>,
+        limit: Duration,
+        ask: impl Fn(Address) -> F,
+    ) -> Outcome<T> {
+        let (informant, end) = (self.latest().map(|(_, informant)| informant), Instant::after(limit));
+        candidates.sort_by_key(|address| (Some(address) != informant.as_ref(), address.clone()));
+        candidates.dedup();
+        let (mut failures, mut cause) = (Vec::new(), Cause::Other);
         for (index, address) in candidates.iter().enumerate() {
-            // One share is kept for the request that is waiting to be routed.
-            let shares = (candidates.len() - index).min(3) as u32 + 1;
-            match ask(address, Instant::after(cutoff.left() / shares)) {
+            let share = end.left() / (candidates.len() - index).min(3) as u32;
+            let answer = timeout(Instant::after(share), ask(address.clone())).await;
+            match answer.unwrap_or_else(|| Err(Failure::new(Cause::Silent, "timed out"))) {
                 Ok(value) => {
-                    let answer = read(&value);
-                    *self.0.get().lock() =
-                        Knowledge { value: Some(value), is_stale: false, informant: Some(address.clone()) };
-                    return Ok(answer);
+                    let mut known = self.0.get().lock();
+                    (known.value, known.is_current) = (Some((value.clone(), address.clone())), true);
+                    return Ok(value);
                 }
-                Err(cause) => failures.push(format!("{address}: {cause}")),
+                Err(failure) => {
+                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
+                    failures.push(format!("{address}: {failure}"));
+                }
             }
         }
-        Err(failures.join("; "))
+        Err(Failure::new(cause, failures.join("; ")))
     }
 
     fn forget(&self) {
-        self.0.get().lock().is_stale = true;
+        self.0.get().lock().is_current = false;
     }
 }
 
 impl Topology {
-    pub fn route(&self, node: &RedisNode, key: &Key, cutoff: Instant) -> Result<Address, String> {
+    pub fn sentinel(sentinels: Vec<Address>, service: String, login: Login) -> Self {
+        Self::Sentinel(Arc::new(Sentinel { sentinels, service, login, master: Known(PerProcess::new()) }))
+    }
+
+    pub fn cluster(seeds: Vec<Address>) -> Self {
+        Self::Cluster(Arc::new(Cluster { seeds, slots: Known(PerProcess::new()) }))
+    }
+
+    pub async fn route(
+        &self,
+        connections: &Arc<Connections>,
+        key: &Key,
+        deadline: Deadline,
+    ) -> Outcome<Address> {
         match self {
             Self::Single(address) => Ok(address.clone()),
-            Self::Sentinel(group) => group.master(cutoff),
-            Self::Cluster(cluster) => cluster.owner(node, slot(key.name()), cutoff),
+            Self::Sentinel(group) => group.master.get(deadline, || group.clone().find_master()).await,
+            Self::Cluster(cluster) => {
+                let slots =
+                    cluster.slots.get(deadline, || cluster.clone().find_slots(connections.clone())).await?;
+                let slot = slot(key.name());
+                // Any member will say what is wrong with a slot that has no owner.
+                let owner = slots.iter().find(|(range, _)| range.contains(&slot)).map(|(_, owner)| owner);
+                Ok(owner.unwrap_or(&cluster.seeds[0]).clone())
+            }
         }
     }
 
@@ -112,56 +152,43 @@ impl Topology {
 }
 
 impl Sentinel {
-    pub fn new(sentinels: Vec<Address>, service: String, asker: RedisNode) -> Self {
-        Self { sentinels, service, asker: Box::new(asker), master: Known(PerProcess::new()) }
+    async fn find_master(self: Arc<Self>) -> Outcome<Address> {
+        let ask = |sentinel| self.ask_for_master(sentinel);
+        let master = self.master.learn(self.sentinels.clone(), self.login.transport.timeout, ask).await;
+        master.map_err(|failure| failure.within("no sentinel named the master"))
     }
 
-    fn master(&self, cutoff: Instant) -> Result<Address, String> {
-        let ask_one = |sentinel: &Address, until| {
-            let reply = ask(
-                &self.asker,
-                sentinel,
-                cmd("SENTINEL").arg("get-master-addr-by-name").arg(&self.service),
-                until,
-            )?;
-            match from_redis_value(reply).map_err(|_| unexpected())? {
-                Some((host, port)) => Ok(Address::Tcp { host, port }),
-                None => Err(io::Error::other(format!(
-                    "it knows no master named {}",
-                    quoted(self.service.as_bytes())
-                ))),
-            }
-        };
-        self.master
-            .get(|_| self.sentinels.clone(), cutoff, ask_one, Address::clone)
-            .map_err(|causes| format!("no sentinel named the master: {causes}"))
+    async fn ask_for_master(&self, sentinel: Address) -> Outcome<Address> {
+        let connection = self.login.connect(&sentinel, Purpose::Other).await?;
+        let question = cmd("SENTINEL").arg("get-master-addr-by-name").arg(&self.service).clone();
+        let master: Option<_> =
+            from_redis_value(connection.query(&question, Deadline::NONE).await?).map_err(|_| unexpected())?;
+        let unknown = || format!("it knows no master named {}", quoted(self.service.as_bytes()));
+        master
+            .map(|(host, port)| Address::Tcp { host, port })
+            .ok_or_else(|| Failure::new(Cause::Other, unknown()))
     }
 }
 
 impl Cluster {
-    pub fn new(seeds: Vec<Address>) -> Self {
-        Self { seeds, slots: Known(PerProcess::new()) }
+    async fn find_slots(self: Arc<Self>, connections: Arc<Connections>) -> Outcome<Arc<Slots>> {
+        let mut members = self.seeds.clone();
+        members.extend(
+            self.slots.latest().iter().flat_map(|(slots, _)| slots.iter().map(|(_, owner)| owner.clone())),
+        );
+        self.slots
+            .learn(members, connections.login.transport.timeout, |member| ask_for_slots(&connections, member))
+            .await
     }
+}
 
-    fn owner(&self, node: &RedisNode, slot: u16, cutoff: Instant) -> Result<Address, String> {
-        let candidates = |slots: Option<&Vec<(_, Address)>>| {
-            slots.into_iter().flatten().map(|(_, address)| address).chain(&self.seeds).cloned().collect()
-        };
-        let ask_one = |member: &Address, until| {
-            let ranges: Vec<Value> = from_redis_value(ask(node, member, cmd("CLUSTER").arg("SLOTS"), until)?)
-                .map_err(|_| unexpected())?;
-            ranges.iter().map(|range| slot_range(range, member).ok_or_else(unexpected)).collect()
-        };
-        // Any member will say what is wrong with a slot that has no owner.
-        let find = |slots: &Vec<(RangeInclusive<u16>, Address)>| {
-            slots
-                .iter()
-                .find(|(range, _)| range.contains(&slot))
-                .map_or(&self.seeds[0], |(_, address)| address)
-                .clone()
-        };
-        self.slots.get(candidates, cutoff, ask_one, find)
-    }
+async fn ask_for_slots(connections: &Connections, member: Address) -> Outcome<Arc<Slots>> {
+    let connection = connections.get(&member, Deadline::NONE).await?;
+    let ranges = connection.query(cmd("CLUSTER").arg("SLOTS"), Deadline::NONE).await?;
+    let slots = ranges
+        .as_sequence()
+        .and_then(|ranges| ranges.iter().map(|range| slot_range(range, &member)).collect());
+    slots.map(Arc::new).ok_or_else(unexpected)
 }
 
 /// `[first, last, [host, port, ..], replicas..]`
@@ -182,12 +209,5 @@ pub(super) fn member_address(host: &str, port: u16, informant: &Address) -> Addr
             Address::Tcp { host: same.clone(), port }
         }
         _ => Address::Tcp { host: host.into(), port },
-    }
-}
-
-fn ask(node: &RedisNode, address: &Address, command: &Cmd, until: Instant) -> io::Result<Value> {
-    match Connection::ask_once(node, address.clone(), &command.get_packed_command(), until)? {
-        Value::ServerError(error) => Err(io::Error::other(described(&error))),
-        reply => Ok(reply),
     }
 }

@@ -1,7 +1,8 @@
 //! What the parts of a Redis URL mean, in our spelling and in those of phpredis, Predis, Symfony and Laravel.
 
-use super::RedisNode;
-use super::topology::{Cluster, Sentinel, Topology};
+use super::login::Login;
+use super::node::RedisNode;
+use super::topology::Topology;
 use crate::net::url::{
     Family, Parsed, ServerUrl, family, parse_address, parse_flag, parse_port, split_scheme,
 };
@@ -78,18 +79,21 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
                 .into());
         }
         Layout::Single => Topology::Single(url.single_address()?),
-        Layout::Cluster => Topology::Cluster(Cluster::new(url.addresses.clone())),
+        Layout::Cluster => Topology::cluster(url.addresses.clone()),
         Layout::SentinelInPath if url.path.is_empty() => {
             return Err("must name the master, as in redis+sentinel://host:26379/mymaster".into());
         }
         Layout::SentinelInPath => {
-            let asker = take_asker(&mut url, &transport, Credentials::default())?;
-            Topology::Sentinel(Sentinel::new(url.addresses.clone(), url.path.remove(0), asker))
+            let sentinel_login = take_sentinel_login(&mut url, &transport, Credentials::default())?;
+            Topology::sentinel(url.addresses.clone(), url.path.remove(0), sentinel_login)
         }
         Layout::Sentinel(service) => {
-            let asker =
-                take_asker(&mut url, &transport, if master_has_own { auth } else { Credentials::default() })?;
-            Topology::Sentinel(Sentinel::new(url.addresses.clone(), service, asker))
+            let sentinel_login = take_sentinel_login(
+                &mut url,
+                &transport,
+                if master_has_own { auth } else { Credentials::default() },
+            )?;
+            Topology::sentinel(url.addresses.clone(), service, sentinel_login)
         }
     };
     let database = take_database(&mut url)?;
@@ -101,7 +105,7 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
         .unwrap_or(u32::from(matches!(topology, Topology::Sentinel(_))));
     url.finish()?;
     let name = name(&topology, database);
-    Ok(RedisNode { name, topology, transport, user, password, database, replicas })
+    Ok(RedisNode::new(name, topology, Login { transport, user, password, database }, replicas))
 }
 
 fn take_layout(url: &mut ServerUrl, scheme_suffix: &str) -> Parsed<Layout> {
@@ -185,22 +189,14 @@ fn take_auth(url: &mut ServerUrl) -> Parsed<Credentials> {
 }
 
 /// The settings for talking to the sentinels themselves.
-fn take_asker(url: &mut ServerUrl, transport: &Transport, auth: Credentials) -> Parsed<RedisNode> {
+fn take_sentinel_login(url: &mut ServerUrl, transport: &Transport, auth: Credentials) -> Parsed<Login> {
     let user = url.take_bytes(&["sentinel_user", "sentinel_username"]);
     let given = url.take_bytes(&["sentinel_password"]);
     let (user, password) = match url.take_password("sentinel_password_file", given)? {
         Some(password) => (user, Some(password)),
         None => (user.or(auth.user), auth.password.map(Password::Given)),
     };
-    Ok(RedisNode {
-        name: String::new(),
-        topology: Topology::Single(url.addresses[0].clone()),
-        transport: transport.clone(),
-        user,
-        password,
-        database: 0,
-        replicas: 0,
-    })
+    Ok(Login { transport: transport.clone(), user, password, database: 0 })
 }
 
 fn take_database(url: &mut ServerUrl) -> Parsed<u32> {

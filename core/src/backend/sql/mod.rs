@@ -1,9 +1,10 @@
-//! What MySQL and PostgreSQL have in common: URLs, connections, and locks that belong to a session.
+//! What MySQL and PostgreSQL have in common: URLs, connections, locks that belong to a session, and
+//! leased rows.
 #![cfg_attr(not(all(feature = "mysql", feature = "postgres")), allow(unused, reason = "the other uses it"))]
 
 pub mod advisory;
 mod connection;
-mod limit;
+pub mod leased;
 mod login;
 mod reply;
 mod settings;
@@ -12,10 +13,9 @@ mod tls_options;
 
 use std::time::Duration;
 
-pub use connection::{Connection, Ticket, Wire};
-pub use limit::Limit;
+pub use connection::{SqlCodec, SqlConnection, SqlReply, Wire};
 pub use login::Login;
-pub use reply::{Failure, Outcome, Row, Rows};
+pub use reply::{Row, Rows, into_error, server_error};
 pub use settings::{Product, Settings};
 pub use statement::Statement;
 

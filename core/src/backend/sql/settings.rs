@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Failure, Limit, Outcome, tls_options};
+use super::tls_options;
 use crate::error::{Error, Result};
+use crate::failure::{Cause, Failure, Outcome};
 use crate::net::url::{self, Family, Parsed, ServerUrl};
 use crate::net::{Address, Password, Transport};
 
@@ -68,23 +69,25 @@ impl Settings {
         format!("{}://{}/{database}", product.scheme, Vec::from_iter(hosts).join(","))
     }
 
-    /// Calls `connect` with the index of each address until it succeeds, each for its share of the time.
-    pub fn try_hosts<T>(&self, limit: Limit, connect: impl Fn(usize, Limit) -> Outcome<T>) -> Outcome<T> {
+    /// Calls `connect` with the index of each address until it succeeds.
+    pub async fn try_hosts<T, F: Future<Output = Outcome<T>>>(
+        &self,
+        connect: impl Fn(usize) -> F,
+    ) -> Outcome<T> {
         if self.addresses.len() == 1 {
-            return connect(0, limit);
+            return connect(0).await;
         }
-        let mut causes = Vec::new();
+        let (mut failures, mut cause) = (Vec::new(), Cause::Unreachable);
         for (index, address) in self.addresses.iter().enumerate() {
-            let share = limit.cutoff.left() / (self.addresses.len() - index) as u32;
-            match connect(index, limit.within(share)) {
-                Ok(connected) => return Ok(connected),
-                Err(Failure::Final(error)) if !matches!(error, Error::Backend { .. }) => {
-                    return Err(Failure::Final(error));
+            match connect(index).await {
+                Err(failure) if failure.cause != Cause::Unsupported => {
+                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
+                    failures.push(format!("{address}: {failure}"));
                 }
-                Err(failure) => causes.push(format!("{address}: {}", failure.cause())),
+                outcome => return outcome,
             }
         }
-        Err(Failure::Broken(format!("found no primary: {}", causes.join("; "))))
+        Err(Failure::new(cause, format_args!("found no primary: {}", failures.join("; "))))
     }
 
     fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {

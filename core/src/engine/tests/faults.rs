@@ -35,6 +35,7 @@ fn action() -> impl Strategy<Value = Action> {
 fn fate() -> impl Strategy<Value = Fate> {
     prop_oneof![
         5 => (0.0..0.15, 0.0..0.15).prop_map(|(there, back)| Fate::Answered(seconds(there), seconds(back))),
+        1 => Just(Fate::Refused),
         1 => Just(Fate::RequestLost),
         1 => Just(Fate::ReplyLost),
         2 => (0.0..4.0).prop_map(|delay| Fate::Late(seconds(delay))),

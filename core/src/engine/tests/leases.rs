@@ -104,3 +104,22 @@ fn an_endless_lease_has_no_remaining_time_and_no_renewal() {
     world.run(1000.0);
     assert_eq!((lock.remaining(), world.backend.requests()), (None, 1));
 }
+
+#[test]
+fn a_panic_in_one_renewal_does_not_end_the_next() {
+    let world = World::new();
+    let lock = world.held(&Options::default());
+    world.backend.plan([Fate::Panic]);
+    world.run(100.0);
+    assert_eq!(lock.unlock(&world), Ok(true));
+}
+
+#[test]
+fn a_hold_that_could_not_be_renewed_is_lost_with_the_cause() {
+    let world = World::new();
+    let lock = world.held(&Options::default());
+    world.backend.plan([Fate::Refused; 1000]);
+    world.run(31.0);
+    assert!(matches!(lock.assert_held(&world), Err(Error::Lost(text)) if text.ends_with("renewed: busy")));
+    assert_eq!(*world.events.borrow(), [EventKind::Acquired, EventKind::Error, EventKind::Lost]);
+}

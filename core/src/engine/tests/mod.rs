@@ -16,6 +16,7 @@ use super::{Event, EventKind, Host, Lock, Options, Server};
 use crate::clock::{Instant, fake};
 use crate::error::{Error, Result};
 use crate::key::Key;
+use crate::runtime::block_on;
 
 fn seconds(seconds: f64) -> Duration {
     Duration::from_secs_f64(seconds)
@@ -73,7 +74,7 @@ impl World {
     fn run(&self, time: f64) {
         let end = Instant::after(seconds(time));
         while !end.has_passed() {
-            let next = self.server.renewer.get().renew_due(&*self.backend);
+            let next = block_on(self.server.renewer.get().renew_due(&*self.backend));
             fake::advance_to(next.unwrap_or(end).min(end));
         }
     }

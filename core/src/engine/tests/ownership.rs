@@ -37,7 +37,7 @@ fn a_hold_that_another_has_replaced_is_no_deadlock() {
 fn an_unlock_that_fails_still_ends_the_hold_and_its_renewal() {
     let world = World::new();
     let lock = world.held(&Options::default());
-    world.backend.plan([Fate::RequestLost]);
+    world.backend.plan([Fate::RequestLost, Fate::RequestLost]);
     assert!(matches!(lock.unlock(&world), Err(Error::Backend(_))));
     world.run(30.0);
     assert_eq!((lock.hold_count(), world.backend.stored("key")), (0, None));
@@ -55,7 +55,7 @@ fn synchronized_tells_a_loss_from_a_failed_release() {
     assert!(matches!((guarded.value, guarded.lost), (7, Some(Error::Lost(_)))));
 
     let cutting_off = || {
-        world.backend.plan([Fate::RequestLost]);
+        world.backend.plan([Fate::RequestLost, Fate::RequestLost]);
         Ok(8)
     };
     let guarded = lock.synchronized(&world, Wait::Try, cutting_off).unwrap();

@@ -8,11 +8,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::backend::{
-    Attempt, Backend, Busy, Claim, Contender, Expiry, Grant, Holder, Kind, Lifetime, Request,
+    Answer, Attempt, Backend, Busy, Claim, Contender, Expiry, Grant, Holder, Kind, Lifetime, Request,
 };
-use crate::clock::{Instant, Lease, fake};
+use crate::clock::{Deadline, Instant, Lease, fake};
 use crate::error::{Error, Result};
+use crate::failure::{Cause, Failure};
 use crate::key::Key;
+use crate::runtime::Eventual;
 
 const TIMEOUT: Duration = Duration::from_millis(300);
 
@@ -22,6 +24,10 @@ pub enum Fate {
     /// Runs after the first delay, and is answered after the second.
     Answered(Duration, Duration),
     RequestLost,
+    /// The server refuses it, for a reason that passes.
+    Refused,
+    /// A bug in the backend.
+    Panic,
     ReplyLost,
     /// The caller times out, and the request runs this much later.
     Late(Duration),
@@ -80,6 +86,8 @@ impl Simulated {
                     fake::advance_to(Instant::after(there));
                     (Some(state.run_now(claim, &command)), back)
                 }
+                Fate::Refused => return Err(Error::Backend(Failure::new(Cause::RefusedForNow, "busy"))),
+                Fate::Panic => panic!("on purpose"),
                 Fate::RequestLost => (None, TIMEOUT),
                 Fate::ReplyLost => {
                     state.run_now(claim, &command);
@@ -95,7 +103,9 @@ impl Simulated {
             interlude();
         }
         fake::advance_to(Instant::after(delay));
-        answer.ok_or_else(|| Error::backend("simulated", "timed out"))
+        answer.ok_or_else(|| {
+            Error::Backend(Failure::new(Cause::Silent, "timed out").with_unknown_outcome(true))
+        })
     }
 }
 
@@ -143,41 +153,45 @@ impl Backend for Simulated {
         "simulated"
     }
 
+    fn timeout(&self) -> Duration {
+        TIMEOUT
+    }
+
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
         Box::new(Self(self.0.clone()))
     }
 
-    fn holder(&self, key: &Key) -> Result<Option<Holder>> {
+    fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
         let stored = self.stored(str::from_utf8(key.name()).unwrap());
-        Ok(stored.map(|(token, expires)| Holder::with_token(Some(token), Some(expires.left()))))
+        Eventual::now(
+            Ok(stored.map(|(token, expires)| Holder::with_token(Some(token), Some(expires.left())))),
+        )
     }
 }
 
 impl Contender<Box<dyn Grant>> for Simulated {
-    fn attempt(&mut self, request: &Request) -> Result<Attempt<Box<dyn Grant>>> {
-        Ok(match self.call(request.claim, Command::Add(request.lease)) {
-            Ok(true) => Attempt::Granted(Box::new(Self(self.0.clone()))),
-            Ok(false) => Attempt::Busy(Busy::default()),
-            Err(error) => {
-                if !request.claim.token.is_chosen() {
-                    let _ = self.call(request.claim, Command::Release);
-                }
-                Attempt::Unknown(error)
-            }
-        })
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<Box<dyn Grant>>> {
+        let added = self.call(request.claim, Command::Add(request.lease));
+        if matches!(&added, Err(Error::Backend(failure)) if failure.may_have_run)
+            && !request.claim.token.is_chosen()
+        {
+            let _ = self.call(request.claim, Command::Release);
+        }
+        let grant = || Attempt::Granted(Box::new(Self(self.0.clone())) as Box<dyn Grant>);
+        Eventual::now(added.map(|is_added| if is_added { grant() } else { Attempt::Busy(Busy::default()) }))
     }
 }
 
 impl Grant for Simulated {
-    fn verify(&self, claim: &Claim) -> Result<bool> {
-        self.call(claim, Command::Verify)
+    fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
+        Eventual::now(self.call(claim, Command::Verify))
     }
 
-    fn release(&self, claim: &Claim, _cutoff: Instant) -> Result<bool> {
-        self.call(claim, Command::Release)
+    fn release<'a>(&'a self, claim: &'a Claim, _: Deadline) -> Answer<'a, bool> {
+        Eventual::now(self.call(claim, Command::Release))
     }
 
-    fn extend(&self, claim: &Claim, expiry: Expiry, _cutoff: Instant) -> Result<bool> {
-        self.call(claim, Command::Extend(expiry))
+    fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, _: Deadline) -> Answer<'a, bool> {
+        Eventual::now(self.call(claim, Command::Extend(expiry)))
     }
 }

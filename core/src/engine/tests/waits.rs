@@ -112,3 +112,19 @@ fn a_multi_lock_starts_over_when_an_early_member_expires_during_the_wait() {
     assert_eq!(multi.lock(&world, Wait::Unstated), Ok(true));
     assert!(multi.remaining() > Some(seconds(0.9)));
 }
+
+#[test]
+fn a_refusal_is_ridden_out_within_the_wait_and_is_then_an_outage() {
+    for (wait, longest) in [(Wait::Try, 0.3), (Wait::For(seconds(2.0)), 2.25), (Wait::Unstated, 10.0)] {
+        let world = World::new();
+        let lock = world.lock(&Options::default());
+        world.backend.plan([Fate::Refused; 5]);
+        assert_eq!((lock.lock(&world, wait), lock.attempts()), (Ok(true), 1));
+        world.backend.plan([Fate::Refused; 5]);
+        assert_eq!(lock.unlock(&world), Ok(true));
+
+        world.backend.plan([Fate::Refused; 1000]);
+        assert!(matches!(lock.lock(&world, wait), Err(Error::Backend(_))));
+        assert!((seconds(longest)..seconds(longest + 0.1)).contains(&lock.waited()), "{:?}", lock.waited());
+    }
+}

@@ -42,6 +42,10 @@ impl TlsSession {
         Ok(session)
     }
 
+    pub(in crate::net) fn is_established(&self) -> bool {
+        self.expected.is_none()
+    }
+
     /// Moves `plain` into `output`, but not before the server has proved who it is.
     pub(in crate::net) fn encrypt(&mut self, plain: &mut Vec<u8>) -> io::Result<()> {
         if self.expected.is_some() || plain.is_empty() {

@@ -11,9 +11,9 @@ use crate::backend::local::line::{Lane, Turn};
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::retry;
 use crate::backend::local::verdict::{Refusal, Verdict};
-use crate::backend::{Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
+use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::Instant;
-use crate::error::Result;
+use crate::runtime::Eventual;
 
 pub struct FileContender {
     backend: Arc<Files>,
@@ -37,7 +37,7 @@ impl FileContender {
             Some(file) => file,
             None => KeyFile::open(&self.backend.directory, &request.claim.key)?,
         };
-        let may_join = request.pause.is_some() && self.turn.is_none();
+        let may_join = request.will_wait && self.turn.is_none();
         // Whoever has just woken a waiter goes behind it, rather than take the key back at once.
         let gives_way = std::mem::take(file.has_rung.get_mut()) && may_join;
         let defers =
@@ -47,7 +47,7 @@ impl FileContender {
         }
         let verdict = if self.advance(&file)? || !defers {
             let place = Place::of_attempt(mode, self.place, gives_way);
-            protocol::enter(file.shared.file()?, mode, place, retry::patience(request))?
+            protocol::enter(file.shared.file()?, mode, place, retry::limit(request))?
         } else {
             Err(Refusal::Taken)
         };
@@ -107,7 +107,7 @@ impl FileContender {
         Ok(())
     }
 
-    fn leave(&mut self) -> io::Result<()> {
+    fn leave_file(&mut self) -> io::Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
         let had_place = self.place.is_some();
         self.leave_line(&file)?;
@@ -120,25 +120,33 @@ impl FileContender {
 }
 
 impl Contender<Box<dyn Grant>> for FileContender {
-    fn attempt(&mut self, request: &Request) -> Result<Attempt<Box<dyn Grant>>> {
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<Box<dyn Grant>>> {
         let claim = request.claim;
-        let verdict = retry::until_stable(|| self.try_once(request));
-        match verdict.map_err(|cause| self.backend.directory.error(cause))? {
-            Ok(file) => Ok(Attempt::Granted(Box::new(FileGrant::new(file, claim.mode)))),
-            Err(Refusal::PermitsDiffer(in_use)) => Err(permits_differ(&claim.key, claim.mode, in_use)),
-            Err(refusal) => Ok(Attempt::Busy(self.busy(refusal.retry_within()))),
-        }
+        Eventual::now(match retry::until_stable(|| self.try_once(request)) {
+            Ok(Ok(file)) => Ok(Attempt::Granted(Box::new(FileGrant::new(file, claim.mode)))),
+            Ok(Err(Refusal::PermitsDiffer(in_use))) => Err(permits_differ(&claim.key, claim.mode, in_use)),
+            Ok(Err(refusal)) => Ok(Attempt::Busy(self.busy(refusal.retry_within()))),
+            Err(cause) => Err(self.backend.directory.error(cause)),
+        })
     }
 
-    fn wait(&mut self, until: Instant) -> Result<bool> {
-        self.refresh_place().map_err(|cause| self.backend.directory.error(cause))?;
-        Ok(self.turn.as_mut().is_none_or(|turn| turn.wait(until)))
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move {
+            loop {
+                self.refresh_place().map_err(|cause| self.backend.directory.error(cause))?;
+                let Some(turn) = &mut self.turn else { return Ok(true) };
+                let is_woken = turn.wait(until.min(Instant::after(Place::REFRESH))).await;
+                if is_woken || until.has_passed() {
+                    return Ok(is_woken);
+                }
+            }
+        })
     }
 }
 
 impl Drop for FileContender {
     fn drop(&mut self) {
         // On an error the file is closed, which clears the place and wakes the others too.
-        let _ = self.leave();
+        let _ = self.leave_file();
     }
 }

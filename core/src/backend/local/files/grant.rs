@@ -8,9 +8,10 @@ use super::cache::KeyFile;
 use super::{contents, protocol};
 use crate::backend::local::alarm::Alarm;
 use crate::backend::local::verdict::Promotion;
-use crate::backend::{Attempt, Busy, Claim, Contender, Grant, Mode, Request};
-use crate::clock::Instant;
+use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, Request};
+use crate::clock::{Deadline, Instant};
 use crate::error::Result;
+use crate::runtime::Eventual;
 
 pub struct FileGrant {
     /// Taken only by `drop`, so that nobody else uses the file while a promoter still can.
@@ -29,37 +30,37 @@ impl FileGrant {
         let held = self.file.as_ref().filter(|_| !self.released.load(Relaxed));
         held.map(|file| work(file).map_err(|cause| file.directory.error(cause))).transpose()
     }
+
+    fn answer<T: Default>(&self, work: impl FnOnce(&KeyFile) -> io::Result<T>) -> Answer<'_, T> {
+        Eventual::now(self.while_held(work).map(Option::unwrap_or_default))
+    }
 }
 
 impl Grant for FileGrant {
-    fn verify(&self, _claim: &Claim) -> Result<bool> {
-        Ok(self.while_held(|file| file.shared.is_in_place())? == Some(true))
+    fn verify<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
+        self.answer(|file| file.shared.is_in_place())
     }
 
-    fn release(&self, _claim: &Claim, _cutoff: Instant) -> Result<bool> {
-        let was_in_place = self.while_held(|file| {
+    fn release<'a>(&'a self, _: &'a Claim, _: Deadline) -> Answer<'a, bool> {
+        self.answer(|file| {
             protocol::leave(file.shared.file()?, self.has_marks.load(Relaxed))?;
             self.released.store(true, Relaxed);
             // No sweep takes an open file, so one that is gone now was removed by a stranger.
             contents::ring_if_awaited(file)
-        })?;
-        Ok(was_in_place == Some(true))
+        })
     }
 
-    fn fence(&self, _claim: &Claim) -> Result<Option<u64>> {
-        Ok(self.while_held(|file| contents::issue_fence(&file.shared))?.flatten())
+    fn fence<'a>(&'a self, _: &'a Claim) -> Answer<'a, Option<u64>> {
+        self.answer(|file| contents::issue_fence(&file.shared))
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
         Ok(Box::new(Promoter { grant: self, alarm: None }))
     }
 
-    fn demote(&self, _claim: &Claim) -> Result<bool> {
+    fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
         self.has_marks.store(true, Relaxed);
-        let demoted = self.while_held(|file| {
-            Ok(protocol::demote(file.shared.file()?)? && contents::ring_if_awaited(file)?)
-        })?;
-        Ok(demoted == Some(true))
+        self.answer(|file| Ok(protocol::demote(file.shared.file()?)? && contents::ring_if_awaited(file)?))
     }
 }
 
@@ -76,11 +77,11 @@ struct Promoter<'a> {
     alarm: Option<Alarm>,
 }
 
-impl Contender<()> for Promoter<'_> {
-    fn attempt(&mut self, request: &Request) -> Result<Attempt<()>> {
+impl Promoter<'_> {
+    fn promote(&mut self, request: &Request) -> Result<Attempt<()>> {
         let mut busy = Busy::default();
         let promotion = self.grant.while_held(|file| {
-            let waits = request.pause.is_some();
+            let waits = request.will_wait;
             let mut promotion = protocol::promote(file.shared.file()?, waits)?;
             if promotion == Promotion::OtherReaders && waits {
                 let alarm = self.alarm.get_or_insert_with(|| {
@@ -96,9 +97,15 @@ impl Contender<()> for Promoter<'_> {
         })?;
         promotion.unwrap_or(Promotion::Lost).into_attempt(&request.claim.key, busy)
     }
+}
 
-    fn wait(&mut self, until: Instant) -> Result<bool> {
-        Ok(self.alarm.get_or_insert_default().wait(until))
+impl Contender<()> for Promoter<'_> {
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<()>> {
+        Eventual::now(self.promote(request))
+    }
+
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move { Ok(self.alarm.get_or_insert_default().wait(until).await) })
     }
 }
 

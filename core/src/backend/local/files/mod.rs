@@ -13,9 +13,9 @@ use std::time::Duration;
 use self::cache::KeyFile;
 pub use self::contents::has_fence_ahead_of_clock;
 use super::directory::Directory;
-use crate::backend::{Backend, Contender, Grant, Holder, Kind, Lifetime};
-use crate::error::Result;
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime};
 use crate::key::Key;
+use crate::runtime::Eventual;
 
 /// A check that a file is in place counts for this long, and a newly opened file grants nothing for
 /// as long. It spares a busy loop the look-up of the path, which costs more than the lock.
@@ -59,7 +59,7 @@ impl Backend for Files {
         Box::new(contender::FileContender::new(self))
     }
 
-    fn holder(&self, key: &Key) -> Result<Option<Holder>> {
-        self.inspect(key).map_err(|cause| self.directory.error(cause))
+    fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
+        Eventual::now(self.inspect(key).map_err(|cause| self.directory.error(cause)))
     }
 }

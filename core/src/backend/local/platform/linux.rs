@@ -4,15 +4,15 @@ use std::ffi::CStr;
 use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 
 use fs2::FileExt;
 use parking_lot::Mutex;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
-use super::alarm::Wake;
+use super::wake::Wake;
 use crate::clock::Instant;
-use crate::net::{Interest, poll};
+use crate::runtime::{Descriptor, ready, timeout};
 use crate::sys::range_lock::Access;
 use crate::sys::{PerProcess, Private};
 
@@ -33,11 +33,11 @@ pub fn unlock(file: &File) -> io::Result<()> {
 }
 
 /// Kept for the next wait, since closing one that was just in use blocks for milliseconds.
-static IDLE: PerProcess<Mutex<Vec<Private<OwnedFd>>>> = PerProcess::new();
+static IDLE: PerProcess<Mutex<Vec<Descriptor>>> = PerProcess::new();
 
 /// Hears when files are touched, unlinked or closed, as they are by a process that dies.
 pub struct Watch {
-    queue: Option<Private<OwnedFd>>,
+    queue: Descriptor,
     watched: Vec<i32>,
 }
 
@@ -49,8 +49,9 @@ impl Watch {
             inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)
                 .ok()
                 .and_then(|fd| Private::new(fd).ok())
+                .map(Descriptor::new)
         };
-        let mut this = Self { queue: Some(idle.or_else(fresh)?), watched: Vec::new() };
+        let mut this = Self { queue: idle.or_else(fresh)?, watched: Vec::new() };
         this.drain();
         let rung = rung.iter().map(|path| (*path, WatchFlags::ATTRIB | WatchFlags::MOVE_SELF));
         for (path, events) in rung.chain([(locked, WatchFlags::CLOSE)]) {
@@ -61,17 +62,17 @@ impl Watch {
         Some(this)
     }
 
-    pub fn wait(&self, until: Instant) -> Option<Wake> {
-        let interest = Interest { fd: self.queue()?.as_fd(), write: false, until };
-        if poll(&[interest], until).is_empty() { None } else { self.drain() }
+    pub async fn wait(&self, until: Instant) -> Option<Wake> {
+        timeout(until, ready(self.queue.clone(), false)).await;
+        self.drain()
     }
 
     fn queue(&self) -> Option<&OwnedFd> {
-        self.queue.as_ref()?.get().ok()
+        self.queue.get().ok()
     }
 
     /// One read: whatever is left ends the next wait at once.
-    fn drain(&self) -> Option<Wake> {
+    pub fn drain(&self) -> Option<Wake> {
         let mut buffer = [MaybeUninit::uninit(); 2048];
         let mut reader = inotify::Reader::new(self.queue()?, &mut buffer);
         let mut seen = reader.next().ok()?.events();
@@ -89,6 +90,6 @@ impl Drop for Watch {
         for watched in &self.watched {
             let _ = inotify::remove_watch(queue, *watched);
         }
-        IDLE.get().lock().extend(self.queue.take());
+        IDLE.get().lock().push(self.queue.clone());
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::fs::File;
 use std::io;
 
-use super::alarm::Wake;
+use super::wake::Wake;
 use crate::clock::Instant;
 use crate::sys::range_lock::{self, Access, byte};
 
@@ -24,7 +24,11 @@ impl Watch {
         None
     }
 
-    pub fn wait(&self, _until: Instant) -> Option<Wake> {
+    pub async fn wait(&self, _until: Instant) -> Option<Wake> {
+        match *self {}
+    }
+
+    pub fn drain(&self) -> Option<Wake> {
         match *self {}
     }
 }

@@ -20,6 +20,7 @@ use crate::backend::local::shared_file::SharedFile;
 use crate::backend::local::{alarm, retry, sweep};
 use crate::clock::Instant;
 use crate::error::Error;
+use crate::runtime::{block_on, sleep_until};
 use crate::sys::Mapping;
 use crate::sys::range_lock::{self, Access, byte};
 
@@ -65,7 +66,7 @@ impl Attachment {
         layout.check_magic().map_err(|fault| about(FILE_NAME, fault.into()))?;
         if !layout.is_settled() {
             // Twice, as the sleep is not measured by the clock of the checks.
-            std::thread::sleep(2 * RECHECK);
+            block_on(sleep_until(Instant::after(2 * RECHECK)));
             layout.set_settled();
         }
         let id = Uuid::new_v4().as_fields().0;

@@ -14,9 +14,10 @@ use crate::backend::local::line::Lane;
 use crate::backend::local::place::{Place, Side};
 use crate::backend::local::retry;
 use crate::backend::local::verdict::{Refusal, Verdict};
-use crate::backend::{Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
+use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::Instant;
 use crate::error::Result;
+use crate::runtime::Eventual;
 use crate::sys::Process;
 
 type Outcome = Attempt<Box<dyn Grant>>;
@@ -52,7 +53,7 @@ impl TableContender {
             }
             (Err(Refusal::PermitsDiffer(in_use)), _) => Err(permits_differ(&claim.key, claim.mode, in_use)),
             (Err(refusal), Some(waiter)) => Ok(Some(Attempt::Busy(waiter.busy(refusal.retry_within())))),
-            (Err(_), None) if request.pause.is_none() => Ok(Some(Attempt::Busy(Busy::default()))),
+            (Err(_), None) if !request.will_wait => Ok(Some(Attempt::Busy(Busy::default()))),
             // A release before the watch began rang for nobody, so look once more.
             (Err(_), None) => {
                 self.join(&table, claim.mode, record).map_err(|cause| self.backend.directory.error(cause))?;
@@ -77,7 +78,7 @@ impl TableContender {
         let mode = request.claim.mode;
         // Whoever has just woken a waiter goes behind it, rather than take the key back at once.
         let gives_way =
-            table.has_just_rung(record.name.bucket()) && request.pause.is_some() && self.waiter.is_none();
+            table.has_just_rung(record.name.bucket()) && request.will_wait && self.waiter.is_none();
         let defers = gives_way
             && Lane::of(mode, record.name.hash).map_or(Ok(false), |lane| lane.is_occupied(&table.shared))?;
         if defers {
@@ -90,7 +91,7 @@ impl TableContender {
         let slots = table.slots();
         let kept = self.waiter.as_ref().and_then(|waiter| waiter.place());
         let place = Place::of_attempt(mode, kept, gives_way);
-        let entry = match retry::briefly(retry::patience(request), || slots.enter(record, place)) {
+        let entry = match retry::briefly(retry::limit(request), || slots.enter(record, place)) {
             Ok(Some(Ok(entry))) => entry,
             _ if !table.is_in_place()? => return Ok(None),
             Ok(Some(Err(refusal))) => return Ok(Some(Err(refusal))),
@@ -109,18 +110,21 @@ impl TableContender {
 }
 
 impl Contender<Box<dyn Grant>> for TableContender {
-    fn attempt(&mut self, request: &Request) -> Result<Outcome> {
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Outcome> {
         let permits = match request.claim.mode {
             Mode::Shared => 0,
             Mode::Exclusive => 1,
             Mode::Permit(count) => count as u16,
         };
         let record = Record { name: Name::of(&request.claim.key), permits, pid: Process::current().id() };
-        retry::briefly(retry::STALL, || self.try_once(request, &record))?
-            .ok_or_else(|| self.backend.directory.error(retry::unstable()))
+        let outcome = retry::briefly(retry::STALL, || self.try_once(request, &record)).transpose();
+        Eventual::now(outcome.unwrap_or_else(|| Err(self.backend.directory.error(retry::unstable()))))
     }
 
-    fn wait(&mut self, until: Instant) -> Result<bool> {
-        Ok(self.waiter.as_mut().is_none_or(|waiter| waiter.wait(until)))
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move {
+            let Some(waiter) = &mut self.waiter else { return Ok(true) };
+            Ok(waiter.wait(until).await)
+        })
     }
 }

@@ -12,9 +12,10 @@ use super::slots::Entry;
 use super::waiter::Waiter;
 use crate::backend::local::retry;
 use crate::backend::local::verdict::Promotion;
-use crate::backend::{Attempt, Claim, Contender, Grant, Request};
-use crate::clock::Instant;
+use crate::backend::{Answer, Attempt, Claim, Contender, Grant, Request};
+use crate::clock::{Deadline, Instant};
 use crate::error::Result;
+use crate::runtime::Eventual;
 
 pub struct TableGrant {
     table: Arc<Attachment>,
@@ -31,6 +32,10 @@ const BRIEF: Duration = Duration::from_micros(10);
 impl TableGrant {
     pub fn new(table: Arc<Attachment>, entry: Entry, record: Record, granted: Instant) -> Self {
         Self { table, entry, record, granted, released: false.into() }
+    }
+
+    fn confirm(&self) -> Result<bool> {
+        self.is_held().map_err(|cause| self.table.error(cause))
     }
 
     fn is_held(&self) -> io::Result<bool> {
@@ -53,32 +58,34 @@ impl TableGrant {
 }
 
 impl Grant for TableGrant {
-    fn verify(&self, _claim: &Claim) -> Result<bool> {
-        self.is_held().map_err(|cause| self.table.error(cause))
+    fn verify<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
+        Eventual::now(self.confirm())
     }
 
-    fn release(&self, _claim: &Claim, _cutoff: Instant) -> Result<bool> {
+    fn release<'a>(&'a self, _: &'a Claim, _: Deadline) -> Answer<'a, bool> {
         let now = Instant::now();
         let was_held = self.free();
         // `RECHECK` alone rules out a second holder. The fresher check also reports the deletion.
         let age = if now.since(self.granted) < BRIEF { RECHECK } else { BRIEF };
-        Ok(self.table.was_in_place(now, age).map_err(|cause| self.table.error(cause))? && was_held)
+        let was_in_place = self.table.was_in_place(now, age).map_err(|cause| self.table.error(cause));
+        Eventual::now(was_in_place.map(|was_in_place| was_in_place && was_held))
     }
 
-    fn fence(&self, claim: &Claim) -> Result<Option<u64>> {
+    fn fence<'a>(&'a self, _: &'a Claim) -> Answer<'a, Option<u64>> {
         let fence = self.table.slots().layout.issue_fence(self.entry.bucket);
         // Checked afterwards, so every later holder draws its number later.
-        self.verify(claim)?.then_some(fence).transpose().map_err(|fault| self.table.error(fault))
+        let fence = fence.map_err(|fault| self.table.error(fault));
+        Eventual::now(self.confirm().and_then(|is_held| is_held.then_some(fence).transpose()))
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
         Ok(Box::new(Promoter { grant: self, waiter: None }))
     }
 
-    fn demote(&self, claim: &Claim) -> Result<bool> {
-        let demoted = self.verify(claim)? && self.table.slots().demote(self.entry);
+    fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
+        let demoted = self.confirm().map(|is_held| is_held && self.table.slots().demote(self.entry));
         self.table.ring_if_awaited(self.entry.bucket);
-        Ok(demoted)
+        Eventual::now(demoted)
     }
 }
 
@@ -106,7 +113,7 @@ impl Promoter<'_> {
         }
         let promotion = retry::briefly(retry::STALL, || table.slots().promote(*entry, &record.name))?;
         match promotion.unwrap_or(Promotion::OtherPromoter) {
-            Promotion::OtherReaders if request.pause.is_some() && self.waiter.is_none() => {
+            Promotion::OtherReaders if request.will_wait && self.waiter.is_none() => {
                 self.waiter = Some(Waiter::new(table, record, None, None)?);
                 self.promote(request)
             }
@@ -117,14 +124,17 @@ impl Promoter<'_> {
 }
 
 impl Contender<()> for Promoter<'_> {
-    fn attempt(&mut self, request: &Request) -> Result<Attempt<()>> {
-        let promotion = self.promote(request).map_err(|cause| self.grant.table.error(cause))?;
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<()>> {
+        let promotion = self.promote(request).map_err(|cause| self.grant.table.error(cause));
         let busy = self.waiter.as_ref().map(|waiter| waiter.busy(None)).unwrap_or_default();
-        promotion.into_attempt(&request.claim.key, busy)
+        Eventual::now(promotion.and_then(|promotion| promotion.into_attempt(&request.claim.key, busy)))
     }
 
-    fn wait(&mut self, until: Instant) -> Result<bool> {
-        Ok(self.waiter.as_mut().is_none_or(|waiter| waiter.wait(until)))
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move {
+            let Some(waiter) = &mut self.waiter else { return Ok(true) };
+            Ok(waiter.wait(until).await)
+        })
     }
 }
 

@@ -21,9 +21,10 @@ use parking_lot::Mutex;
 use self::attachment::Attachment;
 use self::name::Name;
 use super::directory::Directory;
-use crate::backend::{Backend, Contender, Grant, Holder, Kind, Lifetime};
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime};
 use crate::error::Result;
 use crate::key::Key;
+use crate::runtime::Eventual;
 use crate::sys::PerProcess;
 
 pub struct Table {
@@ -58,6 +59,14 @@ impl Table {
         }
         Ok(current.clone())
     }
+
+    fn inspect(&self, key: &Key) -> Result<Option<Holder>> {
+        let Some(table) = self.attach_existing().map_err(|cause| self.directory.error(cause))? else {
+            return Ok(None);
+        };
+        let record = table.slots().holder(&Name::of(key)).map_err(|fault| table.error(fault))?;
+        Ok(record.map(|record| Holder { pid: Some(record.pid), ..Holder::default() }))
+    }
 }
 
 impl Backend for Table {
@@ -77,11 +86,7 @@ impl Backend for Table {
         Box::new(contender::TableContender::new(self))
     }
 
-    fn holder(&self, key: &Key) -> Result<Option<Holder>> {
-        let Some(table) = self.attach_existing().map_err(|cause| self.directory.error(cause))? else {
-            return Ok(None);
-        };
-        let record = table.slots().holder(&Name::of(key)).map_err(|fault| table.error(fault))?;
-        Ok(record.map(|record| Holder { pid: Some(record.pid), ..Holder::default() }))
+    fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
+        Eventual::now(self.inspect(key))
     }
 }

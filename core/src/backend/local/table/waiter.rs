@@ -71,13 +71,18 @@ impl Waiter {
         }
     }
 
-    pub fn wait(&mut self, until: Instant) -> bool {
-        if let Some((place, entry)) = &mut self.place
-            && place.refresh()
-        {
-            self.table.slots().layout.write_place(entry.slot(), *place);
+    pub async fn wait(&mut self, until: Instant) -> bool {
+        loop {
+            if let Some((place, entry)) = &mut self.place
+                && place.refresh()
+            {
+                self.table.slots().layout.write_place(entry.slot(), *place);
+            }
+            let is_woken = self.turn.wait(until.min(Instant::after(Place::REFRESH))).await;
+            if is_woken || until.has_passed() {
+                return is_woken;
+            }
         }
-        self.turn.wait(until)
     }
 }
 

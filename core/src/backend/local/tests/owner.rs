@@ -3,11 +3,10 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::backend::local::{open_files, open_table};
 use crate::backend::{Attempt, Backend, Claim, Contender, Grant, Kind, Mode, Request};
-use crate::clock::{Instant, Lease};
+use crate::clock::{Deadline, Instant, Lease};
 use crate::error::Result;
 use crate::key::Key;
 
@@ -24,14 +23,9 @@ pub fn claim(key: &str, mode: Mode) -> Claim {
 }
 
 pub fn attempt<T>(contender: &mut dyn Contender<T>, claim: &Claim, waits: bool) -> Result<Attempt<T>> {
-    let pause = waits.then_some(Duration::from_secs(60));
-    contender.attempt(&Request {
-        claim,
-        lease: Lease::Endless,
-        cutoff: Instant::NEVER,
-        pause,
-        interrupt: &|| Ok(()),
-    })
+    let owner = crate::backend::Owner { thread: 0, fiber: 0 };
+    let request = Request { claim, lease: Lease::Endless, deadline: Deadline::NONE, will_wait: waits, owner };
+    contender.attempt(&request).wait()
 }
 
 /// Has its own descriptors and its own id in the table, as another process would.
@@ -60,7 +54,7 @@ impl Owner {
     }
 
     pub fn is_locked(&self, key: &str) -> bool {
-        self.0.holder(&claim(key, Mode::Exclusive).key).unwrap().is_some()
+        self.0.holder(&claim(key, Mode::Exclusive).key).wait().unwrap().is_some()
     }
 
     /// Makes one attempt, which must be refused, and stays to wait.
@@ -86,7 +80,7 @@ impl Waiting {
 
     /// Rings are delivered before the call that rings returns, so there is no need to sleep.
     pub fn was_woken(&mut self) -> bool {
-        self.contender.wait(Instant::now()).unwrap()
+        self.contender.wait(Instant::now()).wait().unwrap()
     }
 }
 
@@ -97,11 +91,11 @@ pub struct Held {
 
 impl Held {
     pub fn verify(&self) -> bool {
-        self.grant.verify(&self.claim).unwrap()
+        self.grant.verify(&self.claim).wait().unwrap()
     }
 
     pub fn release(self) -> bool {
-        self.grant.release(&self.claim, Instant::NEVER).unwrap()
+        self.grant.release(&self.claim, Deadline::NONE).wait().unwrap()
     }
 
     pub fn try_promote(&self) -> bool {
@@ -110,10 +104,10 @@ impl Held {
     }
 
     pub fn demote(&self) -> bool {
-        self.grant.demote(&self.claim).unwrap()
+        self.grant.demote(&self.claim).wait().unwrap()
     }
 
     pub fn fence(&self) -> u64 {
-        self.grant.fence(&self.claim).unwrap().unwrap()
+        self.grant.fence(&self.claim).wait().unwrap().unwrap()
     }
 }

@@ -182,9 +182,9 @@ mod wake_ups {
             assert!(
                 matches!(attempt(&mut *promoter, &reader.claim, true), Ok(Attempt::Busy(busy)) if busy.wakes)
             );
-            while promoter.wait(Instant::now()).unwrap() {}
+            while promoter.wait(Instant::now()).wait().unwrap() {}
             assert!(other.release());
-            assert!(promoter.wait(Instant::now()).unwrap());
+            assert!(promoter.wait(Instant::now()).wait().unwrap());
         });
     }
 }

@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, Row, Rows, Settings, Statement};
+use crate::backend::sql::{Row, Settings, SqlConnection, Statement};
 use crate::backend::{Holder, Kind, Mode};
+use crate::failure::{Failure, Outcome};
 use crate::key::Key;
+use crate::runtime::Task;
 
-pub trait Database: Send + Sync {
+pub trait Database: Send + Sync + 'static {
     fn kind(&self) -> Kind;
 
     fn settings(&self) -> &Settings;
 
     /// A session that ends after [`crate::backend::sql::SILENCE`], on a server that is fit for locks.
-    fn connect(&self, limit: Limit) -> Outcome<(Connection, Box<dyn Dialect>)>;
+    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>>;
 
     /// The server's name for the key, in a form that needs no escaping.
     fn name(&self, key: &Key) -> String;
@@ -31,6 +33,10 @@ pub trait Dialect: Send + Sync {
     /// After anything but yes, the session may have the lock all the same.
     fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String;
 
+    /// Has the server end the session after this much silence. It selects nothing. In a pinned session,
+    /// it goes in one request with the statement after which it applies, and lasts until the next.
+    fn set_idle_limit(&self, limit: Duration) -> String;
+
     /// Yes if any of `modes` was held.
     fn unlock<'a>(&self, name: &'a str, modes: Modes) -> Statement<'a>;
 
@@ -40,11 +46,11 @@ pub trait Dialect: Send + Sync {
     /// For another session: yes if this one is blocked in a wait, and so is not idle.
     fn is_waiting(&self) -> String;
 
-    /// Interrupts the running statement, if there is one. `ask_aside` uses another session.
-    fn cancel(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>, limit: Limit) -> Outcome<()>;
+    /// Interrupts the running statement, if there is one.
+    fn cancel(&self) -> Cancel<'_>;
 
-    /// Ends this session from another. True if it was still there.
-    fn terminate(&self, ask_aside: &dyn Fn(&str) -> Outcome<Rows>) -> bool;
+    /// For another session: ends this one. If it was still there, it selects yes or no row at all.
+    fn terminate(&self) -> String;
 
     fn is_deadlock(&self, _failure: &Failure) -> bool {
         false
@@ -66,6 +72,12 @@ pub trait Dialect: Send + Sync {
     }
 }
 
+pub enum Cancel<'a> {
+    /// For another session.
+    Statement(String),
+    Request(Task<'a, Outcome<()>>),
+}
+
 /// An open transaction, which keeps a pooler from handing the session to another client.
 pub struct Pinning {
     /// Goes before the first statement.
@@ -85,6 +97,10 @@ pub struct Modes {
 impl Modes {
     pub fn only(mode: Mode) -> Self {
         Self { shared: mode == Mode::Shared, exclusive: mode != Mode::Shared }
+    }
+
+    pub fn has(self, mode: Mode) -> bool {
+        if mode == Mode::Shared { self.shared } else { self.exclusive }
     }
 
     pub fn set(&mut self, mode: Mode, is_held: bool) {

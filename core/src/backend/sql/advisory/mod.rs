@@ -1,14 +1,17 @@
 //! Locks that belong to a SQL session: MySQL's named locks and PostgreSQL's advisory locks.
 //!
-//! A session may take a lock twice, so each name has at most one [`seat::Seat`] on it. Holds of
-//! different names share a session. A wait blocks its session, and so moves to an empty one.
+//! - A session may take a lock twice, so each name has at most one owner on it.
+//! - Holds of different names share a session, but only within one thread.
+//! - A wait blocks its session, and so moves to an empty one. It never blocks another Fiber's.
 
+mod backend;
 mod dialect;
-mod pursuit;
-mod seat;
-mod server;
+mod grant;
+mod lock;
+mod pending;
 mod session;
+mod sessions;
 mod waiter;
 
-pub use dialect::{Database, Dialect, Modes, Pinning};
-pub use server::Server;
+pub use backend::open;
+pub use dialect::{Cancel, Database, Dialect, Modes, Pinning};

@@ -1,192 +1,215 @@
-//! One connection, shared by its holds and the renewal thread.
+//! One connection, shared by its locks and by the background thread.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::Dialect;
-use crate::backend::sql::{Connection, Failure, Limit, Outcome, Rows, Statement, Ticket};
-use crate::clock::Instant;
-use crate::sys::Process;
+use crate::backend::sql::{Rows, SILENCE, SqlCodec, SqlConnection, SqlReply, Statement};
+use crate::backend::{Mode, Owner};
+use crate::clock::{Deadline, Instant};
+use crate::failure::{Failure, Outcome};
+use crate::net::Pooled;
+
+/// A waiting statement holds back PostgreSQL's vacuum, so none lasts longer.
+const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+/// On a session with holds, whose keep-alive queues behind the wait.
+const LONGEST_WAIT_BESIDE_HOLDS: Duration = Duration::from_secs(5);
+/// How long a waiter that is stopped keeps a lock that the server has granted it meanwhile.
+const WAITER_SILENCE: Duration = Duration::from_secs(3);
 
 pub struct Session {
     pub dialect: Box<dyn Dialect>,
-    timeout: Duration,
-    process: Process,
+    pub connection: SqlConnection,
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
-    connection: Connection,
-    /// Those that have a seat here.
-    names: HashSet<Arc<str>>,
+    locks: HashMap<Arc<str>, (Owner, Mode)>,
     /// The latest blocking statement, and when the server will end it unasked.
-    wait: Option<(Ticket, Instant)>,
-    /// The latest statement that was not answered in time.
-    overdue: Option<Ticket>,
+    wait: Option<(SqlReply, Instant)>,
+    /// Its idle limit is [`WAITER_SILENCE`], or it runs a statement for no lock.
+    is_reserved: bool,
     is_pinned: bool,
-    /// It may have a lock that no seat knows of: it takes no new seat, and closes after the last.
-    is_retired: bool,
+}
+
+/// Which sessions a lock may join.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    SameOwner,
+    Empty,
+    /// Those of other Fibers too, unless a reader is involved: its promotion would have to poll.
+    Writers,
+    SameThread,
+}
+
+impl Pooled for Arc<Session> {
+    type Codec = SqlCodec;
+
+    fn connection(&self) -> &SqlConnection {
+        &self.connection
+    }
+
+    fn is_in_use(&self) -> bool {
+        let state = self.state.lock();
+        state.is_reserved || !state.locks.is_empty()
+    }
 }
 
 impl Session {
-    pub fn new(connection: Connection, dialect: Box<dyn Dialect>, timeout: Duration) -> Self {
-        let names = HashSet::new();
-        let state =
-            State { connection, names, wait: None, overdue: None, is_pinned: false, is_retired: false };
-        Self { dialect, timeout, process: Process::current(), state: Mutex::new(state) }
+    pub fn new(connection: SqlConnection, dialect: Box<dyn Dialect>) -> Self {
+        Self { dialect, connection, state: Mutex::default() }
     }
 
-    /// False if the name has a seat here already, or the session cannot serve a new one promptly.
-    pub fn admit(&self, name: &Arc<str>) -> bool {
+    /// False if the name is here already, or the session cannot serve a new lock promptly.
+    pub fn admit(&self, name: &Arc<str>, owner: Owner, mode: Mode, sharing: Sharing) -> bool {
         let mut state = self.state.lock();
-        state.is_sound() && state.is_responsive() && state.names.insert(name.clone())
+        let fits = |(other, other_mode): &(Owner, Mode)| match sharing {
+            Sharing::SameOwner => *other == owner,
+            Sharing::Empty => false,
+            Sharing::Writers => other.thread == owner.thread && ![mode, *other_mode].contains(&Mode::Shared),
+            Sharing::SameThread => other.thread == owner.thread,
+        };
+        let is_wanted =
+            state.locks.is_empty() == (sharing == Sharing::Empty) && state.locks.values().all(fits);
+        let is_admitted = is_wanted && self.is_responsive(&state) && !state.locks.contains_key(name);
+        if is_admitted {
+            state.locks.insert(name.clone(), (owner, mode));
+        }
+        is_admitted
     }
 
-    /// True if that was the last seat.
-    pub fn dismiss(&self, name: &str) -> bool {
+    /// Takes an empty session for a statement that concerns no lock of its own.
+    pub fn reserve(&self) -> bool {
         let mut state = self.state.lock();
-        state.names.remove(name);
-        state.names.is_empty()
+        let is_free = state.locks.is_empty() && self.is_responsive(&state);
+        state.is_reserved |= is_free;
+        is_free
     }
 
-    pub fn seats(&self) -> usize {
-        self.state.lock().names.len()
+    pub fn end_reservation(&self) {
+        self.state.lock().is_reserved = false;
     }
 
-    pub fn is_responsive(&self) -> bool {
-        self.state.lock().is_responsive()
-    }
-
-    /// Orders sessions by how long a keep-alive may take: responsive, then blocked, then overdue.
-    pub fn slowness(&self) -> impl Ord + use<> {
+    /// After the last lock, returns the statement that unpins the session, if that was needed.
+    pub fn dismiss(&self, name: &str, send: impl FnOnce(Statement) -> Option<SqlReply>) -> Option<SqlReply> {
         let mut state = self.state.lock();
-        state.connection.catch_up();
-        (state.is_overdue(), state.blocked().is_some())
+        state.locks.remove(name);
+        if !state.locks.is_empty() {
+            return None;
+        }
+        // It may have a lock that nobody knows of.
+        if !self.connection.is_reusable() || !self.is_responsive(&state) {
+            self.close();
+            return None;
+        }
+        state.locks.shrink_to(16);
+        send(self.dialect.pinning().filter(|_| std::mem::take(&mut state.is_pinned))?.end.into())
     }
 
-    pub fn retire(&self) {
-        self.state.lock().is_retired = true;
+    pub fn lock_count(&self) -> usize {
+        self.state.lock().locks.len()
+    }
+
+    pub fn is_used_by(&self, thread: usize) -> bool {
+        self.state.lock().locks.values().next().is_some_and(|(owner, _)| owner.thread == thread)
+    }
+
+    pub fn belongs_to(&self, owner: Owner) -> bool {
+        self.state.lock().locks.values().all(|(other, _)| *other == owner)
     }
 
     /// Frees every lock of the session.
     pub fn close(&self) {
-        self.state.lock().connection.close("the session has ended");
+        self.connection.close("the session has ended");
     }
 
-    /// Notices, without asking, if the server has closed the connection.
-    pub fn catch_up(&self) {
-        self.state.lock().connection.catch_up();
+    pub async fn ask<'a>(&self, sql: impl Into<Statement<'a>>, deadline: Deadline) -> Outcome<Rows> {
+        let reply = self.connection.submit(self.in_transaction(&mut self.state.lock(), sql.into()));
+        reply.get(deadline).await?
     }
 
-    /// Readies a session without seats for the pool. False if it is unfit.
-    pub fn rest(&self, limit: Limit) -> bool {
-        let mut state = self.state.lock();
-        if !state.is_sound() || !state.connection.is_idle() {
-            return false;
+    pub fn post(&self, sql: Statement) {
+        self.connection.post_statement(self.in_transaction(&mut self.state.lock(), sql));
+    }
+
+    /// Restarts the session's silence. False if it has ended, and its locks with it.
+    pub async fn keep_alive(&self, deadline: Deadline) -> Outcome<bool> {
+        let (reply, deadline) = {
+            let mut state = self.state.lock();
+            if state.locks.is_empty() {
+                return Ok(false);
+            }
+            let after_wait = |(_, ends): (_, Instant)| deadline.time().min(ends + self.connection.timeout());
+            let deadline = state.blocked().map(after_wait).map_or(deadline, Deadline::however_silent);
+            (
+                self.connection.submit(self.in_transaction(&mut state, self.dialect.keep_alive().into())),
+                deadline,
+            )
+        };
+        match reply.get(deadline).await.flatten() {
+            Ok(rows) if rows.flag() == Some(true) => Ok(true),
+            Ok(_) => {
+                self.close();
+                Ok(false)
+            }
+            Err(failure) => self.unless_ended(failure),
         }
-        state.names.shrink_to(16);
-        match self.dialect.pinning().filter(|_| std::mem::take(&mut state.is_pinned)) {
-            Some(pinning) => state.connection.ask(pinning.end, limit).is_ok(),
-            None => true,
-        }
     }
 
-    pub fn ask<'a>(&self, sql: impl Into<Statement<'a>>, limit: Limit) -> Outcome<Rows> {
-        let ticket = self.send(&mut self.state.lock(), sql);
-        self.answer(ticket, limit)
+    /// A session that has ended is a lost lock, not an outage.
+    pub fn unless_ended<T: Default>(&self, failure: Failure) -> Outcome<T> {
+        if self.connection.failure().is_some() { Ok(T::default()) } else { Err(failure) }
     }
 
-    pub fn post<'a>(&self, sql: impl Into<Statement<'a>>) {
+    /// Sends a statement that waits in the server for `name`, until `ends` at the latest.
+    pub fn block(&self, name: &str, mode: Mode, ends: Instant, is_alone: bool) -> SqlReply {
+        let longest = if is_alone { LONGEST_WAIT } else { LONGEST_WAIT_BESIDE_HOLDS };
+        let longest = ends.left().clamp(Duration::from_millis(1), longest);
+        let mut sql = self.dialect.wait_for_lock(name, mode, longest);
         let mut state = self.state.lock();
-        let ticket = self.send(&mut state, sql);
-        state.connection.forget(ticket);
-    }
-
-    /// `None` while the session is blocked: nothing may queue where a cancel could hit it.
-    pub fn keep_alive(&self, limit: Limit) -> Option<Outcome<Rows>> {
-        let mut state = self.state.lock();
-        if state.names.is_empty() {
-            return Some(Err(Failure::broken("the session holds no lock")));
+        if is_alone {
+            state.is_reserved = true;
+            match (self.dialect.set_idle_limit(WAITER_SILENCE), self.dialect.pinning()) {
+                (limit, Some(_)) => sql = format!("{limit}; {sql}"),
+                (limit, None) => drop(self.connection.submit(limit.into())),
+            }
         }
-        state.connection.catch_up();
-        if state.blocked().is_some() {
-            return None;
-        }
-        let ticket = self.send(&mut state, self.dialect.keep_alive());
-        drop(state);
-        Some(self.answer(ticket, limit))
+        let reply = self.connection.submit(self.in_transaction(&mut state, sql.into()));
+        state.wait = Some((reply.clone(), Instant::after(longest)));
+        reply
     }
 
-    /// Sends a statement that blocks in the server, until `ends` at the latest.
-    pub fn block(&self, sql: &str, ends: Instant) -> Ticket {
-        let mut state = self.state.lock();
-        let ticket = self.send(&mut state, sql);
-        state.wait = Some((ticket, ends));
-        ticket
+    /// Follows each wait that was alone. Until it succeeds, the session serves no other lock.
+    pub async fn restore_idle_limit(&self, deadline: Deadline) -> Outcome<()> {
+        self.ask(self.dialect.set_idle_limit(SILENCE), deadline).await.map(|_| self.end_reservation())
     }
 
-    pub fn blocked(&self) -> Option<(Ticket, Instant)> {
+    /// The wait that is under way, and when the server will end it.
+    pub fn blocked(&self) -> Option<(SqlReply, Instant)> {
         self.state.lock().blocked()
     }
 
-    /// Sleeps until input, `until` or a signal. True once `answer` would not wait.
-    pub fn await_end(&self, ticket: Ticket, until: Instant) -> bool {
-        self.in_turn(|connection| connection.await_end(ticket, until))
+    fn is_responsive(&self, state: &State) -> bool {
+        !state.is_reserved && state.blocked().is_none() && !self.connection.is_behind()
     }
 
-    /// Signal handlers run between the slices, when the session is free for them to use.
-    pub fn answer(&self, ticket: Ticket, limit: Limit) -> Outcome<Rows> {
-        let take = |until| self.in_turn(|connection| connection.take(ticket, until));
-        let answer = limit.within(self.timeout).repeat(take);
-        // If a handler forked, a thread that is gone may have the mutex.
-        if matches!(answer, Err(Failure::Silent | Failure::Final(_))) && self.process.is_current() {
-            self.give_up_on(ticket);
-        }
-        answer
-    }
-
-    pub fn give_up_on(&self, ticket: Ticket) {
-        let mut state = self.state.lock();
-        state.connection.forget(ticket);
-        state.overdue = Some(ticket);
-    }
-
-    fn in_turn<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> T {
-        let mut state = self.state.lock();
-        let result = work(&mut state.connection);
-        MutexGuard::unlock_fair(state);
-        result
-    }
-
-    fn send<'a>(&self, state: &mut State, sql: impl Into<Statement<'a>>) -> Ticket {
-        match (self.dialect.pinning(), sql.into()) {
-            (Some(pinning), Statement::Text(sql)) if !state.names.is_empty() => {
+    fn in_transaction<'a>(&self, state: &mut State, statement: Statement<'a>) -> Statement<'a> {
+        match (self.dialect.pinning(), statement) {
+            (Some(pinning), Statement::Text(sql)) if !state.locks.is_empty() => {
                 let was_pinned = std::mem::replace(&mut state.is_pinned, true);
-                let first = if was_pinned { pinning.resume } else { &pinning.begin };
-                state.connection.send(format!("{first}; {sql}"))
+                format!("{}; {sql}", if was_pinned { pinning.resume } else { &pinning.begin }).into()
             }
-            (_, statement) => state.connection.send(statement),
+            (_, statement) => statement,
         }
     }
 }
 
 impl State {
-    fn is_sound(&self) -> bool {
-        !self.is_retired && self.connection.is_open() && !self.connection.missed_refusal()
-    }
-
-    fn is_responsive(&self) -> bool {
-        self.blocked().is_none() && !self.is_overdue()
-    }
-
-    fn is_overdue(&self) -> bool {
-        self.overdue.is_some_and(|ticket| !self.connection.has_ended(ticket))
-    }
-
-    fn blocked(&self) -> Option<(Ticket, Instant)> {
-        self.wait.filter(|(ticket, _)| !self.connection.has_ended(*ticket))
+    fn blocked(&self) -> Option<(SqlReply, Instant)> {
+        self.wait.clone().filter(|(reply, _)| !reply.has_arrived())
     }
 }

@@ -1,0 +1,83 @@
+//! Opening a connection to Memcached, and finding out what the server can do.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::codec::{MemcachedConnection, Text};
+use super::wire::{EXPIRED, Response};
+use crate::clock::Deadline;
+use crate::error::quoted;
+use crate::failure::{Cause, Failure, Outcome};
+use crate::key::MARKER;
+use crate::net::{Address, Password, Socket, Transport};
+
+const OLDEST_VERSION: [u32; 3] = [1, 5, 0];
+
+pub(super) struct Login {
+    pub address: Address,
+    pub transport: Transport,
+    /// The user and the password, for a server started with `--auth-file`.
+    credentials: Option<(Vec<u8>, Password)>,
+    /// If so, a connection that closes during the probe does not mean a proxy.
+    answers_probes: AtomicBool,
+}
+
+impl Login {
+    pub fn new(address: Address, transport: Transport, credentials: Option<(Vec<u8>, Password)>) -> Self {
+        Self { address, transport, credentials, answers_probes: AtomicBool::new(false) }
+    }
+
+    pub async fn connect(self: Arc<Self>) -> Outcome<MemcachedConnection> {
+        let mut connection = self.authenticate().await?;
+        match probe(&connection).await {
+            Ok(()) => self.answers_probes.store(true, Relaxed),
+            // twemproxy closes the connection on a command that it does not know.
+            Err(Failure { cause: Cause::Disconnected, code: None, .. })
+                if !self.answers_probes.load(Relaxed) =>
+            {
+                connection = self.authenticate().await?;
+            }
+            Err(failure) => return Err(failure),
+        }
+        connection.with_codec(|codec| codec.is_ready = true);
+        Ok(connection)
+    }
+
+    async fn authenticate(&self) -> Outcome<MemcachedConnection> {
+        let socket = Socket::connect(&self.address, &self.transport).await?;
+        let connection = MemcachedConnection::new(socket, Text::default(), self.transport.timeout);
+        let Some((user, password)) = &self.credentials else { return Ok(connection) };
+        let credentials = [user.clone(), password.fetch().await?].join(&b' ');
+        // A server without authentication takes this for a store, and forgets it at once.
+        let command = format!("set {MARKER}auth 0 {EXPIRED} {}\r\n", credentials.len());
+        let sent = connection.send(|_, out| out.extend([command.as_bytes(), &credentials, b"\r\n"].concat()));
+        match sent.get(Deadline::NONE).await? {
+            Response::Changed => Ok(connection),
+            other => Err(other.into_failure()),
+        }
+    }
+}
+
+async fn probe(connection: &MemcachedConnection) -> Outcome<()> {
+    for reply in
+        ["version\r\n", "mn\r\n"].map(|command| connection.send(|_, out| out.extend(command.bytes())))
+    {
+        match reply.get(Deadline::NONE).await? {
+            Response::Version(text) => {
+                let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.parse().ok());
+                let version = (|| Some([numbers.next()??, numbers.next()??, numbers.next()??]))();
+                if version.is_some_and(|version| version < OLDEST_VERSION) {
+                    let text =
+                        format!("it is Memcached {}, and locks need 1.5 or later", quoted(text.as_bytes()));
+                    return Err(Failure::new(Cause::Unsupported, text));
+                }
+                connection.with_codec(|codec| codec.version = version);
+            }
+            Response::NoOp => connection.with_codec(|codec| codec.has_meta_commands = true),
+            // The last releases of 1.5 answer `EN`, from an earlier draft of the meta commands.
+            Response::Missing | Response::Error(Cause::Unsupported | Cause::Other, _) => (),
+            other => return Err(other.into_failure()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! The SQL of the lock table. Every value is a number or a hex literal, so none can become SQL.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use super::errors::NO_SUCH_TABLE;
+use super::server::{Flavor, IS_WRITABLE, Mysql};
+use crate::backend::sql::leased::{self, RowId, TableDialect};
+use crate::backend::sql::{Rows, Settings, SqlConnection};
+use crate::backend::{Backend, Expiry, Kind};
+use crate::clock::{Deadline, Lease};
+use crate::error::{Error, Result};
+use crate::failure::{Cause, Failure, Outcome};
+use crate::key::{Key, MARKER};
+use crate::runtime::Task;
+use crate::token::Token;
+
+const LIVE: &str = "expires_at > UTC_TIMESTAMP(6)";
+const MICROS_LEFT: &str = "TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at)";
+const NEVER: &str = "TIMESTAMP'9999-12-31 00:00:00'";
+/// Rows that one pruning looks at, on each side of a random id.
+const PRUNE_WINDOW: usize = 200;
+
+pub fn open(server: Mysql, table: &[u8]) -> Result<Arc<dyn Backend>> {
+    let is_legal = |name: &&str| {
+        (1..=64).contains(&name.chars().count())
+            && !name.ends_with(' ')
+            && name.chars().all(|letter| !letter.is_control() && letter <= '\u{ffff}')
+    };
+    let reason =
+        "must be a table's name: 1 to 64 characters, with no control character, emoji or final space";
+    let name = str::from_utf8(table).ok().filter(is_legal).ok_or_else(|| Error::invalid("table", reason))?;
+    if server.settings.database.is_none() {
+        return Err(Error::invalid("server", "must name a database for the table, as in mysql://host/app"));
+    }
+    let table = format!("`{}`", name.replace('`', "``"));
+    let label = format!("{} (table {table})", server.label);
+    Ok(leased::open(MysqlTable { server, table }, label))
+}
+
+struct MysqlTable {
+    server: Mysql,
+    /// Quoted.
+    table: String,
+}
+
+impl MysqlTable {
+    async fn connect_and_check(&self) -> Outcome<SqlConnection> {
+        // A Galera node must have applied the others' writes before it judges a row.
+        let setup = |flavor: &Flavor| if flavor.is_galera { ", wsrep_sync_wait = 7" } else { "" };
+        let (connection, flavor) = self.server.connect(setup).await?;
+        if flavor.logs_statements {
+            let cause = "a lock table needs binlog_format ROW or MIXED; its statements would stop a replica";
+            return Err(Failure::new(Cause::Unsupported, cause));
+        }
+        let unique_keys = format!("SHOW KEYS FROM {} WHERE Non_unique = 0", self.table);
+        let keys = match connection.ask(&unique_keys, Deadline::NONE).await {
+            Err(failure) if self.is_missing_table(&failure) => {
+                let context = "cannot create the table (docs/backends/mysql.md has its DDL)";
+                connection
+                    .ask(self.create(), Deadline::NONE)
+                    .await
+                    .map_err(|failure| failure.within(context))?;
+                connection.ask(&unique_keys, Deadline::NONE).await?
+            }
+            keys => keys?,
+        };
+        // Without it every insert would succeed; with a second unique key, the wrong ones would fail.
+        if !matches!(&keys.rows[..], [key] if key.text(2) == Some("PRIMARY") && key.text(4) == Some("id")) {
+            let cause = "this is not a lock table: its only unique key must be the primary key (id)";
+            return Err(Failure::new(Cause::Other, cause));
+        }
+        Ok(connection)
+    }
+
+    fn create(&self) -> String {
+        format!(
+            "CREATE TABLE IF NOT EXISTS {} (id BINARY(32) NOT NULL PRIMARY KEY, name VARBINARY(2048) NOT NULL, \
+             token VARBINARY(1024) NOT NULL, hold BINARY(16) NOT NULL, expires_at DATETIME(6) NOT NULL, \
+             counter BIGINT NOT NULL) ENGINE = InnoDB",
+            self.table
+        )
+    }
+}
+
+impl TableDialect for MysqlTable {
+    fn kind(&self) -> Kind {
+        Kind::MysqlTable
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.server.settings
+    }
+
+    fn connect(&self) -> Task<'_, Outcome<SqlConnection>> {
+        Box::pin(self.connect_and_check())
+    }
+
+    fn is_missing_table(&self, failure: &Failure) -> bool {
+        failure.has_code(NO_SUCH_TABLE)
+    }
+
+    fn noted(&self, rows: &Rows) -> u64 {
+        rows.noted
+    }
+
+    /// `expires_at` is assigned last, since the others depend on it. A demoted server gets a NULL, which it refuses
+    /// even to a user who may write there.
+    fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease) -> String {
+        let (id, hold, token, end) =
+            (literal(&row.id), literal(&row.hold), literal(token.as_bytes()), end(lease));
+        format!(
+            "INSERT INTO {} (id, name, token, hold, expires_at, counter) \
+             VALUES ({id}, {}, {token}, {hold}, {end}, IF({IS_WRITABLE}, 0, NULL)) ON DUPLICATE KEY UPDATE \
+             counter = IF({LIVE}, counter + 0 * LAST_INSERT_ID({MICROS_LEFT}), 0), \
+             token = IF({LIVE}, token, {token}), hold = IF({LIVE}, hold, {hold}), \
+             expires_at = IF({LIVE}, expires_at, {end})",
+            self.table,
+            literal(key.name()),
+        )
+    }
+
+    fn release(&self, row: &RowId) -> String {
+        format!("DELETE FROM {} WHERE {}", self.table, is_live(row))
+    }
+
+    /// The counter makes the row change, and so count, even if its expiry stays.
+    fn extend(&self, row: &RowId, expiry: Expiry) -> String {
+        let end = match expiry {
+            Expiry::AtLeast(lease) => format!("GREATEST(expires_at, {})", end(lease)),
+            Expiry::Exactly(lease) => end(lease),
+        };
+        format!("UPDATE {} SET counter = counter + 1, expires_at = {end} WHERE {}", self.table, is_live(row))
+    }
+
+    fn renew(&self, batch: &[(RowId, Lease)]) -> String {
+        let usual = batch.first().map_or(Lease::Endless, |(_, lease)| *lease);
+        let others = batch.iter().filter(|(_, lease)| *lease != usual);
+        let cases: String =
+            others.map(|(row, lease)| format!("WHEN {} THEN {} ", literal(&row.hold), end(*lease))).collect();
+        let end =
+            if cases.is_empty() { end(usual) } else { format!("CASE hold {cases}ELSE {} END", end(usual)) };
+        format!(
+            "UPDATE {} FORCE INDEX (PRIMARY) SET counter = counter + 1, expires_at = GREATEST(expires_at, {end}) \
+             WHERE {}",
+            self.table,
+            are_live(batch.iter().map(|(row, _)| row))
+        )
+    }
+
+    fn survivors(&self, rows: &[RowId]) -> String {
+        format!("SELECT hold FROM {} WHERE {}", self.table, are_live(rows.iter()))
+    }
+
+    fn holder(&self, key: &Key) -> String {
+        let (id, live) = (literal(&key.digest()), live_on_primary());
+        format!("SELECT token, {MICROS_LEFT}, hold FROM {} WHERE id = {id} AND {live}", self.table)
+    }
+
+    fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String {
+        format!(
+            "UPDATE {} SET token = {}, hold = {}, expires_at = {} WHERE id = {} AND token = {} AND {}",
+            self.table,
+            literal(successor.as_bytes()),
+            literal(&row.hold),
+            end(lease),
+            literal(&row.id),
+            literal(token.as_bytes()),
+            live_on_primary(),
+        )
+    }
+
+    /// Names every column, and so fails on an application's table that only has `id` and `expires_at`.
+    fn force_unlock(&self, key: &Key) -> String {
+        format!(
+            "DELETE FROM {} WHERE id = {} AND COALESCE(hold, token, name, counter) IS NOT NULL AND {}",
+            self.table,
+            literal(&key.digest()),
+            live_on_primary()
+        )
+    }
+
+    /// A fence has a row of its own, which outlives the lock's by a day.
+    fn next_fence(&self, key: &Key) -> String {
+        let id = Sha256::new().chain_update(key.name()).chain_update(MARKER).chain_update("fence").finalize();
+        let now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
+        let end = "UTC_TIMESTAMP(6) + INTERVAL 1 DAY";
+        format!(
+            "INSERT INTO {} (id, name, token, hold, expires_at, counter) \
+             VALUES ({}, {}, '{MARKER}fence', '', {end}, IF({IS_WRITABLE}, LAST_INSERT_ID({now}), NULL)) \
+             ON DUPLICATE KEY UPDATE \
+             counter = LAST_INSERT_ID(GREATEST(counter + 1, {now})), expires_at = GREATEST(expires_at, {end})",
+            self.table,
+            literal(&id),
+            literal(key.name()),
+        )
+    }
+
+    fn find_expired(&self, start: &[u8]) -> String {
+        let side = |comparison, order| {
+            let (table, start) = (&self.table, literal(start));
+            format!(
+                "(SELECT id, expires_at FROM {table} WHERE id {comparison} {start} \
+                 ORDER BY id {order} LIMIT {PRUNE_WINDOW})"
+            )
+        };
+        format!(
+            "SELECT id FROM ({} UNION ALL {}) near WHERE NOT ({LIVE})",
+            side(">=", "ASC"),
+            side("<", "DESC")
+        )
+    }
+
+    /// Only this form of `DELETE` takes an index hint, without which it could lock every row.
+    fn prune(&self, ids: &[&[u8]]) -> String {
+        let table = &self.table;
+        format!(
+            "DELETE {table} FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({}) AND NOT ({LIVE})",
+            list(ids.iter().copied())
+        )
+    }
+}
+
+fn is_live(row: &RowId) -> String {
+    format!("id = {} AND hold = {} AND {}", literal(&row.id), literal(&row.hold), live_on_primary())
+}
+
+fn are_live<'a>(rows: impl Iterator<Item = &'a RowId> + Clone) -> String {
+    let (ids, holds) = (list(rows.clone().map(|row| &row.id[..])), list(rows.map(|row| &row.hold[..])));
+    format!("id IN ({ids}) AND hold IN ({holds}) AND {}", live_on_primary())
+}
+
+/// A demoted server's rows prove nothing, yet an administrator can still renew them. There the sum overflows,
+/// which fails the statement.
+fn live_on_primary() -> String {
+    format!("{LIVE} AND ~0 + (NOT {IS_WRITABLE}) > 0")
+}
+
+fn end(lease: Lease) -> String {
+    match lease.millis() {
+        Some(millis) => format!("UTC_TIMESTAMP(6) + INTERVAL {millis}000 MICROSECOND"),
+        None => NEVER.into(),
+    }
+}
+
+fn literal(bytes: &[u8]) -> String {
+    format!("x'{}'", hex::encode(bytes))
+}
+
+fn list<'a>(values: impl Iterator<Item = &'a [u8]>) -> String {
+    values.map(literal).collect::<Vec<_>>().join(",")
+}

@@ -1,0 +1,199 @@
+//! Redis's replies and messages as bytes, and what holds for one connection.
+
+use std::collections::{HashSet, VecDeque};
+use std::io::{self, Read};
+
+use bytes::{Buf, BytesMut};
+use redis::{Cmd, Parser, Value};
+use uuid::Uuid;
+
+use super::errors::{refusal, unexpected};
+use crate::clock::{Deadline, Instant};
+use crate::failure::Outcome;
+use crate::net::{Codec, Connection, Frame, PendingReply};
+
+pub(super) type RedisConnection = Connection<Resp>;
+
+/// Which frames answer a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Answer {
+    OneFrame,
+    /// The first answers `ASKING`.
+    SecondFrame,
+    /// Changes of subscriptions get a message or an error, which cannot be counted. On RESP3 a `HELLO`
+    /// follows them, and everything up to its map is their answer.
+    Subscription,
+}
+
+#[derive(Default)]
+pub struct Resp {
+    parser: Parser,
+    expected: VecDeque<Answer>,
+    /// Messages arrive among the replies, so a waiter needs no second connection.
+    pub(super) is_resp3: bool,
+    /// A RESP2 connection that only listens.
+    pub(super) is_subscriber: bool,
+    /// Scripts sent whole, as bits. Nothing needs SCRIPT LOAD, which proxies often refuse.
+    pub(super) known_scripts: u16,
+    pub(super) lacks_evalsha: bool,
+    /// Makes the names of its channels its own.
+    pub(super) id: Option<Uuid>,
+    pub(super) channels: HashSet<Vec<u8>>,
+    /// Waiters poll until then: for this channel, or with `None` for any.
+    pub(super) deaf_until: Option<(Instant, Option<Vec<u8>>)>,
+    pub(super) latest_wait: Option<PendingReply<Resp>>,
+    pub(super) replicas_trusted_until: Option<Instant>,
+}
+
+impl Resp {
+    pub(super) fn write<'a>(
+        &mut self,
+        commands: impl IntoIterator<Item = &'a Cmd>,
+        answer: Answer,
+        out: &mut Vec<u8>,
+    ) {
+        commands.into_iter().for_each(|command| command.write_packed_command(out));
+        self.expected.push_back(answer);
+    }
+
+    fn parse_value(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Value>> {
+        let mut lines = Lines { rest: inbox, ran_dry: false };
+        let parsed = self.parser.parse_value(&mut lines);
+        let (left, ran_dry) = (lines.rest.len(), lines.ran_dry);
+        match parsed {
+            Ok(value) => {
+                inbox.advance(inbox.len() - left);
+                Ok(Some(value))
+            }
+            Err(_) if ran_dry => {
+                self.parser = Parser::new();
+                Ok(None)
+            }
+            Err(_) => Err(unexpected()),
+        }
+    }
+
+    /// A message is a ticket. The end of a subscription, as when its slot moves, is news of its channel.
+    fn on_push(&mut self, kind: &[u8], data: &[Value]) -> Option<Frame<Value>> {
+        match (kind, data) {
+            (b"message" | b"smessage", [_, Value::BulkString(ticket)]) => Some(Frame::Event(ticket.clone())),
+            (b"subscribe" | b"ssubscribe", [Value::BulkString(channel), _]) => {
+                self.channels.insert(channel.clone());
+                self.is_subscriber.then(|| self.reply(Value::Okay))
+            }
+            (b"unsubscribe" | b"sunsubscribe", [Value::BulkString(channel), _]) => {
+                self.channels.remove(channel);
+                Some(Frame::Event(channel.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    fn reply(&mut self, value: Value) -> Frame<Value> {
+        self.expected.pop_front();
+        Frame::Reply(value)
+    }
+}
+
+impl Codec for Resp {
+    type Reply = Value;
+
+    fn parse(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Frame<Value>>> {
+        while !inbox.is_empty()
+            && let Some(value) = self.parse_value(inbox)?
+        {
+            let frame = match (&value, self.expected.front_mut()) {
+                (Value::Push { kind, data }, _) => self.on_push(kind.to_string().as_bytes(), data),
+                (Value::Array(items), _) if self.is_subscriber => match &items[..] {
+                    [Value::BulkString(kind), data @ ..] => self.on_push(kind, data),
+                    _ => None,
+                },
+                (_, Some(answer @ Answer::SecondFrame)) => {
+                    *answer = Answer::OneFrame;
+                    None
+                }
+                (Value::ServerError(_), Some(Answer::Subscription)) if self.is_resp3 => None,
+                (Value::Map(_) | Value::ServerError(_), Some(Answer::Subscription)) => {
+                    Some(self.reply(value))
+                }
+                (_, Some(Answer::Subscription)) => return Err(unexpected()),
+                _ => Some(self.reply(value)),
+            };
+            if frame.is_some() {
+                return Ok(frame);
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl RedisConnection {
+    pub(super) fn request(&self, command: &Cmd) -> PendingReply<Resp> {
+        self.send(|codec, out| codec.write([command], Answer::OneFrame, out))
+    }
+
+    pub(super) async fn query(&self, command: &Cmd, deadline: Deadline) -> Outcome<Value> {
+        unless_error(self.request(command).get(deadline).await?)
+    }
+}
+
+pub(super) fn unless_error(value: Value) -> Outcome<Value> {
+    if let Value::ServerError(error) = &value { Err(refusal(error)) } else { Ok(value) }
+}
+
+/// Gives the parser a line at a time. Every value ends a line, so the parser takes no more than one value.
+struct Lines<'a> {
+    rest: &'a [u8],
+    ran_dry: bool,
+}
+
+impl Read for Lines<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.ran_dry = self.rest.is_empty();
+        let line_end = self.rest.iter().take(buffer.len()).position(|byte| *byte == b'\n');
+        let line = line_end.map_or(buffer.len(), |end| end + 1);
+        Read::read(&mut self.rest, &mut buffer[..line])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::backend::quorum::Verb;
+    use crate::backend::redis::commands::reply;
+    use crate::net::assert_parses_in_any_pieces;
+
+    #[test]
+    fn pipelined_replies_come_one_by_one() {
+        let frames =
+            assert_parses_in_any_pieces(Resp::default, b"+OK\r\n$3\r\na\nb\r\n*1\r\n:1\r\n$5\r\nhal", 1);
+        let values = [Value::Okay, Value::BulkString(b"a\nb".into()), Value::Array(vec![Value::Int(1)])];
+        assert_eq!(frames, values.map(Frame::Reply));
+    }
+
+    #[test]
+    fn errors_and_messages_around_a_subscription_answer_no_other_request() {
+        let expected = || [Answer::Subscription, Answer::OneFrame].into();
+        let codec = || Resp { is_resp3: true, expected: expected(), ..Resp::default() };
+        let bytes = ">3\r\n$12\r\nsunsubscribe\r\n$1\r\na\r\n:0\r\n-MOVED 1 h:1\r\n-NOPERM no\r\n%0\r\n\
+                     >3\r\n$8\r\nsmessage\r\n$1\r\nb\r\n$1\r\nt\r\n:1\r\n";
+        let (map, one) = (Frame::Reply(Value::Map(Vec::new())), Frame::Reply(Value::Int(1)));
+        let frames = [Frame::Event(b"a".into()), map, Frame::Event(b"t".into()), one];
+        assert_eq!(assert_parses_in_any_pieces(codec, bytes.as_bytes(), 1), frames);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(10_000))]
+
+        #[test]
+        fn garbage_is_never_a_panic(text in "([-+:$*%>~_=|!(#](-1|0|1|2|99999999999999|OK|)\r\n|[ab\r\n]){0,12}", piece in 1..9usize) {
+            for frame in assert_parses_in_any_pieces(Resp::default, text.as_bytes(), piece) {
+                if let Frame::Reply(value) = frame {
+                    reply(&Verb::Inspect, &value);
+                }
+            }
+        }
+    }
+}

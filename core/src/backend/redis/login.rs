@@ -1,0 +1,138 @@
+//! Opening a connection to one Redis server.
+
+use std::sync::Arc;
+
+use redis::{Value, cmd};
+
+use super::codec::{RedisConnection, Resp, unless_error};
+use super::commands::probe;
+use super::errors::{lacks_command, unexpected};
+use crate::clock::Deadline;
+use crate::failure::{Cause, Failure, Outcome};
+use crate::net::{Address, Password, Pool, Socket, Transport};
+
+/// What is the same for every server of a node. It holds the password, so it has no `Debug`.
+pub(super) struct Login {
+    pub transport: Transport,
+    pub user: Option<Vec<u8>>,
+    pub password: Option<Password>,
+    pub database: u32,
+}
+
+/// What a connection is for, which decides what it checks first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Locks,
+    LocksInCluster,
+    /// The sentinels may be out of date.
+    LocksOnMaster,
+    /// A sentinel, or a subscription on RESP2.
+    Other,
+}
+
+/// The connections of one purpose, by address.
+pub(super) struct Connections {
+    pub login: Arc<Login>,
+    pub pool: Pool<RedisConnection, Address>,
+    purpose: Purpose,
+}
+
+impl Connections {
+    pub fn new(login: Arc<Login>, purpose: Purpose) -> Self {
+        Self { login, pool: Pool::default(), purpose }
+    }
+
+    pub async fn get(&self, address: &Address, deadline: Deadline) -> Outcome<RedisConnection> {
+        let connect = || {
+            let (login, address, purpose) = (self.login.clone(), address.clone(), self.purpose);
+            async move { login.connect(&address, purpose).await }
+        };
+        self.pool.get(address, deadline, connect).await
+    }
+}
+
+impl Login {
+    pub async fn connect(&self, address: &Address, purpose: Purpose) -> Outcome<RedisConnection> {
+        let asks_for_resp3 = purpose != Purpose::Other;
+        match self.greet(address, purpose, asks_for_resp3).await {
+            // twemproxy closes the connection on a command that it does not know.
+            Err(failure) if asks_for_resp3 && failure.cause == Cause::Disconnected => {
+                self.greet(address, purpose, false).await
+            }
+            connection => connection,
+        }
+    }
+
+    /// No request may go out before this ends: it could run as the wrong user, or in the wrong database.
+    async fn greet(
+        &self,
+        address: &Address,
+        purpose: Purpose,
+        asks_for_resp3: bool,
+    ) -> Outcome<RedisConnection> {
+        let password = match &self.password {
+            Some(password) => Some(password.fetch().await?),
+            None => None,
+        };
+        let socket = Socket::connect(address, &self.transport).await?;
+        let connection = RedisConnection::new(socket, Resp::default(), self.transport.timeout);
+        // An ACL user may have no right to the probe's key, and in a Cluster it may be another member's.
+        let probe_needs_key = purpose == Purpose::Locks && self.user.is_none();
+        let [auth, hello, select, role, probed] = [
+            password.map(|password| cmd("AUTH").arg(&self.user).arg(password).clone()),
+            asks_for_resp3.then(|| cmd("HELLO").arg(3).clone()),
+            (self.database != 0).then(|| cmd("SELECT").arg(self.database).clone()),
+            (purpose == Purpose::LocksOnMaster).then(|| cmd("ROLE")),
+            (purpose != Purpose::Other).then(|| probe(probe_needs_key)),
+        ]
+        .map(|command| command.map(|command| connection.request(&command)));
+        type Check<'a> = &'a (dyn Fn(Outcome<Value>) -> Outcome<()> + Sync);
+        let checks: [(_, Check); 5] = [
+            (auth, &check_okay),
+            (hello, &|answer| {
+                connection.with_codec(|codec| codec.is_resp3 = matches!(answer, Ok(Value::Map(_))));
+                answer.map(drop).or_else(unless_turned_away)
+            }),
+            (select, &check_okay),
+            (role, &check_master),
+            (probed, &check_scripts),
+        ];
+        for (reply, check) in checks {
+            if let Some(reply) = reply {
+                check(unless_error(reply.get(Deadline::NONE).await?))?;
+            }
+        }
+        Ok(connection)
+    }
+}
+
+fn check_okay(answer: Outcome<Value>) -> Outcome<()> {
+    if answer? == Value::Okay { Ok(()) } else { Err(unexpected()) }
+}
+
+fn check_master(role: Outcome<Value>) -> Outcome<()> {
+    match role?.as_sequence().ok_or_else(unexpected)?.first() {
+        Some(Value::BulkString(role)) if role == b"master" => Ok(()),
+        _ => Err(Failure::new(Cause::Demoted, "the server that the sentinels name is not a master")),
+    }
+}
+
+/// `SET` would grant a lock that only a script can release.
+fn check_scripts(answer: Outcome<Value>) -> Outcome<()> {
+    match answer {
+        Ok(Value::Int(1)) => Ok(()),
+        Ok(_) => Err(unexpected()),
+        Err(failure) if lacks_command(&failure, "eval") => {
+            Err(Failure { text: format!("locks need the EVAL command, but {failure}"), ..failure })
+        }
+        Err(too_old) if too_old.has_code("UNSUPPORTED") => Err(too_old),
+        // The server looks a command up before any other check. The first request meets the rest again.
+        Err(failure) => unless_turned_away(failure),
+    }
+}
+
+/// These two errors are a server's last words to a new client, whatever that has asked.
+fn unless_turned_away(failure: Failure) -> Outcome<()> {
+    let is_full = failure.cause == Cause::RefusedForNow && failure.has_code("ERR");
+    if is_full || failure.has_code("DENIED") { Err(failure) } else { Ok(()) }
+}

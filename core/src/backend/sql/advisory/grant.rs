@@ -1,0 +1,158 @@
+//! A lock that its session has, and a reader's promotion.
+
+use super::lock::SessionLock;
+use super::pending::{PendingAcquire, Progress};
+use crate::backend::sql::Rows;
+use crate::backend::{Answer, Attempt, Claim, Contender, Feature, Grant, Mode, Owner, Request};
+use crate::clock::{Deadline, Instant};
+use crate::error::{Error, Result};
+use crate::failure::{Cause, Failure, Outcome};
+use crate::runtime::Eventual;
+
+impl SessionLock {
+    fn answer<'a, T: Default>(
+        &'a self,
+        outcome: impl Future<Output = Outcome<T>> + Send + 'a,
+    ) -> Answer<'a, T> {
+        Eventual::later(async {
+            let outcome = outcome.await.or_else(|failure| self.session.unless_ended(failure));
+            outcome.map_err(|failure| self.sessions.error(failure))
+        })
+    }
+
+    fn refusal<T>(&self, feature: Feature, what: &str) -> Answer<'_, T> {
+        Eventual::now(Err(self.sessions.database.kind().refusal(feature, what)))
+    }
+
+    async fn is_alive(&self) -> Outcome<bool> {
+        self.sessions.unblock(&self.session, Deadline::NONE).await?;
+        self.session.keep_alive(Deadline::NONE).await
+    }
+
+    /// It commits. That would unpin the session, and may stall its other holds for as long as a standby is away.
+    async fn draw_fence(&self, sql: String) -> Outcome<Option<u64>> {
+        let number = |found: Rows| found.rows.last().and_then(|row| row.number(0));
+        let is_pinned = self.session.dialect.pinning().is_some();
+        if is_pinned || self.session.lock_count() > 1 {
+            match self.sessions.ask_aside(&sql, Deadline::NONE).await {
+                // The server may have no connection to spare.
+                Err(failure) if !is_pinned && !failure.is_of_connection() => (),
+                // A hold that outlasts the count was there throughout.
+                found => return if self.is_alive().await? { found.map(number) } else { Ok(None) },
+            }
+        }
+        self.ask(&sql).await.map(number)
+    }
+}
+
+impl Grant for SessionLock {
+    fn verify<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
+        self.answer(self.is_alive())
+    }
+
+    fn release<'a>(&'a self, _: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
+        // The lock has left its session, so no second try could tell more.
+        let as_final = |failure: Failure| failure.with_cause(Cause::Other).with_unknown_outcome(false);
+        Eventual::later(async move {
+            self.leave(deadline).await.map_err(|failure| self.sessions.error(as_final(failure)))
+        })
+    }
+
+    fn fence<'a>(&'a self, _: &'a Claim) -> Answer<'a, Option<u64>> {
+        match self.session.dialect.next_fence() {
+            Some(sql) => self.answer(self.draw_fence(sql)),
+            None => self.refusal(Feature::Fence, "fence()"),
+        }
+    }
+
+    fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
+        Ok(Box::new(Promoter { lock: self, pending: None }))
+    }
+
+    fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
+        let Some(sql) = self.session.dialect.demote(&self.name, self.modes().unwrap_or_default()) else {
+            return self.refusal(Feature::Readers, "demote()");
+        };
+        self.answer(async move {
+            self.note(Mode::Shared, true);
+            let demoted = self.ask(&sql).await?;
+            self.note(Mode::Exclusive, false);
+            Ok(demoted.flag() == Some(true))
+        })
+    }
+}
+
+/// Waits on the reader's own session, which the server puts ahead of every queued writer.
+struct Promoter<'a> {
+    lock: &'a SessionLock,
+    /// `None` before the first attempt, and once the promotion is the engine's.
+    pending: Option<(PendingAcquire, Owner)>,
+}
+
+impl Promoter<'_> {
+    async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<()>> {
+        let lock = self.lock;
+        if self.pending.is_none() {
+            lock.sessions.unblock(&lock.session, request.deadline).await?;
+        }
+        let (pending, _) = self.pending.get_or_insert((PendingAcquire::new(Mode::Exclusive), request.owner));
+        let mut progress = pending.attempt(lock, request).await?;
+        let may_block = request.will_wait && lock.session.belongs_to(request.owner);
+        // A try fails behind queued writers, who in fact wait for this reader.
+        if progress == Progress::Busy && !may_block && lock.modes().is_some() {
+            progress = pending.queue_briefly(lock, request.deadline).await?;
+        }
+        Ok(match progress {
+            Progress::Won => {
+                self.pending = None;
+                Attempt::Granted(())
+            }
+            Progress::Deadlock => Attempt::Deadlock,
+            progress => pending.busy(progress, request, may_block),
+        })
+    }
+
+    fn give_up(&mut self) {
+        if self.pending.take().is_some() {
+            self.lock.post_undo(Mode::Exclusive);
+        }
+    }
+}
+
+impl Contender<()> for Promoter<'_> {
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<()>> {
+        Eventual::later(async {
+            let outcome = self.advance(request).await.inspect_err(|_| self.give_up());
+            // A signal handler or another Fiber may have unlocked it.
+            if self.lock.modes().is_none() || self.lock.session.connection.failure().is_some() {
+                return Err(Error::Lost(format!("lock {} was lost with its session", request.claim.key)));
+            }
+            outcome.map_err(|failure| self.lock.sessions.error(failure))
+        })
+    }
+
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move {
+            match &mut self.pending {
+                Some((pending, owner)) if self.lock.modes().is_some() => {
+                    Ok(pending.wait(self.lock, *owner, until).await)
+                }
+                _ => Ok(true),
+            }
+        })
+    }
+
+    fn leave(&mut self) -> Eventual<'_, ()> {
+        Eventual::later(async {
+            if let Some((pending, _)) = self.pending.as_mut().filter(|_| self.lock.modes().is_some()) {
+                let _ = pending.abandon(self.lock).await;
+            }
+        })
+    }
+}
+
+impl Drop for Promoter<'_> {
+    fn drop(&mut self) {
+        self.give_up();
+    }
+}

@@ -1,0 +1,111 @@
+//! One name on one session, from the first attempt to the release.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Modes;
+use super::session::Session;
+use super::sessions::Sessions;
+use crate::backend::Mode;
+use crate::backend::sql::{Rows, Statement};
+use crate::clock::Deadline;
+use crate::failure::{Cause, Outcome};
+
+pub struct SessionLock {
+    pub sessions: Arc<Sessions>,
+    pub session: Arc<Session>,
+    pub name: Arc<str>,
+    /// What the session may have: set before it is asked for. `None` once the lock has left the session.
+    modes: Mutex<Option<Modes>>,
+}
+
+impl SessionLock {
+    /// `session` has admitted `name`.
+    pub fn new(sessions: Arc<Sessions>, session: Arc<Session>, name: Arc<str>) -> Self {
+        Self { sessions, session, name, modes: Mutex::new(Some(Modes::default())) }
+    }
+
+    pub fn modes(&self) -> Option<Modes> {
+        *self.modes.lock()
+    }
+
+    pub fn note(&self, mode: Mode, may_be_held: bool) {
+        if let Some(modes) = &mut *self.modes.lock() {
+            modes.set(mode, may_be_held);
+        }
+    }
+
+    /// Gives up `mode`, if the session may have it. After a failure, the server still will.
+    pub async fn undo(&self, mode: Mode, deadline: Deadline) -> Outcome<()> {
+        if !self.modes().is_some_and(|modes| modes.has(mode)) {
+            return Ok(());
+        }
+        self.note(mode, false);
+        self.unlock(self.session.dialect.unlock(&self.name, Modes::only(mode)), deadline).await.map(drop)
+    }
+
+    /// Like `undo`, with no waiting.
+    pub fn post_undo(&self, mode: Mode) {
+        if self.modes().is_some_and(|modes| modes.has(mode)) {
+            self.note(mode, false);
+            self.session.connection.retire();
+            self.session.post(self.session.dialect.unlock(&self.name, Modes::only(mode)));
+        }
+    }
+
+    /// Only a signal handler or another Fiber can find the session blocked. The waiter then queues again.
+    pub async fn ask(&self, sql: &str) -> Outcome<Rows> {
+        self.sessions.unblock(&self.session, Deadline::NONE).await?;
+        self.session.ask(sql, Deadline::NONE).await
+    }
+
+    /// Releases what it has, and leaves the session. True if it had the lock until now.
+    pub async fn leave(&self, deadline: Deadline) -> Outcome<bool> {
+        let Some(modes) = self.modes() else { return Ok(false) };
+        let mut released = Ok(false);
+        if modes != Modes::default() {
+            // Even if the session stays blocked, the release must queue behind the wait.
+            let _ = self.sessions.unblock(&self.session, deadline).await;
+            let sql = self.session.dialect.unlock(&self.name, modes);
+            released = self.unlock(sql, deadline).await.map(|rows| rows.flag() == Some(true));
+        }
+        // A session that is still there has kept the lock until now, or until it read the release.
+        if released.as_ref().is_err_and(|failure| failure.cause == Cause::Silent)
+            && self.sessions.terminate_if_last(&self.session, deadline).await
+        {
+            released = Ok(true);
+        }
+        let released = released.or_else(|failure| self.session.unless_ended(failure));
+        self.modes.lock().take();
+        let unpinned = self.session.dismiss(&self.name, |sql| Some(self.session.connection.submit(sql)));
+        if let Some(reply) = unpinned
+            && reply.get(deadline).await.flatten().is_err()
+        {
+            self.session.connection.retire();
+        }
+        released
+    }
+
+    /// A refusal, as from a stray cancel, would leave the lock taken: ask again, and trust the session no more.
+    async fn unlock(&self, sql: Statement<'_>, deadline: Deadline) -> Outcome<Rows> {
+        let answer = self.session.ask(sql.clone(), deadline).await;
+        match answer.inspect_err(|_| self.session.connection.retire()) {
+            Err(failure) if !failure.is_of_connection() => self.session.ask(sql, deadline).await,
+            answer => answer,
+        }
+    }
+}
+
+impl Drop for SessionLock {
+    fn drop(&mut self) {
+        if self.modes().is_some() {
+            self.post_undo(Mode::Exclusive);
+            self.post_undo(Mode::Shared);
+            self.session.dismiss(&self.name, |sql| {
+                self.session.connection.post_statement(sql);
+                None
+            });
+        }
+    }
+}

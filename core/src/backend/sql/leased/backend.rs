@@ -1,0 +1,129 @@
+//! The lock table as a backend: inspecting, renewing, breaking and resuming.
+
+use std::any::Any;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::client::Client;
+use super::contender::RowContender;
+use super::dialect::lease_left;
+use super::row::HeldRow;
+use super::{RowId, TableDialect};
+use crate::backend::sql::Row;
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Mode, Renewal, Resumed};
+use crate::clock::{Deadline, Lease};
+use crate::error::Result;
+use crate::key::Key;
+use crate::net::Pool;
+use crate::runtime::Eventual;
+use crate::token::Token;
+
+/// `label` names the server and the table.
+pub fn open(dialect: impl TableDialect, label: String) -> Arc<dyn Backend> {
+    Arc::new(LeasedRows(Arc::new(Client { sql: Arc::new(dialect), label, pool: Pool::default() })))
+}
+
+struct LeasedRows(Arc<Client>);
+
+impl LeasedRows {
+    async fn live_row(&self, key: &Key) -> Result<Option<Row>> {
+        Ok(self.0.ask(self.0.sql.holder(key), Deadline::NONE).await?.rows.pop())
+    }
+
+    /// Returns the holds that are gone.
+    async fn renew_rows(&self, batch: &[(RowId, Lease)], deadline: Deadline) -> Result<HashSet<[u8; 16]>> {
+        if batch.is_empty()
+            || self.0.ask(self.0.sql.renew(batch), deadline).await?.changed == batch.len() as u64
+        {
+            return Ok(HashSet::new());
+        }
+        let rows: Vec<_> = batch.iter().map(|(row, _)| *row).collect();
+        let mut gone: HashSet<_> = rows.iter().map(|row| row.hold).collect();
+        for survivor in self.0.ask(self.0.sql.survivors(&rows), deadline).await?.rows {
+            gone.remove(survivor.bytes(0).unwrap_or_default());
+        }
+        Ok(gone)
+    }
+
+    async fn take_over(
+        &self,
+        key: &Key,
+        token: &Token,
+        successor: (&Token, Lease),
+    ) -> Result<Option<(RowId, Lease)>> {
+        let (row, (successor, lease)) = (RowId::new(key), successor);
+        let answer = self.0.ask(self.0.sql.take_over(&row, token, successor, lease), Deadline::NONE).await?;
+        Ok((answer.changed > 0).then_some((row, lease)))
+    }
+
+    async fn find(&self, key: &Key, token: &Token) -> Result<Option<(RowId, Lease)>> {
+        Ok(self.live_row(key).await?.filter(|row| row.bytes(0) == Some(token.as_bytes())).and_then(|row| {
+            let lease = lease_left(row.number(1)?).map_or(Lease::Endless, Lease::Finite);
+            Some((RowId { id: key.digest(), hold: row.bytes(2)?.try_into().ok()? }, lease))
+        }))
+    }
+}
+
+impl Backend for LeasedRows {
+    fn kind(&self) -> Kind {
+        self.0.sql.kind()
+    }
+
+    fn lifetime(&self) -> Lifetime {
+        Lifetime::Lease { longest: Duration::MAX }
+    }
+
+    fn address(&self) -> &str {
+        &self.0.label
+    }
+
+    fn timeout(&self) -> Duration {
+        self.0.sql.settings().transport.timeout
+    }
+
+    fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
+        Box::new(RowContender::new(self.0.clone()))
+    }
+
+    fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
+        let holder =
+            |row: Row| Holder::with_token(row.bytes(0).map(Vec::from), row.number(1).and_then(lease_left));
+        Eventual::later(async move { Ok(self.live_row(key).await?.map(holder)) })
+    }
+
+    fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        let row = |one: &Renewal| (one.grant as &dyn Any).downcast_ref::<HeldRow>().map(|held| held.row);
+        let rows: Vec<_> = batch.iter().filter_map(|one| Some((row(one)?, one.lease))).collect();
+        Eventual::later(async move {
+            let gone = self.renew_rows(&rows, deadline).await;
+            let answer = |one| match &gone {
+                Ok(gone) => Ok(row(one).is_some_and(|row| !gone.contains(&row.hold))),
+                Err(error) => Err(error.clone()),
+            };
+            batch.iter().map(answer).collect()
+        })
+    }
+
+    fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
+        Eventual::later(async {
+            Ok(self.0.ask(self.0.sql.force_unlock(key), Deadline::NONE).await?.changed > 0)
+        })
+    }
+
+    fn resume<'a>(
+        self: Arc<Self>,
+        key: &'a Key,
+        token: &'a Token,
+        successor: Option<(&'a Token, Lease)>,
+    ) -> Answer<'a, Option<Resumed>> {
+        Eventual::later(async move {
+            let found = match successor {
+                Some(successor) => self.take_over(key, token, successor).await?,
+                None => self.find(key, token).await?,
+            };
+            let grant = |row| Box::new(HeldRow::new(&self.0, row));
+            Ok(found.map(|(row, lease)| Resumed { grant: grant(row), mode: Mode::Exclusive, lease }))
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! What differs between the databases that can keep a lock table.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use crate::backend::sql::{Rows, Settings, SqlConnection};
+use crate::backend::{Expiry, Kind};
+use crate::clock::Lease;
+use crate::failure::{Failure, Outcome};
+use crate::key::Key;
+use crate::runtime::Task;
+use crate::token::Token;
+
+/// Only a row with no expiry ends later.
+const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
+
+/// One hold's row. `hold` is new for each, so a late statement cannot touch a successor with the same token.
+#[derive(Clone, Copy)]
+pub struct RowId {
+    pub id: [u8; 32],
+    pub hold: [u8; 16],
+}
+
+impl RowId {
+    pub fn new(key: &Key) -> Self {
+        Self { id: key.digest(), hold: Uuid::new_v4().into_bytes() }
+    }
+}
+
+pub(super) fn lease_left(micros: u64) -> Option<Duration> {
+    Some(Duration::from_micros(micros)).filter(|left| *left < CENTURY)
+}
+
+/// The statements. One that changes rows succeeds only on a live row, and only on the primary.
+pub trait TableDialect: Send + Sync + 'static {
+    fn kind(&self) -> Kind;
+
+    fn settings(&self) -> &Settings;
+
+    /// A connection to a server that is fit for locks, and has the table.
+    fn connect(&self) -> Task<'_, Outcome<SqlConnection>>;
+
+    fn is_missing_table(&self, failure: &Failure) -> bool;
+
+    /// The number that a statement noted.
+    fn noted(&self, rows: &Rows) -> u64;
+
+    /// Changes no row if the lock is busy, and then notes the microseconds that it has left.
+    fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease) -> String;
+
+    fn release(&self, row: &RowId) -> String;
+
+    /// Counts the row as changed even if its expiry stays.
+    fn extend(&self, row: &RowId, expiry: Expiry) -> String;
+
+    /// Like `extend` with [`Expiry::AtLeast`], for many rows.
+    fn renew(&self, batch: &[(RowId, Lease)]) -> String;
+
+    /// Selects `hold` of those that are live.
+    fn survivors(&self, rows: &[RowId]) -> String;
+
+    /// Selects the token, the microseconds left and `hold`.
+    fn holder(&self, key: &Key) -> String;
+
+    fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String;
+
+    fn force_unlock(&self, key: &Key) -> String;
+
+    /// Notes the next fence.
+    fn next_fence(&self, key: &Key) -> String;
+
+    /// Selects the ids of expired rows near `start`. Ids are hashes, so the primary key is a fair sample.
+    fn find_expired(&self, start: &[u8]) -> String;
+
+    /// Deletes those of the rows that are still expired.
+    fn prune(&self, ids: &[&[u8]]) -> String;
+}

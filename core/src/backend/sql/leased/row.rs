@@ -1,0 +1,61 @@
+//! A granted row.
+
+use std::sync::Arc;
+
+use super::RowId;
+use super::client::Client;
+use crate::backend::{Answer, Claim, Expiry, Grant};
+use crate::clock::Deadline;
+use crate::error::Error;
+use crate::net::InUse;
+use crate::runtime::Eventual;
+
+pub(super) struct HeldRow {
+    client: Arc<Client>,
+    pub row: RowId,
+    _in_use: InUse,
+}
+
+impl HeldRow {
+    pub fn new(client: &Arc<Client>, row: RowId) -> Self {
+        Self { client: client.clone(), row, _in_use: client.pool.keep_open() }
+    }
+
+    fn change(&self, sql: String, deadline: Deadline) -> Answer<'_, bool> {
+        Eventual::later(async move { Ok(self.client.ask(sql, deadline).await?.changed > 0) })
+    }
+}
+
+impl Grant for HeldRow {
+    fn verify<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
+        let sql = self.client.sql.survivors(&[self.row]);
+        Eventual::later(async { Ok(!self.client.ask(sql, Deadline::NONE).await?.rows.is_empty()) })
+    }
+
+    fn release<'a>(&'a self, _: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
+        self.change(self.client.sql.release(&self.row), deadline)
+    }
+
+    fn is_known_by_token(&self) -> bool {
+        false
+    }
+
+    fn extend<'a>(&'a self, _: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
+        self.change(self.client.sql.extend(&self.row, expiry), deadline)
+    }
+
+    /// A hold that outlasts the count was there during it, so its number is below every successor's.
+    fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
+        Eventual::later(async {
+            let counted = self.client.ask(self.client.sql.next_fence(&claim.key), Deadline::NONE).await?;
+            let fence = self.client.sql.noted(&counted);
+            if fence == 0 {
+                return Err(Error::backend(
+                    &self.client.label,
+                    "it does not pass on the value of LAST_INSERT_ID()",
+                ));
+            }
+            Ok(self.verify(claim).await?.then_some(fence))
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Giving a hold back to its server, also when the server does not take it at once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Lock;
+use super::hold::Hold;
+use super::retrying::call_noting_failures;
+use crate::clock::{ANSWER_GRACE, Deadline, Instant};
+use crate::error::{Error, Result};
+use crate::failure::{Cause, Failure};
+use crate::net::Repeat;
+use crate::runtime::{sleep_until, spawn_clean_up};
+
+/// The background gives up on a release when the lease ends, or else after this long.
+const LONGEST_EFFORT: Duration = Duration::from_secs(3600);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+impl Lock {
+    /// True if the server had the hold until now.
+    pub(super) fn release_hold(&self, hold: &Arc<Hold>) -> Result<bool> {
+        let (claim, mut unanswered) = (hold.claim(), None);
+        let release = || hold.grant.release(&claim, Deadline::NONE);
+        let note = |failure: Failure| {
+            unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run))
+        };
+        let released = call_noting_failures(self.backend(), Repeat::Allowed, release, note);
+        let is_chosen = hold.token.is_chosen();
+        let freed_but = |first: Failure, doubt| {
+            Err(Error::Backend(Failure::new(
+                Cause::Other,
+                format_args!("{first}; the lock is free, but {doubt}"),
+            )))
+        };
+        match (released, unanswered) {
+            // The first request may yet run, and would end a later hold with this token.
+            (Ok(_), Some(first)) if is_chosen && hold.grant.is_known_by_token() => {
+                freed_but(first, "its token is not safe to use again")
+            }
+            // The first request may be what removed it.
+            (Ok(false), Some(first)) => freed_but(first, "may have been lost before"),
+            (Err(error), _) if !is_chosen && self.policy.has_lease() => {
+                spawn_clean_up(keep_releasing(hold.clone()));
+                Err(error)
+            }
+            (released, _) => released,
+        }
+    }
+
+    /// The server may keep a key a little longer than it was certain. But a chosen token on it may
+    /// by now be another hold's.
+    pub(super) fn release_lost(&self, hold: &Hold) {
+        if !(hold.token.is_chosen() && self.policy.has_lease()) {
+            let _ = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
+        }
+    }
+}
+
+async fn keep_releasing(hold: Arc<Hold>) {
+    let (claim, started) = (hold.claim(), Instant::now());
+    while hold.is_certain() && !(started + LONGEST_EFFORT).has_passed() {
+        sleep_until(Instant::after((Instant::now().since(started) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)))
+            .await;
+        if hold.grant.release(&claim, Deadline::NONE).await.is_ok() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! One waiter's ear on a connection: a flag that an event raises.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use parking_lot::Mutex;
+
+use crate::runtime::{Signal, Source, watch};
+
+#[derive(Default)]
+pub struct Listener {
+    has_heard: Signal,
+    connection: Mutex<Option<Arc<dyn Source>>>,
+}
+
+impl Listener {
+    /// Forgets what it has heard, and its connection.
+    pub fn reset(&self) {
+        self.has_heard.take();
+        let connection = self.connection.lock().take();
+        drop(connection);
+    }
+
+    /// False if the waiter must poll.
+    pub fn is_attached(&self) -> bool {
+        self.connection.lock().is_some()
+    }
+
+    pub fn poll_heard(&self, context: &Context) -> Poll<()> {
+        let heard = self.has_heard.poll_filled(context);
+        if let Some(connection) = self.connection.lock().clone().filter(|_| heard.is_pending()) {
+            watch(connection);
+        }
+        heard
+    }
+
+    pub async fn heard(&self) {
+        poll_fn(|context| self.poll_heard(context)).await;
+    }
+
+    pub(super) fn attach(&self, connection: Arc<dyn Source>) {
+        let previous = self.connection.lock().replace(connection);
+        drop(previous);
+    }
+
+    pub(super) fn notify(&self) {
+        self.has_heard.raise();
+    }
+}

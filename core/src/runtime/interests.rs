@@ -1,0 +1,108 @@
+//! What a pending future awaits, and the one function that sleeps.
+
+use std::cell::RefCell;
+use std::os::fd::OwnedFd;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use super::Wakeup;
+use crate::clock::Instant;
+use crate::sys::Private;
+
+/// Shared, so that it stays open for as long as any thread polls it.
+pub type Descriptor = Arc<Private<OwnedFd>>;
+
+/// Input on a descriptor, and perhaps room for output.
+pub struct Interest {
+    pub descriptor: Descriptor,
+    pub write: bool,
+}
+
+/// Something with a descriptor. Any thread that sleeps may serve it, so it wakes its futures itself.
+pub trait Source: Send + Sync {
+    /// Runs after each poll of a future that watched it, so requests made together leave together.
+    fn flush(&self) {}
+
+    fn interest(&self) -> Option<Interest>;
+
+    /// The descriptor is ready. It must not block.
+    fn advance(&self);
+}
+
+pub(super) struct Interests {
+    pub sources: Vec<Arc<dyn Source>>,
+    pub until: Instant,
+}
+
+impl Interests {
+    pub const NONE: Self = Self { sources: Vec::new(), until: Instant::NEVER };
+
+    pub fn add<'a>(&mut self, sources: impl IntoIterator<Item = &'a Arc<dyn Source>>) {
+        for source in sources {
+            if !self.sources.iter().any(|known| Arc::ptr_eq(known, source)) {
+                self.sources.push(source.clone());
+            }
+        }
+    }
+}
+
+thread_local!(static AWAITED: RefCell<Interests> = const { RefCell::new(Interests::NONE) });
+
+/// Has `source` served while the future that is being polled waits.
+pub fn watch(source: Arc<dyn Source>) {
+    AWAITED.with_borrow_mut(|awaited| awaited.add([&source]));
+}
+
+/// Has the future that is being polled polled again at `time`.
+pub fn wake_at(time: Instant) {
+    AWAITED.with_borrow_mut(|awaited| awaited.until = awaited.until.min(time));
+}
+
+pub(super) fn poll<F: Future + ?Sized>(future: Pin<&mut F>, waker: &Waker) -> (Poll<F::Output>, Interests) {
+    let outer = AWAITED.replace(Interests::NONE);
+    let outcome = future.poll(&mut Context::from_waker(waker));
+    let interests = AWAITED.replace(outer);
+    interests.sources.iter().for_each(|source| source.flush());
+    (outcome, interests)
+}
+
+/// macOS refuses a timeout beyond 2^31 ms.
+const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
+/// How late a wake-up can be in a process that has no descriptor left for it.
+const SLEEP_WITHOUT_WAKEUP: Duration = Duration::from_millis(5);
+
+/// Sleeps until a source is ready, `until`, a wake-up or a signal, and then serves the sources.
+pub(super) fn sleep(sources: &[Arc<dyn Source>], until: Instant, wakeup: &Wakeup) {
+    #[cfg(test)]
+    if crate::clock::fake::now().is_some() {
+        return crate::clock::fake::advance_to(until);
+    }
+    let interests: Vec<_> = sources.iter().filter_map(|source| Some((source, source.interest()?))).collect();
+    let notifier = wakeup.notifier().ok();
+    let events = |write| if write { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
+    let (polled, mut descriptors): (Vec<&Arc<dyn Source>>, Vec<_>) = interests
+        .iter()
+        .filter_map(|(source, one)| {
+            Some((*source, PollFd::new(one.descriptor.get().ok()?, events(one.write))))
+        })
+        .unzip();
+    let own = notifier.as_ref().and_then(|notifier| notifier.descriptor().ok());
+    descriptors.extend(own.map(|own| PollFd::from_borrowed_fd(own, PollFlags::IN)));
+    let longest = match descriptors.len() > polled.len() {
+        _ if !wakeup.begin_sleep() => Duration::ZERO,
+        true => LONGEST_SLEEP,
+        false => SLEEP_WITHOUT_WAKEUP,
+    };
+    let timeout = Timespec::try_from(until.left().min(longest)).unwrap_or_default();
+    // A signal is the only likely error, and leaves nothing ready.
+    let _ = rustix::event::poll(&mut descriptors, Some(&timeout));
+    let is_ready = |descriptor: &PollFd| !descriptor.revents().is_empty();
+    wakeup.end_sleep(descriptors.get(polled.len()).is_some_and(is_ready));
+    for (source, _) in polled.iter().zip(&descriptors).filter(|(_, descriptor)| is_ready(descriptor)) {
+        source.advance();
+    }
+}

@@ -1,0 +1,51 @@
+--TEST--
+suspendWith(): the stream, and where a wait blocks instead
+--ENV--
+NEEDS=pcntl
+--FILE--
+<?php
+
+use DistLock\Testing\{EventLoop, Expect, TempDir};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+ini_set('distlock.path', TempDir::create());
+[$holder, $waiter] = [new CacheLock('key'), new CacheLock('key')];
+$holder->lock();
+
+DistLock\suspendWith(function ($stream, float $seconds) use (&$kept, $waiter) {
+    Expect::between(0, 0.05, $seconds);
+    Expect::same([true, ''], [stream_set_blocking($stream, false), fread($stream, 8)]);
+    Expect::false((new CacheLock('key'))->lock(0.001), 'a wait inside the callback blocks');
+    $kept ? fclose($stream) : $kept = $stream;
+});
+Expect::false($waiter->lock(0.05), 'returning early, or closing the stream, is harmless');
+Expect::true(is_resource($kept));
+
+$loop = new EventLoop();
+Expect::false($waiter->lock(0.01), 'outside any Fiber');
+Expect::between(1, INF, $loop->suspensions);
+
+$blocks = function (string $where) use ($loop, $waiter, &$tried) {
+    $before = $loop->suspensions;
+    Expect::same([false, $before], [$waiter->lock(0.01), $loop->suspensions], $where);
+    $tried[] = $where;
+};
+$doomed = new Fiber(function () use ($blocks) {
+    try {
+        Fiber::suspend();
+    } finally {
+        $blocks('destroyed Fiber');
+    }
+});
+$doomed->start();
+unset($doomed);
+pcntl_signal(SIGUSR1, fn () => $blocks('signal handler'));
+$loop->spawn(fn () => posix_kill(getmypid(), SIGUSR1) && pcntl_signal_dispatch());
+DistLock\suspendWith(null);
+$blocks('switched off');
+Expect::same(['destroyed Fiber', 'signal handler', 'switched off'], $tried);
+echo "done\n";
+?>
+--EXPECT--
+done

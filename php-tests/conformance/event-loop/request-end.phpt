@@ -1,0 +1,36 @@
+--TEST--
+The end of a request, even by a fatal error, ends the waits of its Fibers
+--ENV--
+NEEDS=fpm
+--FILE--
+<?php
+
+use DistLock\Testing\{Backend, Clock, EventLoop, Expect, FpmPool, Usage};
+
+require __DIR__ . '/../../support/bootstrap.php';
+
+$backend = Backend::start();
+$holder = $backend->lock('key');
+$pool = new FpmPool();
+$descriptors = [];
+foreach (['end', 'fatal', 'fatal', 'fatal', 'fatal'] as $way) {
+    $holder->lock();
+    $output = $pool->run(function () use ($backend, $way) {
+        $loop = new EventLoop();
+        $loop->spawn(fn () => $backend->lock('key')->lock());
+        $loop->spawn(fn () => $backend->lock('key')->lock());
+        $isOwn = fn ($one) => $one->pid === getmypid();
+        $loop->runUntil(fn () => count(array_filter(DistLock\activity(), $isOwn)) === 2, 'waits');
+        $loop->sleep(0.05);
+        echo 'waiting';
+        $way === 'fatal' && eval('function strlen() {}');
+    });
+    Expect::contains('waiting', $output);
+    $descriptors[] = (int) $pool->run(fn () => print count(Usage::descriptors()));
+    Expect::true($holder->unlock() && $holder->lock(Clock::scaled(2)) && $holder->unlock(), $way);
+}
+Expect::between(1, $descriptors[1] + 1, $descriptors[4]);
+echo "done\n";
+?>
+--EXPECT--
+done
