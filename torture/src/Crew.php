@@ -13,6 +13,9 @@ final class Crew
 
     private const DEATH_BOUND = 15.0;
 
+    private const FIBER_SEATS = [1, 5];
+    private const FIBERS = 3;
+
     /** With --threads, these are embed hosts. */
     private const HOST_SEATS = [2, 6];
     private const REQUESTS_PER_THREAD = 5;
@@ -113,7 +116,8 @@ final class Crew
 
     private function hire(int $seat): void
     {
-        $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path);
+        $fibers = in_array($seat, self::FIBER_SEATS, true) ? self::FIBERS : 0;
+        $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path, $fibers);
         $ini = ['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M'];
         $log = ['file', "{$this->history->path}.$this->hired.log", 'a'];
         $arguments = [dirname(__DIR__) . '/worker.php', base64_encode(serialize($worker))];

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\{BackendException, Lock, LostException, MultiLock};
+use DistLock\{BackendException, Lock, LostException, MultiLock, TimeoutException};
 use DistLock\Testing\Backend;
 
 /** The things that a worker does with locks. Each returns whether it got to hold one. */
@@ -16,6 +16,9 @@ final class Jobs
 
     /** No job asks for a longer one. */
     public const LEASE = 1.0;
+
+    /** @var array<string, Lock> by key; all the Fibers of a worker use these */
+    private static array $services = [];
 
     /** @var list<string> */
     private readonly array $menu;
@@ -32,7 +35,7 @@ final class Jobs
         private readonly \Closure $pass,
     ) {
         $this->menu = [
-            ...['exclusive', 'exclusive', 'exclusive', 'multiple'],
+            ...['exclusive', 'exclusive', 'exclusive', 'multiple', 'sharedObject'],
             ...($backend->has('readers') ? ['shared', 'promote'] : []),
             ...($backend->has('permits') ? ['permit'] : []),
             ...($backend->has('lease') ? ['fixedLease', 'handOver'] : []),
@@ -68,6 +71,27 @@ final class Jobs
     {
         $lock = $this->lock(Dice::pick(self::KEYS));
         return $lock->lock($this->patience()) && $this->finish($lock, $this->hold($lock, 'exclusive'));
+    }
+
+    /** One long-lived object for a key, as a service container keeps it. */
+    private function sharedObject(): bool
+    {
+        $key = Dice::pick(self::KEYS);
+        $work = function (Lock $lock): array {
+            try {
+                $hold = $this->hold($lock, 'exclusive');
+                return [$hold, $this->journal->end($hold)];
+            } finally {
+                $this->journal->endAll();
+            }
+        };
+        try {
+            $this->locks = [self::$services[$key] ??= $this->lock($key)];
+            $this->journal->valid(...self::$services[$key]->synchronized($work, $this->patience()));
+            return true;
+        } catch (TimeoutException) {
+            return false;
+        }
     }
 
     /** Often outlasts its lease, and so unlocks late. */

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Backend, BackendTable};
+use DistLock\Testing\{Backend, BackendTable, Clock};
 
 /** One PHP process under test. Signals make it fork, die of a fatal error, or stop, wherever it is. */
 final class Worker
@@ -17,33 +17,41 @@ final class Worker
     private const REQUEST_SECONDS = 0.3;
     private const HOLDS_PER_REQUEST = 10_000;
 
+    /** @param int $fibers how many run jobs side by side; 0 for plain blocking code */
     public function __construct(
         private readonly int $number,
         private readonly Settings $settings,
         private readonly Backend $backend,
         private readonly string $historyPath,
+        private readonly int $fibers,
     ) {
     }
 
     public function run(): void
     {
         mt_srand(crc32("{$this->settings->seed} $this->number"));
-        $journal = new Journal($this->historyPath, $this->number);
-        $jobs = $this->jobs($journal, self::sleep(...));
+        $loop = new Loop();
+        $owners = max(1, $this->fibers);
+        $firstHolds = array_map(fn (int $n) => $n * intdiv(History::HOLDS_PER_WORKER, $owners), range(0, $owners - 1));
+        $journals = array_map(fn (int $first) => new Journal($this->historyPath, $this->number, $first), $firstHolds);
+        $pass = $this->fibers ? $loop->sleep(...) : self::sleep(...);
+        $jobs = array_map(fn (Journal $journal) => $this->jobs($journal, $pass), $journals);
         $isStopping = false;
         pcntl_async_signals(true);
         pcntl_signal(SIGCHLD, SIG_IGN);
-        pcntl_signal(self::FORK, fn () => $this->fork($jobs));
-        pcntl_signal(self::FATAL_ERROR, fn () => self::fail($journal));
+        pcntl_signal(self::FORK, fn () => $this->fork(...$jobs));
+        pcntl_signal(self::FATAL_ERROR, fn () => self::fail(...$journals));
         pcntl_signal(self::STOP, function () use (&$isStopping): void {
             $isStopping = true;
         });
         // No class can be loaded while the descriptors are used up.
-        class_exists(BackendTable::class);
+        array_map(class_exists(...), [BackendTable::class, Clock::class]);
         echo "ready\n";
-        $jobs->runWhile(function () use (&$isStopping): bool {
+        $goesOn = function () use (&$isStopping): bool {
             return !$isStopping;
-        });
+        };
+        $tasks = array_map(fn (Jobs $own) => fn () => $own->runWhile($goesOn), $jobs);
+        $this->fibers ? $loop->run(...$tasks) : $tasks[0]();
     }
 
     /** One request on a thread of the embed host. Signals would hit every thread, so its fatal error comes by chance. */
@@ -75,12 +83,12 @@ final class Worker
     }
 
     /** The child goes through PHP's whole shutdown, with its parent's lock objects. */
-    private function fork(Jobs $jobs): void
+    private function fork(Jobs ...$jobs): void
     {
         if (pcntl_fork() !== 0) {
             return;
         }
-        foreach ($jobs->locks as $lock) {
+        foreach (array_merge(...array_column($jobs, 'locks')) as $lock) {
             if ($lock->holdCount() > 0 || $lock->unlock()) {
                 echo "A forked child owned its parent's lock\n";
             }
