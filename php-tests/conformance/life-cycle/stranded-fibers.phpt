@@ -26,6 +26,7 @@ $strand = function (string $place) use ($backend) {
         'acquired' => [$suspendOn('acquired other'), (new MultiLock($lock, $other))->lock()],
         'released' => [$suspendOn('released key'), $lock->lock(), $lock->unlock()],
         'onTimeout' => [$rival->lock(), $lock->synchronized(fn () => $other->lock(0))],
+        'waiting' => [$rival->lock(), DistLock\suspendWith($suspend), $lock->lock(600)],
         'promote' => [$rival->lockShared(), $lock->lockShared(), $lock->promote(0)],
     });
     $fiber->start();
@@ -42,7 +43,7 @@ $descriptorsAfter = function (int $requests, string $place) use ($pool, $strand,
 
 // Connections that open late, such as those for renewal, stay well below one for each request.
 $requests = 6 + 2 * count($backend->urls);
-$places = ['synchronized', 'after unlock', 'remember', 'MultiLock', 'acquired', 'released', 'onTimeout'];
+$places = ['synchronized', 'after unlock', 'remember', 'MultiLock', 'acquired', 'released', 'onTimeout', 'waiting'];
 foreach ([...$places, ...($backend->has('readers') ? ['promote'] : [])] as $place) {
     $before = $descriptorsAfter(2, $place);
     Expect::between(1, $before + $requests / 2, $descriptorsAfter($requests, $place), $place);
