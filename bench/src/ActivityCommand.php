@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench;
 
 use DistLock\Bench\Report\Markdown;
-use DistLock\Testing\{Php, Process, TempDir};
+use DistLock\Harness\{Php, Process, TempDir};
 use Symfony\Component\Console\Input\{InputInterface, InputOption};
 use Symfony\Component\Console\Output\OutputInterface;
 

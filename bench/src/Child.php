@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
-use DistLock\Testing\Cleanup;
+use DistLock\Harness\Cleanup;
 
 /** A closure in a forked process, which ends with this one or after LIFETIME seconds. */
 final class Child

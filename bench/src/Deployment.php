@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
-use DistLock\Testing\{MemcachedServer, MysqlServer, PostgresServer, Proxy, RedisServer, Server, TempDir};
+use DistLock\Harness\{MemcachedServer, MysqlServer, PostgresServer, Proxy, RedisServer, Server, TempDir};
 use Symfony\Component\Lock\Store\PdoStore;
 
 /** The throwaway servers and the directory of one backend. */

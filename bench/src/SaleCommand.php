@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench;
 
 use DistLock\Bench\Report\Markdown;
-use DistLock\Testing\{Clock, FastCgiRequest, FpmPool, RedisServer, TempDir};
+use DistLock\Harness\{Clock, FastCgiRequest, FpmPool, RedisServer, TempDir};
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Output\OutputInterface;
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, Peer, TempDir};
+use DistLock\Harness\{Clock, Expect, Peer, TempDir};
 
 use function DistLock\{activity, metrics};
 

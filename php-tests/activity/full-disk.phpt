@@ -5,7 +5,7 @@ NEEDS=root
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process, TempDir};
+use DistLock\Harness\{Expect, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A worker with a few locks maps under 64 KiB of the table, however many others us
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer, TempDir};
+use DistLock\Harness\{Expect, Peer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, FastCgiRequest, FpmPool, TempDir};
+use DistLock\Harness\{Expect, FastCgiRequest, FpmPool, TempDir};
 use DistLock\TimeoutException;
 
 use function DistLock\activity;

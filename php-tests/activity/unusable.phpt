@@ -4,7 +4,7 @@ Locks work whatever happens to the activity table, and a new table replaces a de
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, Php, Process, TempDir};
+use DistLock\Harness\{Clock, Expect, Php, Process, TempDir};
 
 use function DistLock\{activity, metrics};
 

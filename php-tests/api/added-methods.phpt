@@ -3,7 +3,7 @@ A subclass may have its own assertHeld() and features(), and listen() returns th
 --FILE--
 <?php
 
-use DistLock\Testing\Expect;
+use DistLock\Harness\Expect;
 
 use function DistLock\listen;
 

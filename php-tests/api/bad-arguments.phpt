@@ -3,7 +3,7 @@ A bad value is a ValueError that names its parameter
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A directory that cannot be used is an error that names it and the cause
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, Peer, TempDir};
+use DistLock\Harness\{Expect, Peer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A malformed server is a ValueError from the constructor
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\{Expect, Port, TempDir};
+use DistLock\Harness\{Expect, Port, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

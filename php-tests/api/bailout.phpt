@@ -3,7 +3,7 @@ An exit or a fatal error in any callback releases before the shutdown functions
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process, TempDir};
+use DistLock\Harness\{Expect, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

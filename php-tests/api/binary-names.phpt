@@ -4,7 +4,7 @@ The keys of a list of servers or locks may be any bytes
 <?php
 
 use DistLock\{Lock, MultiLock};
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

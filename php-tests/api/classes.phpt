@@ -4,7 +4,7 @@ The classes and settings are the documented ones
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\Expect;
+use DistLock\Harness\Expect;
 
 require __DIR__ . '/../support/bootstrap.php';
 

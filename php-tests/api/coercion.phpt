@@ -3,7 +3,7 @@ Without strict_types, arguments are coerced as for any built-in function
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ The cycle collector sees onTimeout, the members of a MultiLock, and properties
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ session.cache_limiter=
 --FILE--
 <?php
 
-use DistLock\Testing\TempDir;
+use DistLock\Harness\TempDir;
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ The exceptions behave like any other, and LostException carries the result
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

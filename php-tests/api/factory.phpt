@@ -4,7 +4,7 @@ Lock::for() picks the class from the URL, and takes the options of the construct
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

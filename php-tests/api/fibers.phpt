@@ -3,7 +3,7 @@ A new fiber never passes for a dead one, and a suspended one's work keeps its lo
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ An option of another client that cannot work is refused by the name that was wri
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\{Expect, Peer};
+use DistLock\Harness\{Expect, Peer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

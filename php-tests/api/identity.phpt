@@ -4,7 +4,7 @@ A lock cannot be copied or constructed twice, and equals only itself
 <?php
 
 use DistLock\{Lock, LockException, MultiLock};
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

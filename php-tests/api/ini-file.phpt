@@ -8,7 +8,7 @@ distlock.max_wait=-1
 --FILE--
 <?php
 
-use DistLock\Testing\Expect;
+use DistLock\Harness\Expect;
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Ini settings take units, and leftover quotes and misspelt names are pointed out
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php};
+use DistLock\Harness\{Expect, Php};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ ini_set() changes the defaults, and refuses a bad value with the reason
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer, Php, Process, TempDir};
+use DistLock\Harness\{Expect, Peer, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

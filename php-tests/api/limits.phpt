@@ -4,7 +4,7 @@ A MultiLock and a server's reply work up to their limits, and are refused past t
 <?php
 
 use DistLock\{BackendException, MultiLock};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A release after PHP has stopped running code does not call the listener
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process, TempDir};
+use DistLock\Harness\{Expect, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

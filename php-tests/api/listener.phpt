@@ -4,7 +4,7 @@ The listener is not re-entered, and does not disturb an exception that is under 
 <?php
 
 use DistLock\Event;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 use function DistLock\listen;
 

@@ -5,7 +5,7 @@ NEEDS=mbstring
 --FILE--
 <?php
 
-use DistLock\Testing\{Binary, Expect, Php, Process, TempDir};
+use DistLock\Harness\{Binary, Expect, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Every class takes every option by name or by position, and a bad value is named
 --FILE--
 <?php
 
-use DistLock\Testing\Expect;
+use DistLock\Harness\Expect;
 
 require __DIR__ . '/../support/bootstrap.php';
 

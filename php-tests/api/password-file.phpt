@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{Expect, MemcachedServer, MysqlServer, PostgresServer, RedisServer, SentinelGroup, TempDir};
+use DistLock\Harness\{Expect, MemcachedServer, MysqlServer, PostgresServer, RedisServer, SentinelGroup, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

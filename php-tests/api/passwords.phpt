@@ -6,7 +6,7 @@ zend.exception_string_param_max_len=1000
 --FILE--
 <?php
 
-use DistLock\Testing\Expect;
+use DistLock\Harness\Expect;
 
 require __DIR__ . '/../support/bootstrap.php';
 

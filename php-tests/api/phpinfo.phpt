@@ -3,7 +3,7 @@ phpinfo() and php --ri show the settings without passwords
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process};
+use DistLock\Harness\{Expect, Php, Process};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process, RedisServer};
+use DistLock\Harness\{Expect, Php, Process, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

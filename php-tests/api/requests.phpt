@@ -3,7 +3,7 @@ The listener and ini_set() end with their request, even a listener set during th
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, Php, Port, Process, TempDir};
+use DistLock\Harness\{Clock, Expect, Php, Port, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

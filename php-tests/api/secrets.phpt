@@ -4,7 +4,7 @@ Passwords appear in no message, trace, dump or phpinfo()
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{Expect, Port, RedisServer};
+use DistLock\Harness\{Expect, Port, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ Under strict_types only an int becomes a float
 
 declare(strict_types=1);
 
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ The stubs declare exactly what the extension does
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process};
+use DistLock\Harness\{Expect, Php, Process};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Userland subclasses can add state and override methods
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, RedisServer};
+use DistLock\Harness\{Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{EventLoop, Expect, TempDir};
+use DistLock\Harness\{EventLoop, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

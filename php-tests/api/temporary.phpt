@@ -4,7 +4,7 @@ Locking an object that dies with the call warns, and nothing else does
 <?php
 
 use DistLock\MultiLock;
-use DistLock\Testing\{Expect, RedisServer, TempDir};
+use DistLock\Harness\{Expect, RedisServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

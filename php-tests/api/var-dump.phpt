@@ -3,7 +3,7 @@ var_dump() shows the settings, the hold, and the properties of a subclass
 --FILE--
 <?php
 
-use DistLock\Testing\TempDir;
+use DistLock\Harness\TempDir;
 
 require __DIR__ . '/../support/bootstrap.php';
 

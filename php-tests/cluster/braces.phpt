@@ -5,7 +5,7 @@ NEEDS=redis7
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, Peer, RedisQueue};
+use DistLock\Harness\{Backend, Expect, Peer, RedisQueue};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=redis7
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, Port, RedisCluster, RedisServer};
+use DistLock\Harness\{Expect, Port, RedisCluster, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

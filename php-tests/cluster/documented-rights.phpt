@@ -5,7 +5,7 @@ NEEDS=redis7
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, RedisCluster};
+use DistLock\Harness\{Expect, RedisCluster};
 
 require __DIR__ . '/../support/bootstrap.php';
 

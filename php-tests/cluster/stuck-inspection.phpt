@@ -6,7 +6,7 @@ NEEDS=redis7
 <?php
 
 use DistLock\TimeoutException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

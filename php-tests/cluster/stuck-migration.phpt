@@ -6,7 +6,7 @@ NEEDS=redis7
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Crowd, Expect};
+use DistLock\Harness\{Backend, Clock, Crowd, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

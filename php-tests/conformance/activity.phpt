@@ -4,7 +4,7 @@ activity(), holder() and a timeout say who holds a key, since when and where, an
 <?php
 
 use DistLock\{Activity, LostException, TimeoutException};
-use DistLock\Testing\{Backend, Clock, Expect, Peer, TempDir};
+use DistLock\Harness\{Backend, Clock, Expect, Peer, TempDir};
 
 use function DistLock\activity;
 

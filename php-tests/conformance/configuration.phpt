@@ -4,7 +4,7 @@ Named arguments, Lock::for() and php.ini all lead to the same lock
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

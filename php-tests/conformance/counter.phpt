@@ -3,7 +3,7 @@ A counter stays exact when several processes update it under the lock
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, SharedCounter};
+use DistLock\Harness\{Backend, Expect, SharedCounter};
 
 require __DIR__ . '/../support/bootstrap.php';
 

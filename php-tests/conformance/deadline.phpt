@@ -3,7 +3,7 @@ A bounded wait ends at its deadline, whatever the retry interval
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

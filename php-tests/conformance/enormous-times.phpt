@@ -3,7 +3,7 @@ An enormous time works as "very long" or is refused, and never overflows
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A held lock is busy for other objects and other processes, and only for its own 
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

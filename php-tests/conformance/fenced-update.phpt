@@ -5,7 +5,7 @@ NEEDS=lease fence sqlite
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, TempDir};
+use DistLock\Harness\{Backend, Clock, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

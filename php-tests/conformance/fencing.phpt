@@ -6,7 +6,7 @@ NEEDS=fence
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

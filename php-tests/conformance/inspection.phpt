@@ -4,7 +4,7 @@ isHeld(), isLocked() and holder() tell who holds, and disturb nobody
 <?php
 
 use DistLock\{Holder, TimeoutException};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

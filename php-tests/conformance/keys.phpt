@@ -3,7 +3,7 @@ Keys are binary-safe and case-sensitive, and distinct keys never conflict
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, Peer};
+use DistLock\Harness\{Backend, Expect, Peer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Past maxWaiters a caller makes one attempt and does not wait, and a killed waite
 <?php
 
 use DistLock\{Event, MultiLock, OverloadedException, TimeoutException};
-use DistLock\Testing\{Backend, Clock, Expect, Peer, TempDir};
+use DistLock\Harness\{Backend, Clock, Expect, Peer, TempDir};
 
 use function DistLock\{activity, listen, metrics};
 

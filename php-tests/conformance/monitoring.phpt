@@ -4,7 +4,7 @@ listen() and stats() report acquires, refusals, timeouts, waits and losses
 <?php
 
 use DistLock\Event;
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

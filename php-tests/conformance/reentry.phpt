@@ -3,7 +3,7 @@ The object is the owner, and counts its holds
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ remember() has one worker build; if that throws or dies, the next one does
 <?php
 
 use DistLock\TimeoutException;
-use DistLock\Testing\{Backend, Clock, Expect, Peer, PeerContext, TempDir};
+use DistLock\Harness\{Backend, Clock, Expect, Peer, PeerContext, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

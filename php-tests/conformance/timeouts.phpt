@@ -4,7 +4,7 @@ A wait that runs out returns false or throws, and never runs the work
 <?php
 
 use DistLock\TimeoutException;
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

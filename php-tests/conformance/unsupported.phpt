@@ -4,7 +4,7 @@ A promise that the backend cannot keep is refused, never weakened
 <?php
 
 use DistLock\UnsupportedException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, MemcachedServer, MysqlDatabase, Port, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, MemcachedServer, MysqlDatabase, Port, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

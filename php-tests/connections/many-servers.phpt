@@ -5,7 +5,7 @@ NEEDS=mysql
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, MysqlDatabase, Proxy, RedisServer, Usage};
+use DistLock\Harness\{Clock, Expect, MysqlDatabase, Proxy, RedisServer, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A worker holds, renews and waits on one Redis connection, or on two without RESP
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

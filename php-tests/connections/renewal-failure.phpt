@@ -4,7 +4,7 @@ A loss names the reason why renewal failed, in its exception and in an error eve
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Clock, Expect, RedisServer};
+use DistLock\Harness\{Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

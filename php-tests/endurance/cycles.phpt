@@ -3,7 +3,7 @@ Memory, threads and descriptors are flat over 100,000 cycles
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, Php, Usage};
+use DistLock\Harness\{Backend, Expect, Php, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 

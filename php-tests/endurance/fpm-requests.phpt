@@ -5,7 +5,7 @@ NEEDS=postgres fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, FpmPool, Usage};
+use DistLock\Harness\{Backend, Expect, FpmPool, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 

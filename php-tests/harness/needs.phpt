@@ -3,7 +3,7 @@ A test, and a PHP that it starts, get only what the NEEDS line names
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, FpmPool, MysqlDatabase, Peer, PostgresDatabase, Requirements};
+use DistLock\Harness\{Expect, FpmPool, MysqlDatabase, Peer, PostgresDatabase, Requirements};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A peer runs steps, keeps values between them, and reports how they end
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer};
+use DistLock\Harness\{Expect, Peer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

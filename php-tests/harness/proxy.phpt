@@ -3,7 +3,7 @@ The proxy injects the faults that other tests rely on
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, Port, Proxy, RedisServer};
+use DistLock\Harness\{Clock, Expect, Port, Proxy, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, SandboxPhp, TempDir};
+use DistLock\Harness\{Expect, SandboxPhp, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

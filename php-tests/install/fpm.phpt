@@ -5,7 +5,7 @@ NEEDS=fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, FpmPool, SandboxPhp, TempDir};
+use DistLock\Harness\{Expect, FpmPool, SandboxPhp, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ scripts/install enables the extension once, and --uninstall takes back only what
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, SandboxPhp};
+use DistLock\Harness\{Expect, SandboxPhp};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ scripts/install names what is wrong, and leaves a working installation as it is
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, SandboxPhp, TempDir};
+use DistLock\Harness\{Expect, SandboxPhp, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=phpredis php-memcached
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\{Expect, MemcachedServer, RedisServer};
+use DistLock\Harness\{Expect, MemcachedServer, RedisServer};
 use Symfony\Component\Lock\LockFactory;
 use Symfony\Component\Lock\Store\{MemcachedStore, RedisStore};
 

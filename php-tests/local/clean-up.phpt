@@ -7,7 +7,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ The output of a daemon that closed its standard streams does not end up in a loc
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, TempDir};
+use DistLock\Harness\{Expect, Php, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A table that is overwritten or cut short under a holder is an error until it is 
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ After a cleaner took files or the directory, the hold is lost and old and new wo
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Backend, Clock, Expect, TempDir};
+use DistLock\Harness\{Backend, Clock, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

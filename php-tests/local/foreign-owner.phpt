@@ -6,7 +6,7 @@ NEEDS=root
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, Peer, TempDir};
+use DistLock\Harness\{Expect, Peer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -7,7 +7,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Cleanup, Expect};
+use DistLock\Harness\{Backend, Cleanup, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A lock file with a second name, which is never written, gives no fencing token t
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ With few descriptors the table keeps 10,000 holds, and files run out with an err
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Processes exclude and wake each other, each as process 1 of a PID namespace if t
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Php, Process, TempDir};
+use DistLock\Harness\{Expect, Php, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ A file lock and a plain flock() on its file exclude each other; the table is a s
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

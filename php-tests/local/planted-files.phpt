@@ -4,7 +4,7 @@ Links, FIFOs and directories in a lock file's place are errors, and no other fil
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, TempDir};
+use DistLock\Harness\{Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A counter stays exact while sweeps remove its lock file between holds
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer, TempDir};
+use DistLock\Harness\{Expect, Peer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

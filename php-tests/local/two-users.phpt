@@ -5,7 +5,7 @@ NEEDS=root
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer, TempDir};
+use DistLock\Harness\{Expect, Peer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

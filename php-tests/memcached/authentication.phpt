@@ -4,7 +4,7 @@ A user and password log in to Memcached, and a refusal names its cause
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, MemcachedServer, TempDir};
+use DistLock\Harness\{Clock, Expect, MemcachedServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ An evicted hold is reported as lost
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Expect, MemcachedServer};
+use DistLock\Harness\{Expect, MemcachedServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A lock is its token at the exact key, with a padded lifetime, however the URL is
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, MemcachedServer};
+use DistLock\Harness\{Expect, MemcachedServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ On a full server, a refused store leaves the holder its item
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, MemcachedServer};
+use DistLock\Harness\{Expect, MemcachedServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=php-memcached
 <?php
 
 use DistLock\{LockException, TimeoutException};
-use DistLock\Testing\{Expect, MemcachedServer};
+use DistLock\Harness\{Expect, MemcachedServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ The Memcached DSN of a Symfony project works as it is
 <?php
 
 use DistLock\Lock;
-use DistLock\Testing\{Expect, MemcachedServer};
+use DistLock\Harness\{Expect, MemcachedServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Memcached is reached through a Unix socket, however its path is written
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Binary, Clock, Expect, Process, TempDir};
+use DistLock\Harness\{Binary, Clock, Expect, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A server that cannot check owners is refused
 <?php
 
 use DistLock\LockException;
-use DistLock\Testing\{Expect, MemcachedServer};
+use DistLock\Harness\{Expect, MemcachedServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

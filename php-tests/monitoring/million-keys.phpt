@@ -3,7 +3,7 @@ A million distinct contended keys leave memory flat, and the hot key still stand
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, TempDir, Usage};
+use DistLock\Harness\{Expect, TempDir, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 

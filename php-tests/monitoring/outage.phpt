@@ -6,7 +6,7 @@ NEEDS=pcntl
 <?php
 
 use DistLock\{BackendException, Event};
-use DistLock\Testing\{Clock, Expect, RedisServer};
+use DistLock\Harness\{Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

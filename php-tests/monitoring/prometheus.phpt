@@ -5,7 +5,7 @@ NEEDS=fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Binary, Clock, Expect, FastCgiRequest, FpmPool, Process, TempDir};
+use DistLock\Harness\{Binary, Clock, Expect, FastCgiRequest, FpmPool, Process, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

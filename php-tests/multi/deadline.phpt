@@ -4,7 +4,7 @@ A MultiLock has one deadline for all members, and never returns with an expired 
 <?php
 
 use DistLock\MultiLock;
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql postgres
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, HaproxyServer, MysqlServer, PostgresServer, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, HaproxyServer, MysqlServer, PostgresServer, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

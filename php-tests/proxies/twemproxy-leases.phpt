@@ -4,7 +4,7 @@ Where Memcached cannot tell a lease's rest, none is shortened or guessed
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, MemcachedServer, TwemproxyServer};
+use DistLock\Harness\{Expect, MemcachedServer, TwemproxyServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

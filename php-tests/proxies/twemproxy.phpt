@@ -4,7 +4,7 @@ Locks work through twemproxy, on Redis and on Memcached
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect, MemcachedServer, RedisServer, TwemproxyServer};
+use DistLock\Harness\{Backend, Clock, Expect, MemcachedServer, RedisServer, TwemproxyServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

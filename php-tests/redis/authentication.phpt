@@ -4,7 +4,7 @@ Passwords and ACL users work, and a refusal names its cause
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, RedisServer};
+use DistLock\Harness\{Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

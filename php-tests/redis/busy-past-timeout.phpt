@@ -4,7 +4,7 @@ A refusal that outlasts the timeout is ridden out by a wait, and a release is fi
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect, Port, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, Port, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

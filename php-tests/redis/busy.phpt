@@ -3,7 +3,7 @@ Another client's long script is ridden out
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Port, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, Port, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A script that meets a demoted server reconnects, however the server words it
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, RedisServer, TempDir};
+use DistLock\Harness\{Clock, Expect, RedisServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

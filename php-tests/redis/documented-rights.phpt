@@ -4,7 +4,7 @@ The ACL rights on the Redis page are enough as they are written, and each extra 
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect, RedisServer, SentinelGroup};
+use DistLock\Harness\{Backend, Clock, Expect, RedisServer, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

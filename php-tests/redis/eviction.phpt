@@ -4,7 +4,7 @@ A full Redis refuses with its reason, and an evicted hold is reported as lost
 <?php
 
 use DistLock\{BackendException, LostException};
-use DistLock\Testing\{Clock, Expect, RedisServer};
+use DistLock\Harness\{Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A lock is a plain string at its exact key, and a key of any type there is busy
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, RedisServer};
+use DistLock\Harness\{Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ The REDIS_URL of a Symfony or Laravel project works as it is
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{CertificateAuthority, Expect, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Expect, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

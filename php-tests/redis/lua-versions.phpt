@@ -3,7 +3,7 @@ The scripts mean the same in Lua 5.1 and 5.4
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, LuaFrontServer, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, LuaFrontServer, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ With replicas=1 and no replica, every caller throws and names the replicas
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ forceUnlock() leaves an application's keys alone, and breaks the locks of other 
 <?php
 
 use DistLock\{LockException, TimeoutException};
-use DistLock\Testing\{Expect, RedisServer};
+use DistLock\Harness\{Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

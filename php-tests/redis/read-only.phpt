@@ -4,7 +4,7 @@ On a read-only error the connection is dropped, so the worker reaches the new pr
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, RedisServer, TempDir};
+use DistLock\Harness\{Expect, RedisServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A write that the server refuses changes nothing, and the error gives its words
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, RedisServer};
+use DistLock\Harness\{Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ With replicas=1 and replication stalled, nothing is granted, extended or fenced
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, SentinelGroup};
+use DistLock\Harness\{Clock, Expect, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Locks survive a flushed script cache, and need neither SCRIPT LOAD nor TIME
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, RedisServer};
+use DistLock\Harness\{Clock, Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, RedisQueue, RedisServer};
+use DistLock\Harness\{Expect, RedisQueue, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

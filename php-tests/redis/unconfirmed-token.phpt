@@ -4,7 +4,7 @@ A grant that the replicas do not confirm is taken back, even under a chosen toke
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, RedisServer};
+use DistLock\Harness\{Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Redis URLs are taken as people write them
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, RedisServer};
+use DistLock\Harness\{Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A server that cannot run the release grants nothing
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, RedisServer};
+use DistLock\Harness\{Expect, RedisServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

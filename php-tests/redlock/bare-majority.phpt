@@ -3,7 +3,7 @@ With two of five nodes gone, RedLock still wakes its waiters and serves them all
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Crowd, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Crowd, Expect, RedisQueue};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ RedLock serves every worker while nodes die, freeze and come back
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Crowd};
+use DistLock\Harness\{Backend, Clock, Crowd};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Waiters that each reach different nodes first do not block each other
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Crowd};
+use DistLock\Harness\{Backend, Crowd};
 
 require __DIR__ . '/../support/bootstrap.php';
 

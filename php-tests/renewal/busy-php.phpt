@@ -5,7 +5,7 @@ NEEDS=postgres
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, PostgresDatabase};
+use DistLock\Harness\{Backend, Clock, Expect, PostgresDatabase};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Short holds send no renewal, and a program without renewed holds has no thread
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Usage};
+use DistLock\Harness\{Backend, Clock, Expect, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ all
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Usage};
+use DistLock\Harness\{Backend, Clock, Expect, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, SupervisedRun as Run, TempDir};
+use DistLock\Harness\{Backend, Expect, SupervisedRun as Run, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl root
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, SupervisedRun as Run};
+use DistLock\Harness\{Backend, Clock, Expect, SupervisedRun as Run};
 
 require __DIR__ . '/../support/bootstrap.php';
 

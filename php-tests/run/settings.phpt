@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, SupervisedRun as Run, TempDir};
+use DistLock\Harness\{Backend, Clock, Expect, SupervisedRun as Run, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

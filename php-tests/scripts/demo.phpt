@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Port, Process};
+use DistLock\Harness\{Expect, Port, Process};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=sqlite pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, Php, Process};
+use DistLock\Harness\{Backend, Expect, Php, Process};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A worker whose master has become a replica finds the new master without an error
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, RedisQueue, SentinelGroup};
+use DistLock\Harness\{Backend, Expect, RedisQueue, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

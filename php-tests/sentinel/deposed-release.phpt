@@ -3,7 +3,7 @@ A release on a deposed master also frees the key on its successor
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, SentinelGroup};
+use DistLock\Harness\{Expect, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Any living sentinel names the master, and each way to fail is named without a pa
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, Port, RedisServer, SentinelGroup};
+use DistLock\Harness\{Expect, Port, RedisServer, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ When the master dies, a hold survives and the same workers go on, one at a time
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Crowd, Expect, RedisQueue, SentinelGroup};
+use DistLock\Harness\{Backend, Clock, Crowd, Expect, RedisQueue, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

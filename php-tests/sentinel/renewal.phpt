@@ -5,7 +5,7 @@ NEEDS=redis7
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, SentinelGroup};
+use DistLock\Harness\{Clock, Expect, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

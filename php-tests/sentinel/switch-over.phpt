@@ -3,7 +3,7 @@ Workers exclude each other through SENTINEL FAILOVER
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Crowd, SentinelGroup};
+use DistLock\Harness\{Backend, Clock, Crowd, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=redis7
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, RedisCluster, SentinelGroup, Server};
+use DistLock\Harness\{Expect, RedisCluster, SentinelGroup, Server};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, MysqlDatabase, PgBouncerServer, PostgresServer};
+use DistLock\Harness\{Expect, MysqlDatabase, PgBouncerServer, PostgresServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

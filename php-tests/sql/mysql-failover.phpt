@@ -6,7 +6,7 @@ NEEDS=mysql
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, MysqlServer};
+use DistLock\Harness\{Expect, MysqlServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

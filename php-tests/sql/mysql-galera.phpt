@@ -6,7 +6,7 @@ NEEDS=mysql
 <?php
 
 use DistLock\UnsupportedException;
-use DistLock\Testing\{Expect, MysqlServer, Port};
+use DistLock\Harness\{Expect, MysqlServer, Port};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=mysql
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{CertificateAuthority, Expect, MysqlServer};
+use DistLock\Harness\{CertificateAuthority, Expect, MysqlServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

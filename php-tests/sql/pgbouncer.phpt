@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect, PgBouncerServer};
+use DistLock\Harness\{Backend, Clock, Expect, PgBouncerServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, PostgresServer};
+use DistLock\Harness\{Expect, PostgresServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

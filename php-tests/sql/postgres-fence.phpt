@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\{BackendException, LostException};
-use DistLock\Testing\{Clock, Expect, PostgresServer, TempDir};
+use DistLock\Harness\{Clock, Expect, PostgresServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

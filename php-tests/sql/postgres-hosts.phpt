@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{Expect, Port, PostgresServer};
+use DistLock\Harness\{Expect, Port, PostgresServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{CertificateAuthority, Expect, PostgresServer, TempDir};
+use DistLock\Harness\{CertificateAuthority, Expect, PostgresServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=postgres pcntl
 <?php
 
 use DistLock\{DeadlockException, LostException};
-use DistLock\Testing\{Expect, Peer, SessionLocks};
+use DistLock\Harness\{Expect, Peer, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Expect, PostgresServer};
+use DistLock\Harness\{CertificateAuthority, Expect, PostgresServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql postgres pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, Peer, SessionLocks};
+use DistLock\Harness\{Clock, Expect, Peer, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql postgres
 --FILE--
 <?php
 
-use DistLock\Testing\{EventLoop, Expect, SessionLocks};
+use DistLock\Harness\{EventLoop, Expect, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql postgres
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, SessionLocks};
+use DistLock\Harness\{Expect, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

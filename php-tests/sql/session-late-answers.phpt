@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, SessionLocks};
+use DistLock\Harness\{Clock, Expect, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

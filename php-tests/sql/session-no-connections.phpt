@@ -5,7 +5,7 @@ NEEDS=postgres pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, SessionLocks};
+use DistLock\Harness\{Clock, Expect, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql postgres
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, Peer, SessionLocks};
+use DistLock\Harness\{Expect, Peer, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\MultiLock;
-use DistLock\Testing\{Expect, SessionLocks};
+use DistLock\Harness\{Expect, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

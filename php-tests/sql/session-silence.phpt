@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, Expect, MysqlServer, SessionLocks};
+use DistLock\Harness\{Clock, Expect, MysqlServer, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql
 --FILE--
 <?php
 
-use DistLock\Testing\{Expect, MysqlServer};
+use DistLock\Harness\{Expect, MysqlServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Cleanup, Clock, Expect};
+use DistLock\Harness\{Backend, Cleanup, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=mysql
 <?php
 
 use DistLock\{BackendException, UnsupportedException};
-use DistLock\Testing\{Clock, Expect, MysqlServer};
+use DistLock\Harness\{Clock, Expect, MysqlServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

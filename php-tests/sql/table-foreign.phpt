@@ -6,7 +6,7 @@ NEEDS=mysql
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Expect, MysqlDatabase};
+use DistLock\Harness\{Expect, MysqlDatabase};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=mysql
 --FILE--
 <?php
 
-use DistLock\Testing\{Clock, Expect, MysqlServer};
+use DistLock\Harness\{Clock, Expect, MysqlServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

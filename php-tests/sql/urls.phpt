@@ -6,7 +6,7 @@ NEEDS=mysql postgres
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{Expect, MysqlServer, Peer, PostgresServer};
+use DistLock\Harness\{Expect, MysqlServer, Peer, PostgresServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Holds up processes or threads until all of them have come. It works once. */
 final class Barrier

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A private CA that lasts for one test. Every file is PEM. */
 final class CertificateAuthority

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Undoes set-up when this process ends, last in first out. A forked child undoes only its own. */
 final class Cleanup

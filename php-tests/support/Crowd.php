@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Processes that take one lock over and over, under a Witness, while a test does things to its servers. */
 final class Crowd

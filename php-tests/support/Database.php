@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** One database on a loopback SQL server. Locks in different databases never meet. */
 abstract class Database implements Store

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Where a CacheLock keeps its files. The lock has to create it. */
 final class Directory implements Store

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A process that serves requests on several PHP threads: embed-host.c, at the path in DISTLOCK_EMBED_HOST. */
 final class EmbedHost

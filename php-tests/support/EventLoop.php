@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** The smallest event loop that DistLock\suspendWith() works with. */
 final class EventLoop

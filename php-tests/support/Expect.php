@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Assertions. They are silent when they hold; $what says which case failed. */
 final class Expect

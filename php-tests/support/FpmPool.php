@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A real php-fpm pool with the extension loaded. DISTLOCK_PHP_FPM names the program. */
 final class FpmPool extends Server

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** HAProxy in TCP mode, in front of a primary and perhaps a backup. DISTLOCK_HAPROXY names the program. */
 final class HaproxyServer extends Server

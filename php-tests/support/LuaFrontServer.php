@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A Redis whose scripts run under Lua 5.4, as they do in Dragonfly. DISTLOCK_LUA names the program. */
 final class LuaFrontServer extends Server

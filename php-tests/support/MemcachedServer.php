@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** DISTLOCK_MEMCACHED names the program. */
 class MemcachedServer extends Server implements Store

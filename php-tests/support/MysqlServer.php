@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** MariaDB or MySQL, with root and no password. DISTLOCK_MYSQLD names the program. */
 class MysqlServer extends SqlServer

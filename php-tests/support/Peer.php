@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /**
  * A second PHP process with the extension loaded, driven one step at a time.

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A Peer's own side. Steps keep whatever they like in its properties. */
 final class PeerContext extends \stdClass

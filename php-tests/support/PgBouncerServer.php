@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** PgBouncer in front of one database. DISTLOCK_PGBOUNCER names the program. */
 final class PgBouncerServer extends Server

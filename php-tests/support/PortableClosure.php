@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /**
  * A closure that can be serialized and run in another process: its source, its file's imports and

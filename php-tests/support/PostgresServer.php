@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** PostgreSQL, with the user "postgres" and no password. DISTLOCK_POSTGRES names the program. */
 class PostgresServer extends SqlServer

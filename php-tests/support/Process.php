@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A child process. It ends with this process at the latest, on Linux even if this one is killed. */
 final class Process

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A TCP proxy in front of a real loopback server. Each fault is in force when its method returns. */
 final class Proxy

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** What any backend's readers can see of its waiting writers. */
 final class Readers

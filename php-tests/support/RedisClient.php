@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Enough of a client to inspect a server from a PHP that lacks phpredis. */
 final class RedisClient

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A Redis Cluster of three masters with no replicas. A test that starts one needs `redis7`. */
 final class RedisCluster implements Store

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Redis or Valkey, without persistence. DISTLOCK_REDIS_SERVER names the program. */
 class RedisServer extends Server implements Store

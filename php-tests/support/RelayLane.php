@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** One direction of a connection through a Relay. */
 final class RelayLane

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A lock object in another process. It has the lock's methods, which wait for their answer. */
 final class RemoteLock

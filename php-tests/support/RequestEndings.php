@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** The ways in which a request can end while it holds a lock. */
 final class RequestEndings

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /**
  * The NEEDS line of a test's ENV section. scripts/test --all leaves a test out on a PHP that lacks one of its needs.

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** This PHP with ini files and an extension directory of its own, for scripts/install to change. */
 final class SandboxPhp

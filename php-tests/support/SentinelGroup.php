@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A Redis master, its replicas and their sentinels. It fails over only when told to. */
 final class SentinelGroup implements Store

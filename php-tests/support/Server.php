@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A throwaway server with its own loopback port and directory. It is up once constructed. */
 abstract class Server

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A backend whose locks belong to a SQL session, with a view from inside the server. */
 final class SessionLocks

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A counter in a file that loses updates unless its users take turns. */
 final class SharedCounter

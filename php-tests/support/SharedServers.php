@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /**
  * Starts each slow server once per run, when the first test asks for it. The runner answers on a

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** The steps of "redis-cli --cluster reshard" for one slot, which a test can stop between. */
 final class SlotMigration

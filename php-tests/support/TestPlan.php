@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /**
  * Copies .phpt files to a directory for run-tests.php. A test under conformance/ is copied once for

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** A Redis or a Memcached that speaks TLS. */
 final class TlsServer

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** twemproxy, which shards keys over its servers. DISTLOCK_NUTCRACKER names the program. */
 final class TwemproxyServer extends Server

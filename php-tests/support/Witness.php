@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 /** Checks what a lock promises with kernel locks of its own, across processes. */
 final class Witness

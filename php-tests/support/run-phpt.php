@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 // The phpt stage of scripts/test: run-phpt.php RUN_TESTS_PHP TALLY_FILE BACKENDS PATH...
 // BACKENDS is a comma-separated list, or empty for all. "PASSED FAILED" is appended to TALLY_FILE.

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 // Runs a PortableClosure as a whole script: from the request body in FPM, and otherwise from the argument.
 

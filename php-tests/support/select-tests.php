@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace DistLock\Testing;
+namespace DistLock\Harness;
 
 // Chooses the tests for one run of scripts/test --all: select-tests.php LABEL REPORT CHOSEN RELEVANT PATH...
 // CHOSEN and RELEVANT are lists of backends, or empty for all. A test that names no relevant backend is not repeated.

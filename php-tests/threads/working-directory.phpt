@@ -5,7 +5,7 @@ NEEDS=threads
 --FILE--
 <?php
 
-use DistLock\Testing\{Barrier, EmbedHost, Expect, TempDir};
+use DistLock\Harness\{Barrier, EmbedHost, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=redis7
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Clock, Expect, Port, SentinelServer, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Clock, Expect, Port, SentinelServer, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

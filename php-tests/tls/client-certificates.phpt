@@ -4,7 +4,7 @@ A Redis or Memcached that asks for a client certificate gets the one in the URL
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Expect, TempDir, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Expect, TempDir, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, CertificateAuthority, Clock, Expect, TlsServer};
+use DistLock\Harness\{Backend, CertificateAuthority, Clock, Expect, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

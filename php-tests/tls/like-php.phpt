@@ -4,7 +4,7 @@ A certificate is accepted exactly where PHP's own streams accept it under the sa
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Expect, Peer, TempDir, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Expect, Peer, TempDir, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

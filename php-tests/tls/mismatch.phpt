@@ -4,7 +4,7 @@ TLS to a plain port, or the reverse, is an error and never a plain-text lock
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Clock, Expect, MemcachedServer, RedisServer, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Clock, Expect, MemcachedServer, RedisServer, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A relative file in a URL is found from PHP's working directory when the lock is 
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Expect, TempDir, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Expect, TempDir, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

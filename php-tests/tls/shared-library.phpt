@@ -6,7 +6,7 @@ NEEDS=pcntl ffi
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Expect, Php, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Expect, Php, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

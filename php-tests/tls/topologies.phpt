@@ -5,7 +5,7 @@ NEEDS=redis7
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, CertificateAuthority, Clock, Expect, Port, RedisQueue, SentinelServer, TlsServer};
+use DistLock\Harness\{Backend, CertificateAuthority, Clock, Expect, Port, RedisQueue, SentinelServer, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

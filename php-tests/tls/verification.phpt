@@ -4,7 +4,7 @@ Redis and Memcached over TLS: the issuer and the name are verified unless the UR
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{CertificateAuthority, Expect, Peer, TlsServer};
+use DistLock\Harness\{CertificateAuthority, Expect, Peer, TlsServer};
 
 require __DIR__ . '/../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Backend, Clock, EmbedHost, Php, Process};
+use DistLock\Harness\{Backend, Clock, EmbedHost, Php, Process};
 
 /** The worker processes. It replaces those that a fault ended, and reports any other end. */
 final class Crew

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{MemcachedServer, Process, Proxy, RedisCluster, SentinelGroup, Server, Usage};
+use DistLock\Harness\{MemcachedServer, Process, Proxy, RedisCluster, SentinelGroup, Server, Usage};
 
 /**
  * What can go wrong. A fault is a generator: it breaks something, yields the seconds to leave it

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Torture;
 
 use DistLock\{BackendException, Lock, LostException, MultiLock, TimeoutException};
-use DistLock\Testing\Backend;
+use DistLock\Harness\Backend;
 
 /** The things that a worker does with locks. Each returns whether it got to hold one. */
 final class Jobs

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** The smallest event loop: it resumes each Fiber when its stream is readable or its time is up. */
 final class Loop

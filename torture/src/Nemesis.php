@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** Runs the lanes of faults. The seed fixes each lane's faults and their lengths, though not what they hit. */
 final class Nemesis

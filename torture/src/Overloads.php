@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Torture;
 
 use DistLock\BackendException;
-use DistLock\Testing\{Clock, MemcachedServer, MysqlServer, Port, PostgresServer, RedisServer, Server};
+use DistLock\Harness\{Clock, MemcachedServer, MysqlServer, Port, PostgresServer, RedisServer, Server};
 
 /** Faults of a server that is up: it is full, out of connections, or refuses for a while. See Faults. */
 final class Overloads

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Backend, Database, MemcachedServer, MysqlDatabase, MysqlServer, PostgresServer};
-use DistLock\Testing\{RedisCluster, RedisServer, SentinelGroup, Server, SqlServer, Store};
+use DistLock\Harness\{Backend, Database, MemcachedServer, MysqlDatabase, MysqlServer, PostgresServer};
+use DistLock\Harness\{RedisCluster, RedisServer, SentinelGroup, Server, SqlServer, Store};
 
 /** A backend on servers of its own, set up as its documentation demands. */
 final class Rig

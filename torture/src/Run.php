@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Clock, TempDir};
+use DistLock\Harness\{Clock, TempDir};
 
 /** One round: faults, then calm, then the verdict. */
 final class Run

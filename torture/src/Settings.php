@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\BackendTable;
+use DistLock\Harness\BackendTable;
 
 final class Settings
 {

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Testing\{Backend, BackendTable, Clock};
+use DistLock\Harness\{Backend, BackendTable, Clock};
 
 /** One PHP process under test. Signals make it fork, die of a fatal error, or stop, wherever it is. */
 final class Worker

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench\Contender;
 
 use Closure;
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** The least that a careful developer would write by hand. */
 final class Bare

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench\Contender;
 
 use Closure;
-use DistLock\Testing\{Clock, Port};
+use DistLock\Harness\{Clock, Port};
 
 /** Redlock written by hand. */
 final class BareRedlock

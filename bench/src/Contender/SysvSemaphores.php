@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Contender;
 
-use DistLock\Testing\Cleanup;
+use DistLock\Harness\Cleanup;
 
 /** System V semaphores outlive their processes, so each gets a marker file that has it removed at the end. */
 final class SysvSemaphores

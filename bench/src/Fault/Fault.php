@@ -6,7 +6,7 @@ namespace DistLock\Bench\Fault;
 
 use DistLock\Bench\{Child, Deployment};
 use DistLock\Bench\Contender\Catalog;
-use DistLock\Testing\{Clock, TempDir};
+use DistLock\Harness\{Clock, TempDir};
 
 final class Fault
 {
@@ -15,7 +15,7 @@ final class Fault
 
     /**
      * @param \Closure(Story): string $story tells what happened
-     * @param ?\Closure(\DistLock\Testing\Server): mixed $harm is done to a majority of the nodes
+     * @param ?\Closure(\DistLock\Harness\Server): mixed $harm is done to a majority of the nodes
      */
     public function __construct(private readonly \Closure $story, private readonly ?\Closure $harm = null)
     {

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench\Fault;
 
 use DistLock\Bench\Contender\Cycle;
-use DistLock\Testing\{Clock, RedisServer, Server};
+use DistLock\Harness\{Clock, RedisServer, Server};
 
 /** What can go wrong, and how each is played. */
 final class Faults

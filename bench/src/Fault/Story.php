@@ -6,7 +6,7 @@ namespace DistLock\Bench\Fault;
 
 use DistLock\Bench\{Child, Deployment};
 use DistLock\Bench\Contender\{Clients, Cycle};
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** One contender meeting one fault. Its actors are processes: A holds, and B and C want the same key. */
 final class Story

@@ -6,7 +6,7 @@ namespace DistLock\Bench\Report;
 
 use DistLock\Bench\Contender\Clients;
 use DistLock\Bench\Deployment;
-use DistLock\Testing\Process;
+use DistLock\Harness\Process;
 
 /** What was measured, and on what. */
 final class Versions

@@ -6,7 +6,7 @@ namespace DistLock\Bench\Scenario;
 
 use DistLock\Bench\{Child, Deployment, Rounds, Statistics};
 use DistLock\Bench\Contender\{Catalog, Cycle, Floor};
-use DistLock\Testing\{Clock, Server};
+use DistLock\Harness\{Clock, Server};
 
 /** The time of an uncontended cycle when nodes are far away or frozen. */
 final class Degraded implements Scenario

@@ -6,7 +6,7 @@ namespace DistLock\Bench\Scenario;
 
 use DistLock\Bench\Child;
 use DistLock\Bench\Contender\Cycle;
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** A holder and a lone waiter on a key of their own. The waiter asks once the holder is inside. */
 final class Duet

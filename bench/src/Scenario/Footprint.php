@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench\Scenario;
 
 use DistLock\Bench\{Deployment, Rounds, Statistics};
-use DistLock\Testing\Process;
+use DistLock\Harness\Process;
 
 /** The memory that loading the extension adds to a PHP that takes no lock. */
 final class Footprint implements Scenario

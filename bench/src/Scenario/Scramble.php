@@ -6,7 +6,7 @@ namespace DistLock\Bench\Scenario;
 
 use DistLock\Bench\{Child, Deployment, Statistics, Traffic};
 use DistLock\Bench\Contender\Cycle;
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** One round of a crowd on one key. The workers are killed when the window ends. */
 final class Scramble

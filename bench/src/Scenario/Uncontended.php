@@ -6,7 +6,7 @@ namespace DistLock\Bench\Scenario;
 
 use DistLock\Bench\{Child, Deployment, Rounds, Statistics, Traffic};
 use DistLock\Bench\Contender\{Catalog, Cycle, Floor};
-use DistLock\Testing\Clock;
+use DistLock\Harness\Clock;
 
 /** One process that locks and unlocks as fast as it can. */
 final class Uncontended implements Scenario

@@ -5,7 +5,7 @@ NEEDS=proxy
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, EventLoop, Expect};
+use DistLock\Harness\{Backend, Clock, EventLoop, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A wait that is cancelled, destroyed or forgotten leaves no trace
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, EventLoop, Expect};
+use DistLock\Harness\{Backend, Clock, EventLoop, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

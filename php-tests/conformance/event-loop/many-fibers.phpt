@@ -5,7 +5,7 @@ NEEDS=proxy
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, EventLoop, Expect, Usage};
+use DistLock\Harness\{Backend, EventLoop, Expect, Usage};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

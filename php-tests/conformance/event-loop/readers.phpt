@@ -5,7 +5,7 @@ NEEDS=readers
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, EventLoop, Expect};
+use DistLock\Harness\{Backend, EventLoop, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, EventLoop, Expect, FpmPool, Usage};
+use DistLock\Harness\{Backend, Clock, EventLoop, Expect, FpmPool, Usage};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

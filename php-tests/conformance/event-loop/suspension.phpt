@@ -4,7 +4,7 @@ A wait suspends only its Fiber, and Fibers are served in order of arrival
 <?php
 
 use DistLock\DeadlockException;
-use DistLock\Testing\{Backend, EventLoop, Expect};
+use DistLock\Harness\{Backend, EventLoop, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=proxy fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, FpmPool};
+use DistLock\Harness\{Backend, Expect, FpmPool};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

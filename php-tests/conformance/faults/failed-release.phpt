@@ -5,7 +5,7 @@ NEEDS=lease proxy
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, TempDir};
+use DistLock\Harness\{Backend, Expect, TempDir};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=lease
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=!lease
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

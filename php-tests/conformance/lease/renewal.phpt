@@ -5,7 +5,7 @@ NEEDS=lease
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Peer};
+use DistLock\Harness\{Backend, Clock, Expect, Peer};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

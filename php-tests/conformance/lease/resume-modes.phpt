@@ -6,7 +6,7 @@ NEEDS=lease permits
 <?php
 
 use DistLock\LockException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

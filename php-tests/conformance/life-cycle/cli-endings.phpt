@@ -3,7 +3,7 @@ However a script ends, its lock is released
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Php, RequestEndings};
+use DistLock\Harness\{Backend, Clock, Expect, Php, RequestEndings};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=server
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, Php};
+use DistLock\Harness\{Backend, Expect, Php};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ An endless wait for a key that this thread holds throws
 <?php
 
 use DistLock\{DeadlockException, TimeoutException};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Each Fiber is an owner of its own, and a destroyed one releases
 <?php
 
 use DistLock\DeadlockException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Holds, refusals and timeouts pile up no threads, descriptors or memory
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, Usage};
+use DistLock\Harness\{Backend, Expect, Usage};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

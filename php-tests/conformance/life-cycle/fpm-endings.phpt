@@ -5,7 +5,7 @@ NEEDS=fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, FpmPool, RequestEndings};
+use DistLock\Harness\{Backend, Clock, Expect, FpmPool, RequestEndings};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

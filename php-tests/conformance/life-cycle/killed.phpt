@@ -3,7 +3,7 @@ A killed holder frees the lock: at once, or when its lease runs out
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

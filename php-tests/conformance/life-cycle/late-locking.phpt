@@ -5,7 +5,7 @@ NEEDS=fpm
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, FpmPool, Php};
+use DistLock\Harness\{Backend, Clock, Expect, FpmPool, Php};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A Scope releases what its Fiber has locked since, and nothing else
 <?php
 
 use DistLock\{LostException, MultiLock, Scope};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

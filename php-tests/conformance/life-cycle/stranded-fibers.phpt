@@ -6,7 +6,7 @@ NEEDS=fpm
 <?php
 
 use DistLock\MultiLock;
-use DistLock\Testing\{Backend, Clock, Expect, FpmPool, Usage};
+use DistLock\Harness\{Backend, Clock, Expect, FpmPool, Usage};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=lease
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ A hold that was deleted behind its holder is reported as lost, for good
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

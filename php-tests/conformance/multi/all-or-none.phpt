@@ -4,7 +4,7 @@ A MultiLock holds all its keys or none
 <?php
 
 use DistLock\{MultiLock, TimeoutException};
-use DistLock\Testing\{Backend, Expect, Peer};
+use DistLock\Harness\{Backend, Expect, Peer};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

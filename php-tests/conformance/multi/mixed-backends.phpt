@@ -4,7 +4,7 @@ A MultiLock spans backends: an error leaves nothing held, and losing one member 
 <?php
 
 use DistLock\{BackendException, LostException, MultiLock};
-use DistLock\Testing\{Backend, Clock, Expect, Port};
+use DistLock\Harness\{Backend, Clock, Expect, Port};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Transfers that name the accounts in opposite orders all finish, with a holder ki
 <?php
 
 use DistLock\MultiLock;
-use DistLock\Testing\{Backend, Clock, Expect, Peer, PeerContext, SharedCounter};
+use DistLock\Harness\{Backend, Clock, Expect, Peer, PeerContext, SharedCounter};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

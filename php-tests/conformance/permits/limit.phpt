@@ -6,7 +6,7 @@ NEEDS=permits
 <?php
 
 use DistLock\{DeadlockException, UnsupportedException};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

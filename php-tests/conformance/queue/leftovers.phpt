@@ -5,7 +5,7 @@ NEEDS=lease wakeup
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue, RedisServer, RemoteLock};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue, RedisServer, RemoteLock};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=lease wakeup
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=quorum
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, SharedCounter};
+use DistLock\Harness\{Backend, Expect, SharedCounter};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=quorum
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect};
+use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

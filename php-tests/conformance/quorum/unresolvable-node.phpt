@@ -6,7 +6,7 @@ NEEDS=quorum
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

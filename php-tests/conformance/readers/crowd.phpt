@@ -5,7 +5,7 @@ NEEDS=readers
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Crowd};
+use DistLock\Harness\{Backend, Clock, Crowd};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

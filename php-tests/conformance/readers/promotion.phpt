@@ -6,7 +6,7 @@ NEEDS=readers
 <?php
 
 use DistLock\LostException;
-use DistLock\Testing\{Backend, Clock, Expect, Readers};
+use DistLock\Harness\{Backend, Clock, Expect, Readers};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=readers
 <?php
 
 use DistLock\DeadlockException;
-use DistLock\Testing\{Backend, Expect, Readers};
+use DistLock\Harness\{Backend, Expect, Readers};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -6,7 +6,7 @@ NEEDS=!readers
 <?php
 
 use DistLock\UnsupportedException;
-use DistLock\Testing\{Backend, Expect};
+use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

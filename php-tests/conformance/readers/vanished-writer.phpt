@@ -5,7 +5,7 @@ NEEDS=readers
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Readers};
+use DistLock\Harness\{Backend, Clock, Expect, Readers};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=readers
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, Readers, RemoteLock};
+use DistLock\Harness\{Backend, Clock, Expect, Readers, RemoteLock};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

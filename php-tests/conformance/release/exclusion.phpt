@@ -5,7 +5,7 @@ NEEDS=release
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Crowd, Expect};
+use DistLock\Harness\{Backend, Clock, Crowd, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

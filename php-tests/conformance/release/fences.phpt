@@ -5,7 +5,7 @@ NEEDS=release fence
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Crowd, Expect};
+use DistLock\Harness\{Backend, Crowd, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

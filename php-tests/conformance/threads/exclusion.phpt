@@ -5,7 +5,7 @@ NEEDS=threads
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Barrier, EmbedHost, Expect, Peer, SharedCounter};
+use DistLock\Harness\{Backend, Barrier, EmbedHost, Expect, Peer, SharedCounter};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -5,7 +5,7 @@ NEEDS=threads lease
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Barrier, Clock, EmbedHost, Expect};
+use DistLock\Harness\{Backend, Barrier, Clock, EmbedHost, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

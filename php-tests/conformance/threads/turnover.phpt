@@ -5,7 +5,7 @@ NEEDS=threads
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, EmbedHost, Expect, Usage};
+use DistLock\Harness\{Backend, Clock, EmbedHost, Expect, Usage};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

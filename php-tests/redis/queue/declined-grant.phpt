@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ Waiters get their turn after a foreign holder that announces nothing
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

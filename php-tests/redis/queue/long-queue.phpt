@@ -3,7 +3,7 @@ A release runs the same commands with 500 waiters as with 5
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

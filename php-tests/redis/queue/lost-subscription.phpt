@@ -3,7 +3,7 @@ A waiter whose connections are closed keeps its place and listens again
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A writer that queued behind a promoter does not pass for one afterwards
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,7 +4,7 @@ Users without Pub/Sub, without TIME or limited to a prefix are served in their t
 <?php
 
 use DistLock\BackendException;
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue, RedisServer};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue, RedisServer};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -3,7 +3,7 @@ A waiter that has been silent for 1.5 s is skipped, and queues again when it wak
 --FILE--
 <?php
 
-use DistLock\Testing\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 

@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Console;
 
-use DistLock\Testing\CertificateAuthority;
-use DistLock\Testing\MemcachedServer;
-use DistLock\Testing\Port;
-use DistLock\Testing\RedisServer;
-use DistLock\Testing\TlsServer;
+use DistLock\Harness\CertificateAuthority;
+use DistLock\Harness\MemcachedServer;
+use DistLock\Harness\Port;
+use DistLock\Harness\RedisServer;
+use DistLock\Harness\TlsServer;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 

@@ -4,12 +4,12 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Console;
 
-use DistLock\Testing\Clock;
-use DistLock\Testing\Php;
-use DistLock\Testing\Port;
-use DistLock\Testing\Process;
-use DistLock\Testing\RedisServer;
-use DistLock\Testing\TempDir;
+use DistLock\Harness\Clock;
+use DistLock\Harness\Php;
+use DistLock\Harness\Port;
+use DistLock\Harness\Process;
+use DistLock\Harness\RedisServer;
+use DistLock\Harness\TempDir;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 

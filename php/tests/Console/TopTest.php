@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Console;
 
-use DistLock\Testing\Clock;
-use DistLock\Testing\Peer;
-use DistLock\Testing\Php;
-use DistLock\Testing\Process;
-use DistLock\Testing\TempDir;
+use DistLock\Harness\Clock;
+use DistLock\Harness\Peer;
+use DistLock\Harness\Php;
+use DistLock\Harness\Process;
+use DistLock\Harness\TempDir;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 

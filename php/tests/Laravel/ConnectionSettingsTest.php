@@ -5,9 +5,9 @@ declare(strict_types=1);
 namespace DistLock\Tests\Laravel;
 
 use DistLock\BackendException;
-use DistLock\Testing\CertificateAuthority;
-use DistLock\Testing\RedisServer;
-use DistLock\Testing\TlsServer;
+use DistLock\Harness\CertificateAuthority;
+use DistLock\Harness\RedisServer;
+use DistLock\Harness\TlsServer;
 use DistLock\Tests\Support\LaravelApp;
 use DistLock\Tests\Support\TestCase;
 

@@ -6,8 +6,8 @@ namespace DistLock\Tests\Laravel;
 
 use DistLock\BackendException;
 use DistLock\LostException;
-use DistLock\Testing\Clock;
-use DistLock\Testing\Port;
+use DistLock\Harness\Clock;
+use DistLock\Harness\Port;
 use DistLock\Tests\Support\LaravelApp;
 use DistLock\Tests\Support\TestCase;
 use DistLock\TimeoutException;

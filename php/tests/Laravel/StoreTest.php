@@ -5,10 +5,10 @@ declare(strict_types=1);
 namespace DistLock\Tests\Laravel;
 
 use DistLock\Laravel\DistLockLock;
-use DistLock\Testing\CertificateAuthority;
-use DistLock\Testing\RedisServer;
-use DistLock\Testing\TempDir;
-use DistLock\Testing\TlsServer;
+use DistLock\Harness\CertificateAuthority;
+use DistLock\Harness\RedisServer;
+use DistLock\Harness\TempDir;
+use DistLock\Harness\TlsServer;
 use DistLock\Tests\Support\LaravelApp;
 use DistLock\Tests\Support\TestCase;
 use Illuminate\Cache\CacheManager;

@@ -4,9 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Support;
 
-use DistLock\Testing\Php;
-use DistLock\Testing\Process;
-use DistLock\Testing\TempDir;
+use DistLock\Harness\Php;
+use DistLock\Harness\Process;
+use DistLock\Harness\TempDir;
 
 /** One run of bin/distlock. */
 final class Cli

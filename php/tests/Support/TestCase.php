@@ -5,10 +5,10 @@ declare(strict_types=1);
 namespace DistLock\Tests\Support;
 
 use DistLock\Lock;
-use DistLock\Testing\Backend;
-use DistLock\Testing\BackendTable;
-use DistLock\Testing\Peer;
-use DistLock\Testing\RedisServer;
+use DistLock\Harness\Backend;
+use DistLock\Harness\BackendTable;
+use DistLock\Harness\Peer;
+use DistLock\Harness\RedisServer;
 
 /** Tests share one server of each kind, and each has a key of its own. */
 abstract class TestCase extends \PHPUnit\Framework\TestCase

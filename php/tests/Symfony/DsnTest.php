@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Tests\Symfony;
 
 use DistLock\Symfony\DistLockStore;
-use DistLock\Testing\TempDir;
+use DistLock\Harness\TempDir;
 use DistLock\Tests\Support\TestCase;
 use Symfony\Component\Lock\LockFactory;
 use Symfony\Component\Lock\LockInterface;

@@ -6,9 +6,9 @@ namespace DistLock\Tests\Symfony;
 
 use DistLock\BackendException;
 use DistLock\Symfony\DistLockStore;
-use DistLock\Testing\Clock;
-use DistLock\Testing\Php;
-use DistLock\Testing\Port;
+use DistLock\Harness\Clock;
+use DistLock\Harness\Php;
+use DistLock\Harness\Port;
 use DistLock\Tests\Support\TestCase;
 use Symfony\Component\Lock\Exception\LockAcquiringException;
 use Symfony\Component\Lock\Exception\LockConflictedException;
