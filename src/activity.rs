@@ -48,7 +48,7 @@ fn record(activity: &Activity) -> Zval {
     ACTIVITY.record([
         value(if activity.is_holding { "holding" } else { "waiting" }),
         bytes(&activity.key),
-        value(activity.backend.name()),
+        value(activity.backend.name),
         bytes(&activity.server),
         value(i64::from(activity.pid)),
         value(activity.age.as_secs_f64()),

@@ -1,6 +1,6 @@
-//! The six lock classes, which differ only in their constructors, and `Lock::for()`.
+//! The lock classes, which differ only in their constructors, and `Lock::for()`.
 
-use distlock_core::backend::Target;
+use distlock_core::backend::{Kind, Location, Target, local, memcached, mysql, postgres, redis};
 use distlock_core::error::quoted;
 use distlock_core::{Error, Result};
 use ext_php_rs::flags::{ClassFlags, MethodFlags};
@@ -14,12 +14,14 @@ use crate::settings;
 use crate::zend::ini::Setting;
 use crate::zend::{self, Call, Class, Function, Handler, Parameter, Text, Type};
 
-static CACHE_LOCK: Class = Class::named("CacheLock");
-static MEMCACHE_LOCK: Class = Class::named("MemcacheLock");
-static REDIS_LOCK: Class = Class::named("RedisLock");
-static RED_LOCK: Class = Class::named("RedLock");
-static MYSQL_LOCK: Class = Class::named("MysqlLock");
-static POSTGRES_LOCK: Class = Class::named("PostgresLock");
+static CLASSES: [Class; 6] = [
+    Class::named(local::FILE.class),
+    Class::named(memcached::MEMCACHED.class),
+    Class::named(redis::REDIS.class),
+    Class::named(redis::REDLOCK.class),
+    Class::named(mysql::NAMED.class),
+    Class::named(postgres::ADVISORY.class),
+];
 
 const KEY: Parameter = Parameter::required("key", Type::STRING);
 const SERVER: Parameter = Parameter::optional("server", Type::STRING).sensitive();
@@ -30,19 +32,16 @@ pub fn register() -> ext_php_rs::error::Result<()> {
     let memory = Parameter::defaulted("memory", Type::BOOL, "false");
     let one_or_more = Parameter::optional("server", Type::ARRAY_OR_STRING).sensitive();
     let servers = Parameter::optional("servers", Type::ARRAY).sensitive();
-    let classes: [(&Class, &[Parameter], Handler); 6] = [
-        (&CACHE_LOCK, &[path, memory], handler!(cache_lock)),
-        (&MEMCACHE_LOCK, &[one_or_more], handler!(memcache_lock)),
-        (&REDIS_LOCK, &[SERVER], handler!(|call| server_lock(call, &settings::REDIS, Target::Redis))),
-        (&RED_LOCK, &[servers], handler!(red_lock)),
-        (&MYSQL_LOCK, &[SERVER, TABLE], handler!(mysql_lock)),
-        (
-            &POSTGRES_LOCK,
-            &[SERVER],
-            handler!(|call| server_lock(call, &settings::POSTGRES, Target::Postgres)),
-        ),
+    // In the order of `CLASSES`.
+    let constructors: [(&[Parameter], Handler); _] = [
+        (&[path, memory], handler!(cache_lock)),
+        (&[one_or_more], handler!(memcache_lock)),
+        (&[SERVER], handler!(|call| server_lock(call, &settings::REDIS, &redis::REDIS))),
+        (&[servers], handler!(red_lock)),
+        (&[SERVER, TABLE], handler!(mysql_lock)),
+        (&[SERVER], handler!(|call| server_lock(call, &settings::POSTGRES, &postgres::ADVISORY))),
     ];
-    classes.into_iter().try_for_each(|(class, place, handler)| {
+    CLASSES.iter().zip(constructors).try_for_each(|(class, (place, handler))| {
         let constructor = Function::constructor(&[&[KEY][..], place, &OPTIONS].concat(), handler);
         class.register(Some(|| LOCK.entry()), ClassFlags::empty(), &[constructor])
     })
@@ -51,35 +50,36 @@ pub fn register() -> ext_php_rs::error::Result<()> {
 fn cache_lock(call: &Call) -> Result<()> {
     let key = call.argument(0).string()?;
     let (path, source) = path_or_default(call.argument(1).optional_string()?)?;
-    let target = if call.argument(2).bool_or(false)? { Target::Memory(path) } else { Target::File(path) };
-    construct(call, &key, &target, source, 3)
+    let kind = if call.argument(2).bool_or(false)? { &local::MEMORY } else { &local::FILE };
+    construct(call, &key, &Target::new(kind, [path]), source, 3)
 }
 
 fn memcache_lock(call: &Call) -> Result<()> {
     let key = call.argument(0).string()?;
     let given = call.argument(1).optional_string_or_strings()?;
     let (servers, source) = list_or_default(given, "server", &settings::MEMCACHE)?;
-    construct(call, &key, &Target::Memcached(servers), source, 2)
+    construct(call, &key, &Target::new(&memcached::MEMCACHED, servers), source, 2)
 }
 
 fn red_lock(call: &Call) -> Result<()> {
     let key = call.argument(0).string()?;
     let (servers, source) =
         list_or_default(call.argument(1).optional_strings()?, "servers", &settings::REDLOCK)?;
-    construct(call, &key, &Target::RedLock(servers), source, 2)
+    construct(call, &key, &Target::new(&redis::REDLOCK, servers), source, 2)
 }
 
-fn server_lock(call: &Call, setting: &Setting, target: fn(Text) -> Target<Text>) -> Result<()> {
+fn server_lock(call: &Call, setting: &Setting, kind: Kind) -> Result<()> {
     let key = call.argument(0).string()?;
     let (server, source) = server_or_default(call.argument(1).optional_string()?, "server", setting)?;
-    construct(call, &key, &target(server), source, 2)
+    construct(call, &key, &Target::new(kind, [server]), source, 2)
 }
 
 fn mysql_lock(call: &Call) -> Result<()> {
     let key = call.argument(0).string()?;
     let (server, source) =
         server_or_default(call.argument(1).optional_string()?, "server", &settings::MYSQL)?;
-    construct(call, &key, &Target::Mysql { server, table: call.argument(2).optional_string()? }, source, 3)
+    let target = Target::new(&mysql::NAMED, [server]).with_table(call.argument(2).optional_string()?)?;
+    construct(call, &key, &target, source, 3)
 }
 
 fn construct(
@@ -152,24 +152,15 @@ fn lock_for(call: &Call) -> Result<Zval> {
     let given = collect_options(call, &names)?;
     let option = |index: usize| call.argument(2).holding(given[index]).named(names[index]);
 
-    let mut target = Target::from_urls(&urls.iter().map(|url| &**url).collect::<Vec<_>>())?.map(Text::new);
+    let mut target = Target::from_urls(&urls.iter().map(|url| &**url).collect::<Vec<_>>())?
+        .map(Text::new)
+        .with_table(option(OPTIONS.len()).optional_string()?)?;
     let mut source = "url";
-    match (&mut target, option(OPTIONS.len()).optional_string()?) {
-        (Target::Mysql { table, .. }, given) => *table = given,
-        (_, Some(_)) => return Err(Error::invalid(TABLE.name, "can be given only with a mysql:// URL")),
-        (Target::File(path) | Target::Memory(path), None) if path.is_blank() => {
-            (*path, source) = path_or_default(None)?;
-        }
-        _ => (),
+    if target.kind.location == Location::Directory && target.locations[0].is_blank() {
+        (target.locations[0], source) = path_or_default(None)?;
     }
-    let class = match target {
-        Target::File(_) | Target::Memory(_) => &CACHE_LOCK,
-        Target::Memcached(_) => &MEMCACHE_LOCK,
-        Target::Redis(_) => &REDIS_LOCK,
-        Target::RedLock(_) => &RED_LOCK,
-        Target::Mysql { .. } => &MYSQL_LOCK,
-        Target::Postgres(_) => &POSTGRES_LOCK,
-    };
+    let class =
+        CLASSES.iter().find(|class| class.name == target.kind.class).expect("each backend has a class");
     class.instantiate(options::build(&key, &target.map(|text| text), source, option)?)
 }
 

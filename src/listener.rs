@@ -56,7 +56,7 @@ fn call(listener: &Callable, event: &Event) -> Result<()> {
         let event = EVENT.record([
             value(event.kind.name()),
             bytes(event.key.unprefixed()),
-            value(event.backend.name()),
+            value(event.backend.name),
             value(event.waited.as_secs_f64()),
             value(i64::from(event.attempts)),
             value(event.held.as_secs_f64()),

@@ -1,4 +1,4 @@
-//! `DistLock\Lock`, the base of the six lock classes, and `DistLock\Holder`.
+//! `DistLock\Lock`, the base of the lock classes, and `DistLock\Holder`.
 
 use std::rc::Rc;
 
@@ -236,7 +236,7 @@ fn debug_info(call: &Call) -> Result<Zval> {
         vec![
             ("key", bytes(key)),
             ("prefix", bytes(&name[..name.len() - key.len()])),
-            ("backend", value(lock.kind().name())),
+            ("backend", value(lock.kind().name)),
             ("server", value(lock.address())),
             ("ttl", value(ttl)),
             ("renew", value(lock.renews())),

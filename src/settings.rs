@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::time::Duration;
 
-use distlock_core::backend::Target;
+use distlock_core::backend::{Kind, Target, memcached, mysql, postgres, redis};
 use distlock_core::duration::parse_seconds;
 use distlock_core::engine::{Options, Wait, lease_from_seconds};
 use distlock_core::error::quoted;
@@ -44,31 +44,31 @@ pub static MEMCACHE: Setting = Setting {
     index: 1,
     name: "distlock.memcache",
     default: c"memcache://127.0.0.1:11211",
-    objection: |list| server_objection(list, Target::Memcached(vec![list])),
+    objection: |list| server_objection(list, &memcached::MEMCACHED),
 };
 pub static REDIS: Setting = Setting {
     index: 2,
     name: "distlock.redis",
     default: c"redis://127.0.0.1:6379",
-    objection: |url| server_objection(url, Target::Redis(url)),
+    objection: |url| server_objection(url, &redis::REDIS),
 };
 pub static REDLOCK: Setting = Setting {
     index: 3,
     name: "distlock.redlock",
     default: c"",
-    objection: |list| server_objection(list, Target::RedLock(vec![list])),
+    objection: |list| server_objection(list, &redis::REDLOCK),
 };
 pub static MYSQL: Setting = Setting {
     index: 4,
     name: "distlock.mysql",
     default: c"",
-    objection: |url| server_objection(url, Target::Mysql { server: url, table: None }),
+    objection: |url| server_objection(url, &mysql::NAMED),
 };
 pub static POSTGRES: Setting = Setting {
     index: 5,
     name: "distlock.postgres",
     default: c"",
-    objection: |url| server_objection(url, Target::Postgres(url)),
+    objection: |url| server_objection(url, &postgres::ADVISORY),
 };
 pub static TTL: Setting = Setting {
     index: 6,
@@ -207,8 +207,8 @@ fn seconds(setting: &Setting, text: &[u8]) -> Result<Option<f64>> {
 }
 
 /// Opening a backend does no I/O.
-fn server_objection(text: &[u8], target: Target<&[u8]>) -> Option<String> {
-    if text.trim_ascii().is_empty() { None } else { reason(target.open()) }
+fn server_objection(text: &[u8], kind: Kind) -> Option<String> {
+    if text.trim_ascii().is_empty() { None } else { reason(Target::new(kind, [text]).open()) }
 }
 
 fn reason<T>(checked: Result<T>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! `DistLock\stats()`.
 
-use distlock_core::backend::Kind;
+use distlock_core::backend;
 use distlock_core::engine::EventKind;
 use distlock_core::engine::stats::{self, BUCKETS, Contended, Stats, Totals};
 use ext_php_rs::types::Zval;
@@ -13,7 +13,7 @@ pub fn function() -> Function {
 }
 
 fn report(stats: &Stats) -> Zval {
-    let backends = Kind::ALL.map(Kind::name).into_iter().zip(stats.backends.iter().map(totals));
+    let backends = backend::ALL.map(|kind| kind.name).into_iter().zip(stats.backends.iter().map(totals));
     array([
         ("backends", array(backends)),
         ("waits", histogram(stats)),
@@ -46,7 +46,7 @@ fn histogram(stats: &Stats) -> Zval {
 fn contended(entry: &Contended) -> Zval {
     array([
         ("key", bytes(entry.key.unprefixed())),
-        ("backend", value(entry.backend.name())),
+        ("backend", value(entry.backend.name)),
         ("count", count(entry.count)),
     ])
 }

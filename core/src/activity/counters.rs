@@ -4,7 +4,6 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::layout::backend_code;
 use crate::backend::Kind;
 
 /// In their stored order. There is room for 12.
@@ -51,7 +50,7 @@ impl Tally {
 }
 
 pub fn start_of(backend: Kind) -> usize {
-    FIRST_BACKEND + backend_code(backend) * BACKEND_WORDS
+    FIRST_BACKEND + backend.code * BACKEND_WORDS
 }
 
 /// A block has one writer, so this needs no atomic addition.

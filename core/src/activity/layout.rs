@@ -5,8 +5,6 @@
 
 use std::ops::Range;
 
-use crate::backend::Kind;
-
 pub const MAGIC: u64 = u64::from_le_bytes(*b"distact1");
 pub const WORD_BYTES: usize = size_of::<u64>();
 
@@ -40,22 +38,4 @@ pub fn lock_range(block: usize) -> Range<u64> {
 /// The word that is set while somebody may be waiting for this lock, or for another with the same word.
 pub fn hint_of(lock_id: u64) -> usize {
     FIRST_HINT + (lock_id % (HEADER_WORDS - FIRST_HINT) as u64) as usize
-}
-
-/// These numbers are stored, so they never change. There is room for 16.
-pub fn backend_code(kind: Kind) -> usize {
-    match kind {
-        Kind::File => 0,
-        Kind::Memory => 1,
-        Kind::Memcached => 2,
-        Kind::Redis => 3,
-        Kind::RedLock => 4,
-        Kind::Mysql => 5,
-        Kind::MysqlTable => 6,
-        Kind::Postgres => 7,
-    }
-}
-
-pub fn backend_of(code: usize) -> Option<Kind> {
-    Kind::ALL.into_iter().find(|kind| backend_code(*kind) == code)
 }

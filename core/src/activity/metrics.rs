@@ -8,7 +8,7 @@ use super::counters::{
     self, ATTEMPTS, BOUNDS_MILLIS, EVENTS, FIRST_BUCKET, HELD_NANOS, UNLISTED, WAITED_NANOS,
 };
 use super::snapshot::Snapshot;
-use crate::backend::Kind;
+use crate::backend::{self, Kind};
 
 impl Snapshot {
     pub fn metrics(&self) -> String {
@@ -29,7 +29,7 @@ impl Snapshot {
 
     fn write_counters(&self, page: &mut Page) {
         page.family("events_total", "counter", "Lock events, by type.");
-        for backend in Kind::ALL {
+        for backend in backend::ALL {
             for (event, name) in EVENTS.iter().enumerate() {
                 page.sample("", backend, &format!(",type=\"{name}\""), self.total(backend, event));
             }
@@ -48,7 +48,7 @@ impl Snapshot {
             "histogram",
             "The length of acquires that have ended, with the lock or not.",
         );
-        for backend in Kind::ALL {
+        for backend in backend::ALL {
             let bounds = BOUNDS_MILLIS.iter().map(|millis| (*millis as f64 / 1e3).to_string());
             let mut count = 0;
             for (bucket, bound) in bounds.chain(["+Inf".into()]).enumerate() {
@@ -90,12 +90,11 @@ impl Page {
     }
 
     fn sample(&mut self, suffix: &str, backend: Kind, more_labels: &str, value: impl Display) {
-        self.text +=
-            &format!("{}{suffix}{{backend=\"{}\"{more_labels}}} {value}\n", self.name, backend.name());
+        self.text += &format!("{}{suffix}{{backend=\"{}\"{more_labels}}} {value}\n", self.name, backend.name);
     }
 
     fn for_each_backend<T: Display>(&mut self, value: impl Fn(Kind) -> T) {
-        for backend in Kind::ALL {
+        for backend in backend::ALL {
             self.sample("", backend, "", value(backend));
         }
     }

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::layout::{SLOT_WORDS, WORD_BYTES, backend_code, backend_of};
-use crate::backend::Kind;
+use super::layout::{SLOT_WORDS, WORD_BYTES};
+use crate::backend::{self, Kind};
 use crate::clock::Instant;
 
 const HEAD: usize = 0;
@@ -84,7 +84,7 @@ impl Activity {
 
 /// The same number in every process for one key on one server.
 pub fn lock_id(backend: Kind, server: &str, key: &[u8]) -> u64 {
-    xxh3_64_with_seed(key, xxh3_64_with_seed(server.as_bytes(), backend_code(backend) as u64))
+    xxh3_64_with_seed(key, xxh3_64_with_seed(server.as_bytes(), backend.code as u64))
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +113,7 @@ impl<'a> Slot<'a> {
         self.0[SINCE].store(since.as_nanos(), Relaxed);
         self.0[OWNER].store(((thread as u64) << FIBER_BITS) | (subject.fiber % (1 << FIBER_BITS)), Relaxed);
         self.0[LINE_AND_PID].store((u64::from(line) << 32) | u64::from(pid), Relaxed);
-        let head = (TAG << 48) | (u64::from(turn) << 16) | ((backend_code(subject.backend) as u64) << 8);
+        let head = (TAG << 48) | (u64::from(turn) << 16) | ((subject.backend.code as u64) << 8);
         self.0[HEAD].store(head | State::Attempting as u64, Release);
     }
 
@@ -164,7 +164,7 @@ impl<'a> Slot<'a> {
             is_holding: state == State::Holding,
             lock_id: words[LOCK_ID],
             key: KEY.load(&words, b"", key_mark.as_bytes()),
-            backend: backend_of(usize::from((head >> 8) as u8))?,
+            backend: backend::ALL.get(usize::from((head >> 8) as u8))?,
             server: SERVER.load(&words, b"", CUT),
             pid: words[LINE_AND_PID] as u32,
             owner: format!("{user}.{}.{}", words[OWNER] >> FIBER_BITS, words[OWNER] % (1 << FIBER_BITS)),

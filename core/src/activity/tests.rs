@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::{Activity, Entry, Listed, Origin, Publisher, Subject, Tally, end_request, file, lock_id};
-use crate::backend::Kind;
+use crate::backend::redis::REDIS;
 use crate::clock::Instant;
 
 /// Each thread that uses it has its own publisher.
@@ -38,7 +38,7 @@ impl Machine {
 
     fn count(&self) {
         let wait = Some((Duration::from_millis(5), 2));
-        self.publisher().count(&Tally { backend: Kind::Redis, event: 0, wait, held: Duration::ZERO });
+        self.publisher().count(&Tally { backend: &REDIS, event: 0, wait, held: Duration::ZERO });
     }
 
     fn activities(&self) -> Vec<Activity> {
@@ -54,8 +54,8 @@ impl Machine {
 fn subject(key: &str) -> Subject<'_> {
     let key = key.as_bytes();
     Subject {
-        lock_id: lock_id(Kind::Redis, "redis://cache", key),
-        backend: Kind::Redis,
+        lock_id: lock_id(&REDIS, "redis://cache", key),
+        backend: &REDIS,
         server: "redis://cache",
         key,
         fiber: 5,

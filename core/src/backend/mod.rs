@@ -1,19 +1,51 @@
-//! One module for each place that can keep a lock.
+//! One module for each place that can keep a lock, and the list of them.
 
 mod contract;
-mod kind;
-pub(crate) mod local;
-mod memcached;
-#[cfg(feature = "mysql")]
-mod mysql;
-#[cfg(feature = "postgres")]
-mod postgres;
+mod declaration;
+pub mod local;
+pub mod memcached;
+#[cfg_attr(not(feature = "mysql"), path = "mysql/absent.rs")]
+pub mod mysql;
+#[cfg_attr(not(feature = "postgres"), path = "postgres/absent.rs")]
+pub mod postgres;
 mod quorum;
-mod redis;
+pub mod redis;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod sql;
 mod target;
 
 pub use contract::*;
-pub use kind::{Feature, Kind};
+pub use declaration::{Declaration, Feature, Kind, Location};
 pub use target::Target;
+
+use crate::error::{Error, Result};
+
+/// Positions are stored, so a new backend goes last.
+pub const ALL: [Kind; 8] = [
+    &local::FILE,
+    &local::MEMORY,
+    &memcached::MEMCACHED,
+    &redis::REDIS,
+    &redis::REDLOCK,
+    &mysql::NAMED,
+    &mysql::TABLE,
+    &postgres::ADVISORY,
+];
+
+impl Declaration {
+    pub fn require(&self, feature: Feature, what: &str) -> Result<()> {
+        if self.supports(feature) { Ok(()) } else { Err(self.refusal(feature, what)) }
+    }
+
+    pub fn refusal(&self, feature: Feature, what: &str) -> Error {
+        let mut able: Vec<_> =
+            ALL.iter().filter(|kind| kind.supports(feature)).map(|kind| kind.title).collect();
+        able.dedup();
+        Error::Unsupported(format!("{} does not support {what}; these do: {}", self.title, able.join(", ")))
+    }
+}
+
+#[test]
+fn codes_are_positions() {
+    assert!(ALL.iter().map(|kind| kind.code).eq(0..ALL.len()));
+}

@@ -4,68 +4,75 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
-use super::Backend;
+use smallvec::SmallVec;
+
+use super::{ALL, Backend, Kind, Location};
 use crate::error::{Error, Result};
 use crate::net::url;
 use crate::working_directory;
 
 /// Where locks live, as the caller wrote it. It may hold a password, so it has no `Debug`.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Target<Text> {
-    File(Text),
-    Memory(Text),
-    /// Each text is one URL or several with commas between them.
-    Memcached(Vec<Text>),
-    Redis(Text),
-    RedLock(Vec<Text>),
-    Mysql {
-        server: Text,
-        table: Option<Text>,
-    },
-    Postgres(Text),
+pub struct Target<Text> {
+    pub kind: Kind,
+    /// The directory, or the servers. Each text may have several URLs with commas between them.
+    pub locations: SmallVec<[Text; 1]>,
+    table: Option<Text>,
 }
 
 impl<Text: AsRef<[u8]>> Target<Text> {
+    pub fn new(kind: Kind, locations: impl IntoIterator<Item = Text>) -> Self {
+        Self { kind, locations: locations.into_iter().collect(), table: None }
+    }
+
+    /// Given a table, it is the backend of the same class that has one.
+    pub fn with_table(self, table: Option<Text>) -> Result<Self> {
+        if table.is_none() {
+            return Ok(self);
+        }
+        let with_tables = || ALL.into_iter().filter(|kind| kind.has_table);
+        let kind = with_tables().find(|kind| kind.class == self.kind.class).ok_or_else(|| {
+            Error::invalid("table", format!("can be given only with a {} URL", usual_schemes(with_tables())))
+        })?;
+        Ok(Self { kind, table, ..self })
+    }
+
     pub fn map<'a, Other>(&'a self, convert: impl Fn(&'a [u8]) -> Other) -> Target<Other> {
         let one = |text: &'a Text| convert(text.as_ref());
-        match self {
-            Self::File(path) => Target::File(one(path)),
-            Self::Memory(path) => Target::Memory(one(path)),
-            Self::Memcached(servers) => Target::Memcached(servers.iter().map(one).collect()),
-            Self::Redis(server) => Target::Redis(one(server)),
-            Self::RedLock(servers) => Target::RedLock(servers.iter().map(one).collect()),
-            Self::Mysql { server, table } => {
-                Target::Mysql { server: one(server), table: table.as_ref().map(one) }
-            }
-            Self::Postgres(server) => Target::Postgres(one(server)),
+        Target {
+            kind: self.kind,
+            locations: self.locations.iter().map(one).collect(),
+            table: self.table.as_ref().map(one),
         }
+    }
+
+    pub fn is_same(&self, other: &Target<&[u8]>) -> bool {
+        self.kind == other.kind
+            && self.locations.iter().map(Text::as_ref).eq(other.locations.iter().copied())
+            && self.table.as_ref().map(Text::as_ref) == other.table
     }
 }
 
 impl Target<Vec<u8>> {
-    /// Picks the backend by the scheme. Several Redis URLs are a `RedLock`.
+    /// Picks the backend by the scheme, and by whether there are several URLs.
     pub fn from_urls(texts: &[&[u8]]) -> Result<Self> {
-        let urls = url::split_lists(texts).map_err(|reason| Error::invalid("url", reason))?;
-        let all = || urls.iter().map(|url| url.as_bytes().to_vec()).collect();
+        let with_scheme = |scheme: String| ALL.into_iter().filter(move |kind| kind.has_scheme(&scheme));
+        let keeps_commas = |scheme: &str| {
+            with_scheme(scheme.into())
+                .any(|kind| matches!(kind.location, Location::Directory | Location::Hosts))
+        };
+        let urls = url::split_lists_except(texts, keeps_commas).map_err(|why| Error::invalid("url", why))?;
         let (scheme, rest) = url::split_scheme(urls[0]);
-        let whole = urls[0].as_bytes().to_vec();
-        let path = || percent_encoding::percent_decode_str(rest).collect();
-        // Predis and Laravel name a Redis so.
-        let family =
-            url::family(&scheme).or(["tcp", "tls"].contains(&&*scheme).then_some(url::Family::Redis));
-        match (family, urls.len()) {
-            (Some(url::Family::Memcached), _) => Ok(Self::Memcached(all())),
-            (Some(url::Family::Redis), 2..) => Ok(Self::RedLock(all())),
-            (Some(url::Family::Redis), _) => Ok(Self::Redis(whole)),
-            (_, 2..) => Err(Error::invalid("url", "may list only Redis or Memcached servers")),
-            (Some(url::Family::Mysql), _) => Ok(Self::Mysql { server: whole, table: None }),
-            (Some(url::Family::Postgres), _) => Ok(Self::Postgres(whole)),
-            (None, _) if scheme == "file" || scheme == "flock" => Ok(Self::File(path())),
-            (None, _) if scheme == "memory" => Ok(Self::Memory(path())),
-            (None, _) => Err(Error::invalid(
-                "url",
-                "must start with file://, memory://, redis://, memcache://, mysql:// or postgres://",
-            )),
+        match with_scheme(scheme).find(|kind| urls.len() == 1 || kind.location == Location::Servers) {
+            Some(kind) if kind.location == Location::Directory => {
+                Ok(Self::new(kind, [percent_encoding::percent_decode_str(rest).collect()]))
+            }
+            Some(kind) => Ok(Self::new(kind, urls.iter().map(|url| url.as_bytes().to_vec()))),
+            None if urls.len() > 1 => {
+                let several = ALL.into_iter().filter(|kind| kind.location == Location::Servers);
+                Err(Error::invalid("url", format!("may list only {} servers", usual_schemes(several))))
+            }
+            None => Err(Error::invalid("url", format!("must start with {}", usual_schemes(ALL.into_iter())))),
         }
     }
 }
@@ -73,8 +80,8 @@ impl Target<Vec<u8>> {
 impl Target<&[u8]> {
     /// The same target with an absolute path, if it has a relative one: that would change with `chdir`.
     pub fn made_absolute(&self) -> Result<Option<Target<Vec<u8>>>> {
-        match self {
-            Self::File(path) | Self::Memory(path) if !path.starts_with(b"/") => {
+        match self.locations[..] {
+            [path] if self.kind.location == Location::Directory && !path.starts_with(b"/") => {
                 let absolute = working_directory::absolute(OsStr::from_bytes(path))
                     .map_err(|cause| Error::invalid("path", format!("must name a directory: {cause}")))?;
                 Ok(Some(self.map(|_| absolute.as_os_str().as_bytes().to_vec())))
@@ -84,20 +91,19 @@ impl Target<&[u8]> {
     }
 
     pub fn open(&self) -> Result<Arc<dyn Backend>> {
-        match self {
-            Self::File(path) => super::local::open_files(path),
-            Self::Memory(path) => super::local::open_table(path),
-            Self::Memcached(servers) => super::memcached::open(servers),
-            Self::Redis(server) => super::redis::open(server),
-            Self::RedLock(servers) => super::redis::open_quorum(servers),
-            #[cfg(feature = "mysql")]
-            Self::Mysql { server, table } => super::mysql::open(server, *table),
-            #[cfg(not(feature = "mysql"))]
-            Self::Mysql { .. } => Err(Error::Unsupported("distlock was built without MySQL".into())),
-            #[cfg(feature = "postgres")]
-            Self::Postgres(server) => super::postgres::open(server),
-            #[cfg(not(feature = "postgres"))]
-            Self::Postgres(_) => Err(Error::Unsupported("distlock was built without PostgreSQL".into())),
+        if self.locations.len() != 1 && self.kind.location != Location::Servers {
+            return Err(Error::invalid("server", "must name one server"));
         }
+        (self.kind.open)(&self.locations, self.table)
     }
+}
+
+/// As in "redis://, mysql:// or postgres://".
+fn usual_schemes(kinds: impl Iterator<Item = Kind>) -> String {
+    let mut schemes = Vec::new();
+    for scheme in kinds.map(|kind| format!("{}://", kind.schemes[0])) {
+        schemes.extend(Some(scheme).filter(|scheme| !schemes.contains(scheme)));
+    }
+    let last = schemes.pop().unwrap_or_default();
+    if schemes.is_empty() { last } else { format!("{} or {last}", schemes.join(", ")) }
 }

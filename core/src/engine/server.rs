@@ -77,7 +77,7 @@ impl Kept {
     ) -> Result<Arc<Server>> {
         let Self(kept) = self;
         let fits = |(known, server): &(Target<Vec<u8>>, Arc<Server>)| {
-            known.map(|text| text) == *target && server.fits_working_directory()
+            known.is_same(target) && server.fits_working_directory()
         };
         match kept.iter().rposition(fits) {
             Some(index) => kept[index..].rotate_left(1),

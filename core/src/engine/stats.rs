@@ -5,7 +5,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{Event, EventKind};
-use crate::backend::Kind;
+use crate::backend::{self, Kind};
 use crate::key::Key;
 use crate::sys::PerProcess;
 
@@ -17,8 +17,8 @@ static STATS: PerProcess<Mutex<Stats>> = PerProcess::new();
 
 #[derive(Debug, Clone, Default)]
 pub struct Stats {
-    /// In the order of [`Kind::ALL`].
-    pub backends: [Totals; Kind::ALL.len()],
+    /// In the order of [`backend::ALL`].
+    pub backends: [Totals; backend::ALL.len()],
     /// Waits in each of [`BUCKETS`]; not cumulative.
     pub waits: [u64; BUCKETS.len()],
     /// The most contended first.
@@ -52,7 +52,7 @@ pub fn snapshot() -> Stats {
 
 pub(super) fn record(event: &Event) {
     let mut stats = STATS.get().lock();
-    let totals = &mut stats.backends[event.backend as usize];
+    let totals = &mut stats.backends[event.backend.code];
     totals.events[event.kind as usize] += 1;
     totals.held += if event.kind.ends_hold() { event.held } else { Duration::ZERO };
     if !event.kind.ends_acquire() {

@@ -20,17 +20,28 @@ mod wake;
 use std::sync::Arc;
 
 use self::directory::Directory;
-use super::Backend;
+use super::{Declaration, Feature, Location};
 use crate::clock::unix_time;
-use crate::error::Result;
 
-pub fn open_files(path: &[u8]) -> Result<Arc<dyn Backend>> {
-    Ok(Arc::new(files::Files::new(Directory::new(path)?)))
-}
+pub const FILE: Declaration = Declaration {
+    code: 0,
+    name: "file",
+    class: "CacheLock",
+    title: "CacheLock",
+    schemes: &["file", "flock"],
+    location: Location::Directory,
+    has_table: false,
+    features: &[Feature::Fence, Feature::Readers, Feature::Permits],
+    open: |path, _| Ok(Arc::new(files::Files::new(Directory::new(path[0])?))),
+};
 
-pub fn open_table(path: &[u8]) -> Result<Arc<dyn Backend>> {
-    Ok(Arc::new(table::Table::new(Directory::new(path)?)))
-}
+pub const MEMORY: Declaration = Declaration {
+    code: 1,
+    name: "memory",
+    schemes: &["memory"],
+    open: |path, _| Ok(Arc::new(table::Table::new(Directory::new(path[0])?))),
+    ..FILE
+};
 
 /// The clock gets here in the year 2255, so a larger token can only be damage.
 const FENCE_LIMIT: u64 = 1 << 53;

@@ -10,16 +10,25 @@ mod wire;
 
 use std::sync::Arc;
 
-use super::{Backend, Kind, quorum};
+use super::{Backend, Declaration, Feature, Location, quorum};
 use crate::error::{Error, Result};
 use crate::net::url::{Parsed, split_lists};
 
-pub fn open(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
+pub const MEMCACHED: Declaration = Declaration {
+    code: 2,
+    name: "memcached",
+    class: "MemcacheLock",
+    title: "MemcacheLock",
+    schemes: &["memcache", "memcached", "memcaches", "memcacheds"],
+    location: Location::Servers,
+    has_table: false,
+    features: &[Feature::Leases],
+    open: |servers, _| open(servers),
+};
+
+fn open(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
     let open = || {
-        quorum::open(
-            Kind::Memcached,
-            split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?,
-        )
+        quorum::open(&MEMCACHED, split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?)
     };
     open().map_err(|reason| Error::invalid("server", reason))
 }

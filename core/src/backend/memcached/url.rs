@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::login::Login;
 use super::node::MemcachedNode;
-use crate::net::url::{self, Family, Parsed, ServerUrl};
+use crate::net::url::{Parsed, ServerUrl};
 
 const DEFAULT_PORT: u16 = 11211;
 
@@ -26,7 +26,7 @@ pub(super) fn parse(text: &str) -> Parsed<MemcachedNode> {
     let has_tls = match &*url.scheme {
         "" | "tcp" | "unix" | "memcache" | "memcached" => false,
         "tls" | "ssl" => true,
-        scheme if url::family(scheme) == Some(Family::Memcached) => true,
+        scheme if super::MEMCACHED.has_scheme(scheme) => true,
         _ => return Err("must be a Memcached server, such as memcache://host:11211".into()),
     };
     url.ignore(IGNORED);

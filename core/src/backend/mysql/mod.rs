@@ -1,5 +1,6 @@
 //! `MysqlLock`, on MySQL and MariaDB: named locks, or leased rows in a table.
 
+mod declaration;
 mod errors;
 mod login;
 mod named;
@@ -10,10 +11,11 @@ mod wire;
 
 use std::sync::Arc;
 
+pub use self::declaration::*;
 use super::Backend;
 use crate::error::Result;
 
-pub fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
+fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let settings = url::parse(server)?;
     let server = server::Mysql { label: settings.label(&url::PRODUCT), settings };
     match table {

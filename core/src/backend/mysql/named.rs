@@ -66,7 +66,7 @@ impl Named {
 
 impl Database for Named {
     fn kind(&self) -> Kind {
-        Kind::Mysql
+        &super::NAMED
     }
 
     fn settings(&self) -> &Settings {

@@ -86,7 +86,7 @@ impl MysqlTable {
 
 impl TableDialect for MysqlTable {
     fn kind(&self) -> Kind {
-        Kind::MysqlTable
+        &super::TABLE
     }
 
     fn settings(&self) -> &Settings {

@@ -3,10 +3,10 @@
 use crate::backend::sql::{Product, Settings};
 use crate::error::Result;
 use crate::net::Address;
-use crate::net::url::{Family, Parsed, ServerUrl, php_path};
+use crate::net::url::{Parsed, ServerUrl, php_path};
 
 pub const PRODUCT: Product = Product {
-    family: Family::Mysql,
+    kind: &super::NAMED,
     scheme: "mysql",
     port: 3306,
     user: "root",

@@ -1,5 +1,6 @@
 //! `PostgresLock`: advisory locks.
 
+mod declaration;
 mod dialect;
 mod errors;
 mod login;
@@ -8,6 +9,7 @@ mod wire;
 
 use std::sync::Arc;
 
+pub use self::declaration::*;
 use self::dialect::{AS_LOGIN, OLDEST_VERSION, STARTED};
 use self::url::{Options, PRODUCT};
 use super::sql::advisory::{self, Database, Dialect};
@@ -25,7 +27,7 @@ const APPLICATION: &str = "distlock:";
 /// The server cuts a longer `application_name`.
 const NAME_BYTES: usize = 63;
 
-pub fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
+fn open(server: &[u8], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let (settings, options) = url::parse(server)?;
     let label = settings.label(&PRODUCT);
     Ok(advisory::open(Postgres { settings: Arc::new(settings), options }, label))
@@ -85,7 +87,7 @@ impl Postgres {
 
 impl Database for Postgres {
     fn kind(&self) -> Kind {
-        Kind::Postgres
+        &ADVISORY
     }
 
     fn settings(&self) -> &Settings {

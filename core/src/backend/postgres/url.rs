@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use crate::backend::sql::{Product, Settings};
 use crate::error::Result;
-use crate::net::url::{Family, Parsed, ServerUrl, parse_addresses, parse_flag};
+use crate::net::url::{Parsed, ServerUrl, parse_addresses, parse_flag};
 use crate::net::{Address, Verify};
 
 pub const PRODUCT: Product = Product {
-    family: Family::Postgres,
+    kind: &super::ADVISORY,
     scheme: "postgres",
     port: 5432,
     user: "postgres",

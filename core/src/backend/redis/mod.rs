@@ -16,25 +16,49 @@ mod url;
 use std::sync::Arc;
 
 use self::topology::Topology;
-use super::{Backend, Kind, quorum};
+use super::{Backend, Declaration, Feature, Location, quorum};
 use crate::error::{Error, Result};
 use crate::net::url::{Parsed, split_lists};
 
-pub fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
+pub const REDIS: Declaration = Declaration {
+    code: 3,
+    name: "redis",
+    class: "RedisLock",
+    title: "RedisLock",
+    // Predis and Laravel write `tcp` and `tls`.
+    schemes: &["redis", "rediss", "valkey", "valkeys", "tcp", "tls"],
+    location: Location::Server,
+    has_table: false,
+    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
+    open: |server, _| open(server[0]),
+};
+
+pub const REDLOCK: Declaration = Declaration {
+    code: 4,
+    name: "redlock",
+    class: "RedLock",
+    title: "RedLock",
+    location: Location::Servers,
+    features: &[Feature::Leases, Feature::Fence, Feature::Readers],
+    open: |servers, _| open_quorum(servers),
+    ..REDIS
+};
+
+fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
     let open = || match split_lists(&[server])?[..] {
-        [only] => quorum::open(Kind::Redis, vec![url::parse(only)?]),
+        [only] => quorum::open(&REDIS, vec![url::parse(only)?]),
         _ => Err("must name one server; use RedLock for a quorum, or redis+cluster:// for a cluster".into()),
     };
     open().map_err(|reason| Error::invalid("server", reason))
 }
 
-pub fn open_quorum(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
+fn open_quorum(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
     let open = || {
         let nodes: Vec<_> = split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?;
         if nodes.iter().any(|node| !matches!(node.topology, Topology::Single(_))) {
             return Err("must be independent servers, not a Sentinel group or a Cluster".into());
         }
-        quorum::open(Kind::RedLock, nodes)
+        quorum::open(&REDLOCK, nodes)
     };
     open().map_err(|reason| Error::invalid("servers", reason))
 }

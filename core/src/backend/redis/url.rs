@@ -3,9 +3,7 @@
 use super::login::Login;
 use super::node::RedisNode;
 use super::topology::Topology;
-use crate::net::url::{
-    Family, Parsed, ServerUrl, family, parse_address, parse_flag, parse_port, split_scheme,
-};
+use crate::net::url::{Parsed, ServerUrl, parse_address, parse_flag, parse_port, split_scheme};
 use crate::net::{Address, Password, Transport};
 
 const REDIS_PORT: u16 = 6379;
@@ -40,7 +38,7 @@ struct Credentials {
 pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
     let scheme = split_scheme(text).0;
     let (base, suffix) = scheme.split_once('+').unwrap_or((&scheme, ""));
-    let is_known = family(base) == Some(Family::Redis) || ["", "tcp", "unix", "tls", "ssl"].contains(&base);
+    let is_known = super::REDIS.has_scheme(base) || ["", "unix", "ssl"].contains(&base);
     if !is_known || !["", "unix", "cluster", "sentinel"].contains(&suffix) {
         return Err(
             "must be a Redis server: redis://, rediss://, redis+sentinel:// or redis+cluster://".into()

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::tls_options;
+use crate::backend::Kind;
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
-use crate::net::url::{self, Family, Parsed, ServerUrl};
+use crate::net::url::{self, Parsed, ServerUrl};
 use crate::net::{Address, Password, Transport};
 
 /// Options for the application's own driver, pool, session and tables, which mean nothing to a lock.
@@ -20,7 +21,7 @@ const IGNORED: &[&str] = &[
 ];
 
 pub struct Product {
-    pub family: Family,
+    pub kind: Kind,
     pub scheme: &'static str,
     pub port: u16,
     pub user: &'static str,
@@ -91,7 +92,7 @@ impl Settings {
     }
 
     fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {
-        if !["", "tcp", "unix"].contains(&&*url.scheme) && url::family(&url.scheme) != Some(product.family) {
+        if !["", "tcp", "unix"].contains(&&*url.scheme) && !product.kind.has_scheme(&url.scheme) {
             return Err(format!("must be a {}:// URL", product.scheme));
         }
         url.ignore(IGNORED);

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::backend::redis::REDIS;
 use crate::backend::{
     Answer, Attempt, Backend, Busy, Claim, Contender, Expiry, Grant, Holder, Kind, Lifetime, Request,
 };
@@ -142,7 +143,7 @@ impl State {
 
 impl Backend for Simulated {
     fn kind(&self) -> Kind {
-        Kind::Redis
+        &REDIS
     }
 
     fn lifetime(&self) -> Lifetime {

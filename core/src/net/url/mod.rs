@@ -26,25 +26,6 @@ const HOST_LISTS: [&str; 4] = ["?host[", "&host[", "?host%5B", "&host%5B"];
 
 pub type Parsed<T> = Result<T, String>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Family {
-    Redis,
-    Memcached,
-    Mysql,
-    Postgres,
-}
-
-/// The kind of server that a lower-case scheme names, if it names one.
-pub fn family(scheme: &str) -> Option<Family> {
-    match scheme.split('+').next()? {
-        "redis" | "rediss" | "valkey" | "valkeys" => Some(Family::Redis),
-        "memcache" | "memcached" | "memcaches" | "memcacheds" => Some(Family::Memcached),
-        "mysql" | "mysql2" | "mysqli" | "mariadb" | "pdo-mysql" | "pdo_mysql" => Some(Family::Mysql),
-        "postgres" | "postgresql" | "pgsql" | "pdo-pgsql" | "pdo_pgsql" => Some(Family::Postgres),
-        _ => None,
-    }
-}
-
 /// The scheme in lower case, or "" without one, and what follows it.
 pub fn split_scheme(url: &str) -> (String, &str) {
     let is_scheme =
@@ -64,11 +45,19 @@ pub fn split_scheme(url: &str) -> (String, &str) {
 
 /// The URLs in some comma-separated lists; at least one.
 pub fn split_lists<'a>(lists: &[&'a [u8]]) -> Parsed<Vec<&'a str>> {
+    split_lists_except(lists, |_| false)
+}
+
+/// A URL whose scheme `keeps_commas` ends only where the next one starts.
+pub fn split_lists_except<'a>(
+    lists: &[&'a [u8]],
+    keeps_commas: impl Fn(&str) -> bool,
+) -> Parsed<Vec<&'a str>> {
     let mut urls = Vec::new();
     for list in lists {
         let mut rest = as_text(list)?;
         while !rest.is_empty() {
-            let (url, others) = rest.split_at(end_of_first(rest));
+            let (url, others) = rest.split_at(end_of_first(rest, &keeps_commas));
             urls.extend(Some(url.trim()).filter(|url| !url.is_empty()));
             rest = others.strip_prefix(',').unwrap_or(others).trim_start();
             if urls.len() > MAX_SERVERS {
@@ -80,7 +69,7 @@ pub fn split_lists<'a>(lists: &[&'a [u8]]) -> Parsed<Vec<&'a str>> {
 }
 
 /// A comma ends a URL unless it is in a password, a path or a query, or separates the hosts of a cluster.
-fn end_of_first(list: &str) -> usize {
+fn end_of_first(list: &str, keeps_commas: impl Fn(&str) -> bool) -> usize {
     let commas = || list.match_indices(',').map(|(index, _)| index);
     let has_scheme = |text: &str| !split_scheme(text.trim_start()).0.is_empty();
     let next_url = commas().find(|index| has_scheme(&list[index + 1..])).unwrap_or(list.len());
@@ -88,10 +77,7 @@ fn end_of_first(list: &str) -> usize {
     if dsn::is_dsn(&scheme, rest) {
         return list.len();
     }
-    if scheme.contains('+')
-        || family(&scheme) == Some(Family::Postgres)
-        || ["file", "flock", "memory"].contains(&&*scheme)
-    {
+    if scheme.contains('+') || keeps_commas(&scheme) {
         return next_url;
     }
     let host_start = if scheme.is_empty() { 0 } else { list[..next_url].rfind('@').unwrap_or(0) };

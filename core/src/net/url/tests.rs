@@ -4,7 +4,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use proptest::prelude::*;
 
 use super::*;
-use crate::backend::Target;
+use crate::backend::{ALL, Location, Target};
 
 fn parse(text: &str) -> ServerUrl {
     ServerUrl::parse(text.as_bytes(), 6379).unwrap()
@@ -42,7 +42,10 @@ fn lists_split_only_between_servers() {
         ("file:///a,b", &["file:///a,b"]),
     ];
     for (list, expected) in lists {
-        assert_eq!(split_lists(&[list.as_bytes()]).unwrap(), expected);
+        assert_eq!(
+            split_lists_except(&[list.as_bytes()], |scheme| ["postgres", "file"].contains(&scheme)).unwrap(),
+            expected
+        );
     }
     assert!(split_lists(&["a,".repeat(MAX_SERVERS).as_bytes()]).is_ok());
     assert_eq!(split_lists(&["a,".repeat(MAX_SERVERS + 1).as_bytes()]), Err(too_many_servers()));
@@ -79,15 +82,9 @@ fn url_like() -> impl Strategy<Value = String> {
 /// The name or the error that a user would see.
 fn shown(text: &str) -> Vec<String> {
     let text = text.as_bytes();
-    let targets = [
-        Target::Redis(text),
-        Target::RedLock(vec![text]),
-        Target::Memcached(vec![text]),
-        Target::Postgres(text),
-        Target::Mysql { server: text, table: None },
-    ];
-    targets
-        .iter()
+    let with_servers = ALL.into_iter().filter(|kind| kind.location != Location::Directory);
+    with_servers
+        .map(|kind| Target::new(kind, [text]))
         .map(|target| {
             target.open().map_or_else(|error| error.to_string(), |backend| backend.address().into())
         })

@@ -13,6 +13,7 @@ use std::time::Duration;
 use self::cache::KeyFile;
 pub use self::contents::has_fence_ahead_of_clock;
 use super::directory::Directory;
+use crate::backend::local::FILE;
 use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime};
 use crate::key::Key;
 use crate::runtime::Eventual;
@@ -44,7 +45,7 @@ impl Files {
 
 impl Backend for Files {
     fn kind(&self) -> Kind {
-        Kind::File
+        &FILE
     }
 
     fn lifetime(&self) -> Lifetime {

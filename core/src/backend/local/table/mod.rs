@@ -21,6 +21,7 @@ use parking_lot::Mutex;
 use self::attachment::Attachment;
 use self::name::Name;
 use super::directory::Directory;
+use crate::backend::local::MEMORY;
 use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime};
 use crate::error::Result;
 use crate::key::Key;
@@ -71,7 +72,7 @@ impl Table {
 
 impl Backend for Table {
     fn kind(&self) -> Kind {
-        Kind::Memory
+        &MEMORY
     }
 
     fn lifetime(&self) -> Lifetime {

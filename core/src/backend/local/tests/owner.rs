@@ -4,14 +4,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::backend::local::{open_files, open_table};
+use crate::backend::local::FILE;
+use crate::backend::local::MEMORY;
 use crate::backend::{Attempt, Backend, Claim, Contender, Grant, Kind, Mode, Request};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::Result;
 use crate::key::Key;
 
 pub fn on_both(test: impl Fn(&dyn Fn() -> Owner)) {
-    for kind in [Kind::File, Kind::Memory] {
+    for kind in [&FILE, &MEMORY] {
         println!("on {kind:?}");
         let directory = tempfile::tempdir().unwrap();
         test(&|| Owner::new(kind, directory.path()));
@@ -33,8 +34,7 @@ pub struct Owner(pub Arc<dyn Backend>);
 
 impl Owner {
     pub fn new(kind: Kind, directory: &Path) -> Self {
-        let open = if kind == Kind::File { open_files } else { open_table };
-        Self(open(directory.as_os_str().as_bytes()).unwrap())
+        Self((kind.open)(&[directory.as_os_str().as_bytes()], None).unwrap())
     }
 
     pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Held>> {

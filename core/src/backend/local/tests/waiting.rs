@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::owner::{Owner, attempt, on_both};
+use crate::backend::Attempt;
 use crate::backend::Mode::{Exclusive, Shared};
-use crate::backend::{Attempt, Kind};
+use crate::backend::local::FILE;
 use crate::sys::range_lock;
 
 #[test]
@@ -44,7 +45,7 @@ fn a_writer_that_comes_straight_back_yields_to_the_reader_it_woke() {
 #[test]
 fn a_writer_has_one_time_of_arrival_for_its_place_and_its_ticket() {
     let directory = tempfile::tempdir().unwrap();
-    let owner = Owner::new(Kind::File, directory.path());
+    let owner = Owner::new(&FILE, directory.path());
     let _held = owner.take("key", Exclusive);
     let file = File::open(directory.path().read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
     let arrival = |base: u64| range_lock::find(&file, base..2 * base - 1).unwrap().unwrap().start % (1 << 42);

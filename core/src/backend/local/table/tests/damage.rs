@@ -10,8 +10,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use super::super::attachment::FILE_NAME;
 use super::super::layout::{self, Fault};
 use super::{Living, blank_table, neighbour, record};
-use crate::backend::Kind;
 use crate::backend::Mode::Exclusive;
+use crate::backend::local::MEMORY;
 use crate::backend::local::tests::owner::Owner;
 
 #[derive(Debug, Clone)]
@@ -83,7 +83,7 @@ fn truncation_loses_the_holds_and_crashes_nobody() {
     for length in [0, 4096] {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().join(FILE_NAME);
-        let owner = Owner::new(Kind::Memory, directory.path());
+        let owner = Owner::new(&MEMORY, directory.path());
         let held = owner.take("key", Exclusive);
         File::options().write(true).open(&path).unwrap().set_len(length).unwrap();
         assert!(!held.release());

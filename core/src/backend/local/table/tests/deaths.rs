@@ -8,8 +8,8 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use super::super::layout::SLOTS;
 use super::super::steps::with_hook;
 use super::neighbour;
-use crate::backend::Kind;
 use crate::backend::Mode::{Exclusive, Permit, Shared};
+use crate::backend::local::MEMORY;
 use crate::backend::local::tests::owner::Owner;
 
 /// Runs one test of this program again, in a process that `as_victim` recognizes.
@@ -26,7 +26,7 @@ fn start_victim(test: &str, directory: &Path, step: usize) -> Child {
 fn as_victim() -> Option<(Owner, usize)> {
     let directory = std::env::var_os("DISTLOCK_VICTIM_DIRECTORY")?;
     let step = std::env::var("DISTLOCK_VICTIM_STEP").ok()?.parse().ok()?;
-    Some((Owner::new(Kind::Memory, directory.as_ref()), step))
+    Some((Owner::new(&MEMORY, directory.as_ref()), step))
 }
 
 fn stop_self() {
@@ -61,7 +61,7 @@ fn a_process_stopped_or_killed_at_any_step_leaves_the_table_usable() {
         return with_hook(hook, || use_every_state(&owner));
     }
     let directory = tempfile::tempdir().unwrap();
-    let (owner, other_key) = (Owner::new(Kind::Memory, directory.path()), neighbour("key"));
+    let (owner, other_key) = (Owner::new(&MEMORY, directory.path()), neighbour("key"));
     let bystander = owner.take("bystander", Exclusive);
     for step in 0.. {
         assert!(step < 1000, "the slots of dead processes make each run longer");
@@ -87,7 +87,7 @@ fn a_full_table_is_an_error_until_its_filler_is_killed() {
         return stop_self();
     }
     let directory = tempfile::tempdir().unwrap();
-    let owner = Owner::new(Kind::Memory, directory.path());
+    let owner = Owner::new(&MEMORY, directory.path());
     let mut victim = start_victim("a_full_table", directory.path(), 0);
     assert!(has_stopped(&victim));
     let refusal = owner.try_take("one more", Exclusive).err();
@@ -95,7 +95,7 @@ fn a_full_table_is_an_error_until_its_filler_is_killed() {
     victim.wait().unwrap();
     assert!(refusal.unwrap().to_string().contains("the table is full"));
     let holds: Vec<_> = (0..10_000).map(|number| owner.take(&format!("new {number}"), Exclusive)).collect();
-    let rival = Owner::new(Kind::Memory, directory.path());
+    let rival = Owner::new(&MEMORY, directory.path());
     assert!((0..10_000).all(|number| rival.is_busy(&format!("new {number}"), Exclusive)));
     assert!(holds.into_iter().all(|held| held.release()));
 }

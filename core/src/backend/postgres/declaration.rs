@@ -1,0 +1,15 @@
+//! The backends on PostgreSQL.
+
+use crate::backend::{Declaration, Feature, Location};
+
+pub const ADVISORY: Declaration = Declaration {
+    code: 7,
+    name: "postgres",
+    class: "PostgresLock",
+    title: "PostgresLock",
+    schemes: &["postgres", "postgresql", "pgsql", "pdo-pgsql", "pdo_pgsql"],
+    location: Location::Hosts,
+    has_table: false,
+    features: &[Feature::Fence, Feature::Readers],
+    open: |server, table| super::open(server[0], table),
+};
