@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+require_once __DIR__ . '/bootstrap.php';
+
 // For use without Composer. Libraries come from the include_path, where Debian's packages put them.
 spl_autoload_register(static function (string $class): void {
     if (str_starts_with($class, 'DistLock\\')) {

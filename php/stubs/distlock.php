@@ -1,7 +1,8 @@
 <?php
 
 /**
- * The API of the distlock extension, for editors and static analysis. Do not load it at run time.
+ * The API of the distlock extension, for editors and static analysis. Where the extension is missing, bootstrap.php
+ * loads this file, so that the types exist. Whatever needs the extension must then throw, and never seem to work.
  */
 
 declare(strict_types=1);
@@ -34,6 +35,7 @@ namespace DistLock {
          */
         public static function for(string $key, #[\SensitiveParameter] array|string $url, mixed ...$options): Lock
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -48,6 +50,7 @@ namespace DistLock {
          */
         public function lock(?float $wait = null): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -57,6 +60,7 @@ namespace DistLock {
          */
         public function tryLock(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -67,6 +71,7 @@ namespace DistLock {
          */
         public function lockShared(?float $wait = null): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -76,6 +81,7 @@ namespace DistLock {
          */
         public function tryLockShared(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -88,11 +94,13 @@ namespace DistLock {
          */
         public function promote(?float $wait = null): bool
         {
+            throw new MissingExtensionException();
         }
 
         /** Turns an exclusive hold into a shared one, with no gap. False if not held, or lost. */
         public function demote(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -103,6 +111,7 @@ namespace DistLock {
          */
         public function unlock(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -118,6 +127,7 @@ namespace DistLock {
          */
         public function synchronized(callable $work, ?float $wait = null): mixed
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -134,6 +144,7 @@ namespace DistLock {
          */
         public function remember(callable $fetch, callable $build, ?float $wait = null): mixed
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -145,6 +156,7 @@ namespace DistLock {
          */
         public function extend(?float $ttl = null): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -154,6 +166,7 @@ namespace DistLock {
          */
         public function remaining(): ?float
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -163,6 +176,7 @@ namespace DistLock {
          */
         public function isHeld(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -172,6 +186,7 @@ namespace DistLock {
          */
         public function assertHeld(): void
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -181,6 +196,7 @@ namespace DistLock {
          */
         public function features(): array
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -190,6 +206,7 @@ namespace DistLock {
          */
         public function isLocked(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -199,6 +216,7 @@ namespace DistLock {
          */
         public function holder(): ?Holder
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -209,6 +227,7 @@ namespace DistLock {
          */
         public function forceUnlock(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -220,6 +239,7 @@ namespace DistLock {
          */
         public function fence(): int
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -233,6 +253,7 @@ namespace DistLock {
          */
         public function detach(?float $ttl = null): string
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -245,31 +266,37 @@ namespace DistLock {
          */
         public function resume(string $token, bool $keepToken = false): bool
         {
+            throw new MissingExtensionException();
         }
 
         /** The key, without the prefix. */
         public function key(): string
         {
+            throw new MissingExtensionException();
         }
 
         /** The owner token of the hold; null if not held. */
         public function token(): ?string
         {
+            throw new MissingExtensionException();
         }
 
         /** How many unlock() calls are owed. */
         public function holdCount(): int
         {
+            throw new MissingExtensionException();
         }
 
         /** How many seconds the latest acquire took. */
         public function waited(): float
         {
+            throw new MissingExtensionException();
         }
 
         /** How many attempts the latest acquire made. */
         public function attempts(): int
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -279,6 +306,7 @@ namespace DistLock {
          */
         public function __debugInfo(): array
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -287,6 +315,7 @@ namespace DistLock {
          */
         public function __serialize(): array
         {
+            throw new LockException('A lock cannot be serialized');
         }
 
         /**
@@ -295,6 +324,7 @@ namespace DistLock {
          */
         public function __unserialize(array $data): void
         {
+            throw new LockException('A lock cannot be serialized');
         }
     }
 
@@ -304,6 +334,7 @@ namespace DistLock {
         /** @param Lock ...$locks 1 to 1,000 locks on any backends, with no key twice */
         public function __construct(Lock ...$locks)
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -313,16 +344,19 @@ namespace DistLock {
          */
         public function lock(?float $wait = null): bool
         {
+            throw new MissingExtensionException();
         }
 
         /** One attempt at each member; false if one is busy. */
         public function tryLock(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /** Releases every member, even after an error. True if all were held until now. */
         public function unlock(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -335,21 +369,25 @@ namespace DistLock {
          */
         public function synchronized(callable $work, ?float $wait = null): mixed
         {
+            throw new MissingExtensionException();
         }
 
         /** Restarts every member's lease. False if not held, or one is lost. */
         public function extend(?float $ttl = null): bool
         {
+            throw new MissingExtensionException();
         }
 
         /** The least that any member has left; null if none has a lease. */
         public function remaining(): ?float
         {
+            throw new MissingExtensionException();
         }
 
         /** Asks the backends whether every member is still held. */
         public function isHeld(): bool
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -359,6 +397,7 @@ namespace DistLock {
          */
         public function __debugInfo(): array
         {
+            throw new MissingExtensionException();
         }
 
         /**
@@ -367,6 +406,7 @@ namespace DistLock {
          */
         public function __serialize(): array
         {
+            throw new LockException('A lock cannot be serialized');
         }
 
         /**
@@ -375,6 +415,7 @@ namespace DistLock {
          */
         public function __unserialize(array $data): void
         {
+            throw new LockException('A lock cannot be serialized');
         }
     }
 
@@ -501,6 +542,7 @@ namespace DistLock {
          */
         public function close(): int
         {
+            return 0;
         }
     }
 
@@ -532,6 +574,7 @@ namespace DistLock {
         /** What the work returned, if this came from synchronized() or remember(); else null. */
         public function getResult(): mixed
         {
+            return $this->result;
         }
     }
 
@@ -553,6 +596,7 @@ namespace DistLock {
      */
     function listen(?callable $listener): ?callable
     {
+        return null;
     }
 
     /**
@@ -573,6 +617,7 @@ namespace DistLock {
      */
     function activity(): array
     {
+        throw new MissingExtensionException();
     }
 
     /**
@@ -582,6 +627,7 @@ namespace DistLock {
      */
     function metrics(): string
     {
+        throw new MissingExtensionException();
     }
 
     /**
@@ -596,6 +642,7 @@ namespace DistLock {
      */
     function stats(): array
     {
+        throw new MissingExtensionException();
     }
 }
 
@@ -626,6 +673,7 @@ namespace {
             ?string $token = null,
             ?int $maxWaiters = null,
         ) {
+            throw new DistLock\MissingExtensionException();
         }
     }
 
@@ -654,6 +702,7 @@ namespace {
             ?string $token = null,
             ?int $maxWaiters = null,
         ) {
+            throw new DistLock\MissingExtensionException();
         }
     }
 
@@ -681,6 +730,7 @@ namespace {
             ?string $token = null,
             ?int $maxWaiters = null,
         ) {
+            throw new DistLock\MissingExtensionException();
         }
     }
 
@@ -708,6 +758,7 @@ namespace {
             ?string $token = null,
             ?int $maxWaiters = null,
         ) {
+            throw new DistLock\MissingExtensionException();
         }
     }
 
@@ -737,6 +788,7 @@ namespace {
             ?string $token = null,
             ?int $maxWaiters = null,
         ) {
+            throw new DistLock\MissingExtensionException();
         }
     }
 
@@ -764,6 +816,7 @@ namespace {
             ?string $token = null,
             ?int $maxWaiters = null,
         ) {
+            throw new DistLock\MissingExtensionException();
         }
     }
 }

@@ -1,0 +1,18 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock;
+
+/** A real lock was asked of a PHP that does not load the extension. It is no LockException, as a retry cannot help. */
+final class MissingExtensionException extends \LogicException
+{
+    public function __construct()
+    {
+        parent::__construct(
+            'Real locks need the distlock extension, which this PHP does not load. Install it with'
+            . ' "pie install distlock/distlock" or from a distlock package, and enable it with "extension=distlock" in'
+            . ' php.ini. In tests, use DistLock\Testing\FakeLocks or the URL fake:// instead.',
+        );
+    }
+}
