@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use distlock_core::Result;
 use distlock_core::activity::Origin;
-use distlock_core::engine::{self, Event, Lock};
+use distlock_core::engine::{self, Event, Interrupt, Lock};
 use distlock_core::runtime::Wakeup;
 use ext_php_rs::types::Zval;
 
 use crate::lock::LockObject;
-use crate::zend::{Instance, fiber, flow, origin, warning};
+use crate::zend::{Instance, fiber, flow, interrupt, origin, warning};
 use crate::{listener, settings, suspend};
 
 pub struct Host<'a> {
@@ -53,6 +53,10 @@ impl engine::Host for Host<'_> {
         suspend::until_woken(wakeup, longest)
     }
 
+    fn interrupt(&self) -> Option<Arc<dyn Interrupt>> {
+        Some(interrupt::of_this_request())
+    }
+
     fn notify(&self, event: &Event) -> Result<()> {
         if self.may_run_php { listener::notify(event) } else { Ok(()) }
     }
@@ -60,7 +64,7 @@ impl engine::Host for Host<'_> {
     fn timed_out(&self, lock: &Lock) -> Result<()> {
         let on_timeout = self.waiters.iter().find_map(|waiter| {
             let object = Instance::<LockObject>::of(waiter)?.peek()?;
-            Some((object.on_timeout.as_ref().filter(|_| ptr::eq(&*object.lock, lock))?, waiter))
+            Some((object.on_timeout().filter(|_| ptr::eq(&*object.lock, lock))?, waiter))
         });
         on_timeout.map_or(Ok(()), |(on_timeout, waiter)| on_timeout.call([waiter.shallow_clone()]).map(drop))
     }

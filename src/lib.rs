@@ -14,6 +14,7 @@ mod listener;
 mod lock;
 mod module;
 mod multi_lock;
+mod on_lost;
 mod options;
 mod redact;
 mod scope;

@@ -20,8 +20,23 @@ static HOLDER: Class = Class::named("DistLock\\Holder");
 
 pub struct LockObject {
     pub lock: Rc<Lock>,
-    /// Boxed, since few locks have one and a process may have very many locks.
-    pub on_timeout: Option<Box<Callable>>,
+    /// Boxed, since few locks have any and a process may have very many locks.
+    pub callbacks: Option<Box<Callbacks>>,
+}
+
+pub struct Callbacks {
+    pub on_timeout: Option<Callable>,
+    pub on_lost: Option<Callable>,
+}
+
+impl LockObject {
+    pub fn on_timeout(&self) -> Option<&Callable> {
+        self.callbacks.as_ref()?.on_timeout.as_ref()
+    }
+
+    pub fn on_lost(&self) -> Option<&Callable> {
+        self.callbacks.as_ref()?.on_lost.as_ref()
+    }
 }
 
 impl Native for LockObject {
@@ -32,8 +47,12 @@ impl Native for LockObject {
         &HANDLERS
     }
 
-    fn references(&self) -> &[Zval] {
-        self.on_timeout.as_deref().map_or(&[], Callable::references)
+    fn references(&self) -> impl Iterator<Item = &Zval> {
+        self.on_timeout().into_iter().chain(self.on_lost()).flat_map(Callable::references)
+    }
+
+    fn is_tracked(&self) -> bool {
+        self.on_lost().is_some()
     }
 
     fn destruct(&self) {
@@ -147,9 +166,9 @@ fn this(call: &Call) -> Result<&Rc<Lock>> {
 
 /// Runs a method that may end in a call to `onTimeout`.
 fn waiting<T>(call: &Call, method: impl FnOnce(&Rc<Lock>, &Host) -> Result<T>) -> Result<T> {
-    let LockObject { lock, on_timeout } = call.this::<LockObject>()?.get()?;
-    let waiter = on_timeout.as_ref().map(|_| call.this_value());
-    method(lock, &Host::waiting_for(waiter.as_slice()))
+    let object = call.this::<LockObject>()?.get()?;
+    let waiter = object.on_timeout().map(|_| call.this_value());
+    method(&object.lock, &Host::waiting_for(waiter.as_slice()))
 }
 
 type Take = fn(&Rc<Lock>, &dyn distlock_core::engine::Host, Wait) -> Result<bool>;

@@ -10,9 +10,9 @@ use ext_php_rs::zend::ModuleEntry;
 
 use crate::callback::RequestCallback;
 use crate::host::Host;
-use crate::zend::{directory, fiber, flow, info, ini, origin};
+use crate::zend::{directory, fiber, flow, info, ini, interrupt, origin};
 use crate::{
-    activity, constructors, exceptions, listener, lock, multi_lock, scope, settings, stats, suspend,
+    activity, constructors, exceptions, listener, lock, multi_lock, on_lost, scope, settings, stats, suspend,
 };
 
 const SUCCESS: i32 = 0;
@@ -43,6 +43,7 @@ extern "C" fn start(_type: i32, module_number: i32) -> i32 {
         distlock_core::working_directory::read_with(directory::of_this_thread);
     }
     fiber::observe();
+    interrupt::handle_with(on_lost::call_due);
     register_classes().map_or(FAILURE, |()| SUCCESS)
 }
 
@@ -76,6 +77,7 @@ extern "C" fn end_request() -> i32 {
         engine::take_ended_holds().for_each(fiber::drop_stranded);
     });
     fiber::forget_all();
+    interrupt::end_request();
     origin::forget();
     ini::forget_entries();
     SUCCESS

@@ -27,8 +27,8 @@ impl Native for MultiLockObject {
         &HANDLERS
     }
 
-    fn references(&self) -> &[Zval] {
-        &self.members
+    fn references(&self) -> impl Iterator<Item = &Zval> {
+        self.members.iter()
     }
 
     fn destruct(&self) {

@@ -6,11 +6,11 @@ use distlock_core::key::Key;
 use distlock_core::{Error, Result};
 
 use crate::guarded::TTL;
-use crate::lock::LockObject;
+use crate::lock::{Callbacks, LockObject};
 use crate::settings;
 use crate::zend::{Argument, Parameter, Type};
 
-pub const OPTIONS: [Parameter; 10] = [
+pub const OPTIONS: [Parameter; 12] = [
     TTL,
     Parameter::optional("renew", Type::BOOL),
     Parameter::optional("maxHold", Type::FLOAT),
@@ -20,7 +20,9 @@ pub const OPTIONS: [Parameter; 10] = [
     Parameter::optional("onTimeout", Type::CALLABLE),
     Parameter::defaulted("permits", Type::INT, "1"),
     Parameter::optional("token", Type::STRING),
+    Parameter::optional("onLost", Type::CALLABLE),
     Parameter::optional("maxWaiters", Type::INT),
+    Parameter::optional("minHold", Type::FLOAT),
 ];
 
 /// `source` is the parameter or the ini setting that gave the target. `option` gives the argument for
@@ -37,10 +39,12 @@ pub fn build<'a>(
     let prefix = option(3).optional_string()?;
     let retry_interval = option(4).optional_float()?;
     let retry_count = option(5).optional_int()?;
-    let on_timeout = option(6).optional_callable()?.map(Box::new);
+    let on_timeout = option(6).optional_callable()?;
     let permits = option(7).int_or(1)?;
     let token = option(8).optional_string()?;
-    let max_waiters = option(9).optional_int()?;
+    let on_lost = option(9).optional_callable()?;
+    let max_waiters = option(10).optional_int()?;
+    let min_hold = option(11).optional_float()?;
 
     let key = match prefix {
         Some(prefix) => Key::new(&prefix, key)?,
@@ -60,6 +64,8 @@ pub fn build<'a>(
         retry_count,
         permits,
         token: token.as_deref(),
+        min_hold,
+        watches: on_lost.is_some(),
         max_waiters,
         default_max_waiters: if max_waiters.is_none() { settings::max_waiters()? } else { None },
         activity_path: Some(&activity_path),
@@ -67,7 +73,8 @@ pub fn build<'a>(
     };
     let lock = Lock::new(server, key, &options)
         .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name)(error) } else { error })?;
-    Ok(LockObject { lock, on_timeout })
+    let has_callbacks = on_timeout.is_some() || on_lost.is_some();
+    Ok(LockObject { lock, callbacks: has_callbacks.then(|| Box::new(Callbacks { on_timeout, on_lost })) })
 }
 
 /// Puts the name that the caller knows in place of the engine's.

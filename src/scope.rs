@@ -29,8 +29,8 @@ impl Native for ScopeObject {
         &HANDLERS
     }
 
-    fn references(&self) -> &[Zval] {
-        &[]
+    fn references(&self) -> impl Iterator<Item = &Zval> {
+        std::iter::empty()
     }
 
     fn destruct(&self) {

@@ -23,7 +23,9 @@ namespace DistLock {
      * - onTimeout: called with the lock, once, when a wait runs out.
      * - permits: above 1, the lock is a semaphore with that many holders.
      * - token: the owner token. By default a new one for each hold.
+     * - onLost: called with the lock, once, between two instructions, when a hold is found to be lost.
      * - maxWaiters: the most callers on this machine that may wait for the key. By default distlock.max_waiters.
+     * - minHold: the key stays taken for this long after the grant, even if its holder unlocks or dies sooner.
      */
     abstract class Lock
     {
@@ -657,6 +659,7 @@ namespace {
          * @param ?string $path the directory; by default distlock.path
          * @param bool $memory use a table in shared memory, not files; the two do not exclude each other
          * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
          */
         public function __construct(
             string $key,
@@ -671,7 +674,9 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?callable $onLost = null,
             ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -687,6 +692,7 @@ namespace {
          * @param string|list<string>|null $server a URL, or a list of which a majority must grant the lock;
          *     by default distlock.memcache
          * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
          */
         public function __construct(
             string $key,
@@ -700,7 +706,9 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?callable $onLost = null,
             ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -715,6 +723,7 @@ namespace {
          * @param string $key 1 to 1,024 bytes
          * @param ?string $server a URL; by default distlock.redis
          * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
          */
         public function __construct(
             string $key,
@@ -728,7 +737,9 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?callable $onLost = null,
             ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -743,6 +754,7 @@ namespace {
          * @param string $key 1 to 1,024 bytes
          * @param ?list<string> $servers URLs; by default distlock.redlock
          * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
          */
         public function __construct(
             string $key,
@@ -756,7 +768,9 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?callable $onLost = null,
             ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -772,6 +786,7 @@ namespace {
          * @param ?string $server a URL; by default distlock.mysql
          * @param ?string $table keep leases in this table
          * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
          */
         public function __construct(
             string $key,
@@ -786,7 +801,9 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?callable $onLost = null,
             ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -801,6 +818,7 @@ namespace {
          * @param string $key 1 to 1,024 bytes
          * @param ?string $server a URL; by default distlock.postgres
          * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
          */
         public function __construct(
             string $key,
@@ -814,7 +832,9 @@ namespace {
             ?callable $onTimeout = null,
             int $permits = 1,
             ?string $token = null,
+            ?callable $onLost = null,
             ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }

@@ -17,6 +17,9 @@ use super::ffi::{self, executor};
 // No PHP code runs while it is set, so fibers can share it.
 thread_local!(static BAILING_OUT: Cell<bool> = const { Cell::new(false) });
 
+// Set while an exception is put aside for signal handlers, which cannot switch fibers.
+thread_local!(static HAS_EXCEPTION_ASIDE: Cell<bool> = const { Cell::new(false) });
+
 /// Wraps every call from PHP into the extension. The caller must own nothing that needs dropping.
 pub fn enter(body: impl FnOnce()) {
     // Unwinding from a fatal error can free a lock object, which enters again.
@@ -69,6 +72,10 @@ pub fn can_call() -> bool {
 pub fn has_exception() -> bool {
     // SAFETY: a read of this thread's globals.
     unsafe { !(*executor()).exception.is_null() }
+}
+
+pub fn is_unwinding() -> bool {
+    has_exception() || HAS_EXCEPTION_ASIDE.get()
 }
 
 /// `exception` is null or live.
@@ -166,7 +173,10 @@ pub fn handle_interrupts_before_unwinding() {
             return;
         }
         let pending = ptr::replace(&raw mut (*globals).exception, ptr::null_mut());
-        if handle_interrupts().is_ok() {
+        let outer = HAS_EXCEPTION_ASIDE.replace(true);
+        let handled = handle_interrupts();
+        HAS_EXCEPTION_ASIDE.set(outer);
+        if handled.is_ok() {
             (*globals).exception = pending;
         } else if is_exit((*globals).exception) {
             catch_bailout(|| ffi::ext_php_rs_zend_object_release(pending));

@@ -1,9 +1,10 @@
 //! PHP objects that own a Rust value, and their life cycle.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::ffi::c_int;
 use std::marker::PhantomData;
-use std::mem::offset_of;
+use std::mem::{ManuallyDrop, offset_of};
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -23,7 +24,12 @@ pub trait Native: Sized + 'static {
     fn handlers() -> &'static Handlers<Self>;
 
     /// Every PHP value that it keeps, for the cycle collector.
-    fn references(&self) -> &[Zval];
+    fn references(&self) -> impl Iterator<Item = &Zval>;
+
+    /// Whether [`tracked_objects`] finds it. The answer never changes.
+    fn is_tracked(&self) -> bool {
+        false
+    }
 
     /// The last reference is going, and any `__destruct` has run. PHP skips this in a cycle, after a
     /// fatal error, and for what is still in use when the request ends.
@@ -31,6 +37,22 @@ pub trait Native: Sized + 'static {
 
     /// Always comes last. It must run no PHP code.
     fn free(&self);
+}
+
+thread_local! {
+    /// Each leaves when it is freed.
+    static TRACKED: RefCell<BTreeSet<*mut ZendObject>> = const { RefCell::new(BTreeSet::new()) };
+    /// Like PHP's own buffer for the cycle collector, it is valid until the next object is asked.
+    static REFERENCES: RefCell<Vec<ManuallyDrop<Zval>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// `is_wanted` must run no PHP code.
+pub fn tracked_objects<T: Native>(is_wanted: impl Fn(&T) -> bool) -> Vec<Zval> {
+    // SAFETY: a tracked object has not been freed, and the value takes a reference of its own.
+    let wanted = |object: &*mut ZendObject| unsafe {
+        Instance::<T>::from_raw(*object)?.peek().is_some_and(&is_wanted).then(|| value(&mut **object))
+    };
+    TRACKED.with_borrow(|tracked| tracked.iter().filter_map(wanted).collect())
 }
 
 pub struct Handlers<T>(OnceLock<zend_object_handlers>, PhantomData<fn(T)>);
@@ -82,7 +104,14 @@ impl<'a, T: Native> Instance<'a, T> {
 
     /// A second value would replace the first under a running method, and orphan its hold.
     pub fn initialize(&self, native: T) -> Result<()> {
-        self.native.set(native).map_err(|_| self.refuse("is already initialized: create a new one instead"))
+        let is_tracked = native.is_tracked();
+        self.native
+            .set(native)
+            .map_err(|_| self.refuse("is already initialized: create a new one instead"))?;
+        if is_tracked {
+            TRACKED.with_borrow_mut(|tracked| tracked.insert(self.object));
+        }
+        Ok(())
     }
 
     /// A copy of the properties that a subclass or the program added.
@@ -166,6 +195,9 @@ unsafe extern "C" fn free<T: Native>(object: *mut ZendObject) {
     // SAFETY: PHP calls this once, when no method is running on the object, or ever will go on.
     flow::enter(|| unsafe {
         if let Some(native) = (*layout::<T>(object)).native.take() {
+            if native.is_tracked() {
+                TRACKED.with_borrow_mut(|tracked| tracked.remove(&object));
+            }
             native.free();
         }
         ffi::zend_object_std_dtor(object);
@@ -192,11 +224,15 @@ unsafe extern "C" fn references<T: Native>(
     table: *mut *mut Zval,
     count: *mut c_int,
 ) -> *mut ZendHashTable {
-    // SAFETY: the values live as long as the object, and the collector does not write to the table.
+    // SAFETY: the values live as long as the object, and their copies are never dropped.
     unsafe {
-        let references = native::<T>(object).map_or(&[][..], T::references);
-        *table = references.as_ptr().cast_mut();
-        *count = references.len() as c_int;
+        REFERENCES.with_borrow_mut(|copies| {
+            let references = native::<T>(object).into_iter().flat_map(T::references);
+            copies.clear();
+            copies.extend(references.map(|reference| ManuallyDrop::new(ptr::read(reference))));
+            *table = copies.as_mut_ptr().cast();
+            *count = copies.len() as c_int;
+        });
         ffi::zend_std_get_properties(object)
     }
 }

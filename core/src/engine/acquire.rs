@@ -78,7 +78,10 @@ impl Lock {
 
     /// Tells the listener of a new hold. If it throws, the caller never learns of the hold: release it.
     pub(super) fn announce(&self, host: &dyn Host) -> Result<()> {
-        self.report(host, EventKind::Acquired, None).inspect_err(|_| self.abandon(host))
+        self.report(host, EventKind::Acquired, None).inspect_err(|_| {
+            self.disown_entry();
+            self.abandon(host);
+        })
     }
 
     fn win(self: &Rc<Self>, waiting: &mut Waiting, mode: Mode) -> Result<bool> {

@@ -91,7 +91,7 @@ impl Lock {
         for held in
             super::registry::find(|other| other.has_same_key(self)).iter().filter_map(|other| other.held())
         {
-            held.hold.lose();
+            held.lose();
         }
         let broken = call(self.backend(), Repeat::Forbidden, || self.server.backend.force_unlock(&self.key));
         if let Some(held) = self.held() {

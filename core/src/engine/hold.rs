@@ -29,6 +29,8 @@ struct State {
     /// The lease that renewals ask for.
     period: Lease,
     renew_at: Instant,
+    /// With `minHold`, the key stays taken until then, whatever becomes of the hold.
+    floor: Option<Instant>,
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
     /// server may have run the two in either order.
     revision: u32,
@@ -61,9 +63,10 @@ impl Hold {
     ) -> Self {
         let mut state = State {
             mode: claim.mode,
-            certain_until: lease.certain_until(sent),
+            certain_until: lease.certain_until(sent).min(limit),
             period,
             renew_at: Instant::NEVER,
+            floor: None,
             revision: 0,
             changing: false,
             doubted: false,
@@ -100,6 +103,25 @@ impl Hold {
         self.state.lock().certain_until = self.began;
     }
 
+    /// True if it did. An answer that overlaps a change by the owner proves nothing.
+    pub fn lose_unless_changed_since(&self, question: &Pending) -> bool {
+        let mut state = self.state.lock();
+        let is_lost = state.is_undisturbed_since(question) && !state.ended;
+        if is_lost {
+            state.certain_until = self.began;
+        }
+        is_lost
+    }
+
+    pub fn set_floor(&self, floor: Option<Instant>) {
+        self.state.lock().floor = floor;
+    }
+
+    /// The lease that reaches the floor from now, unless that has passed.
+    pub fn lease_to_floor(&self) -> Option<Lease> {
+        Some(self.state.lock().floor?.left()).filter(|left| !left.is_zero()).map(Lease::Finite)
+    }
+
     /// Stops renewal for good. True if the hold was certain until now.
     pub fn end(&self) -> bool {
         let mut state = self.state.lock();
@@ -123,8 +145,10 @@ impl Hold {
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.
     pub fn extend(&self, backend: &dyn Backend, wanted: Lease, bounded: bool) -> Result<bool> {
         let sent = Instant::now();
-        let lease = if bounded { wanted.min(Lease::between(sent, self.limit)) } else { wanted };
-        let until = lease.certain_until(sent);
+        let limit = if bounded { self.limit } else { Instant::NEVER };
+        let lease = wanted.min(Lease::between(sent, limit));
+        let lease = self.lease_to_floor().map_or(lease, |least| lease.max(least));
+        let until = lease.certain_until(sent).min(limit);
         // A shorter lease counts from before it is sent.
         let shortens = self.begin_change(|state| {
             let shortens = until < state.certain_until;
@@ -214,7 +238,7 @@ impl Hold {
 
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {
         let mut state = self.state.lock();
-        let undisturbed = state.revision == pending.revision && !state.changing && !state.doubted;
+        let undisturbed = state.is_undisturbed_since(pending);
         if state.is_certain() || answer.is_err() {
             state.renewal_failure = answer.as_ref().err().map(|error| error.to_string().into());
         }
@@ -239,6 +263,10 @@ const LONGEST_RETRY: Duration = Duration::from_millis(250);
 impl State {
     fn is_certain(&self) -> bool {
         self.certain_until == Instant::NEVER || !self.certain_until.has_passed()
+    }
+
+    fn is_undisturbed_since(&self, pending: &Pending) -> bool {
+        self.revision == pending.revision && !self.changing && !self.doubted
     }
 
     /// Renews with two thirds of the lease left, unless the lease already reaches `limit`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Lock;
+use super::{Interrupt, Lock};
 use crate::activity::Origin;
 use crate::backend::Kind;
 use crate::error::Result;
@@ -29,6 +29,11 @@ pub trait Host {
     /// Returns once the wake-up's descriptor is readable or `longest` has passed. Earlier is harmless.
     fn suspend(&self, _wakeup: &Arc<Wakeup>, _longest: Duration) -> Result<()> {
         Ok(())
+    }
+
+    /// For locks that watch their holds. Without one, nothing is watched.
+    fn interrupt(&self) -> Option<Arc<dyn Interrupt>> {
+        None
     }
 
     fn notify(&self, event: &Event) -> Result<()>;

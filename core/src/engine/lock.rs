@@ -9,6 +9,7 @@ use super::hold::Hold;
 use super::options::Policy;
 use super::retrying::call;
 use super::waiting::Waiting;
+use super::watch::Watch;
 use super::{Event, EventKind, Host, Options, Server, registry, stats};
 use crate::activity;
 use crate::backend::{Backend, Feature, Holder, Kind, Mode};
@@ -48,6 +49,8 @@ pub(super) struct Held {
     pub attached: bool,
     /// Its place among all the holds that this thread has begun.
     pub sequence: u64,
+    /// Taken when the hold ends, or when its owner has been told of the loss.
+    pub watch: RefCell<Option<Watch>>,
     process: Process,
     registry_slot: usize,
     renewal_slot: Cell<Option<usize>>,
@@ -69,6 +72,11 @@ impl Held {
         self.loss_reported.set(true);
     }
 
+    pub fn lose(&self) {
+        self.hold.lose();
+        self.watch.borrow().as_ref().inspect(|watch| watch.interrupt_now());
+    }
+
     pub fn was_lost(&self) -> bool {
         self.loss_reported.get()
     }
@@ -78,7 +86,7 @@ impl Drop for Held {
     /// A forked child must not even drop its parent's grant, whichever reference goes last.
     fn drop(&mut self) {
         if !self.is_of_this_process() {
-            std::mem::forget(self.hold.clone());
+            std::mem::forget((self.hold.clone(), self.watch.take()));
         }
     }
 }
@@ -225,6 +233,13 @@ impl Lock {
         }
     }
 
+    /// The caller will never learn of the entry that was just made, so `minHold` does not apply to it.
+    pub(super) fn disown_entry(&self) {
+        if let Some(held) = self.held().filter(|held| held.count.get() == 1) {
+            held.hold.set_floor(None);
+        }
+    }
+
     pub(super) fn warn_if_unreleased<T>(&self, host: &dyn Host, released: Result<T>) {
         match released {
             Ok(_) | Err(Error::Interrupted) => (),
@@ -265,9 +280,15 @@ impl Lock {
         hold: Arc<Hold>,
         attached: bool,
     ) -> Result<()> {
+        let interrupt = self.policy.watches.then(|| waiting.host.interrupt()).flatten();
+        let watch = interrupt.map(|interrupt| Watch::start(&hold, self.server.backend.clone(), interrupt));
+        let watch = watch.transpose().inspect_err(|_| drop(self.release_hold(&hold)))?;
         let renewal = (self.policy.renew && !attached)
             .then(|| self.server.renewer.get().add(&hold, &self.server.backend));
         let renewal_slot = renewal.transpose().inspect_err(|_| drop(self.release_hold(&hold)))?;
+        if let Some(min_hold) = self.policy.min_hold.filter(|_| !attached) {
+            hold.set_floor(Some(Instant::after(min_hold)));
+        }
         self.loss_cause.take();
         self.held.replace(Some(Rc::new(Held {
             listing: Cell::new(waiting.listing.hold(hold.began, hold.token.as_bytes())),
@@ -277,6 +298,7 @@ impl Lock {
             fence: Cell::new(None),
             attached,
             sequence: registry::next_sequence(),
+            watch: RefCell::new(watch),
             process: Process::current(),
             registry_slot: registry::add(self),
             renewal_slot: Cell::new(renewal_slot),
@@ -293,6 +315,7 @@ impl Lock {
             registry::note_ended(&ended);
         }
         held.listing.take();
+        held.watch.take();
         registry::remove(held.registry_slot);
         if let Some(slot) = held.renewal_slot.take() {
             self.server.renewer.get().remove(slot);
@@ -302,6 +325,9 @@ impl Lock {
     }
 
     pub(super) fn reschedule(&self, hold: &Hold) {
+        if let Some(held) = self.held() {
+            held.watch.borrow().as_ref().inspect(|watch| watch.look_again());
+        }
         if self.policy.renew {
             self.server.renewer.get().reschedule(hold);
         }
@@ -318,14 +344,14 @@ impl Lock {
         match answer {
             Ok(true) if held.hold.is_certain() => self.report_renewal_failure(host, &held).map(|()| true),
             Ok(_) => {
-                held.hold.lose();
+                held.lose();
                 self.report_loss(host, &held).map(|()| false)
             }
             Err(error) => Err(self.report_error(host, error, Some(&held.hold))),
         }
     }
 
-    fn report_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
+    pub(super) fn report_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
         held.listing.take();
         if held.loss_reported.replace(true) {
             return Ok(());

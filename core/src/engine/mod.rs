@@ -23,6 +23,7 @@ pub mod stats;
 mod tests;
 mod wait_limit;
 mod waiting;
+mod watch;
 
 pub use guarded::{Guarded, Lockable};
 pub use host::{Event, EventKind, Host};
@@ -33,3 +34,4 @@ pub use registry::{end_request, take_ended_holds};
 pub use scope::Scope;
 pub use server::{Server, shut_down};
 pub use wait_limit::Wait;
+pub use watch::Interrupt;

@@ -125,6 +125,7 @@ impl MultiLock {
                 });
                 return Ok(true);
             }
+            self.members[..entries.len()].iter().for_each(|member| member.disown_entry());
             let left = self.leave_all(host, entries);
             match (obstacle?, left) {
                 (_, Err(Error::Interrupted)) => return Err(Error::Interrupted),

@@ -27,6 +27,9 @@ pub struct Options<'a> {
     pub retry_count: Option<i64>,
     pub permits: i64,
     pub token: Option<&'a [u8]>,
+    pub min_hold: Option<f64>,
+    /// Whether the thread is interrupted when a hold is lost.
+    pub watches: bool,
     pub max_waiters: Option<i64>,
     /// The limit when no `max_waiters` is given.
     pub default_max_waiters: Option<u32>,
@@ -47,6 +50,8 @@ impl Default for Options<'_> {
             retry_count: None,
             permits: 1,
             token: None,
+            min_hold: None,
+            watches: false,
             max_waiters: None,
             default_max_waiters: None,
             activity_path: None,
@@ -62,6 +67,8 @@ pub(super) struct Policy {
     pub lease: Lease,
     pub renew: bool,
     pub max_hold: Option<Duration>,
+    pub min_hold: Option<Duration>,
+    pub watches: bool,
     pub retry_interval: Duration,
     /// `retryCount * retryInterval`
     pub retry_limit: Option<Duration>,
@@ -121,6 +128,7 @@ impl Policy {
             }
             _ => return Err(Error::invalid("permits", format!("must be between 1 and {MAX_PERMITS}"))),
         };
+        let min_hold = options.min_hold.map(|seconds| check_min_hold(seconds, backend, mode)).transpose()?;
         let token = options.token.map(Token::chosen).transpose()?;
         let max_waiters = match options.max_waiters {
             Some(..0) => return Err(Error::invalid("maxWaiters", "must be 0 or more")),
@@ -132,6 +140,8 @@ impl Policy {
             lease,
             renew: renew && lease != Lease::Endless,
             max_hold,
+            min_hold: min_hold.flatten(),
+            watches: options.watches,
             retry_interval,
             retry_limit,
             mode,
@@ -153,7 +163,8 @@ impl Policy {
     }
 
     pub fn first_lease(&self) -> Lease {
-        self.lease.min(self.max_hold.map_or(Lease::Endless, Lease::Finite))
+        let lease = self.lease.min(self.max_hold.map_or(Lease::Endless, Lease::Finite));
+        self.min_hold.map_or(lease, |least| lease.max(Lease::Finite(least)))
     }
 
     pub fn next_token(&self) -> Token {
@@ -182,6 +193,24 @@ fn lease_for(parameter: &'static str, seconds: f64) -> Result<Lease> {
     }
 }
 
+/// `None` for zero.
+fn check_min_hold(seconds: f64, backend: &dyn Backend, mode: Mode) -> Result<Option<Duration>> {
+    if seconds == 0.0 {
+        return Ok(None);
+    }
+    let Ok(lease @ Lease::Finite(length)) = lease_for("minHold", seconds) else {
+        return Err(Error::invalid(
+            "minHold",
+            format!("must be 0, or between {SHORTEST_SECONDS} seconds and 10 years"),
+        ));
+    };
+    backend.kind().require(Feature::Leases, "minHold")?;
+    if mode != Mode::Exclusive {
+        return Err(Error::Unsupported("a lock with permits does not support minHold".into()));
+    }
+    check_storable("minHold", lease, backend.lifetime()).map(|()| Some(length))
+}
+
 /// Backends without leases check a `ttl` and then ignore it, so that one configuration fits all.
 fn fit_lease(seconds: f64, lifetime: Lifetime) -> Result<Lease> {
     let lease = lease_from_seconds(seconds)?;
@@ -196,7 +225,8 @@ fn fit_lease(seconds: f64, lifetime: Lifetime) -> Result<Lease> {
 fn check_storable(parameter: &'static str, lease: Lease, lifetime: Lifetime) -> Result<()> {
     match (lease, lifetime) {
         (Lease::Finite(length), Lifetime::Lease { longest }) if length > longest => {
-            let reason = format!("must be at most {} seconds on this backend, or INF", longest.as_secs());
+            let or_endless = if parameter == "minHold" { "" } else { ", or INF" };
+            let reason = format!("must be at most {} seconds on this backend{or_endless}", longest.as_secs());
             Err(Error::invalid(parameter, reason))
         }
         _ => Ok(()),

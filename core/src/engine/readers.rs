@@ -63,6 +63,9 @@ impl Lock {
             Mode::Permit(_) => {
                 Err(Error::Unsupported(format!("a lock with permits does not support {what}")))
             }
+            _ if self.policy.min_hold.is_some() => {
+                Err(Error::Unsupported(format!("a lock with minHold does not support {what}")))
+            }
             _ => Ok(()),
         }
     }

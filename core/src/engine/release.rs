@@ -6,11 +6,13 @@ use std::time::Duration;
 use super::Lock;
 use super::hold::Hold;
 use super::retrying::call_noting_failures;
-use crate::clock::{ANSWER_GRACE, Deadline, Instant};
+use crate::backend::{Answer, Backend, Claim, Expiry};
+use crate::clock::{ANSWER_GRACE, Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure};
 use crate::net::Repeat;
-use crate::runtime::{sleep_until, spawn_clean_up};
+use crate::runtime::{Eventual, sleep_until, spawn_clean_up};
+use crate::token::Token;
 
 /// The background gives up on a release when the lease ends, or else after this long.
 const LONGEST_EFFORT: Duration = Duration::from_secs(3600);
@@ -21,7 +23,7 @@ impl Lock {
     /// True if the server had the hold until now.
     pub(super) fn release_hold(&self, hold: &Arc<Hold>) -> Result<bool> {
         let (claim, mut unanswered) = (hold.claim(), None);
-        let release = || hold.grant.release(&claim, Deadline::NONE);
+        let release = || give_back(&self.server.backend, hold, &claim);
         let note = |failure: Failure| {
             unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run))
         };
@@ -41,7 +43,7 @@ impl Lock {
             // The first request may be what removed it.
             (Ok(false), Some(first)) => freed_but(first, "may have been lost before"),
             (Err(error), _) if !is_chosen && self.policy.has_lease() => {
-                spawn_clean_up(keep_releasing(hold.clone()));
+                spawn_clean_up(keep_releasing(self.server.backend.clone(), hold.clone()));
                 Err(error)
             }
             (released, _) => released,
@@ -51,18 +53,44 @@ impl Lock {
     /// The server may keep a key a little longer than it was certain. But a chosen token on it may
     /// by now be another hold's.
     pub(super) fn release_lost(&self, hold: &Hold) {
-        if !(hold.token.is_chosen() && self.policy.has_lease()) {
+        if !(hold.token.is_chosen() && self.policy.has_lease()) && hold.lease_to_floor().is_none() {
             let _ = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
         }
     }
 }
 
-async fn keep_releasing(hold: Arc<Hold>) {
+fn give_back<'a>(backend: &'a Arc<dyn Backend>, hold: &'a Hold, claim: &'a Claim) -> Answer<'a, bool> {
+    match hold.lease_to_floor() {
+        None => hold.grant.release(claim, Deadline::NONE),
+        Some(rest) => Eventual::later(leave_until_floor(backend, hold, claim, rest)),
+    }
+}
+
+/// The lease is cut first, so that the key is freed in time even if the swap fails. The fresh token
+/// then keeps a late renewal, or a `resume()`, from changing it.
+async fn leave_until_floor(
+    backend: &Arc<dyn Backend>,
+    hold: &Hold,
+    claim: &Claim,
+    rest: Lease,
+) -> Result<bool> {
+    if !hold.grant.extend(claim, Expiry::Exactly(rest), Deadline::NONE).await? {
+        return Ok(false);
+    }
+    if let Some(rest) = hold.lease_to_floor() {
+        backend.clone().resume(&claim.key, &claim.token, Some((&Token::generate(), rest))).await?;
+    } else {
+        hold.grant.release(claim, Deadline::NONE).await?;
+    }
+    Ok(true)
+}
+
+async fn keep_releasing(backend: Arc<dyn Backend>, hold: Arc<Hold>) {
     let (claim, started) = (hold.claim(), Instant::now());
     while hold.is_certain() && !(started + LONGEST_EFFORT).has_passed() {
         sleep_until(Instant::after((Instant::now().since(started) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)))
             .await;
-        if hold.grant.release(&claim, Deadline::NONE).await.is_ok() {
+        if give_back(&backend, &hold, &claim).await.is_ok() {
             return;
         }
     }

@@ -39,6 +39,7 @@ final class RunCommand extends LockCommand
             ->addOption('nonblock', 'n', InputOption::VALUE_NONE, 'The same as --wait 0')
             ->addOption('ttl', null, InputOption::VALUE_REQUIRED, 'Seconds of lease, renewed [default: distlock.ttl]')
             ->addOption('max-hold', null, InputOption::VALUE_REQUIRED, 'Seconds by which the command must have ended')
+            ->addOption('min-hold', null, InputOption::VALUE_REQUIRED, 'Seconds for which the lock stays taken')
             ->addOption('kill-after', null, InputOption::VALUE_REQUIRED, 'Seconds from TERM to KILL', '2')
             ->addOption('permits', null, InputOption::VALUE_REQUIRED, 'How many commands may run at once [default: 1]')
             ->addOption('shared', null, InputOption::VALUE_NONE, 'Run as a reader, beside other readers')
@@ -84,6 +85,10 @@ final class RunCommand extends LockCommand
         }
         if ($maxHold !== null && $maxHold < 0.001) {
             throw new InvalidOptionException('--max-hold must be at least 1ms; leave it out for no limit');
+        }
+        $options['minHold'] = self::seconds($input, 'min-hold');
+        if ($input->getOption('shared') && $options['minHold'] > 0) {
+            throw new InvalidOptionException('--shared and --min-hold do not go together: readers keep nobody out');
         }
         try {
             return $this->lock($input, $input->getArgument('key'), ...$options, maxHold: $maxHold);

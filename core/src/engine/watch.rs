@@ -1,0 +1,132 @@
+//! Telling a busy thread that one of its holds is lost.
+//!
+//! The background thread finds the loss and raises the thread's [`Interrupt`]. The thread then calls
+//! [`Lock::take_loss`] at a point where the program's code may run.
+
+use std::future::pending;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use futures_lite::FutureExt;
+
+use super::hold::Hold;
+use super::{Host, Lock};
+use crate::backend::{Backend, Lifetime, Renewal};
+use crate::clock::{Deadline, Instant};
+use crate::error::{Error, Result};
+use crate::runtime::{Signal, on_helper_thread, sleep_until, spawn, timeout};
+
+const BETWEEN_CHECKS: Duration = Duration::from_millis(400);
+/// The thread may be unable to act on an interrupt, so it is raised until the thread has.
+const BETWEEN_INTERRUPTS: Duration = Duration::from_millis(20);
+
+/// Any thread may raise it, even after its own thread has ended.
+pub trait Interrupt: Send + Sync {
+    fn raise(&self);
+}
+
+/// The owner's side. Dropping it ends the watch.
+pub(super) struct Watch(Arc<Shared>);
+
+struct Shared {
+    /// Weak, so that a file or a session is freed when its owner is done with it.
+    hold: Weak<Hold>,
+    backend: Arc<dyn Backend>,
+    interrupt: Arc<dyn Interrupt>,
+    has_changed: Signal,
+    is_over: AtomicBool,
+}
+
+impl Watch {
+    pub fn start(hold: &Arc<Hold>, backend: Arc<dyn Backend>, interrupt: Arc<dyn Interrupt>) -> Result<Self> {
+        let (has_changed, is_over) = Default::default();
+        let shared =
+            Arc::new(Shared { hold: Arc::downgrade(hold), backend, interrupt, has_changed, is_over });
+        spawn(shared.clone().run())
+            .map_err(|why| Error::backend("cannot start the background thread", why))?;
+        Ok(Self(shared))
+    }
+
+    /// The hold may be lost, or its lease shorter.
+    pub fn look_again(&self) {
+        self.0.has_changed.raise();
+    }
+
+    /// For a loss that the owner's thread has found, so that nothing runs on past it.
+    pub fn interrupt_now(&self) {
+        self.0.interrupt.raise();
+        self.look_again();
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.0.is_over.store(true, SeqCst);
+        self.look_again();
+    }
+}
+
+impl Shared {
+    async fn run(self: Arc<Self>) {
+        self.await_uncertainty().or(self.keep_checking()).await;
+        while !self.is_over.load(SeqCst) {
+            self.interrupt.raise();
+            self.await_change(Instant::after(BETWEEN_INTERRUPTS)).await;
+        }
+    }
+
+    async fn await_uncertainty(&self) {
+        while let Some(until) = self.hold.upgrade().and_then(|hold| hold.certain_until())
+            && !self.is_over.load(SeqCst)
+        {
+            self.await_change(until).await;
+        }
+    }
+
+    async fn await_change(&self, until: Instant) {
+        timeout(until, self.has_changed.filled()).await;
+        self.has_changed.take();
+    }
+
+    /// Ends when the backend no longer has the hold. A failure proves nothing.
+    async fn keep_checking(&self) {
+        loop {
+            sleep_until(Instant::after(BETWEEN_CHECKS)).await;
+            let Some(hold) = self.hold.upgrade() else { return pending().await };
+            let question = hold.begin_renewal(Instant::now());
+            let claim = question.claim.clone();
+            let answer = match self.backend.lifetime() {
+                Lifetime::Lease { .. } => hold.grant.verify(&claim).await.ok(),
+                // Unlike `verify`, a keep-alive cancels no wait that is under way on the session.
+                Lifetime::Session { .. } => {
+                    let lease = question.lease;
+                    let batch = [Renewal { grant: &*hold.grant, claim, lease, is_wanted: &|| false }];
+                    self.backend.renew(&batch, Deadline::NONE).await.pop().and_then(Result::ok)
+                }
+                Lifetime::Process => {
+                    let hold = hold.clone();
+                    on_helper_thread(move || Ok(hold.grant.verify(&claim).wait().ok())).await.ok().flatten()
+                }
+            };
+            if answer == Some(false) && hold.lose_unless_changed_since(&question) {
+                return;
+            }
+        }
+    }
+}
+
+impl Lock {
+    /// Whether its hold is watched and lost, and `take_loss` has yet to say so.
+    pub fn has_untold_loss(&self) -> bool {
+        self.held().is_some_and(|held| held.watch.borrow().is_some() && !held.hold.is_certain())
+    }
+
+    /// True once for each watched hold that is lost. The listener hears of the loss first.
+    pub fn take_loss(&self, host: &dyn Host) -> Result<bool> {
+        let Some(held) = self.held().filter(|_| self.has_untold_loss()) else { return Ok(false) };
+        self.report_loss(host, &held)?;
+        // The listener may have unlocked it.
+        Ok(held.watch.take().is_some())
+    }
+}
