@@ -9,7 +9,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Feature, Kind};
+use super::{Feature, Kind, Note, Page, Pattern};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -132,6 +132,18 @@ pub trait Grant: Any + Send + Sync {
         Eventual::now(Err(Error::Unsupported("this backend has no fencing tokens".into())))
     }
 
+    /// Called in the background once the hold is a second old, and again after each change of its lease.
+    /// The note must end with the hold, and must never be shown for a later one, even with the same token.
+    /// No failure of it may harm the hold.
+    fn write_note<'a>(&'a self, _claim: &'a Claim, _note: Note<'a>) -> Answer<'a, ()> {
+        Eventual::now(Ok(()))
+    }
+
+    /// Begun just before a release, or at a detach, if a note may have been written. Nobody waits for it.
+    fn remove_note<'a>(&'a self, _claim: &'a Claim) -> Eventual<'a, ()> {
+        Eventual::now(())
+    }
+
     /// Attempts to turn this reader into the writer. They fail with [`Error::Lost`] if it is gone.
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
         Err(Error::Unsupported("this backend has no readers".into()))
@@ -207,6 +219,21 @@ pub trait Backend: Send + Sync {
 
     /// Never disturbs an attempt.
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>>;
+
+    /// Whether its grants implement [`Grant::write_note`].
+    fn keeps_notes(&self) -> bool {
+        false
+    }
+
+    /// The page at `cursor`, which is empty for the first. It has only what is provably a lock.
+    fn list<'a>(&'a self, _pattern: &'a Pattern, _cursor: &'a [u8]) -> Answer<'a, Page> {
+        Eventual::now(Err(self.kind().cannot_list()))
+    }
+
+    /// The settings that make the server unsafe for locks, as [`Warnings`](super::Warnings) words them.
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        Eventual::now(Vec::new())
+    }
 
     /// One answer for each renewal, in order.
     fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {

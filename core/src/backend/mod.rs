@@ -2,10 +2,12 @@
 
 mod contract;
 mod declaration;
+mod listing;
 pub mod local;
 pub mod memcached;
 #[cfg_attr(not(feature = "mysql"), path = "mysql/absent.rs")]
 pub mod mysql;
+mod note;
 #[cfg_attr(not(feature = "postgres"), path = "postgres/absent.rs")]
 pub mod postgres;
 mod quorum;
@@ -13,10 +15,14 @@ pub mod redis;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod sql;
 mod target;
+mod warnings;
 
 pub use contract::*;
 pub use declaration::{Declaration, Feature, Kind, Location};
+pub use listing::{Page, Pattern};
+pub use note::Note;
 pub use target::Target;
+pub use warnings::Warnings;
 
 use crate::error::{Error, Result};
 
@@ -35,6 +41,13 @@ pub const ALL: [Kind; 8] = [
 impl Declaration {
     pub fn require(&self, feature: Feature, what: &str) -> Result<()> {
         if self.supports(feature) { Ok(()) } else { Err(self.refusal(feature, what)) }
+    }
+
+    pub fn cannot_list(&self) -> Error {
+        let (title, without) = (self.title, "keeps no list of its locks");
+        Error::Unsupported(format!(
+            "{title} {without}; activity() and `distlock top` show those of this machine"
+        ))
     }
 
     pub fn refusal(&self, feature: Feature, what: &str) -> Error {
