@@ -1,12 +1,13 @@
 //! The value that tells one owner of a lock from another.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use uuid::Uuid;
+use uuid::fmt::Hyphenated;
 
 use crate::error::{Error, Result};
 use crate::key::{has_marker, reserved};
-use crate::sys::Process;
+use crate::sys::{PerProcess, Process};
 
 pub const MAX_TOKEN_BYTES: usize = 1024;
 
@@ -20,8 +21,11 @@ pub struct Token {
 impl Token {
     /// `<uuid>:<host>:<pid>`
     pub fn generate() -> Self {
-        let value = format!("{}:{}:{}", Uuid::new_v4(), host_name(), Process::current().id());
-        Self { value: Some(value.as_bytes().into()), chosen: false }
+        static ORIGIN: PerProcess<OnceLock<String>> = PerProcess::new();
+        let origin = ORIGIN.get().get_or_init(|| format!(":{}:{}", host_name(), Process::current().id()));
+        let mut uuid = [0; Hyphenated::LENGTH];
+        Uuid::new_v4().hyphenated().encode_lower(&mut uuid);
+        Self { value: Some(uuid.into_iter().chain(origin.bytes()).collect()), chosen: false }
     }
 
     pub fn chosen(value: &[u8]) -> Result<Self> {

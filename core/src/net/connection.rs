@@ -20,6 +20,8 @@ use crate::runtime::{Interest, Slot, Source, wake_at, watch};
 
 /// A shorter silence says nothing about the connection.
 const SHORTEST_STALL: Duration = Duration::from_millis(10);
+/// News that is younger than this might as well still be on its way.
+const JUST_READ: Duration = Duration::from_micros(10);
 
 /// One protocol's framing, and whatever it remembers for the life of a connection.
 pub trait Codec: Send + 'static {
@@ -56,6 +58,7 @@ struct State<C: Codec> {
     listeners: HashMap<Vec<u8>, Vec<Weak<Listener>>>,
     /// Since when the server has owed a reply and sent none.
     silent_since: Instant,
+    last_reply: Option<Instant>,
     /// A request timed out. It takes no new work until the server has caught up.
     is_stalled: bool,
     is_retired: bool,
@@ -77,6 +80,7 @@ impl<C: Codec> Connection<C> {
             unanswered: VecDeque::new(),
             listeners: HashMap::new(),
             silent_since: Instant::now(),
+            last_reply: None,
             is_stalled: false,
             is_retired: false,
         };
@@ -161,7 +165,12 @@ impl<C: Codec> Connection<C> {
     /// Takes in what came while nobody waited, such as the news that the server has closed it.
     pub fn catch_up(&self) {
         let mut state = self.0.state.lock();
-        // With requests queued, this has just been done.
+        // With requests queued, or with a reply just read, this has just been done.
+        if state.unanswered.is_empty()
+            && state.last_reply.is_some_and(|read| !(read + JUST_READ).has_passed())
+        {
+            return;
+        }
         while state.socket.as_ref().is_ok_and(|socket| socket.outbox.is_empty()) && state.receive() {}
     }
 
@@ -248,6 +257,7 @@ impl<C: Codec> State<C> {
                     slot.ok_or_else(|| Failure::disconnected("it sent a reply to no request"))?
                         .fill(Ok(reply));
                     self.silent_since = Instant::now();
+                    self.last_reply = Some(self.silent_since);
                     self.is_stalled &= !self.unanswered.is_empty();
                 }
                 Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten()),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::idle::{self, IdleConnections};
 use super::{Address, Codec, Connection};
@@ -76,7 +77,12 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
     where
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
-        self.choose_or_connect(route, deadline, |working| (!working.is_empty()).then_some(0), connect).await
+        let first = |working: &[&T]| (!working.is_empty()).then_some(0);
+        match self.choose(route, first) {
+            Some(working) => Ok(working),
+            // Boxed, so that every request's future stays small.
+            None => Box::pin(self.choose_or_connect(route, deadline, first, connect)).await,
+        }
     }
 
     /// `choose` picks one of the working connections by its index. It runs under the pool's mutex.
@@ -155,7 +161,7 @@ impl<T: Pooled, Route: PartialEq> State<T, Route> {
         });
         let working =
             self.members.iter_mut().filter(|one| one.route == *route && !one.item.connection().is_stalled());
-        let (items, mut last_used): (Vec<_>, Vec<_>) =
+        let (items, mut last_used): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
             working.map(|one| (&one.item, &mut one.last_used)).unzip();
         let chosen = choose(&items)?;
         *last_used[chosen] = Instant::now();

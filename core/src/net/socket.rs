@@ -1,10 +1,13 @@
 //! A buffered socket, perhaps with TLS, on which no call blocks. A login uses it directly, and then
 //! gives it to a [`Connection`](super::Connection).
 
-use std::io::{self, Read};
+use std::io;
+use std::mem::MaybeUninit;
 use std::net::Shutdown;
 
 use bytes::BytesMut;
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, recv};
 use socket2::SockRef;
 
 use super::connect::connect;
@@ -114,15 +117,16 @@ impl Socket {
                 "the reply is longer than {MAX_REPLY_BYTES} bytes"
             )));
         }
-        let mut chunk = [0; 4096];
-        let count = match (&*SockRef::from(self.descriptor.get()?)).read(&mut chunk) {
-            Ok(0) => return Err(Failure::disconnected("the server closed the connection")),
-            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(false),
-            other => other?,
+        let mut room = [MaybeUninit::uninit(); 4096];
+        let chunk = match recv(self.descriptor.get()?, &mut room, RecvFlags::empty()) {
+            Ok((_, 0)) => return Err(Failure::disconnected("the server closed the connection")),
+            Ok(((chunk, _), _)) => chunk,
+            Err(Errno::AGAIN) => return Ok(false),
+            Err(cause) => return Err(io::Error::from(cause).into()),
         };
         match &mut self.tls {
-            Some(tls) => tls.decrypt(&chunk[..count], &mut self.inbox).map_err(tls_failure)?,
-            None => self.inbox.extend_from_slice(&chunk[..count]),
+            Some(tls) => tls.decrypt(chunk, &mut self.inbox).map_err(tls_failure)?,
+            None => self.inbox.extend_from_slice(chunk),
         }
         Ok(true)
     }

@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
+use smallvec::SmallVec;
 
 use super::Wakeup;
 use crate::clock::Instant;
@@ -70,6 +71,8 @@ pub(super) fn poll<F: Future + ?Sized>(future: Pin<&mut F>, waker: &Waker) -> (P
     (outcome, interests)
 }
 
+/// A sleep on this many descriptors allocates nothing.
+const FEW: usize = 8;
 /// macOS refuses a timeout beyond 2^31 ms.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
 /// How late a wake-up can be in a process that has no descriptor left for it.
@@ -81,18 +84,21 @@ pub(super) fn sleep(sources: &[Arc<dyn Source>], until: Instant, wakeup: &Wakeup
     if crate::clock::fake::now().is_some() {
         return crate::clock::fake::advance_to(until);
     }
-    let interests: Vec<_> = sources.iter().filter_map(|source| Some((source, source.interest()?))).collect();
+    let mut interests = SmallVec::<[_; FEW]>::new();
+    for source in sources {
+        if let Some(interest) = source.interest().filter(|one| one.descriptor.get().is_ok()) {
+            interests.push((source, interest));
+        }
+    }
     let notifier = wakeup.notifier().ok();
     let events = |write| if write { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
-    let (polled, mut descriptors): (Vec<&Arc<dyn Source>>, Vec<_>) = interests
-        .iter()
-        .filter_map(|(source, one)| {
-            Some((*source, PollFd::new(one.descriptor.get().ok()?, events(one.write))))
-        })
-        .unzip();
+    let mut descriptors = SmallVec::<[_; FEW]>::new();
+    for (_, one) in &interests {
+        descriptors.extend(one.descriptor.get().map(|own| PollFd::new(own, events(one.write))));
+    }
     let own = notifier.as_ref().and_then(|notifier| notifier.descriptor().ok());
     descriptors.extend(own.map(|own| PollFd::from_borrowed_fd(own, PollFlags::IN)));
-    let longest = match descriptors.len() > polled.len() {
+    let longest = match descriptors.len() > interests.len() {
         _ if !wakeup.begin_sleep() => Duration::ZERO,
         true => LONGEST_SLEEP,
         false => SLEEP_WITHOUT_WAKEUP,
@@ -101,8 +107,9 @@ pub(super) fn sleep(sources: &[Arc<dyn Source>], until: Instant, wakeup: &Wakeup
     // A signal is the only likely error, and leaves nothing ready.
     let _ = rustix::event::poll(&mut descriptors, Some(&timeout));
     let is_ready = |descriptor: &PollFd| !descriptor.revents().is_empty();
-    wakeup.end_sleep(descriptors.get(polled.len()).is_some_and(is_ready));
-    for (source, _) in polled.iter().zip(&descriptors).filter(|(_, descriptor)| is_ready(descriptor)) {
+    wakeup.end_sleep(descriptors.get(interests.len()).is_some_and(is_ready));
+    for ((source, _), _) in interests.iter().zip(&descriptors).filter(|(_, descriptor)| is_ready(descriptor))
+    {
         source.advance();
     }
 }

@@ -4,22 +4,23 @@ use std::future::poll_fn;
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
-pub struct Slot<T>(Mutex<(Option<T>, Vec<Waker>)>);
+pub struct Slot<T>(Mutex<(Option<T>, SmallVec<[Waker; 1]>)>);
 
 /// A flag that can be awaited.
 pub type Signal = Slot<()>;
 
 impl<T> Default for Slot<T> {
     fn default() -> Self {
-        Self(Mutex::new((None, Vec::new())))
+        Self(Mutex::new((None, SmallVec::new())))
     }
 }
 
 impl<T> Slot<T> {
     pub fn fill(&self, value: T) {
-        self.0.lock().0 = Some(value);
-        self.wake_all();
+        let (_, wakers) = std::mem::replace(&mut *self.0.lock(), (Some(value), SmallVec::new()));
+        wakers.into_iter().for_each(Waker::wake);
     }
 
     pub fn take(&self) -> Option<T> {

@@ -57,6 +57,13 @@ impl Resp {
     }
 
     fn parse_value(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Value>> {
+        // The two replies of a lock that nobody else wants.
+        for (bytes, value) in [(&b":1\r\n"[..], Value::Int(1)), (b"+OK\r\n", Value::Okay)] {
+            if inbox.starts_with(bytes) {
+                inbox.advance(bytes.len());
+                return Ok(Some(value));
+            }
+        }
         let mut lines = Lines { rest: inbox, ran_dry: false };
         let parsed = self.parser.parse_value(&mut lines);
         let (left, ran_dry) = (lines.rest.len(), lines.ran_dry);

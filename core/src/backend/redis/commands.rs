@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use redis::{Cmd, Value, cmd};
 
-use super::side_key::side_key;
+use super::side_key::SideKeys;
 use crate::backend::quorum::{Op, QueueEntry, Reply, Verb};
 use crate::backend::{Expiry, Holder, Mode};
 use crate::clock::{Lease, unix_time};
@@ -35,15 +35,15 @@ macro_rules! script {
 const GROUP: &[&str] = &["members"];
 const QUEUE: &[&str] = &["members", "queue", "waiters"];
 
-script!(ACQUIRE, 0, QUEUE, "claim", "holds", "queue", "acquire");
-script!(RELEASE, 1, QUEUE, "holds", "queue", "release");
-script!(YIELD, 2, QUEUE, "holds", "queue", "yield");
-script!(PROMOTE, 3, QUEUE, "holds", "queue", "promote");
-script!(DEMOTE, 4, QUEUE, "holds", "queue", "demote");
-script!(BREAK, 5, QUEUE, "holds", "data", "queue", "break");
-script!(EXTEND, 6, GROUP, "holds", "extend");
-script!(FIND, 7, GROUP, "holds", "find");
-script!(INSPECT, 8, &[], "holds", "data", "inspect");
+script!(ACQUIRE, 0, QUEUE, "value", "claim", "holds", "queue", "acquire");
+script!(RELEASE, 1, QUEUE, "value", "free", "holds", "queue", "release");
+script!(YIELD, 2, QUEUE, "value", "holds", "queue", "yield");
+script!(PROMOTE, 3, QUEUE, "value", "holds", "queue", "promote");
+script!(DEMOTE, 4, QUEUE, "value", "holds", "queue", "demote");
+script!(BREAK, 5, QUEUE, "value", "holds", "data", "queue", "break");
+script!(EXTEND, 6, GROUP, "value", "holds", "extend");
+script!(FIND, 7, GROUP, "value", "holds", "find");
+script!(INSPECT, 8, &[], "value", "holds", "data", "inspect");
 script!(FENCE, 9, &["fence"], "fence");
 
 /// Which keys a script is given. While a Cluster slot moves, only a command on one key is sure to run.
@@ -84,16 +84,18 @@ pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> C
             command.arg("EVAL").arg(script.source)
         };
         command.arg(1 + roles.len() + guard.iter().len()).arg(op.key.name());
+        let mut side_keys = SideKeys::of(&op.key);
         for role in roles.iter().chain(guard) {
-            command.arg(side_key(&op.key, role));
+            command.arg(side_keys.name(role));
         }
         command.arg(unix_time().as_millis() as u64).arg(op.token.as_bytes());
         command
     };
     let mode = || mode_name(op.mode);
     match &op.verb {
-        Verb::Add(lease) => with(cmd("SET"), |set| {
-            set.arg(op.key.name())
+        Verb::Add(lease) => with(Cmd::with_capacity(6, 256), |set| {
+            set.arg("SET")
+                .arg(op.key.name())
                 .arg(op.token.as_bytes())
                 .arg("NX")
                 .arg(lease.millis().map(|millis| ("PX", millis)))

@@ -59,7 +59,8 @@ impl Node for RedisNode {
         match &self.topology {
             Topology::Single(address) => self.connections.get(address, deadline).await,
             other => {
-                self.connections.get(&other.route(&self.connections, key, deadline).await?, deadline).await
+                let address = Box::pin(other.route(&self.connections, key, deadline)).await?;
+                self.connections.get(&address, deadline).await
             }
         }
     }

@@ -4,32 +4,67 @@ use crate::key::{Key, MARKER};
 
 pub(super) const SLOTS: usize = 16384;
 
+type Checksum = crc16::State<crc16::XMODEM>;
+
 /// The Cluster slot: a checksum of the name, or of its `{tag}` if it has one.
 pub(super) fn slot(name: &[u8]) -> u16 {
-    let tag = name.iter().position(|byte| *byte == b'{').and_then(|open| {
-        let rest = &name[open + 1..];
-        rest.iter().position(|byte| *byte == b'}').filter(|length| *length > 0).map(|length| &rest[..length])
-    });
-    crc16::State::<crc16::XMODEM>::calculate(tag.unwrap_or(name)) % SLOTS as u16
+    Checksum::calculate(tag(name).unwrap_or(name)) % SLOTS as u16
+}
+
+fn tag(name: &[u8]) -> Option<&[u8]> {
+    let rest = &name[name.iter().position(|byte| *byte == b'{')? + 1..];
+    rest.iter().position(|byte| *byte == b'}').filter(|length| *length > 0).map(|length| &rest[..length])
 }
 
 /// The lock's name, the marker, `role`, and four letters that put the whole in the lock's slot.
 ///
 /// It adds no brace, so it works for any name, and stays within any ACL pattern that ends in `*`.
 pub(super) fn side_key(key: &Key, role: &str) -> Vec<u8> {
-    /// The checksum is linear: entry `n` holds the four low nibbles that flip bit `n` of the slot.
-    const FLIPS: [u16; 14] = [
-        0x88d4, 0x808a, 0x9007, 0x9efb, 0x19a2, 0x0c93, 0x1184, 0x8eed, 0x1efb, 0x8022, 0x89c4, 0x82aa,
-        0x9447, 0x967b,
-    ];
-    let mut name = [key.name(), MARKER.as_bytes(), role.as_bytes(), b":@@@@"].concat();
-    let wrong_bits = slot(&name) ^ slot(key.name());
-    let nibbles =
-        (0..FLIPS.len()).filter(|bit| wrong_bits & (1 << bit) != 0).fold(0, |all, bit| all ^ FLIPS[bit]);
-    for (index, letter) in name.iter_mut().rev().take(4).rev().enumerate() {
-        *letter |= (nibbles >> (4 * index)) as u8 & 0xf;
+    SideKeys::of(key).name(role).to_vec()
+}
+
+/// Makes several side keys of one lock, and sums their common start once.
+pub(super) struct SideKeys {
+    name: Vec<u8>,
+    start: usize,
+    /// The sum of the start and the slot to reach, unless a tag decides the slot.
+    steering: Option<(Checksum, u16)>,
+}
+
+impl SideKeys {
+    pub fn of(key: &Key) -> Self {
+        let mut name = Vec::with_capacity(key.name().len() + 64);
+        name.extend_from_slice(key.name());
+        name.extend_from_slice(MARKER.as_bytes());
+        let steering = tag(key.name()).is_none().then(|| {
+            let mut sum = Checksum::new();
+            sum.update(key.name());
+            let slot = sum.get();
+            sum.update(MARKER.as_bytes());
+            (sum, slot)
+        });
+        Self { start: name.len(), name, steering }
     }
-    name
+
+    pub fn name(&mut self, role: &str) -> &[u8] {
+        /// The checksum is linear: entry `n` holds the four low nibbles that flip bit `n` of the slot.
+        const FLIPS: [u16; 14] = [
+            0x88d4, 0x808a, 0x9007, 0x9efb, 0x19a2, 0x0c93, 0x1184, 0x8eed, 0x1efb, 0x8022, 0x89c4, 0x82aa,
+            0x9447, 0x967b,
+        ];
+        self.name.truncate(self.start);
+        self.name.extend_from_slice(role.as_bytes());
+        self.name.extend_from_slice(b":@@@@");
+        let wrong_bits = self.steering.map_or(0, |(mut sum, slot)| {
+            sum.update(&self.name[self.start..]);
+            sum.get() ^ slot
+        });
+        let nibbles = (0..FLIPS.len()).fold(0, |all, bit| all ^ (FLIPS[bit] * (wrong_bits >> bit & 1)));
+        for (index, letter) in self.name.iter_mut().rev().take(4).rev().enumerate() {
+            *letter |= (nibbles >> (4 * index)) as u8 & 0xf;
+        }
+        &self.name
+    }
 }
 
 #[cfg(test)]

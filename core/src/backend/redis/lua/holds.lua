@@ -1,23 +1,14 @@
--- The start of every script: who holds the lock.
+-- Follows value.lua: who holds the lock.
 --
 -- The main key has an exclusive holder's token, or names a group: readers, or permits and their
 -- number. A group's members are in a sorted set, by the time at which their leases end. A new
--- group empties that set, so members never outlive their main key.
---
--- A lease is milliseconds, or '' for none. A caller that passes only the main key sees a group as
--- a foreign holder. ARGV[1] is the caller's clock, for the queue.
+-- group empties that set, so members never outlive their main key. A caller that passes only the
+-- main key sees a group as a foreign holder.
 --
 -- Redis runs Lua 5.1 and Dragonfly 5.4, which compares strings as text and tells 1 from 1.0. So
 -- numbers come in through `tonumber` or `score`, and go out through `integer`.
-local lock, members = KEYS[1], KEYS[2]
+local members = KEYS[2]
 local GROUP = '~distlock~'
-
--- false when free, and '' for a key of another type.
-local value = redis.pcall('GET', lock)
-if type(value) == 'table' then
-  if not value.err:find('WRONGTYPE') then return value end
-  value = ''
-end
 
 -- Some versions write a round number with an exponent, which no command takes.
 local function integer(number)

@@ -10,30 +10,37 @@ local function queue_time()
   return server_time() or tonumber(ARGV[1])
 end
 
+-- true if it was there.
 local function dequeue(ticket)
   if queue and ticket ~= '' and redis.call('ZREM', queue, ticket) == 1 then
     redis.call('HDEL', waiters, ticket)
+    return true
   end
 end
 
--- A waiter that is there already keeps its rank.
+-- A waiter that is there already keeps its rank. For one that joins at the end, returns how many
+-- are ahead of it, counting up to two.
 local function enqueue(ticket, mode, rank, life, channel)
   if not queue then return end
+  local last = rank == '' and redis.call('ZRANGE', queue, '-2', '-1', 'WITHSCORES')
   -- Ranks below zero are for promoters.
-  if rank == '' then rank = integer(math.max(score_at(queue, -1) or 0, 0) + 1) end
-  redis.call('ZADD', queue, 'NX', rank, ticket)
+  if last then rank = integer(math.max(score(last[#last]) or 0, 0) + 1) end
+  local is_new = redis.call('ZADD', queue, 'NX', rank, ticket) == 1
   redis.call('HSET', waiters, ticket, integer(queue_time() + tonumber(life)) .. ' ' .. mode .. ' ' .. channel)
   redis.call('PEXPIRE', queue, life)
   redis.call('PEXPIRE', waiters, life)
+  return is_new and last and #last / 2
 end
 
-local function first_waiter()
+-- `ticket` is the first in the sorted set, if the caller has just read it.
+local function first_waiter(ticket)
   while queue do
-    local ticket = redis.call('ZRANGE', queue, 0, 0)[1]
+    ticket = ticket or redis.call('ZRANGE', queue, '0', '0')[1]
     if not ticket then return end
     local deadline, mode, channel = (redis.call('HGET', waiters, ticket) or ''):match('^(%d+) (%S+) (.*)$')
     if deadline and tonumber(deadline) >= queue_time() then return ticket, mode, channel end
     dequeue(ticket)
+    ticket = nil
   end
 end
 
@@ -53,9 +60,10 @@ local function call(ticket, channel)
 end
 
 -- Grants to waiters in order while there is room, and stops at `own`. true if nobody is ahead of it.
-local function serve(own)
+local function serve(own, first)
   while not value or group() do
-    local ticket, mode, channel = first_waiter()
+    local ticket, mode, channel = first_waiter(first)
+    first = nil
     if not ticket or ticket == own then return true end
     if mode == 'promote' then
       if group() == 'shared' then

@@ -1,9 +1,8 @@
 local token, ticket = ARGV[2], ARGV[3]
 
--- Deletes first: a server that is out of memory then still runs the rest.
-local held = holds(token)
-if held then dismiss(token) end
+local is_member = holds(token)
+if is_member then dismiss(token) end
 if holds(ticket) then dismiss(ticket) end
-dequeue(ticket)
-serve()
-return held and 1 or 0
+if dequeue(ticket) then head = nil end
+serve(nil, head)
+return (was_exclusive or is_member) and 1 or 0
