@@ -18,6 +18,7 @@ final class DistLockServiceProvider extends ServiceProvider
         if (!$config->has('cache.stores.distlock')) {
             $config->set('cache.stores.distlock', ['driver' => 'distlock']);
         }
+        (new OctaneScope())->subscribe($this->app->make('events'));
         $this->callAfterResolving('cache', function (CacheManager $cache): void {
             // Laravel binds this closure to the manager, so it cannot be static.
             $cache->extend('distlock', fn (Container $app, array $store): Repository => StoreFactory::create(
