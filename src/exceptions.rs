@@ -7,7 +7,7 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ce;
 
 use crate::settings;
-use crate::zend::{self, Call, Class, Function, Type};
+use crate::zend::{self, Call, Class, Function, Parameter, Type};
 
 static ROOT: Class = Class::named("DistLock\\LockException");
 static BACKEND: Class = Class::named("DistLock\\BackendException");
@@ -43,9 +43,23 @@ pub fn register() -> Result<()> {
     LOST.register(
         Some(|| ROOT.entry()),
         ClassFlags::empty(),
-        &[Function::new("getResult", &[], Type::MIXED, get_result)],
+        &[
+            Function::new("getResult", &[], Type::MIXED, get_result),
+            Function::new(
+                "setResult",
+                &[Parameter::required(RESULT, Type::MIXED)],
+                Type::object(LOST.name),
+                handler!(set_result),
+            )
+            .tentative(),
+        ],
     )?;
     LOST.declare_private(RESULT)
+}
+
+fn set_result(call: &Call) -> Result<Zval, Error> {
+    let (this, null) = (call.this_value(), Zval::null());
+    LOST.write(&this, RESULT, call.positional().first().unwrap_or(&null)).map(|()| this)
 }
 
 pub fn or_throw<T>(call: &Call, body: impl FnOnce(&Call) -> Result<T, Error>) -> Option<T> {

@@ -18,6 +18,19 @@ use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, 
 pub static LOCK: Class = Class::named("DistLock\\Lock");
 static HOLDER: Class = Class::named("DistLock\\Holder");
 
+const HOLDER_PROPERTIES: [Parameter; 10] = [
+    Parameter::optional("token", Type::STRING),
+    Parameter::optional("host", Type::STRING),
+    Parameter::optional("pid", Type::INT),
+    Parameter::optional("remaining", Type::FLOAT),
+    Parameter::optional("key", Type::STRING),
+    Parameter::optional("held", Type::FLOAT),
+    Parameter::optional("waiters", Type::INT),
+    Parameter::optional("file", Type::STRING),
+    Parameter::optional("line", Type::INT),
+    Parameter::optional("request", Type::STRING),
+];
+
 pub struct LockObject {
     pub lock: Rc<Lock>,
     /// Boxed, since few locks have any and a process may have very many locks.
@@ -65,18 +78,7 @@ impl Native for LockObject {
 }
 
 pub fn register() -> ext_php_rs::error::Result<()> {
-    HOLDER.register_record(&[
-        ("token", Type::STRING.or_null()),
-        ("host", Type::STRING.or_null()),
-        ("pid", Type::INT.or_null()),
-        ("remaining", Type::FLOAT.or_null()),
-        ("key", Type::STRING.or_null()),
-        ("held", Type::FLOAT.or_null()),
-        ("waiters", Type::INT.or_null()),
-        ("file", Type::STRING.or_null()),
-        ("line", Type::INT.or_null()),
-        ("request", Type::STRING.or_null()),
-    ])?;
+    HOLDER.register_constructible_record(&HOLDER_PROPERTIES, handler!(construct_holder))?;
     let methods = [
         vec![constructors::factory()],
         taking_methods(),
@@ -223,6 +225,14 @@ fn features(call: &Call) -> Result<Zval> {
 
 fn remaining(lock: &Lock) -> Option<f64> {
     lock.remaining().map(|left| left.as_secs_f64())
+}
+
+/// For test doubles. PHP checks each value against the type of its property.
+fn construct_holder(call: &Call) -> Result<()> {
+    let (this, null) = (call.this_value(), Zval::null());
+    HOLDER_PROPERTIES.iter().enumerate().try_for_each(|(index, property)| {
+        HOLDER.write(&this, property.name, call.positional().get(index).unwrap_or(&null))
+    })
 }
 
 fn holder_record(holder: Holder) -> Zval {

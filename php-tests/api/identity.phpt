@@ -40,7 +40,6 @@ $lock = new CacheLock('k');
 $holder = $lock->synchronized(fn () => $lock->holder());
 Expect::throws(Error::class, fn () => $holder->pid = 1, 'readonly');
 Expect::throws(Error::class, fn () => $holder->extra = 1, 'dynamic property');
-Expect::throws(Error::class, fn () => new DistLock\Holder(), 'private');
 echo "done\n";
 ?>
 --EXPECT--

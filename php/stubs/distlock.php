@@ -454,9 +454,29 @@ namespace DistLock {
         /** The holder's method and path, or its script. */
         public readonly ?string $request;
 
-        /** Only the extension makes these. */
-        private function __construct()
-        {
+        /** For test doubles. */
+        public function __construct(
+            ?string $token = null,
+            ?string $host = null,
+            ?int $pid = null,
+            ?float $remaining = null,
+            ?string $key = null,
+            ?float $held = null,
+            ?int $waiters = null,
+            ?string $file = null,
+            ?int $line = null,
+            ?string $request = null,
+        ) {
+            $this->token = $token;
+            $this->host = $host;
+            $this->pid = $pid;
+            $this->remaining = $remaining;
+            $this->key = $key;
+            $this->held = $held;
+            $this->waiters = $waiters;
+            $this->file = $file;
+            $this->line = $line;
+            $this->request = $request;
         }
     }
 
@@ -577,6 +597,13 @@ namespace DistLock {
         public function getResult(): mixed
         {
             return $this->result;
+        }
+
+        /** Sets what getResult() returns, for test doubles. It returns this exception. */
+        public function setResult(mixed $result): LostException
+        {
+            $this->result = $result;
+            return $this;
         }
     }
 

@@ -10,8 +10,9 @@ use ext_php_rs::flags::{ClassFlags, MethodFlags};
 use ext_php_rs::types::{ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecuteData, ZendType};
 
+use super::function::Handler;
 use super::value::c_string;
-use super::{Function, Type, ffi, flow, value};
+use super::{Function, Parameter, Type, ffi, flow, value};
 
 pub type Parent = fn() -> &'static ClassEntry;
 
@@ -89,8 +90,22 @@ impl Class {
     pub fn register_record(&self, properties: &[(&str, Type)]) -> Result<()> {
         extern "C" fn do_nothing(_: &mut ExecuteData, _: &mut Zval) {}
         let constructor = Function::constructor(&[], do_nothing).with_flags(MethodFlags::Private);
+        self.register_readonly(constructor, properties.iter().copied())
+    }
+
+    /// A record with a public constructor, whose parameters are its properties.
+    pub fn register_constructible_record(&self, properties: &[Parameter], construct: Handler) -> Result<()> {
+        let declared = properties.iter().map(|property| (property.name, property.type_));
+        self.register_readonly(Function::constructor(properties, construct), declared)
+    }
+
+    fn register_readonly<'a>(
+        &self,
+        constructor: Function,
+        mut properties: impl Iterator<Item = (&'a str, Type)>,
+    ) -> Result<()> {
         self.register(None, ClassFlags::Final | ClassFlags::NoDynamicProperties, &[constructor])?;
-        properties.iter().try_for_each(|&(name, type_)| {
+        properties.try_for_each(|(name, type_)| {
             let mut undefined = Zval::new();
             undefined.u1.type_info = ffi::IS_UNDEF;
             self.declare(name, type_, ffi::ZEND_ACC_PUBLIC | ffi::ZEND_ACC_READONLY, undefined)
@@ -134,18 +149,27 @@ impl Class {
     /// Throws an exception of this class with one of its properties set.
     pub fn throw_with(&self, message: &str, property: &str, value: &Zval) -> Error {
         if let Some(exception) = throw_object(self.entry(), message) {
-            // SAFETY: the exception is pending, so it is live. The property gets its own reference.
-            unsafe {
-                ffi::zend_update_property(
-                    self.raw(),
-                    exception,
-                    property.as_ptr().cast(),
-                    property.len(),
-                    ptr::from_ref(value).cast_mut(),
-                )
-            };
+            // SAFETY: the exception is pending, so it is live.
+            unsafe { self.update(exception, property, value) };
         }
         Error::Interrupted
+    }
+
+    /// Sets a property as a method of this class would. It fails if PHP refuses the value.
+    pub fn write(&self, object: &Zval, property: &str, value: &Zval) -> Result<(), Error> {
+        if object.object().is_some() {
+            // SAFETY: the value holds a live object.
+            unsafe { self.update(object.dereference().value.obj, property, value.dereference()) };
+        }
+        if flow::has_exception() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// # Safety
+    /// `object` must be live.
+    unsafe fn update(&self, object: *mut ZendObject, property: &str, value: &Zval) {
+        let (name, value) = (property.as_ptr().cast(), ptr::from_ref(value).cast_mut());
+        // SAFETY: the caller vouches for the object. The property gets its own reference to the value.
+        unsafe { ffi::zend_update_property(self.raw(), object, name, property.len(), value) };
     }
 
     /// Reads a property as a method of this class would.
