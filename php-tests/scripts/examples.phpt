@@ -16,6 +16,7 @@ $examples = [
     'stock' => ['', ['Sold one' => 3, 'Out of stock' => 5, 'Left: 0' => 1]],
     'order-once' => ['', ['Shipped order 42' => 1, 'Order 42 was shipped already' => 3]],
     'cron-job' => ['', ['10:00: importing' => 1, '10:01: skipped.*' => 1, '10:02: importing' => 1]],
+    'once-per-period' => ['lease', ['web1: sending the newsletter' => 1, 'web[23]: skipped.*' => 2]],
     'generate-file' => ['', ['Generating the report' => 1, 'Sending 12 rows' => 4]],
     'cache-rebuild' => ['', ['Running the slow query' => 1, 'The price is 120' => 8]],
     'transfer' => ['', ['Checking: 60, savings: 140' => 1]],

@@ -17,6 +17,8 @@ final class Jobs
     /** No job asks for a longer one. */
     public const LEASE = 1.0;
 
+    private const MIN_HOLD = 0.03;
+
     /** @var array<string, Lock> by key; all the Fibers of a worker use these */
     private static array $services = [];
 
@@ -35,10 +37,10 @@ final class Jobs
         private readonly \Closure $pass,
     ) {
         $this->menu = [
-            ...['exclusive', 'exclusive', 'exclusive', 'multiple', 'sharedObject'],
+            ...['exclusive', 'exclusive', 'exclusive', 'multiple', 'sharedObject', 'watched'],
             ...($backend->has('readers') ? ['shared', 'promote'] : []),
             ...($backend->has('permits') ? ['permit'] : []),
-            ...($backend->has('lease') ? ['fixedLease', 'handOver'] : []),
+            ...($backend->has('lease') ? ['fixedLease', 'handOver', 'oncePerPeriod'] : []),
         ];
     }
 
@@ -106,6 +108,44 @@ final class Jobs
             $this->journal->vouch($hold, $lock);
         }
         return $this->finish($lock, $hold);
+    }
+
+    /** Sometimes outlasts its lease on purpose. Any output counts as a violation. */
+    private function watched(): bool
+    {
+        $calls = 0;
+        $onLost = function (Lock $lock) use (&$calls): void {
+            if (++$calls > 1 || $lock->holdCount() === 0 || $lock->remaining() !== 0.0) {
+                echo "onLost ran twice, or for a hold that was not lost\n";
+            }
+        };
+        $lock = $this->lock(Dice::pick(self::KEYS), ttl: Dice::oneIn(10) ? 0.02 : null, onLost: $onLost);
+        if (!$lock->lock($this->patience())) {
+            return false;
+        }
+        $hold = $this->hold($lock, 'exclusive', ($lock->remaining() ?? INF) < 0.02 ? 0.02 : null);
+        // Counts steps and not time, since the whole process may be paused.
+        for ($steps = 0; $calls === 0 && $lock->remaining() === 0.0; $steps++) {
+            if ($steps === 1000) {
+                echo "onLost did not run for a lost hold\n";
+                break;
+            }
+            ($this->pass)(0.002);
+        }
+        return $this->finish($lock, $hold);
+    }
+
+    /** The hold is on record until its floor, although it is unlocked sooner. */
+    private function oncePerPeriod(): bool
+    {
+        $lock = $this->lock(Dice::pick(self::KEYS), minHold: self::MIN_HOLD);
+        $floor = hrtime(true) + (int) (self::MIN_HOLD * 0.99e9);
+        if (!Dice::oneIn(4) || !$lock->tryLock()) {
+            return false;
+        }
+        $this->journal->end($this->hold($lock, 'exclusive'), $floor);
+        $lock->unlock();
+        return true;
     }
 
     private function shared(): bool

@@ -55,9 +55,9 @@ final class Journal
     }
 
     /** Returns the time on record. */
-    public function end(int $hold): int
+    public function end(int $hold, int $earliest = 0): int
     {
-        $now = hrtime(true);
+        $now = max(hrtime(true), $earliest);
         $this->write('end', $hold, $now);
         unset($this->open[$hold]);
         return $now;
