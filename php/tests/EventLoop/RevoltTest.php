@@ -58,7 +58,7 @@ final class RevoltTest extends TestCase
         $holder->lock();
         $lock = $this->plainLock($backend);
         self::assertFalse($lock->lock(0.02));
-        EventLoop::delay(0.02, fn () => $holder->unlock());
+        EventLoop::delay(0.02, fn () => self::assertTrue($holder->unlock()));
         self::assertTrue($lock->lock() && $lock->unlock());
     }
 }
