@@ -34,7 +34,7 @@ final class LockingSessionHandler implements
      * @param string|list<string> $url as for Lock::for()
      * @param float $wait seconds after which session_start() throws TimeoutException
      * @param ?float $ttl the lease, which is renewed while the request runs
-     * @param mixed ...$options prefix, table, retryInterval, maxHold, maxWaiters
+     * @param mixed ...$options prefix, table, retryInterval, maxHold, maxWaiters, onLost
      */
     public function __construct(
         private readonly \SessionHandlerInterface $handler,
@@ -46,9 +46,12 @@ final class LockingSessionHandler implements
         if (!($wait >= 0)) {
             throw new \ValueError('$wait must be 0 or more seconds');
         }
-        $this->source = new LockSource($url, $options, ['prefix', 'table', 'retryInterval', 'maxHold', 'maxWaiters']);
-        // Reports a bad URL or option now.
-        $this->newLock('probe');
+        $allowed = ['prefix', 'table', 'retryInterval', 'maxHold', 'maxWaiters', 'onLost'];
+        $this->source = new LockSource($url, $options, $allowed);
+        if ($this->source->isAvailable()) {
+            // Reports a bad URL or option now.
+            $this->newLock('probe');
+        }
     }
 
     public function open(string $path, string $name): bool

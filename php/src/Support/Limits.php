@@ -16,7 +16,7 @@ final class Limits
 
     private const LONGEST_BYTES = 1024;
 
-    private const RESERVED = '~distlock~';
+    public const RESERVED = '~distlock~';
 
     /** How much of a text stays before its hash, so that key patterns still match it. */
     private const READABLE_BYTES = 200;
@@ -42,7 +42,7 @@ final class Limits
         return self::fits($owner) ? $owner : self::hashed($owner);
     }
 
-    private static function fits(string $text): bool
+    public static function fits(string $text): bool
     {
         return $text !== '' && strlen($text) <= self::LONGEST_BYTES && !str_contains($text, self::RESERVED);
     }

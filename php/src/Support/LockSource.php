@@ -5,6 +5,8 @@ declare(strict_types=1);
 namespace DistLock\Support;
 
 use DistLock\Lock;
+use DistLock\Locks;
+use DistLock\Testing\FakeLocks;
 use DistLock\UnsupportedException;
 
 /**
@@ -17,8 +19,10 @@ final class LockSource
     /** Every backend can store a lease of this length. Memcached stores none much longer. */
     private const COMMON_LEASE = 30 * 86400.0 - 2;
 
-    /** @var \WeakMap<self, string|list<string>> A property of the object would show the password in a dump. */
-    private static \WeakMap $urls;
+    /** @var Secret<string|list<string>> */
+    private readonly Secret $url;
+
+    private readonly ?FakeLocks $fake;
 
     private ?bool $hasLeases = null;
 
@@ -27,20 +31,20 @@ final class LockSource
     private ?string $id = null;
 
     /**
-     * @param string|list<string> $url
+     * @param string|list<string>|FakeLocks $url
      * @param array<string, mixed> $options for every lock
      * @param list<string> $allowed the options that the adapter does not decide itself
      */
     public function __construct(
-        #[\SensitiveParameter] string|array $url,
+        #[\SensitiveParameter] string|array|FakeLocks $url,
         private readonly array $options = [],
         array $allowed = ['prefix', 'table', 'retryInterval', 'maxWaiters'],
     ) {
         foreach (array_diff(array_keys($options), $allowed) as $name) {
             throw new \ValueError("Unknown lock option \"$name\"; expected one of " . implode(', ', $allowed));
         }
-        self::$urls ??= new \WeakMap();
-        self::$urls[$this] = $url;
+        $this->fake = $url instanceof FakeLocks ? $url : (FakeLocks::isNamedBy($url) ? FakeLocks::shared() : null);
+        $this->url = new Secret($url instanceof FakeLocks ? 'fake://' . spl_object_id($url) : $url);
     }
 
     public function __serialize(): never
@@ -51,17 +55,29 @@ final class LockSource
     public function make(string $key, mixed ...$options): Lock
     {
         $options += $this->options;
-        $prefix = $options['prefix'] ?? ini_get('distlock.prefix');
+        $prefix = $options['prefix'] ?? (string) ini_get('distlock.prefix');
         if (is_string($prefix)) {
             [$options['prefix'], $key] = Limits::prefixAndKey($prefix, $key);
         }
-        return Lock::for($key, self::$urls[$this], ...$options);
+        return $this->fake?->for($key, ...$options) ?? Lock::for($key, $this->url->reveal(), ...$options);
+    }
+
+    /** Whether make() can work. If not, an adapter fails only at its first lock, so that an application boots. */
+    public function isAvailable(): bool
+    {
+        return $this->fake !== null || extension_loaded('distlock');
+    }
+
+    /** The same locks for an application's own use. */
+    public function locks(string $prefix): Locks
+    {
+        return $this->fake ?? new Locks($this->url->reveal(), ...['prefix' => $prefix] + $this->options);
     }
 
     /** The same for two sources with the same settings. */
     public function id(): string
     {
-        return $this->id ??= hash('sha256', serialize([self::$urls[$this], $this->options]));
+        return $this->id ??= hash('sha256', serialize([$this->url->reveal(), $this->options]));
     }
 
     /** The lease to ask for in place of one that may be too long. Memcached then gets an endless one. */

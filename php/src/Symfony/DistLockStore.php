@@ -26,7 +26,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
      * @param ?float $wait seconds after which acquire(true) throws LockConflictedException
      * @param ?float $initialTtl the lease of a lock created with no TTL; with $renew, of every lock
      * @param bool $renew keep each lock until it is released or the request ends, whatever its TTL
-     * @param mixed ...$options prefix, table, retryInterval, maxWaiters
+     * @param mixed ...$options prefix, table, retryInterval, maxWaiters; with $renew also onLost and minHold
      */
     public function __construct(
         #[\SensitiveParameter] string|array $url,
@@ -41,10 +41,17 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
         if (is_string($url)) {
             [$url, $options] = Dsn::translate($url, $options);
         }
-        $this->source = new LockSource($url, $options);
+        $allowed = ['prefix', 'table', 'retryInterval', 'maxWaiters'];
+        // These two belong to a lock object, and a hold stays with one only if it is renewed.
+        if (!$renew && array_intersect_key($options, ['onLost' => 0, 'minHold' => 0]) !== []) {
+            throw new \ValueError('onLost and minHold need renew: true');
+        }
+        $this->source = new LockSource($url, $options, [...$allowed, 'onLost', 'minHold']);
         $this->holds = new \WeakMap();
-        // Reports a bad URL or option now.
-        $this->source->make('probe', ttl: $this->initialLease());
+        if ($this->source->isAvailable()) {
+            // Reports a bad URL or option now.
+            $this->source->make('probe', ttl: $this->initialLease());
+        }
     }
 
     public function save(Key $key): void

@@ -1,0 +1,37 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+/**
+ * What a fake lock knows of the hold that it is inside.
+ *
+ * @internal
+ */
+final class FakeEntry
+{
+    public int $count = 1;
+
+    public ?int $fence = null;
+
+    public bool $isLost = false;
+
+    public bool $isOnLostCalled = false;
+
+    /** @var ?\WeakReference<\Fiber> null outside any Fiber */
+    private readonly ?\WeakReference $fiber;
+
+    /** @param bool $isAttached it was resumed with its token, so it does not end with the object */
+    public function __construct(public readonly FakeHold $hold, public readonly bool $isAttached = false)
+    {
+        $fiber = \Fiber::getCurrent();
+        $this->fiber = $fiber === null ? null : \WeakReference::create($fiber);
+    }
+
+    public function isOfThisFiber(): bool
+    {
+        $fiber = \Fiber::getCurrent();
+        return $fiber === null ? $this->fiber === null : $this->fiber?->get() === $fiber;
+    }
+}

@@ -1,0 +1,499 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+use DistLock\BackendException;
+use DistLock\DeadlockException;
+use DistLock\Holder;
+use DistLock\Lock;
+use DistLock\LockException;
+use DistLock\LostException;
+use DistLock\OverloadedException;
+use DistLock\TimeoutException;
+use DistLock\UnsupportedException;
+
+/** A lock of FakeLocks. It overrides every method of Lock, where they are described. */
+final class FakeLock extends Lock
+{
+    private ?FakeEntry $entry = null;
+
+    private float $waited = 0.0;
+
+    private int $attempts = 0;
+
+    /** @internal */
+    public function __construct(
+        public readonly FakeServer $server,
+        private readonly int $pid,
+        public readonly FakeOptions $options,
+    ) {
+        if ($options->onLost !== null) {
+            $server->watch($this);
+        }
+    }
+
+    public function __destruct()
+    {
+        if ($this->entry?->isAttached === false) {
+            $this->entry->count = 1;
+            $this->leave($this->entry);
+        }
+    }
+
+    public function lock(?float $wait = null): bool
+    {
+        return $this->take($this->waitOf($wait));
+    }
+
+    public function tryLock(): bool
+    {
+        return $this->take(FakeWait::once());
+    }
+
+    public function lockShared(?float $wait = null): bool
+    {
+        $this->requireReaders('lockShared()');
+        return $this->take($this->waitOf($wait), isShared: true);
+    }
+
+    public function tryLockShared(): bool
+    {
+        $this->requireReaders('lockShared()');
+        return $this->take(FakeWait::once(), isShared: true);
+    }
+
+    public function promote(?float $wait = null): bool
+    {
+        $this->requireReaders('promote()');
+        $limit = $this->waitOf($wait);
+        $hold = $this->confirmed()->hold;
+        $isAlone = !$hold->isShared || $this->await($limit, isShared: false, own: $hold);
+        $this->confirmed();
+        $hold->isShared = !$isAlone;
+        return $isAlone || $this->runOut($limit);
+    }
+
+    public function demote(): bool
+    {
+        $this->requireReaders('demote()');
+        $entry = $this->certain(askServer: true);
+        if ($entry !== null) {
+            [$entry->hold->isShared, $entry->fence] = [true, null];
+        }
+        return $entry !== null;
+    }
+
+    public function unlock(): bool
+    {
+        $entry = $this->entry;
+        if ($entry === null) {
+            return false;
+        }
+        if ($entry->count > 1) {
+            $entry->count--;
+            return $this->certain() !== null;
+        }
+        return $this->release($entry, keepsMinHold: true);
+    }
+
+    public function synchronized(callable $work, ?float $wait = null): mixed
+    {
+        $this->take($this->waitOf($wait, mustSucceed: true));
+        $entry = $this->entry ?? throw $this->notHeld();
+        try {
+            $result = $work($this);
+            $this->announceLoss();
+        } finally {
+            $wasCovered = $this->leave($entry);
+        }
+        return $wasCovered ? $result : throw $this->lost()->setResult($result);
+    }
+
+    public function remember(callable $fetch, callable $build, ?float $wait = null): mixed
+    {
+        $this->waitOf($wait);
+        return $fetch() ?? $this->synchronized(fn (): mixed => $fetch() ?? $build(), $wait);
+    }
+
+    public function extend(?float $ttl = null): bool
+    {
+        $lease = FakeOptions::lease('ttl', $ttl ?? $this->options->ttl);
+        $hold = $this->certain(askServer: true)?->hold;
+        if ($hold !== null) {
+            $hold->expires = max($this->server->after($lease), $hold->floor);
+        }
+        return $hold !== null;
+    }
+
+    public function remaining(): ?float
+    {
+        if ($this->entry === null || !$this->isBelieved($this->entry)) {
+            return 0.0;
+        }
+        $until = $this->entry->hold->certainUntil();
+        return $until === INF ? null : $this->server->until($until);
+    }
+
+    public function isHeld(): bool
+    {
+        return $this->certain(askServer: true) !== null;
+    }
+
+    public function assertHeld(): void
+    {
+        $this->confirmed(askServer: false);
+    }
+
+    public function features(): array
+    {
+        return ['lease', 'fence', 'readers', 'permits'];
+    }
+
+    public function isLocked(): bool
+    {
+        return $this->holder() !== null;
+    }
+
+    public function holder(): ?Holder
+    {
+        $this->reachServer();
+        $hold = $this->server->holdsOf($this->options->name)[0] ?? null;
+        return $hold === null ? null : new Holder(
+            token: $hold->token,
+            host: $hold->isTokenChosen ? null : (string) gethostname(),
+            pid: $hold->isTokenChosen ? null : $hold->pid,
+            remaining: $hold->expires === INF ? null : $this->server->until($hold->expires),
+            key: $hold->name,
+            held: $this->server->now() - $hold->began,
+        );
+    }
+
+    public function forceUnlock(): bool
+    {
+        $this->reachServer();
+        $this->entry = null;
+        $wasHeld = $this->server->break($this->options->name, $this->pid);
+        $this->server->announceLosses();
+        return $wasHeld;
+    }
+
+    public function fence(): int
+    {
+        $entry = $this->entry ?? throw $this->notHeld();
+        if ($entry->hold->isShared || $entry->hold->permits > 1) {
+            throw new UnsupportedException("{$this->label()} has no fencing token: only an exclusive hold has one");
+        }
+        $this->confirmed(askServer: $entry->fence === null);
+        return $entry->fence ??= $this->server->next();
+    }
+
+    public function detach(?float $ttl = null): string
+    {
+        $hold = ($this->entry ?? throw $this->notHeld())->hold;
+        if (!$this->extend($ttl)) {
+            throw $this->lost();
+        }
+        [$this->entry, $hold->renewal, $hold->isOwned] = [null, null, false];
+        return $hold->token;
+    }
+
+    public function resume(string $token, bool $keepToken = false): bool
+    {
+        FakeOptions::checkText('token', $token);
+        if ($this->entry !== null) {
+            throw new LockException("this object already holds {$this->label()}; unlock it before resume()");
+        }
+        $this->reachServer();
+        foreach ($this->server->holdsOf($this->options->name) as $hold) {
+            if ($hold->token !== $token) {
+                continue;
+            }
+            FakeServer::checkPermits($hold, $this->options->permits);
+            if ($keepToken) {
+                $this->entry = new FakeEntry($hold, isAttached: true);
+            } else {
+                $this->server->remove($hold);
+                // With the same token again, every taker would win.
+                $this->begin($hold->isShared, $this->options->token === $token ? null : $this->options->token);
+            }
+            return true;
+        }
+        return false;
+    }
+
+    public function key(): string
+    {
+        return $this->options->key;
+    }
+
+    public function token(): ?string
+    {
+        return $this->entry?->hold->token;
+    }
+
+    public function holdCount(): int
+    {
+        return $this->entry->count ?? 0;
+    }
+
+    public function waited(): float
+    {
+        return $this->waited;
+    }
+
+    public function attempts(): int
+    {
+        return $this->attempts;
+    }
+
+    public function __debugInfo(): array
+    {
+        $hold = ['holdCount' => $this->holdCount(), 'remaining' => $this->remaining()];
+        return ['key' => $this->key(), 'backend' => 'fake'] + $hold;
+    }
+
+    /**
+     * Null if the time ran out. The caller then owes a call to runOut().
+     *
+     * @internal
+     */
+    public function enter(FakeWait $wait, bool $isShared = false): ?FakeEntry
+    {
+        if ($this->entry?->isOfThisFiber()) {
+            if ($this->entry->hold->isShared && !$isShared) {
+                throw new LockException("{$this->label()} is held shared; use promote() to make it exclusive");
+            }
+            $this->confirmed(askServer: false)->count++;
+            return $this->entry;
+        }
+        return $this->await($wait, $isShared) ? $this->begin($isShared, $this->options->token) : null;
+    }
+
+    /**
+     * Undoes enter(), and returns whether the hold lasted. A release that fails only warns.
+     *
+     * @internal
+     */
+    public function leave(FakeEntry $entry, bool $keepsMinHold = true): bool
+    {
+        try {
+            return match (true) {
+                $entry !== $this->entry => !$entry->isLost,
+                $entry->count > 1 => $this->unlock(),
+                default => $this->release($entry, $keepsMinHold),
+            };
+        } catch (BackendException $failure) {
+            trigger_error("could not release {$this->label()}: {$failure->getMessage()}", E_USER_WARNING);
+            return true;
+        }
+    }
+
+    /**
+     * Reports a wait that ran out.
+     *
+     * @internal
+     */
+    public function runOut(FakeWait $wait): bool
+    {
+        if ($wait->isTry) {
+            $this->record('busy');
+            return false;
+        }
+        $isShed = $this->server->now() < $wait->deadline;
+        $this->record($isShed && $this->options->maxWaiters !== null ? 'shed' : 'timeout');
+        $holder = $this->server->holdsOf($this->options->name)[0]->pid ?? null;
+        $this->options->onTimeout?->__invoke($this);
+        return $wait->mustSucceed && throw ($isShed
+            ? new OverloadedException("{$this->label()} is busy, and maxWaiters lets nobody wait for it")
+            : new TimeoutException(sprintf('%s was not acquired in %.3f s', $this->label(), $this->waited)
+                . ($holder === null ? '' : "; process $holder holds it")));
+    }
+
+    /**
+     * Calls onLost, once, if the hold has ended.
+     *
+     * @internal
+     */
+    public function announceLoss(): void
+    {
+        $entry = $this->entry;
+        if ($entry === null || $this->options->onLost === null || $entry->isOnLostCalled) {
+            return;
+        }
+        if (!$this->isBelieved($entry) || (!$entry->hold->isStored && !$this->server->isDown())) {
+            $entry->isOnLostCalled = true;
+            $this->noteLoss($entry);
+            ($this->options->onLost)($this);
+        }
+    }
+
+    private function take(FakeWait $wait, bool $isShared = false): bool
+    {
+        return $this->enter($wait, $isShared) !== null || $this->runOut($wait);
+    }
+
+    private function waitOf(?float $wait, bool $mustSucceed = false): FakeWait
+    {
+        return FakeWait::of($this->server, $wait, $this->options->retryLimit, $mustSucceed);
+    }
+
+    /** Moves the clock to when there is room, or to the deadline. Nobody else runs meanwhile, so only leases end. */
+    private function await(FakeWait $wait, bool $isShared, ?FakeHold $own = null): bool
+    {
+        [$started, $this->attempts, $this->waited] = [$this->server->now(), 0, 0.0];
+        $permits = $this->options->permits;
+        while (true) {
+            $this->attempts++;
+            $this->reachServer();
+            $rivals = $this->server->rivalsOf($this->options->name, $permits, $isShared);
+            $rivals = array_filter($rivals, fn (FakeHold $rival): bool => $rival !== $own);
+            $isInOtherFiber = $own === null && $this->entry !== null;
+            if (count($rivals) < $permits && !$isInOtherFiber) {
+                return true;
+            }
+            $ours = array_filter($rivals, fn (FakeHold $rival): bool => $rival->isOwned && $rival->pid === $this->pid);
+            if ($wait->isOpenEnded && ($isInOtherFiber || count($ours) >= $permits)) {
+                throw new DeadlockException(
+                    "{$this->label()} is held by this thread through another object or fiber,"
+                    . ' so this wait would never end',
+                );
+            }
+            $maxWaiters = $this->options->maxWaiters ?? ini_get('distlock.max_waiters');
+            if ($this->server->now() >= $wait->deadline || in_array($maxWaiters, [0, '0'], true)) {
+                return false;
+            }
+            $ends = $isInOtherFiber ? [] : array_map(fn (FakeHold $rival): float => $rival->end(), $rivals);
+            $next = min([$wait->deadline, ...$ends]);
+            if ($next === INF) {
+                throw new DeadlockException(
+                    "{$this->label()} is held for good, and this wait has no limit, so it would never end;"
+                    . ' give the call a wait, or occupy() the key for some seconds',
+                );
+            }
+            $this->server->advance($this->server->until($next));
+            $this->waited = round($this->server->now() - $started, 6);
+        }
+    }
+
+    private function begin(bool $isShared, ?string $token): FakeEntry
+    {
+        [$server, $options] = [$this->server, $this->options];
+        $expires = $server->after(max(min($options->ttl, $options->maxHold), $options->minHold));
+        $hold = new FakeHold(
+            $options->name,
+            $token ?? $server->newToken(),
+            $this->pid,
+            $server->now(),
+            $expires,
+            $options->permits,
+            $isShared,
+        );
+        $hold->renewal = $options->renew ? $options->ttl : null;
+        $hold->ceiling = $server->after($options->maxHold);
+        $hold->floor = $server->after($options->minHold);
+        $hold->isOwned = true;
+        $hold->isTokenChosen = $token !== null;
+        $server->store($hold);
+        $this->record('acquired');
+        return $this->entry = new FakeEntry($hold);
+    }
+
+    /** The hold ends here even if the server is down, where it then stays until its lease runs out. */
+    private function release(FakeEntry $entry, bool $keepsMinHold): bool
+    {
+        $isBelieved = $this->isBelieved($entry);
+        [$this->entry, $entry->hold->renewal, $entry->hold->isOwned] = [null, null, false];
+        if ($isBelieved) {
+            $this->reachServer();
+        }
+        if (!$isBelieved || !$entry->hold->isStored) {
+            $this->noteLoss($entry);
+            return false;
+        }
+        $keepsMinHold ? $this->server->release($entry->hold) : $this->server->remove($entry->hold);
+        $this->record('released');
+        return true;
+    }
+
+    /** Whether the hold is certain, as far as its holder can tell without the server. */
+    private function isBelieved(FakeEntry $entry): bool
+    {
+        $this->server->catchUp();
+        return !$entry->isLost && !$entry->hold->isKnownLost && $entry->hold->certainUntil() > $this->server->now();
+    }
+
+    /** Null if not held, or lost. */
+    private function certain(bool $askServer = false): ?FakeEntry
+    {
+        $entry = $this->entry;
+        if ($entry === null) {
+            return null;
+        }
+        if ($this->isBelieved($entry)) {
+            if ($askServer) {
+                $this->reachServer();
+            }
+            if (!$askServer || $entry->hold->isStored) {
+                return $entry;
+            }
+        }
+        $this->noteLoss($entry);
+        $this->announceLoss();
+        return null;
+    }
+
+    private function confirmed(bool $askServer = true): FakeEntry
+    {
+        return $this->entry === null ? throw $this->notHeld() : $this->certain($askServer) ?? throw $this->lost();
+    }
+
+    private function noteLoss(FakeEntry $entry): void
+    {
+        if (!$entry->isLost) {
+            $entry->isLost = true;
+            $this->record('lost');
+        }
+    }
+
+    private function reachServer(): void
+    {
+        if ($this->server->isDown()) {
+            $this->record('error');
+            throw new BackendException('fake://: the server is down until outage(false) is called');
+        }
+    }
+
+    private function requireReaders(string $method): void
+    {
+        if ($this->options->permits > 1 || $this->options->minHold > 0) {
+            $option = $this->options->permits > 1 ? 'permits' : 'minHold';
+            throw new UnsupportedException("a lock with $option does not support $method");
+        }
+    }
+
+    private function record(string $type): void
+    {
+        $this->server->record($this->pid, $type, $this->options->key);
+    }
+
+    private function label(): string
+    {
+        return "lock \"{$this->options->name}\"";
+    }
+
+    private function lost(): LostException
+    {
+        return new LostException("{$this->label()} was lost: its lease ran out, or fake:// no longer has it");
+    }
+
+    private function notHeld(): LostException
+    {
+        return new LostException("{$this->label()} is not held by this object");
+    }
+
+    private function __clone()
+    {
+    }
+}

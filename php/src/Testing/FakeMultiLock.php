@@ -1,0 +1,153 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Testing;
+
+use DistLock\LostException;
+use DistLock\MultiLock;
+
+/** What FakeLocks::all() returns. It overrides every method of MultiLock, where they are described. */
+final class FakeMultiLock extends MultiLock
+{
+    /** @var list<FakeLock> in the order in which they are taken */
+    private array $members = [];
+
+    /** @var list<array<int, FakeEntry>> for each lock() that is not undone yet, the entries of the members */
+    private array $levels = [];
+
+    public function __construct(FakeLock ...$locks)
+    {
+        $count = count($locks);
+        FakeOptions::check('locks', $count >= 1 && $count <= 1000, "be 1 to 1000 locks, not $count");
+        usort($locks, fn (FakeLock $a, FakeLock $b): int => strcmp($a->options->name, $b->options->name));
+        $names = array_map(fn (FakeLock $lock): string => $lock->options->name, $locks);
+        FakeOptions::check('locks', array_unique($names) === $names, 'not name a key twice');
+        $this->members = $locks;
+    }
+
+    public function __destruct()
+    {
+        array_map($this->leave(...), $this->levels);
+    }
+
+    public function lock(?float $wait = null): bool
+    {
+        return $this->take($this->waitOf($wait));
+    }
+
+    public function tryLock(): bool
+    {
+        return $this->take(FakeWait::once());
+    }
+
+    public function unlock(): bool
+    {
+        if (array_pop($this->levels) === null) {
+            return false;
+        }
+        [$wereHeld, $failure] = [true, null];
+        foreach (array_reverse($this->members) as $member) {
+            try {
+                $wereHeld = $member->unlock() && $wereHeld;
+            } catch (\Throwable $thrown) {
+                $failure ??= $thrown;
+            }
+        }
+        return $failure === null ? $wereHeld : throw $failure;
+    }
+
+    public function synchronized(callable $work, ?float $wait = null): mixed
+    {
+        $this->take($this->waitOf($wait, mustSucceed: true));
+        $depth = count($this->levels);
+        try {
+            $result = $work($this);
+            $this->members[0]->server->announceLosses();
+        } finally {
+            // The work itself may have unlocked.
+            $lost = count($this->levels) < $depth ? null : $this->leave(array_pop($this->levels) ?? []);
+        }
+        return $lost === null ? $result : throw self::loss($lost)->setResult($result);
+    }
+
+    public function extend(?float $ttl = null): bool
+    {
+        FakeOptions::lease('ttl', $ttl ?? INF);
+        return $this->all(fn (FakeLock $member): bool => $member->extend($ttl));
+    }
+
+    public function remaining(): ?float
+    {
+        $least = min(array_map(fn (FakeLock $member): float => $member->remaining() ?? INF, $this->members));
+        return $this->levels === [] ? 0.0 : ($least === INF ? null : $least);
+    }
+
+    public function isHeld(): bool
+    {
+        return $this->all(fn (FakeLock $member): bool => $member->isHeld());
+    }
+
+    public function __debugInfo(): array
+    {
+        return ['locks' => $this->members];
+    }
+
+    private function waitOf(?float $wait, bool $mustSucceed = false): FakeWait
+    {
+        $retryLimit = min(array_map(fn (FakeLock $member): float => $member->options->retryLimit, $this->members));
+        return FakeWait::of($this->members[0]->server, $wait, $retryLimit, $mustSucceed);
+    }
+
+    private function take(FakeWait $wait): bool
+    {
+        $entries = [];
+        $isComplete = false;
+        try {
+            foreach ($this->members as $member) {
+                $entry = $member->enter($wait);
+                if ($entry === null) {
+                    break;
+                }
+                $entries[] = $entry;
+            }
+            $now = $this->members[0]->server->now();
+            $hasExpired = array_filter($entries, fn (FakeEntry $entry): bool => $entry->hold->expires <= $now) !== [];
+            $isComplete = count($entries) === count($this->members) && !$hasExpired;
+        } finally {
+            $isComplete ? $this->levels[] = $entries : $this->leave($entries, keepsMinHold: false);
+        }
+        $busy = $this->members[count($entries)] ?? null;
+        // With no busy member, a lease ran out during the wait for a later one, and the round starts again.
+        return $isComplete || ($busy === null ? $this->take($wait) : $busy->runOut($wait));
+    }
+
+    /**
+     * @param array<int, FakeEntry> $entries
+     * @return ?FakeLock a member whose hold did not last
+     */
+    private function leave(array $entries, bool $keepsMinHold = true): ?FakeLock
+    {
+        $lost = null;
+        foreach (array_reverse($entries, preserve_keys: true) as $index => $entry) {
+            $lost = $this->members[$index]->leave($entry, $keepsMinHold) ? $lost : $this->members[$index];
+        }
+        return $lost;
+    }
+
+    /** @param \Closure(FakeLock): bool $ask */
+    private function all(\Closure $ask): bool
+    {
+        $step = fn (bool $soFar, FakeLock $member): bool => $soFar && $ask($member);
+        return array_reduce($this->members, $step, $this->levels !== []);
+    }
+
+    private static function loss(FakeLock $member): LostException
+    {
+        return new LostException("lock \"{$member->options->name}\" was lost before the work ended");
+    }
+
+    private function __clone()
+    {
+    }
+}
