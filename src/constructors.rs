@@ -39,10 +39,11 @@ pub fn register() -> ext_php_rs::error::Result<()> {
         (&[SERVER], handler!(|call| server_lock(call, &settings::REDIS, &redis::REDIS))),
         (&[servers], handler!(red_lock)),
         (&[SERVER, TABLE], handler!(mysql_lock)),
-        (&[SERVER], handler!(|call| server_lock(call, &settings::POSTGRES, &postgres::ADVISORY))),
+        (&[SERVER], handler!(postgres_lock)),
     ];
     CLASSES.iter().zip(constructors).try_for_each(|(class, (place, handler))| {
-        let constructor = Function::constructor(&[&[KEY][..], place, &OPTIONS].concat(), handler);
+        let last: &[Parameter] = if class.name == postgres::TABLE.class { &[TABLE] } else { &[] };
+        let constructor = Function::constructor(&[&[KEY][..], place, &OPTIONS, last].concat(), handler);
         class.register(Some(|| LOCK.entry()), ClassFlags::empty(), &[constructor])
     })
 }
@@ -80,6 +81,14 @@ fn mysql_lock(call: &Call) -> Result<()> {
         server_or_default(call.argument(1).optional_string()?, "server", &settings::MYSQL)?;
     let target = Target::new(&mysql::NAMED, [server]).with_table(call.argument(2).optional_string()?)?;
     construct(call, &key, &target, source, 3)
+}
+
+fn postgres_lock(call: &Call) -> Result<()> {
+    let key = call.argument(0).string()?;
+    let (server, source) =
+        server_or_default(call.argument(1).optional_string()?, "server", &settings::POSTGRES)?;
+    let table = call.argument(2 + OPTIONS.len()).optional_string()?;
+    construct(call, &key, &Target::new(&postgres::ADVISORY, [server]).with_table(table)?, source, 2)
 }
 
 fn construct(

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
-use DistLock\Harness\{MemcachedServer, MysqlServer, PostgresServer, Proxy, RedisServer, Server, TempDir};
+use DistLock\Harness\{MemcachedServer, MysqlServer, PostgresServer, Proxy, RedisServer, Server, SqlServer, TempDir};
 use Symfony\Component\Lock\Store\PdoStore;
 
 /** The throwaway servers and the directory of one backend. */
@@ -31,8 +31,9 @@ final class Deployment
             'redis' => [new RedisServer()],
             'redlock' => array_map(fn (): Server => new RedisServer(), range(1, 5)),
             'memcached' => [new MemcachedServer()],
-            'mysql' => [self::mysql()],
-            'postgres' => [new PostgresServer()],
+            // With durable commits, as they ship.
+            'mysql' => [self::withTables(new MysqlServer(['--innodb-flush-log-at-trx-commit=1']))],
+            'postgres' => [self::withTables(new PostgresServer(['fsync' => 'on']))],
         };
         return new self($backend, TempDir::create(), $servers, array_column($servers, 'port'));
     }
@@ -48,13 +49,13 @@ final class Deployment
         return new self($this->backend, $this->dir, $this->servers, $ports);
     }
 
-    /** With durable commits, as it ships, and with the tables of Symfony and Laravel. */
-    private static function mysql(): MysqlServer
+    /** Those of Symfony and Laravel. */
+    private static function withTables(SqlServer $server): SqlServer
     {
-        $server = new MysqlServer(['--innodb-flush-log-at-trx-commit=1']);
         $pdo = $server->pdo();
         (new PdoStore($pdo))->createTable();
-        $pdo->exec('CREATE TABLE cache_locks (`key` VARCHAR(255) PRIMARY KEY, owner VARCHAR(255), expiration INT)');
+        $key = $server instanceof MysqlServer ? '`key`' : 'key';
+        $pdo->exec("CREATE TABLE cache_locks ($key VARCHAR(255) PRIMARY KEY, owner VARCHAR(255), expiration INT)");
         return $server;
     }
 }

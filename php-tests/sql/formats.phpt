@@ -36,6 +36,19 @@ Expect::same('9999-12-31 00:00:00.000000', $row('app:key')['expires_at']);
 Expect::same($fence, $row('app:key~distlock~fence')['counter']);
 $lock->unlock();
 Expect::false($row('app:key'));
+
+$backend = Backend::start('postgres-table');
+$lock = $backend->lock('key', prefix: 'app:', ttl: INF);
+$lock->lock();
+$fence = $lock->fence();
+$row = fn ($name) => $backend->stores[0]->pdo()->query(
+    "SELECT encode(name, 'escape'), encode(token, 'escape'), (expires_at AT TIME ZONE 'UTC')::text, counter
+    FROM locks WHERE id = sha256('$name')",
+)->fetch(PDO::FETCH_NUM);
+Expect::same(['app:key', $lock->token(), '9999-12-31 00:00:00', 0], $row('app:key'));
+Expect::same($fence, $row('app:key~distlock~fence')[3]);
+$lock->unlock();
+Expect::false($row('app:key'));
 echo "done\n";
 ?>
 --EXPECT--

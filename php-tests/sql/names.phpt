@@ -12,7 +12,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $long = str_repeat("\xff", 1023);
 // The last two have the same CRC32.
 $keys = ['a', 'A', 'a ', "a\0", "a\0b", "'; --\\", "\u{1F512}", "{$long}a", "{$long}b", 'plumless', 'buckeroo'];
-foreach (['mysql', 'mysql-table', 'postgres'] as $name) {
+foreach (['mysql', 'mysql-table', 'postgres', 'postgres-table'] as $name) {
     $locks = [];
     foreach ([Backend::start($name), Backend::start($name)] as $backend) {
         foreach ($keys as $key) {

@@ -9,7 +9,7 @@ use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
 
-foreach (['mysql' => 0, 'postgres' => 0, 'mysql-table' => 12] as $name => $prunings) {
+foreach (['mysql' => 0, 'postgres' => 0, 'mysql-table' => 12, 'postgres-table' => 12] as $name => $prunings) {
     $backend = Backend::start($name)->proxied();
     $cycle = fn () => $backend->lock('key')->synchronized(fn () => null);
     $cycle();

@@ -86,6 +86,8 @@ foreach (['mysql' => $mysql, 'postgres' => $postgres] as $scheme => $server) {
     Expect::lacks('hunter2', $error->getMessage());
     Expect::throws(BackendException::class, Lock::for('key', "$url?sslmode=require")->lock(...));
 }
+// One name after three slashes is the socket's directory if there is one.
+Expect::contains('/etc/.s.PGSQL', print_r(new PostgresLock('key', 'postgresql:///etc'), true));
 Expect::throws(ValueError::class, fn () => new MysqlLock('key', $postgres->url()), '$server');
 Expect::throws(ValueError::class, fn () => new PostgresLock('key', $mysql->url()), 'postgres://');
 Expect::throws(BackendException::class, (new PostgresLock('key', $mysql->address()))->lock(...));

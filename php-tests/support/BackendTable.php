@@ -18,6 +18,7 @@ final class BackendTable
         'proxy' => 'Backend::proxied() sees all the traffic',
         'restart' => 'the stores are private Servers, which a test may kill or freeze',
         'quorum' => 'a majority of the stores decides',
+        'unreleased' => 'the last release lacks it, so no test runs beside that',
     ];
 
     /**
@@ -94,6 +95,12 @@ final class BackendTable
                 'has' => 'wakeup fence readers server proxy',
                 'stores' => fn () => [PostgresDatabase::fresh()],
                 'arguments' => $oneServer,
+            ],
+            'postgres-table' => [
+                'class' => \PostgresLock::class,
+                'has' => 'lease fence server proxy unreleased',
+                'stores' => fn () => [PostgresDatabase::fresh()],
+                'arguments' => fn (array $urls) => ['server' => $urls[0], 'table' => 'locks'],
             ],
         ];
     }

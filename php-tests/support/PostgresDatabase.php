@@ -26,6 +26,11 @@ final class PostgresDatabase extends Database
     public function wipe(): void
     {
         $this->killSessions();
+        $pdo = $this->pdo();
+        $tables = $pdo->query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+        foreach ($tables->fetchAll(\PDO::FETCH_COLUMN) as $table) {
+            $pdo->exec("DELETE FROM \"$table\"");
+        }
     }
 
     public function createIfMissing(): void

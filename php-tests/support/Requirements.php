@@ -27,7 +27,12 @@ final class Requirements
     /** The need => the variable in which a stage of scripts/test --all provides it. Other runs pass such a test by. */
     private const OF_STAGES = ['release' => 'DISTLOCK_RELEASE_EXTENSION', 'threads' => 'DISTLOCK_EMBED_HOST'];
 
-    private const OF_BACKEND = ['mysql' => 'mysql', 'mysql-table' => 'mysql', 'postgres' => 'postgres'];
+    private const OF_BACKEND = [
+        'mysql' => 'mysql',
+        'mysql-table' => 'mysql',
+        'postgres' => 'postgres',
+        'postgres-table' => 'postgres',
+    ];
 
     /**
      * @param list<string> $needs what the PHP and the machine must have

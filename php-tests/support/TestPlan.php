@@ -49,8 +49,9 @@ final class TestPlan
             $this->write($name, $source, $requirements, '');
             return;
         }
+        $capabilities = $requirements->capabilities . ($requirements->has('release') ? ' !unreleased' : '');
         foreach ($this->backends as $backend) {
-            if (BackendTable::meets($backend, $requirements->capabilities)) {
+            if (BackendTable::meets($backend, $capabilities)) {
                 $this->write($name, $source, $requirements, $backend);
             }
         }

@@ -33,7 +33,7 @@ namespace DistLock {
          * Makes a lock of the class that the URL's scheme names. Several Redis URLs make a RedLock.
          *
          * @param string|list<string> $url file:///dir, memory:///dir, redis://, memcache://, mysql:// or postgres://
-         * @param mixed ...$options the options of the constructors, by name, and `table` for MySQL
+         * @param mixed ...$options the options of the constructors, by name, and `table` for MySQL and PostgreSQL
          */
         public static function for(string $key, #[\SensitiveParameter] array|string $url, mixed ...$options): Lock
         {
@@ -528,7 +528,7 @@ namespace DistLock {
         /** The key, without the prefix. */
         public readonly string $key;
 
-        /** @var 'file'|'memory'|'memcached'|'redis'|'redlock'|'mysql'|'mysql-table'|'postgres' */
+        /** @var 'file'|'memory'|'memcached'|'redis'|'redlock'|'mysql'|'mysql-table'|'postgres'|'postgres-table' */
         public readonly string $backend;
 
         /** How many seconds the latest acquire took. */
@@ -836,7 +836,7 @@ namespace {
         }
     }
 
-    /** An advisory lock of a PostgreSQL connection. */
+    /** An advisory lock of a PostgreSQL connection, or a lease in a table. */
     class PostgresLock extends DistLock\Lock
     {
         /**
@@ -846,6 +846,7 @@ namespace {
          * @param ?string $server a URL; by default distlock.postgres
          * @param ?callable(static): mixed $onTimeout
          * @param ?callable(static): mixed $onLost
+         * @param ?string $table keep leases in this table; pass it by name
          */
         public function __construct(
             string $key,
@@ -862,6 +863,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            ?string $table = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }

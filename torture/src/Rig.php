@@ -34,7 +34,7 @@ final class Rig
             'memcached' => [$memcached()],
             'memcached-quorum' => array_map($memcached, range(1, 3)),
             'mysql', 'mysql-table' => [new MysqlServer()],
-            'postgres' => [new PostgresServer(['max_locks_per_transaction' => 10])],
+            'postgres', 'postgres-table' => [new PostgresServer(['max_locks_per_transaction' => 10])],
             default => [],
         };
         $stores = array_map(fn (Server $one) => $one instanceof SqlServer ? $one->database() : $one, $this->servers);
@@ -84,7 +84,8 @@ final class Rig
         if ($store instanceof Database) {
             $user = self::USER;
             $store->pdo()->exec("CREATE USER $user");
-            $store instanceof MysqlDatabase && $store->pdo()->exec("GRANT ALL ON $store->name.* TO $user");
+            $place = $store instanceof MysqlDatabase ? "$store->name.*" : 'SCHEMA public';
+            $store->pdo()->exec("GRANT ALL ON $place TO $user");
         }
         return preg_replace('~//\w+@~', '//' . self::USER . '@', $store->url());
     }

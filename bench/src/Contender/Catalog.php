@@ -96,10 +96,10 @@ final class Catalog
         return [
             'symfony' => fn (): Closure => Symfony::cycle(new Store\PdoStore(Clients::mysql($port))),
             'malkusch' => fn (): Closure => Malkusch::mysql(Clients::mysql($port)),
-            'laravel' => fn (): Closure => Laravel::mysql($port),
+            'laravel' => fn (): Closure => Laravel::database('mysql', $port, 'root'),
             'bare' => fn (): Closure => Bare::mysql(Clients::mysql($port)),
             'distlock' => fn (): Closure => Ours::remote(\MysqlLock::class, $url),
-            'distlock-table' => fn (): Closure => Ours::table($url),
+            'distlock-table' => fn (): Closure => Ours::table(\MysqlLock::class, $url),
         ];
     }
 
@@ -109,9 +109,12 @@ final class Catalog
         $url = "postgres://postgres@127.0.0.1:$port/test";
         return [
             'symfony' => fn (): Closure => Symfony::cycle(new Store\PostgreSqlStore(Clients::postgres($port))),
+            'symfony-table' => fn (): Closure => Symfony::cycle(new Store\PdoStore(Clients::postgres($port))),
+            'laravel' => fn (): Closure => Laravel::database('pgsql', $port, 'postgres'),
             'malkusch' => fn (): Closure => Malkusch::postgres(Clients::postgres($port)),
             'bare' => fn (): Closure => Bare::postgres(Clients::postgres($port)),
             'distlock' => fn (): Closure => Ours::remote(\PostgresLock::class, $url),
+            'distlock-table' => fn (): Closure => Ours::table(\PostgresLock::class, $url),
         ];
     }
 }

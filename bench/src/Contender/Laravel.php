@@ -30,15 +30,15 @@ final class Laravel
         return self::cycle(new MemcachedStore(Clients::memcached($port)), $pollMs);
     }
 
-    public static function mysql(int $port): Closure
+    public static function database(string $driver, int $port, string $user): Closure
     {
         $database = new Database();
         $database->addConnection([
-            'driver' => 'mysql',
+            'driver' => $driver,
             'host' => '127.0.0.1',
             'port' => $port,
             'database' => 'test',
-            'username' => 'root',
+            'username' => $user,
             'password' => '',
         ]);
         return self::cycle(new DatabaseStore($database->getConnection(), 'cache'));

@@ -30,11 +30,12 @@ final class Ours
             : new $class($key, $server, ttl: $ttl, renew: true));
     }
 
-    public static function table(string $url): Closure
+    /** @param class-string<\MysqlLock|\PostgresLock> $class */
+    public static function table(string $class, string $url): Closure
     {
         return self::cycle(fn (string $key, ?float $ttl): Lock => $ttl === null
-            ? new \MysqlLock($key, $url, 'distlock')
-            : new \MysqlLock($key, $url, 'distlock', ttl: $ttl, renew: true));
+            ? new $class($key, $url, table: 'distlock')
+            : new $class($key, $url, table: 'distlock', ttl: $ttl, renew: true));
     }
 
     public static function throughSymfony(string $url): Closure

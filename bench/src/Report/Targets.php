@@ -129,7 +129,25 @@ final class Targets
             'uncontended postgres' => [
                 new Row('cycles/s', ['symfony']),
                 new Row('cycles/s', ['malkusch', 'bare']),
+                new Row('cycles/s', ['symfony-table'], ratio: 1.5, ours: 'distlock-table'),
+                new Row('cycles/s', ['laravel'], ours: 'distlock-table'),
             ],
+            'contended64 mysql' => self::crowdedTable(['symfony', 'laravel']),
+            'contended64 postgres' => self::crowdedTable(['symfony-table', 'laravel']),
+        ];
+    }
+
+    /**
+     * @param list<string> $tables
+     * @return list<Row>
+     */
+    private static function crowdedTable(array $tables): array
+    {
+        return [
+            new Row('wait p99 ms', $tables, ratio: 0.25, ours: 'distlock-table'),
+            new Row('sections/s', $tables, ratio: 1, ours: 'distlock-table'),
+            new Row('jain', $tables, limit: 0.95, ours: 'distlock-table'),
+            new Row('overlaps', $tables, limit: 0, ours: 'distlock-table'),
         ];
     }
 }

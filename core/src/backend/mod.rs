@@ -27,7 +27,7 @@ pub use warnings::Warnings;
 use crate::error::{Error, Result};
 
 /// Positions are stored, so a new backend goes last.
-pub const ALL: [Kind; 8] = [
+pub const ALL: [Kind; 9] = [
     &local::FILE,
     &local::MEMORY,
     &memcached::MEMCACHED,
@@ -36,6 +36,7 @@ pub const ALL: [Kind; 8] = [
     &mysql::NAMED,
     &mysql::TABLE,
     &postgres::ADVISORY,
+    &postgres::TABLE,
 ];
 
 impl Declaration {

@@ -17,7 +17,7 @@ abstract class LockCommand extends Command
     {
         $this
             ->addOption('server', 's', InputOption::VALUE_REQUIRED, 'URL or list of URLs [default: $DISTLOCK_SERVER]')
-            ->addOption('table', null, InputOption::VALUE_REQUIRED, 'MySQL table to keep locks in');
+            ->addOption('table', null, InputOption::VALUE_REQUIRED, 'MySQL or PostgreSQL table to keep locks in');
     }
 
     /** There is no default: a cron job that lacks its variable must not fall back to a lock of its own. */

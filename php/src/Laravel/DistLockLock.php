@@ -124,7 +124,7 @@ final class DistLockLock extends LaravelLock
     {
         if (!$this->source->hasLeases()) {
             throw new UnsupportedException(
-                "Lock [$this->name] must be able to outlive this request, which needs Redis, Memcached or a MySQL"
+                "Lock [$this->name] must be able to outlive this request, which needs Redis, Memcached or a SQL"
                 . ' table. On this backend, give get() or block() a callback.',
             );
         }

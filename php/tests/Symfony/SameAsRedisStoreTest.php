@@ -65,7 +65,7 @@ final class SameAsRedisStoreTest extends TestCase
 
     public function testTtlBeyondWhatABackendStores(): void
     {
-        foreach (['memcached', 'mysql-table', 'redlock'] as $backend) {
+        foreach (['memcached', 'mysql-table', 'postgres-table', 'redlock'] as $backend) {
             $store = new DistLockStore(self::backend($backend)->url(), null, 4e8, ...self::optionsOf($backend));
             $factory = new LockFactory($store);
             [$first, $second] = [$factory->createLock($this->key, 5e8), $factory->createLock($this->key)];

@@ -4,6 +4,7 @@ mod declaration;
 mod errors;
 mod login;
 mod named;
+mod queue;
 mod server;
 mod table;
 mod url;

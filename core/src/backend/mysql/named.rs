@@ -130,18 +130,22 @@ impl Prepared {
     }
 }
 
+pub fn wait_for_lock(name: &str, longest: Duration, is_mariadb: bool) -> String {
+    if is_mariadb {
+        return format!("SELECT GET_LOCK('{name}', {:.6}) a", longest.as_secs_f64());
+    }
+    // MySQL's GET_LOCK counts in whole seconds.
+    let (millis, seconds) = (longest.as_millis() + 1, longest.as_secs() + 1);
+    format!("SELECT /*+ MAX_EXECUTION_TIME({millis}) */ GET_LOCK('{name}', {seconds}) a")
+}
+
 impl Dialect for Statements {
     fn try_lock<'a>(&self, name: &'a str, _: Mode) -> Statement<'a> {
         self.try_lock.with(name)
     }
 
     fn wait_for_lock(&self, name: &str, _: Mode, longest: Duration) -> String {
-        if self.is_mariadb {
-            return format!("SELECT GET_LOCK('{name}', {:.6}) a", longest.as_secs_f64());
-        }
-        // MySQL's GET_LOCK counts in whole seconds.
-        let (millis, seconds) = (longest.as_millis() + 1, longest.as_secs() + 1);
-        format!("SELECT /*+ MAX_EXECUTION_TIME({millis}) */ GET_LOCK('{name}', {seconds}) a")
+        wait_for_lock(name, longest, self.is_mariadb)
     }
 
     fn set_idle_limit(&self, limit: Duration) -> String {

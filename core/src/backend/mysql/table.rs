@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use super::errors::NO_SUCH_TABLE;
+use super::queue::NamedQueue;
 use super::server::{Flavor, IS_WRITABLE, Mysql};
-use crate::backend::sql::leased::{self, RowId, TableDialect};
-use crate::backend::sql::{Rows, Settings, SqlConnection};
+use crate::backend::sql::leased::{self, PRUNE_WINDOW, RowId, Session, TableDialect, fence_id};
+use crate::backend::sql::{Rows, Settings};
 use crate::backend::{Backend, Expiry, Kind};
 use crate::clock::{Deadline, Lease};
 use crate::error::{Error, Result};
@@ -19,8 +18,6 @@ use crate::token::Token;
 const LIVE: &str = "expires_at > UTC_TIMESTAMP(6)";
 const MICROS_LEFT: &str = "TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at)";
 const NEVER: &str = "TIMESTAMP'9999-12-31 00:00:00'";
-/// Rows that one pruning looks at, on each side of a random id.
-const PRUNE_WINDOW: usize = 200;
 
 pub fn open(server: Mysql, table: &[u8]) -> Result<Arc<dyn Backend>> {
     let is_legal = |name: &&str| {
@@ -46,7 +43,7 @@ struct MysqlTable {
 }
 
 impl MysqlTable {
-    async fn connect_and_check(&self) -> Outcome<SqlConnection> {
+    async fn connect_and_check(&self) -> Outcome<Session> {
         // A Galera node must have applied the others' writes before it judges a row.
         let setup = |flavor: &Flavor| if flavor.is_galera { ", wsrep_sync_wait = 7" } else { "" };
         let (connection, flavor) = self.server.connect(setup).await?;
@@ -71,7 +68,10 @@ impl MysqlTable {
             let cause = "this is not a lock table: its only unique key must be the primary key (id)";
             return Err(Failure::new(Cause::Other, cause));
         }
-        Ok(connection)
+        let database = self.server.settings.database.as_deref().unwrap_or_default();
+        let queue =
+            NamedQueue { scope: format!("{database}\0{}", self.table), is_mariadb: flavor.is_mariadb };
+        Ok(Session::new(connection, (!flavor.is_galera && !flavor.is_vitess).then_some(queue)))
     }
 
     fn create(&self) -> String {
@@ -93,7 +93,7 @@ impl TableDialect for MysqlTable {
         &self.server.settings
     }
 
-    fn connect(&self) -> Task<'_, Outcome<SqlConnection>> {
+    fn connect(&self) -> Task<'_, Outcome<Session>> {
         Box::pin(self.connect_and_check())
     }
 
@@ -107,17 +107,21 @@ impl TableDialect for MysqlTable {
 
     /// `expires_at` is assigned last, since the others depend on it. A demoted server gets a NULL, which it refuses
     /// even to a user who may write there.
-    fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease) -> String {
+    fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease, only_if: Option<&str>) -> String {
         let (id, hold, token, end) =
             (literal(&row.id), literal(&row.hold), literal(token.as_bytes()), end(lease));
+        let values =
+            format!("{id}, {}, {token}, {hold}, {end}, IF({IS_WRITABLE}, 0, NULL)", literal(key.name()));
+        let source = match only_if {
+            Some(condition) => format!("SELECT {values} FROM DUAL WHERE {condition}"),
+            None => format!("VALUES ({values})"),
+        };
         format!(
-            "INSERT INTO {} (id, name, token, hold, expires_at, counter) \
-             VALUES ({id}, {}, {token}, {hold}, {end}, IF({IS_WRITABLE}, 0, NULL)) ON DUPLICATE KEY UPDATE \
+            "INSERT INTO {} (id, name, token, hold, expires_at, counter) {source} ON DUPLICATE KEY UPDATE \
              counter = IF({LIVE}, counter + 0 * LAST_INSERT_ID({MICROS_LEFT}), 0), \
              token = IF({LIVE}, token, {token}), hold = IF({LIVE}, hold, {hold}), \
              expires_at = IF({LIVE}, expires_at, {end})",
             self.table,
-            literal(key.name()),
         )
     }
 
@@ -181,9 +185,7 @@ impl TableDialect for MysqlTable {
         )
     }
 
-    /// A fence has a row of its own, which outlives the lock's by a day.
     fn next_fence(&self, key: &Key) -> String {
-        let id = Sha256::new().chain_update(key.name()).chain_update(MARKER).chain_update("fence").finalize();
         let now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
         let end = "UTC_TIMESTAMP(6) + INTERVAL 1 DAY";
         format!(
@@ -192,7 +194,7 @@ impl TableDialect for MysqlTable {
              ON DUPLICATE KEY UPDATE \
              counter = LAST_INSERT_ID(GREATEST(counter + 1, {now})), expires_at = GREATEST(expires_at, {end})",
             self.table,
-            literal(&id),
+            literal(&fence_id(key)),
             literal(key.name()),
         )
     }

@@ -17,7 +17,11 @@ pub const PRODUCT: Product = Product {
 };
 
 pub fn parse(server: &[u8]) -> Result<Settings> {
-    Ok(Settings::parse(server, &PRODUCT, |_, _| Ok(()))?.0)
+    Ok(Settings::parse(server, &PRODUCT, |url, _| {
+        url.ignore(&["schema", "search_path"]);
+        Ok(())
+    })?
+    .0)
 }
 
 /// PDO uses a socket if, and only if, the host is `localhost` or missing.

@@ -7,31 +7,11 @@ use uuid::Uuid;
 
 use super::errors::DEADLOCK;
 use super::login::{self, CancelKey};
+use super::server::{AS_LOGIN, Facts, STARTED};
 use crate::backend::Mode;
 use crate::backend::sql::advisory::{Cancel, Dialect, Modes, Pinning};
 use crate::backend::sql::{SILENCE, Settings, Statement};
 use crate::failure::Failure;
-
-/// The first version that can end a silent session.
-pub const OLDEST_VERSION: u32 = 90_600;
-/// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
-const VERSION_14: u32 = 140_000;
-const VERSION_17: u32 = 170_000;
-
-/// A user whose sessions start in another role could neither see nor end them.
-pub const AS_LOGIN: &str = "SET LOCAL ROLE NONE";
-
-/// Tells a session from one with the same process id, after a restart or on another server.
-pub const STARTED: &str = "(extract(epoch FROM backend_start) * 1000000)::int8";
-
-/// What a new connection turns out to lead to.
-pub struct Facts {
-    pub version: u32,
-    pub is_pooled: bool,
-    pub is_windows: bool,
-    /// The session's [`STARTED`].
-    pub started: u64,
-}
 
 pub struct Statements {
     settings: Arc<Settings>,
@@ -43,18 +23,10 @@ pub struct Statements {
 
 impl Statements {
     /// Also returns the statement that sets the session up, if it is ours to set up.
-    pub fn new(settings: Arc<Settings>, key: CancelKey, facts: Facts) -> (Self, Option<String>) {
-        let Facts { version, is_pooled, is_windows, started } = facts;
-        let pins = is_pooled || version < VERSION_14;
-        let set = if pins { "SET LOCAL" } else { "SET" };
-        let mut setup = format!("{}; {set} statement_timeout = 0", set_idle_limit(pins, SILENCE));
-        if version >= VERSION_14 && !is_windows {
-            // Takes a killed waiter out of the queue. Windows refuses the setting.
-            setup += &format!("; {set} client_connection_check_interval = 250");
-        }
-        if version >= VERSION_17 {
-            setup += &format!("; {set} transaction_timeout = 0");
-        }
+    pub fn new(settings: Arc<Settings>, facts: &Facts) -> (Self, Option<String>) {
+        let (key, started, pins) = (facts.key, facts.started, !facts.has_own_session());
+        let blocking = facts.allow_blocking(if pins { "SET LOCAL" } else { "SET" });
+        let setup = format!("{}; {blocking}", set_idle_limit(pins, SILENCE));
         if !pins {
             let process = format!(
                 "(SELECT pid FROM pg_stat_get_activity({}) WHERE {STARTED} = {started})",

@@ -5,6 +5,7 @@
 use crate::failure::Cause;
 
 pub(super) const DEADLOCK: &str = "40P01";
+pub(super) const NO_SUCH_TABLE: &str = "42P01";
 
 pub(super) fn classify(code: &str) -> Cause {
     match (code, code.get(..2).unwrap_or_default()) {
@@ -12,7 +13,8 @@ pub(super) fn classify(code: &str) -> Cause {
         (_, "53") => Cause::RefusedForNow,
         // Starting or stopping, a lock timeout, cancelled, a serialization failure.
         ("57P03" | "55P03" | "57014" | "40001", _) => Cause::RefusedForNow,
-        ("25006", _) => Cause::Demoted,
+        // Read-only. The second is the division by zero with which our own reads fail there.
+        ("25006" | "22012", _) => Cause::Demoted,
         ("42501", _) | (_, "28") => Cause::Denied,
         // A feature, syntax, a function or a setting that the server does not know.
         ("0A000" | "42601" | "42883" | "42704", _) => Cause::Unsupported,

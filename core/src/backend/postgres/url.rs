@@ -33,6 +33,8 @@ pub struct Options {
     pub application_name: Option<String>,
     /// libpq's `options`, for the server's command line.
     pub server_options: Option<String>,
+    /// Where a lock table is.
+    pub schema: Option<String>,
     /// A pooler is there even if it hides well.
     pub is_pooled: bool,
 }
@@ -60,12 +62,34 @@ fn take_options(url: &mut ServerUrl, settings: &mut Settings) -> Parsed<Options>
         return Err("has channel_binding=require, for which only sslmode=verify-full can stand in".into());
     }
     take_host_addresses(url, settings)?;
+    let path = ["search_path", "schema"].map(|name| url.take_given(&[name])).into_iter().flatten().next();
     let mut text = |name| url.take_parsed(&[name], "text", |value| Some(value.to_owned()));
+    let server_options = text("options")?;
     Ok(Options {
         application_name: text("application_name")?,
-        server_options: text("options")?,
+        schema: path.or_else(|| search_path(server_options.as_deref()?)).and_then(|path| first_schema(&path)),
+        server_options,
         is_pooled: url.take_flag(&["pgbouncer"])? == Some(true),
     })
+}
+
+/// From `-c search_path=a,b` or `--search-path=a,b`. The server puts names without quotes in lower case.
+fn search_path(server_options: &str) -> Option<String> {
+    // A backslash keeps a space within its word.
+    let words = server_options.replace(r"\ ", "\0");
+    let (_, path) =
+        words.split_whitespace().rev().filter_map(|word| word.split_once('=')).find(|(name, _)| {
+            let name = name.strip_prefix("--").or(name.strip_prefix("-c")).unwrap_or(name);
+            name.replace('-', "_").eq_ignore_ascii_case("search_path")
+        })?;
+    let fold = |name: &str| if name.contains('"') { name.into() } else { name.to_ascii_lowercase() };
+    Some(path.replace('\0', " ").split(',').map(fold).collect::<Vec<_>>().join(","))
+}
+
+/// `$user` would give each role locks of its own.
+fn first_schema(path: &str) -> Option<String> {
+    let mut names = path.split(',').map(|name| name.trim().trim_matches(['"', '\'']));
+    names.find(|name| !["", "$user"].contains(name)).map(Into::into)
 }
 
 /// `hostaddr` says where to connect; the host's name is then only for its certificate.
@@ -90,14 +114,14 @@ fn fill_in_address(url: &mut ServerUrl) -> Parsed<()> {
     if url.peek(&["host", "unix_socket", "socket"]).is_some_and(|(_, host)| !host.is_empty()) {
         return Ok(());
     }
-    // `postgresql:///shop` names a database, but `postgresql:///run/postgresql` and `/tmp` hold sockets.
+    // `postgresql:///shop` names a database, as for libpq, unless `/shop` exists: then it holds the socket.
     if let [Address::Unix(path)] = &url.addresses[..]
         && let Some(name) = path.to_str().and_then(|path| path.strip_prefix('/'))
         && !name.contains(['/', ':'])
-        && !["tmp", "run"].contains(&name)
         && !["", "unix"].contains(&&*url.scheme)
         && url.path.is_empty()
         && url.peek(&["dbname", "database", "db"]).is_none()
+        && !path.exists()
     {
         url.path.push(name.into());
         url.addresses.clear();

@@ -17,7 +17,7 @@ const IGNORED: &[&str] = &[
     "reconnect", "persistent", "sticky", "pool", "pool_timeout", "connection_limit", "statement_cache_size",
     "keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "supa", "workaround",
     "charset", "client_encoding", "encoding", "collation", "timezone", "strict", "modes[", "isolation_level",
-    "schema", "search_path", "engine", "prefix", "prefix_indexes", "defaulttableoptions[",
+    "engine", "prefix", "prefix_indexes", "defaulttableoptions[",
 ];
 
 pub struct Product {

@@ -15,13 +15,12 @@ use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, 
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::key::Key;
-use crate::net::Pool;
 use crate::runtime::Eventual;
 use crate::token::Token;
 
 /// `label` names the server and the table.
 pub fn open(dialect: impl TableDialect, label: String) -> Arc<dyn Backend> {
-    Arc::new(LeasedRows(Arc::new(Client { sql: Arc::new(dialect), label, pool: Pool::default() })))
+    Arc::new(LeasedRows(Arc::new(Client::new(Arc::new(dialect), label))))
 }
 
 struct LeasedRows(Arc<Client>);

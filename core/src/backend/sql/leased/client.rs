@@ -1,24 +1,67 @@
 //! Running statements on the lock table.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use super::TableDialect;
-use crate::backend::sql::{Rows, SqlConnection, into_error};
+use super::{QueueDialect, TableDialect};
+use crate::backend::sql::{Rows, SqlCodec, SqlConnection, into_error};
 use crate::clock::Deadline;
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
-use crate::net::Pool;
+use crate::net::{Pool, Pooled};
 
 /// A connection commits one statement at a time. Beyond this many, callers queue on the least busy.
 const MAX_CONNECTIONS: usize = 4;
+/// Each takes a connection. Further waiters of the process poll.
+const MAX_QUEUED: usize = 4;
+
+/// Whoever has a statement under way on it keeps a reference.
+pub struct Session {
+    pub(super) connection: SqlConnection,
+    pub(super) queue: Option<Box<dyn QueueDialect>>,
+    is_reserved: AtomicBool,
+}
+
+impl Session {
+    pub fn new(connection: SqlConnection, queue: Option<impl QueueDialect + 'static>) -> Self {
+        Self { connection, queue: queue.map(|queue| Box::new(queue) as _), is_reserved: false.into() }
+    }
+}
+
+impl Pooled for Arc<Session> {
+    type Codec = SqlCodec;
+
+    fn connection(&self) -> &SqlConnection {
+        &self.connection
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.is_reserved.load(SeqCst)
+    }
+}
+
+/// A session that gets nobody else's statements, and so may block.
+pub(super) struct Reserved(pub Arc<Session>);
+
+impl Drop for Reserved {
+    fn drop(&mut self) {
+        self.0.is_reserved.store(false, SeqCst);
+    }
+}
 
 pub(super) struct Client {
     pub sql: Arc<dyn TableDialect>,
     pub label: String,
-    pub pool: Pool<SqlConnection>,
+    pub pool: Pool<Arc<Session>>,
+    /// Each hold has a reference.
+    pub holds: Arc<()>,
 }
 
 impl Client {
+    pub fn new(sql: Arc<dyn TableDialect>, label: String) -> Self {
+        Self { sql, label, pool: Pool::default(), holds: Arc::default() }
+    }
+
     pub fn error(&self, failure: Failure) -> Error {
         into_error(failure, &self.label)
     }
@@ -34,9 +77,13 @@ impl Client {
         sql: String,
         deadline: Deadline,
     ) -> Outcome<Rows> {
-        let connection = match connection {
+        let session;
+        let connection = match &connection {
             Some(connection) => connection,
-            None => self.connection(deadline).await?,
+            None => {
+                session = self.session(deadline).await?;
+                &session.connection
+            }
         };
         connection.ask(sql, deadline).await.map_err(|failure| {
             // A new connection finds the new primary, and makes the table.
@@ -49,16 +96,48 @@ impl Client {
     }
 
     /// A server that takes no further client still serves the connections that it has.
-    pub async fn connection(&self, deadline: Deadline) -> Outcome<SqlConnection> {
-        let least_busy = |all: &[&SqlConnection]| (0..all.len()).min_by_key(|index| all[*index].unanswered());
-        let unless_all_busy = |all: &[&SqlConnection]| {
-            least_busy(all).filter(|index| all[*index].unanswered() == 0 || all.len() >= MAX_CONNECTIONS)
+    pub async fn session(&self, deadline: Deadline) -> Outcome<Arc<Session>> {
+        let least_busy =
+            |all: &[&Arc<Session>]| shared(all).min_by_key(|index| Arc::strong_count(all[*index]));
+        let unless_all_busy = |all: &[&Arc<Session>]| {
+            least_busy(all).filter(|index| is_idle(all[*index]) || shared(all).count() >= MAX_CONNECTIONS)
         };
-        let connect = || {
-            let sql = self.sql.clone();
-            async move { sql.connect().await }
-        };
-        let chosen = self.pool.choose_or_connect(&(), deadline, unless_all_busy, connect).await;
+        let chosen = self.pool.choose_or_connect(&(), deadline, unless_all_busy, || self.connect()).await;
         chosen.or_else(|failure| self.pool.choose(&(), least_busy).ok_or(failure))
     }
+
+    /// `None` if there is no session to spare. Holds keep one, as a full server would give their renewal no other.
+    pub async fn reserve(&self, deadline: Deadline) -> Option<Reserved> {
+        let is_at_limit = |all: &[&Arc<Session>]| all.len() - shared(all).count() >= MAX_QUEUED;
+        let mut is_reserved = false;
+        let reserve = |all: &[&Arc<Session>]| {
+            let must_stay = usize::from(Arc::strong_count(&self.holds) > 1);
+            match shared(all).find(|index| is_idle(all[*index])) {
+                _ if is_at_limit(all) => Some(0),
+                Some(index) if shared(all).count() > must_stay => {
+                    all[index].is_reserved.store(true, SeqCst);
+                    is_reserved = true;
+                    Some(index)
+                }
+                _ => (shared(all).count() > MAX_CONNECTIONS).then_some(0),
+            }
+        };
+        let chosen = self.pool.choose_or_connect(&(), deadline, reserve, || self.connect()).await;
+        chosen.ok().filter(|_| is_reserved).map(Reserved)
+    }
+
+    fn connect(&self) -> impl Future<Output = Outcome<Arc<Session>>> + Send + use<> {
+        let sql = self.sql.clone();
+        async move { sql.connect().await.map(Arc::new) }
+    }
+}
+
+/// The indexes of those that are not reserved.
+fn shared(all: &[&Arc<Session>]) -> impl Iterator<Item = usize> {
+    (0..all.len()).filter(|index| !all[*index].is_in_use())
+}
+
+/// Only the pool has it.
+fn is_idle(session: &Arc<Session>) -> bool {
+    Arc::strong_count(session) == 1
 }

@@ -4,48 +4,95 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::RowId;
-use super::client::Client;
+use super::client::{Client, Session};
 use super::dialect::lease_left;
+use super::queue::{Place, Standing};
 use super::row::HeldRow;
-use crate::backend::sql::SqlConnection;
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Request};
-use crate::clock::{Deadline, Instant};
-use crate::error::Result;
+use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::Outcome;
 use crate::net::{InUse, release_in_doubt};
-use crate::runtime::{Eventual, spawn_clean_up};
+use crate::runtime::{Eventual, sleep_until, spawn_clean_up};
 
 /// One grant in this many prunes, and looks at several times as many rows as those can leave behind.
 const PRUNE_ONE_IN: u8 = 64;
 const PRUNE_TIME: Duration = Duration::from_millis(100);
+/// How long a waiter polls after the queue has failed it, before it tries to join again.
+const POLLING_TIME: Duration = Duration::from_secs(1);
+/// The longest that a waiter leaves the row unwatched while it connects for the queue.
+const JOIN_TIME: Duration = Duration::from_millis(250);
 
 pub(super) struct RowContender {
     client: Arc<Client>,
     /// The row that an attempt with a generated token may have taken, and where that was sent.
-    in_doubt: Option<(RowId, SqlConnection)>,
+    in_doubt: Option<(RowId, Arc<Session>)>,
+    place: Option<Place>,
+    polls_until: Option<Instant>,
     _in_use: InUse,
 }
 
 impl RowContender {
     pub fn new(client: Arc<Client>) -> Self {
-        Self { _in_use: client.pool.keep_open(), client, in_doubt: None }
+        Self { _in_use: client.pool.keep_open(), client, in_doubt: None, place: None, polls_until: None }
     }
 
-    async fn try_to_take(&mut self, request: &Request<'_>) -> Outcome<Attempt<Box<dyn Grant>>> {
-        let (client, Claim { key, token, .. }) = (self.client.clone(), request.claim);
+    async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<Box<dyn Grant>>> {
+        let standing = match &mut self.place {
+            // At the end of the wait, the server's answer is due.
+            Some(place) => match place.standing(ANSWER_GRACE / 2 * u32::from(!request.will_wait)).await {
+                Standing::Behind => return Ok(Attempt::Busy(place.busy(None))),
+                standing => Some(standing),
+            },
+            None => None,
+        };
+        self.place.take_if(|_| standing != Some(Standing::First));
+        if standing == Some(Standing::Failed) {
+            self.polls_until = Some(Instant::after(POLLING_TIME));
+        }
         // Otherwise the earlier attempt's row could look like another holder's.
         if let Some(row) = self.clean_up() {
-            client.ask_on(None, client.sql.release(&row), request.deadline).await?;
+            self.client.ask_on(None, self.client.sql.release(&row), request.deadline).await?;
         }
-        let (row, connection) = (RowId::new(key), client.connection(request.deadline).await?);
-        self.in_doubt = (!token.is_chosen()).then(|| (row, connection.clone()));
-        let sql = client.sql.acquire(&row, key, token, request.lease);
-        let answer = client.ask_on(Some(connection), sql, request.deadline).await;
+        let session = match &self.place {
+            Some(place) => place.session(),
+            None => self.client.session(request.deadline).await?,
+        };
+        let row = RowId::new(&request.claim.key);
+        let may_queue = request.will_wait && self.polls_until.is_none_or(Instant::has_passed);
+        let queue = session.queue.as_ref().filter(|_| may_queue && self.place.is_none());
+        // A new waiter does not pass those who came before it.
+        let only_if = queue.filter(|_| standing.is_none()).map(|queue| queue.is_empty(&row));
+        let joins = queue.is_some();
+        let busy = match self.try_to_take(session, row, request, only_if.as_deref()).await? {
+            Attempt::Busy(busy) => busy,
+            granted => return Ok(granted),
+        };
+        if joins {
+            let reserved =
+                self.client.reserve(Deadline::after(JOIN_TIME.min(request.deadline.time().left()))).await;
+            self.place = reserved.and_then(|session| Place::join(session, &row, request.deadline.time()));
+            self.polls_until = self.place.is_none().then(|| Instant::after(POLLING_TIME));
+        }
+        Ok(Attempt::Busy(self.place.as_ref().map_or(busy, |place| place.busy(busy.retry_within))))
+    }
+
+    async fn try_to_take(
+        &mut self,
+        session: Arc<Session>,
+        row: RowId,
+        request: &Request<'_>,
+        only_if: Option<&str>,
+    ) -> Outcome<Attempt<Box<dyn Grant>>> {
+        let (client, Claim { key, token, .. }) = (self.client.clone(), request.claim);
+        self.in_doubt = (!token.is_chosen()).then(|| (row, session.clone()));
+        let sql = client.sql.acquire(&row, key, token, request.lease, only_if);
+        let answer = client.ask_on(Some(session.connection.clone()), sql, request.deadline).await;
         let answer = answer.inspect_err(|failure| drop(self.in_doubt.take_if(|_| !failure.may_have_run)))?;
+        self.place.take_if(|_| answer.changed > 0);
         // `hold` is random. A pruning that fails is made up for by the next.
         if answer.changed > 0 && row.hold[15].is_multiple_of(PRUNE_ONE_IN) {
             let spare = request.lease.certain_until(Instant::now()).left() / 4;
-            let _ = self.prune(&row.hold, Instant::after(PRUNE_TIME.min(spare))).await;
+            let _ = self.prune(&session, &row.hold, Instant::after(PRUNE_TIME.min(spare))).await;
         }
         self.in_doubt = None;
         Ok(if answer.changed > 0 {
@@ -56,23 +103,24 @@ impl RowContender {
         })
     }
 
-    async fn prune(&self, start: &[u8], end: Instant) -> Result<()> {
-        let expired = self.client.ask(self.client.sql.find_expired(start), Deadline::at(end)).await?.rows;
+    async fn prune(&self, session: &Session, start: &[u8], end: Instant) -> Outcome<()> {
+        let ask = |sql| self.client.ask_on(Some(session.connection.clone()), sql, Deadline::at(end));
+        let expired = ask(self.client.sql.find_expired(start)).await?.rows;
         let ids: Vec<_> = expired.iter().filter_map(|row| row.bytes(0)).collect();
         if !ids.is_empty() {
-            self.client.ask(self.client.sql.prune(&ids), Deadline::at(end)).await?;
+            ask(self.client.sql.prune(&ids)).await?;
         }
         Ok(())
     }
 
     fn clean_up(&mut self) -> Option<RowId> {
-        let ((row, connection), client) = (self.in_doubt.take()?, self.client.clone());
+        let ((row, session), client) = (self.in_doubt.take()?, self.client.clone());
         spawn_clean_up(async move {
             let client = &client;
             let release = |on, deadline| async move {
                 client.ask_on(on, client.sql.release(&row), deadline).await.map(drop)
             };
-            release_in_doubt(Some(connection), release).await;
+            release_in_doubt(Some(session.connection.clone()), release).await;
         });
         Some(row)
     }
@@ -81,7 +129,20 @@ impl RowContender {
 impl Contender<Box<dyn Grant>> for RowContender {
     fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<Box<dyn Grant>>> {
         Eventual::later(async {
-            self.try_to_take(request).await.map_err(|failure| self.client.error(failure))
+            self.advance(request).await.map_err(|failure| {
+                self.place = None;
+                self.client.error(failure)
+            })
+        })
+    }
+
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        Eventual::later(async move {
+            let Some(place) = &self.place else {
+                sleep_until(until).await;
+                return Ok(false);
+            };
+            Ok(place.wait(until).await)
         })
     }
 }

@@ -2,18 +2,22 @@
 
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::backend::sql::{Rows, Settings, SqlConnection};
+use super::Session;
+use crate::backend::sql::{Rows, Settings};
 use crate::backend::{Expiry, Kind};
 use crate::clock::Lease;
 use crate::failure::{Failure, Outcome};
-use crate::key::Key;
+use crate::key::{Key, MARKER};
 use crate::runtime::Task;
 use crate::token::Token;
 
 /// Only a row with no expiry ends later.
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
+/// Rows that one pruning looks at, on each side of a random id.
+pub const PRUNE_WINDOW: usize = 200;
 
 /// One hold's row. `hold` is new for each, so a late statement cannot touch a successor with the same token.
 #[derive(Clone, Copy)]
@@ -28,6 +32,11 @@ impl RowId {
     }
 }
 
+/// A fence has a row of its own, which outlives the lock's by a day.
+pub fn fence_id(key: &Key) -> [u8; 32] {
+    Sha256::new().chain_update(key.name()).chain_update(MARKER).chain_update("fence").finalize().into()
+}
+
 pub(super) fn lease_left(micros: u64) -> Option<Duration> {
     Some(Duration::from_micros(micros)).filter(|left| *left < CENTURY)
 }
@@ -39,15 +48,16 @@ pub trait TableDialect: Send + Sync + 'static {
     fn settings(&self) -> &Settings;
 
     /// A connection to a server that is fit for locks, and has the table.
-    fn connect(&self) -> Task<'_, Outcome<SqlConnection>>;
+    fn connect(&self) -> Task<'_, Outcome<Session>>;
 
     fn is_missing_table(&self, failure: &Failure) -> bool;
 
     /// The number that a statement noted.
     fn noted(&self, rows: &Rows) -> u64;
 
-    /// Changes no row if the lock is busy, and then notes the microseconds that it has left.
-    fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease) -> String;
+    /// Changes no row if the lock is busy, and then notes the microseconds that it has left. Nor does it
+    /// if the condition `only_if` is false.
+    fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease, only_if: Option<&str>) -> String;
 
     fn release(&self, row: &RowId) -> String;
 

@@ -4,7 +4,10 @@ mod backend;
 mod client;
 mod contender;
 mod dialect;
+mod queue;
 mod row;
 
 pub use backend::open;
-pub use dialect::{RowId, TableDialect};
+pub use client::Session;
+pub use dialect::{PRUNE_WINDOW, RowId, TableDialect, fence_id};
+pub use queue::{QUEUED_SILENCE, QueueDialect};

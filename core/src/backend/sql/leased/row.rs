@@ -14,11 +14,12 @@ pub(super) struct HeldRow {
     client: Arc<Client>,
     pub row: RowId,
     _in_use: InUse,
+    _counted: Arc<()>,
 }
 
 impl HeldRow {
     pub fn new(client: &Arc<Client>, row: RowId) -> Self {
-        Self { client: client.clone(), row, _in_use: client.pool.keep_open() }
+        Self { client: client.clone(), row, _in_use: client.pool.keep_open(), _counted: client.holds.clone() }
     }
 
     fn change(&self, sql: String, deadline: Deadline) -> Answer<'_, bool> {

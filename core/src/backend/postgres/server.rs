@@ -1,0 +1,109 @@
+//! Connecting to a PostgreSQL server, and finding out what kind it is.
+
+use std::sync::Arc;
+
+use super::login::{self, CancelKey};
+use super::url::Options;
+use crate::backend::sql::{Settings, SqlConnection};
+use crate::clock::Deadline;
+use crate::failure::{Cause, Failure, Outcome};
+use crate::sys::Process;
+
+/// The first version that can end a silent session.
+const OLDEST_VERSION: u32 = 90_600;
+/// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
+const VERSION_14: u32 = 140_000;
+const VERSION_17: u32 = 170_000;
+
+/// Starts the `application_name`, which goes on with `<pid>:<host>`.
+pub const APPLICATION: &str = "distlock:";
+
+/// A user whose sessions start in another role could neither see nor end them.
+pub const AS_LOGIN: &str = "SET LOCAL ROLE NONE";
+
+/// Tells a session from one with the same process id, after a restart or on another server.
+pub const STARTED: &str = "(extract(epoch FROM backend_start) * 1000000)::int8";
+
+pub struct Postgres {
+    pub settings: Arc<Settings>,
+    pub options: Options,
+}
+
+/// What a new connection turns out to lead to.
+pub struct Facts {
+    pub key: CancelKey,
+    /// The session's [`STARTED`].
+    pub started: u64,
+    /// Its transactions are, by default.
+    pub is_read_only: bool,
+    version: u32,
+    is_pooled: bool,
+    is_windows: bool,
+}
+
+impl Facts {
+    /// Whether the session stays ours between transactions, and the server can end it if we fall silent there.
+    pub fn has_own_session(&self) -> bool {
+        !self.is_pooled && self.version >= VERSION_14
+    }
+
+    /// Lets a statement block for as long as its client lives. `set` is `SET` or `SET LOCAL`.
+    pub fn allow_blocking(&self, set: &str) -> String {
+        let mut setup = format!("{set} statement_timeout = 0");
+        if self.version >= VERSION_14 && !self.is_windows {
+            // Takes a killed waiter out of the queue. Windows refuses the setting.
+            setup += &format!("; {set} client_connection_check_interval = 250");
+        }
+        if self.version >= VERSION_17 {
+            setup += &format!("; {set} transaction_timeout = 0");
+        }
+        setup
+    }
+}
+
+impl Postgres {
+    /// A connection to the primary.
+    pub async fn connect(&self) -> Outcome<(SqlConnection, Facts)> {
+        self.settings.try_hosts(|host| self.connect_to(host)).await
+    }
+
+    async fn connect_to(&self, host: usize) -> Outcome<(SqlConnection, Facts)> {
+        let own_name = format!("{APPLICATION}{}:{}", Process::current().id(), crate::token::host_name());
+        let mut parameters =
+            vec![("application_name", &**self.options.application_name.as_ref().unwrap_or(&own_name))];
+        parameters.extend(self.options.server_options.as_deref().map(|options| ("options", options)));
+        let (connection, key) = login::log_in(&self.settings, host, parameters).await?;
+        // Sets nothing: behind a pooler, this session is not ours yet.
+        let sql = format!(
+            "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
+             version() ~* 'windows|visual c|msvc|mingw', {STARTED}, current_setting('transaction_read_only') \
+             FROM pg_stat_get_activity(pg_backend_pid())"
+        );
+        let unfit = |cause: String| {
+            Err(Failure::new(Cause::Unsupported, format!("locks need PostgreSQL 9.6 or later, but {cause}")))
+        };
+        let facts = match connection.ask(&sql, Deadline::NONE).await {
+            Err(failure) if failure.cause == Cause::Unsupported => {
+                return unfit(format!("it answered {failure}"));
+            }
+            answer => answer?.rows.pop().unwrap_or_default(),
+        };
+        if let Some(old) = facts.number::<u32>(1).filter(|version| *version < OLDEST_VERSION) {
+            return unfit(format!("it is version {}.{}", old / 10_000, old / 100 % 100));
+        }
+        // Among several hosts, libpq also passes over a former primary that has been made read-only.
+        let is_read_only = facts.text(5) == Some("on");
+        let is_fenced_off = self.settings.addresses.len() > 1 && is_read_only;
+        if facts.flag(2) != Some(false) || is_fenced_off {
+            let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
+            return Err(Failure::new(Cause::Demoted, cause));
+        }
+        // A pooler makes up the process id that it announces.
+        let is_pooled = self.options.is_pooled || facts.number(0) != Some(key.process);
+        let (version, started) = (facts.number(1).unwrap_or(0), facts.number(4).unwrap_or(0));
+        Ok((
+            connection,
+            Facts { key, started, is_read_only, version, is_pooled, is_windows: facts.flag(3) == Some(true) },
+        ))
+    }
+}
