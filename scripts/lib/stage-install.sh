@@ -43,8 +43,21 @@ build_clone() {
     git status --porcelain | diff /dev/null -
 }
 
+# Runs the build script alone, with a program that reports a PHP's version.
+refuses_unknown_php() {
+    local id verdicts=
+    rustc --edition 2024 -o "$scratch/build-script" build.rs || return
+    for id in 80030 80100 80599 80600 90100; do
+        printf '#!/bin/sh\nprintf %s\n' "$id" >"$scratch/some-php"
+        chmod 755 "$scratch/some-php"
+        verdicts+=$(PHP=$scratch/some-php "$scratch/build-script" | sed -n 's/^cargo::error=.* is PHP / /p')
+    done
+    [[ $verdicts == ' 8.0 8.6 9.1' ]]
+}
+
 stage_install() {
     $cargo || return 0
+    check refuses_unknown_php
     say "phpize, configure, make and make install in a clone"
     mkdir "$scratch/phpize"
     # In the background, because bash ignores "set -e" in a command whose status is tested.
