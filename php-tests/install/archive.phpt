@@ -1,7 +1,7 @@
 --TEST--
 The archive of scripts/package runs the demo and installs, with no Rust and no checkout
 --ENV--
-NEEDS=pcntl
+NEEDS=pcntl native
 --FILE--
 <?php
 
@@ -11,13 +11,16 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $sandbox = new SandboxPhp();
 $dir = TempDir::create();
-$sandbox->succeed([__DIR__ . '/../../scripts/package', '--output', $dir], getenv('DISTLOCK_EXTENSION'));
-[$archive] = glob("$dir/*");
+$package = [__DIR__ . '/../../scripts/package', '--only', 'archive', '--output', $dir];
+$sandbox->succeed($package, getenv('DISTLOCK_EXTENSION'));
+[$archive] = glob("$dir/*.tar.gz");
+Expect::same(hash_file('sha256', $archive) . '  ' . basename($archive) . "\n", file_get_contents("$dir/SHA256SUMS"));
 $php = 'php' . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION . (PHP_ZTS ? '-zts' : '-nts');
 Expect::contains('/distlock-' . phpversion('distlock') . "-$php-" . strtolower(PHP_OS), $archive);
 Expect::contains(php_uname('m') . '.tar.gz', $archive);
 $sandbox->succeed(['tar', '-C', $dir, '-xzf', $archive]);
 $unpacked = substr($archive, 0, -strlen('.tar.gz'));
+Expect::true(is_file("$unpacked/README.md") && is_file("$unpacked/packaging/distlock.ini"));
 
 file_put_contents("$sandbox->dir/bin/cargo", "#!/bin/sh\nexit 1\n");
 chmod("$sandbox->dir/bin/cargo", 0755);

@@ -23,6 +23,11 @@ final class Php
         return str_contains((string) getenv('DISTLOCK_PHP_WRAPPER'), 'valgrind');
     }
 
+    public static function isEmulated(): bool
+    {
+        return (bool) getenv('DISTLOCK_EMULATED');
+    }
+
     /**
      * The command for a PHP that loads the extension at DISTLOCK_EXTENSION, if that is set.
      * DISTLOCK_PHP_WRAPPER names a program to run in place of this PHP.

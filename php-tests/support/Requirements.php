@@ -22,10 +22,14 @@ final class Requirements
         'sqlite' => 'pdo_sqlite',
     ];
 
-    private const OTHERS = ['fpm', 'root', 'redis7'];
+    private const OTHERS = ['fpm', 'root', 'redis7', 'native'];
 
     /** The need => the variable in which a stage of scripts/test --all provides it. Other runs pass such a test by. */
-    private const OF_STAGES = ['release' => 'DISTLOCK_RELEASE_EXTENSION', 'threads' => 'DISTLOCK_EMBED_HOST'];
+    private const OF_STAGES = [
+        'release' => 'DISTLOCK_RELEASE_EXTENSION',
+        'threads' => 'DISTLOCK_EMBED_HOST',
+        'deb' => 'DISTLOCK_DEBIAN_ROOT',
+    ];
 
     private const OF_BACKEND = [
         'mysql' => 'mysql',
@@ -79,6 +83,7 @@ final class Requirements
         foreach (array_diff($this->needs, array_keys(self::OF_STAGES)) as $need) {
             $isMet = match ($need) {
                 'root' => posix_geteuid() === 0,
+                'native' => !Php::isEmulated(),
                 'redis7' => RedisServer::majorVersion() >= 7,
                 'fpm' => glob(dirname(PHP_BINARY, 2) . '/sbin/php-fpm*'),
                 default => extension_loaded(self::EXTENSIONS[$need]),

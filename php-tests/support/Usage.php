@@ -7,16 +7,17 @@ namespace DistLock\Harness;
 /** What a process uses, from Linux's /proc. */
 final class Usage
 {
-    /** Bytes of private memory in use. Under valgrind that says nothing about the program, and is 0. */
+    /** Bytes of private memory in use. Under valgrind or qemu that says nothing about the program, and is 0. */
     public static function memory(int|string $pid = 'self'): int
     {
         preg_match('/^RssAnon:\s*(\d+) kB/m', file_get_contents("/proc/$pid/status"), $match);
-        return Php::isUnderValgrind() ? 0 : 1024 * (int) $match[1];
+        return Php::isUnderValgrind() || Php::isEmulated() ? 0 : 1024 * (int) $match[1];
     }
 
+    /** qemu's own thread is not counted. */
     public static function threads(int|string $pid = 'self'): int
     {
-        return count(glob("/proc/$pid/task/*"));
+        return count(glob("/proc/$pid/task/*")) - (int) Php::isEmulated();
     }
 
     /** @return list<string> */

@@ -2,8 +2,7 @@
 # Packages of another Debian suite, such as trixie or sid, unpacked into the cache. Nothing is installed, and root is
 # not needed. Source setup.sh first. The functions that print a directory fail with a message: use `dir=$(...) || exit`.
 
-suites_cache=${DISTLOCK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/distlock}/debian
-[[ $suites_cache == /* ]] || suites_cache=$PWD/$suites_cache
+suites_cache=$(cache_directory)/debian
 
 debian_mirror() {
     # shellcheck disable=SC2016 # apt expands it.
@@ -13,12 +12,18 @@ debian_mirror() {
 # suite_apt SUITE ARGUMENT...: apt-get, as on a machine that has this suite and no package installed.
 suite_apt() {
     local state=$suites_cache/$1/apt
-    apt-get -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null \
+    apt-get ${suite_architecture:+-o "APT::Architecture=$suite_architecture" -o "APT::Architectures=$suite_architecture"} \
+        -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null \
         -o Dir::Etc::Preferences=/dev/null -o Dir::Etc::PreferencesParts=/dev/null \
         -o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state/cache" \
         -o Dir::Cache::pkgcache=pkgcache.bin -o Dir::Cache::srcpkgcache=srcpkgcache.bin \
         -o "APT::Default-Release=$1" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none \
         -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false -o Acquire::Retries=3 "${@:2}"
+}
+
+# for_architecture NAME COMMAND...: the command gets the packages of another processor, such as arm64.
+for_architecture() {
+    suite_architecture=$1 suites_cache=$suites_cache/$1 "${@:2}"
 }
 
 # update_suite SUITE TYPE: fetches its list of packages (deb) or of sources (deb-src).

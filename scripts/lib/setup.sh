@@ -103,18 +103,44 @@ install_missing() {
     missing_packages=()
 }
 
+# What cargo names the directory of $DISTLOCK_PROFILE.
+profile_directory() {
+    [[ ${DISTLOCK_PROFILE:-} == dev ]] && echo debug || echo "${DISTLOCK_PROFILE:-release}"
+}
+
 # Exports DISTLOCK_EXTENSION as the absolute path of the extension. Builds it unless that is set already.
 build_extension() {
     if [[ -z ${DISTLOCK_EXTENSION:-} ]]; then
         say "Building the extension"
-        (cd "$root" && cargo build --release) || return
+        (cd "$root" && cargo build --profile "${DISTLOCK_PROFILE:-release}") || return
         local suffix=so
         [[ $OSTYPE != darwin* ]] || suffix=dylib
-        DISTLOCK_EXTENSION=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}" && pwd)/release/libdistlock.$suffix
+        DISTLOCK_EXTENSION=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}" && pwd)/$(profile_directory)/libdistlock.$suffix
     fi
     [[ -f $DISTLOCK_EXTENSION ]] || die "there is no extension at $DISTLOCK_EXTENSION"
     [[ $DISTLOCK_EXTENSION == /* ]] || DISTLOCK_EXTENSION=$PWD/$DISTLOCK_EXTENSION
     export DISTLOCK_EXTENSION
+}
+
+# Where programs are kept that are fetched or compiled once.
+cache_directory() {
+    local cache=${DISTLOCK_CACHE:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/distlock}
+    [[ $cache == /* ]] || cache=$PWD/$cache
+    echo "$cache"
+}
+
+# conda_package NAME VERSION: prints a directory in the cache that has this package of conda-forge installed.
+conda_package() {
+    local prefix
+    prefix=$(cache_directory)/$1-$2
+    if [[ ! -e $prefix/.complete ]]; then
+        has_program micromamba || die "micromamba must be on the PATH, to install $1 $2 from conda-forge"
+        say "Installing with micromamba into $prefix: $1 $2"
+        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" >&2 ||
+            die "could not install $1 $2"
+        touch "$prefix/.complete"
+    fi
+    echo "$prefix"
 }
 
 # Sets $scratch to a directory that other users can enter, and that goes when the script ends.

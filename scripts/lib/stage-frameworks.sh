@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # scripts/test sets the variables.
 # The PHPUnit suite again, on the Symfony and Laravel of newer Debian suites.
 
-# shellcheck source=scripts/lib/debian-suite.sh
-source "$root/scripts/lib/debian-suite.sh"
+# shellcheck source=scripts/lib/debian-php.sh
+source "$root/scripts/lib/debian-php.sh"
 # shellcheck source=scripts/lib/chosen-php.sh
 source "$root/scripts/lib/chosen-php.sh"
 
@@ -23,36 +23,6 @@ fill_with_libraries() {
 suite_libraries() {
     local directory
     directory=$(suite_cached "$1" fill_with_libraries "${framework_packages[@]}") && echo "$directory/usr/share/php"
-}
-
-# The suite's PHP needs the suite's C library, so bin/php starts it through that library's loader.
-fill_with_php() {
-    fill_with_dependencies "$1" . "${@:2}" || return
-    local loader program version
-    loader=$(compgen -G "$PWD/usr/lib/*/ld-linux*" | sed -n 1p) || return
-    program=$(compgen -G "$PWD/usr/bin/php[0-9].[0-9]") || return
-    version=${program##*php}
-    # Only the headers are of use here. They depend on a whole compiler.
-    extract_packages "$1" "php$version-dev" || return
-    mkdir -p local/bin
-    sed "s|^prefix=.*|prefix=\"$PWD/usr\"|" "usr/bin/php-config$version" >local/bin/php-config
-    {
-        echo "extension_dir=\"$(compgen -G "$PWD/usr/lib/php/2*")\""
-        printf 'extension=%s\n' mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite ctype dom iconv igbinary intl mbstring \
-            msgpack memcached posix redis sockets sysvsem tokenizer xml xmlwriter
-    } >local/php.ini
-    cat >local/bin/php <<TEXT
-#!/bin/sh
-PHPRC="$PWD/local" exec "$loader" --library-path "${loader%/*}" --argv0 "$PWD/local/bin/php" "$program" "\$@"
-TEXT
-    chmod 755 local/bin/*
-}
-
-# suite_php SUITE: prints the path of its PHP, which has a php-config beside it.
-suite_php() {
-    local directory
-    directory=$(suite_cached "$1" fill_with_php php-{cli,intl,mbstring,memcached,mysql,pgsql,redis,sqlite3,xml}) &&
-        echo "$directory/local/bin/php"
 }
 
 # install_frameworks SUITE [SUITE_OF_PHP]

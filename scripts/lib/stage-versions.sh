@@ -4,8 +4,7 @@
 # shellcheck source=scripts/lib/chosen-php.sh
 source "$root/scripts/lib/chosen-php.sh"
 
-versions_cache=${DISTLOCK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/distlock}
-[[ $versions_cache == /* ]] || versions_cache=$PWD/$versions_cache
+versions_cache=$(cache_directory)
 
 # The package, its version, its program, and for a server the variable that names it and the backends that use it.
 versions=(
@@ -24,14 +23,7 @@ done
 
 # install_version ROW...
 install_version() {
-    local package=$1 version=$2 prefix=$versions_cache/$1-$2
-    [[ ! -e $prefix/.complete ]] || return 0
-    command -v micromamba >/dev/null ||
-        die "--all needs micromamba on the PATH, to install $package $version from conda-forge"
-    say "Installing with micromamba into $prefix: $package $version"
-    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$package=$version" >&2 ||
-        die "could not install $package $version"
-    touch "$prefix/.complete"
+    conda_package "$1" "$2" >/dev/null
 }
 
 # run_selection LABEL PHP BACKENDS: those of the chosen tests that this PHP can run. Records the rest.

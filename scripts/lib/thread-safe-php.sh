@@ -3,8 +3,8 @@
 
 # shellcheck source=scripts/lib/chosen-php.sh
 source "$root/scripts/lib/chosen-php.sh"
-# shellcheck source=scripts/lib/debian-suite.sh
-source "$root/scripts/lib/debian-suite.sh"
+# shellcheck source=scripts/lib/debian-php.sh
+source "$root/scripts/lib/debian-php.sh"
 
 # The first line is as FrankenPHP wants it. The tests need the rest.
 thread_safe_options=(
@@ -13,35 +13,16 @@ thread_safe_options=(
     --enable-posix --enable-session --with-openssl --enable-pdo --enable-mysqlnd --with-pdo-mysql --with-pdo-pgsql
 )
 
-need_thread_safe_php() {
-    need_program build-essential cc
-    need_program dpkg-dev dpkg-source
-    need_program autoconf autoconf
-    need_program libtool libtoolize
-    need_program bison bison
-    need_program re2c re2c
-    need_openssl
-    need libpq-dev pkg-config --exists libpq
-}
-
-# fill_with_thread_safe_php SUITE SOURCE_PACKAGE OPTION...: installs into the working directory.
+# fill_with_thread_safe_php SUITE SOURCE_PACKAGE OPTION...
 fill_with_thread_safe_php() {
-    local prefix=$PWD
-    fill_with_source "$1" "$2" || return
-    say "Compiling a thread-safe PHP, which takes about 5 minutes of CPU time"
-    (
-        cd source &&
-            ./buildconf --force &&
-            CFLAGS=-O0 ./configure --prefix="$prefix" "${@:3}" &&
-            make -j"$(getconf _NPROCESSORS_ONLN)" &&
-            make install
-    ) &>build.log || { tail -n 30 build.log; return 1; }
-    rm -rf source
+    compile_php "$@"
 }
 
 # Sets $zts to the prefix of the installation.
 install_thread_safe_php() {
-    need_thread_safe_php
+    need_php_compiler
+    need_openssl
+    need libpq-dev pkg-config --exists libpq
     install_missing
     zts=$(suite_cached trixie fill_with_thread_safe_php php8.4 "${thread_safe_options[@]}") || exit
 }

@@ -1,0 +1,63 @@
+# shellcheck shell=bash disable=SC2154 # setup.sh, which is sourced first, sets $root.
+# The PHP of another Debian suite, unpacked or compiled into the cache.
+
+# shellcheck source=scripts/lib/debian-suite.sh
+source "$root/scripts/lib/debian-suite.sh"
+
+# The suite's PHP needs the suite's C library, so bin/php starts it through that library's loader,
+# and through $suite_emulator if that is set.
+fill_with_php() {
+    fill_with_dependencies "$1" . "${@:2}" || return
+    local loader program version
+    loader=$(compgen -G "$PWD/usr/lib/*/ld-linux*" | sed -n 1p) || return
+    program=$(compgen -G "$PWD/usr/bin/php[0-9].[0-9]") || return
+    version=${program##*php}
+    # Only the headers are of use here. They depend on a whole compiler.
+    extract_packages "$1" "php$version-dev" || return
+    mkdir -p local/bin
+    sed "s|^prefix=.*|prefix=\"$PWD/usr\"|" "usr/bin/php-config$version" >local/bin/php-config
+    {
+        echo "extension_dir=\"$(compgen -G "$PWD/usr/lib/php/2*")\""
+        printf 'extension=%s\n' mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite ctype dom iconv igbinary intl mbstring \
+            msgpack memcached posix redis sockets sysvsem tokenizer xml xmlwriter
+    } >local/php.ini
+    cat >local/bin/php <<TEXT
+#!/bin/sh
+PHPRC="$PWD/local" exec ${suite_emulator:-} "$loader" --library-path "${loader%/*}" --argv0 "$PWD/local/bin/php" "$program" "\$@"
+TEXT
+    chmod 755 local/bin/*
+}
+
+# suite_php SUITE [PACKAGE...]: prints the path of its PHP, which has a php-config beside it.
+suite_php() {
+    local directory
+    directory=$(suite_cached "$1" fill_with_php \
+        php-{cli,intl,mbstring,memcached,mysql,pgsql,redis,sqlite3,xml} "${@:2}") &&
+        echo "$directory/local/bin/php"
+}
+
+# What compile_php needs.
+need_php_compiler() {
+    need_program build-essential cc
+    need_program dpkg-dev dpkg-source
+    need_program autoconf autoconf
+    need_program libtool libtoolize
+    need_program bison bison
+    need_program re2c re2c
+    need_program pkg-config pkg-config
+}
+
+# compile_php SUITE SOURCE_PACKAGE OPTION...: installs into the working directory.
+compile_php() {
+    local prefix=$PWD
+    fill_with_source "$1" "$2" || return
+    say "Compiling PHP, which takes about 5 minutes of CPU time"
+    (
+        cd source &&
+            ./buildconf --force &&
+            CFLAGS=-O0 ./configure --prefix="$prefix" "${@:3}" &&
+            make -j"$(getconf _NPROCESSORS_ONLN)" &&
+            make install
+    ) &>build.log || { tail -n 30 build.log; return 1; }
+    rm -rf source
+}
