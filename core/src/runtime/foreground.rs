@@ -9,7 +9,7 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use super::interests::{self, Interests};
-use super::{Wakeup, background};
+use super::{Source, Wakeup, background};
 use crate::clock::Instant;
 use crate::sys::{Process, Reclaimable};
 
@@ -42,6 +42,7 @@ impl Idle<'_> {
         if !self.wakeup.begin_sleep() {
             return Ok(Ok(()));
         }
+        self.interests.sources.iter().cloned().for_each(Source::note_suspension);
         let served = background::serve(self.interests.sources)?;
         let mut suspension = Reclaimable::new(Box::new((served, CloseOnDrop(Some(self.wakeup.clone())))));
         let outcome = wait(self.wakeup, left);

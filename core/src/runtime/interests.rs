@@ -28,6 +28,9 @@ pub trait Source: Send + Sync {
     /// Runs after each poll of a future that watched it, so requests made together leave together.
     fn flush(&self) {}
 
+    /// A future that watched it is being suspended, and may not be polled again for a long time.
+    fn note_suspension(self: Arc<Self>) {}
+
     fn interest(&self) -> Option<Interest>;
 
     /// The descriptor is ready. It must not block.

@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Slot, Task, spawn, wake_at};
+use super::{Interest, Slot, Source, Task, spawn, wake_at, watch};
 use crate::clock::{Deadline, Instant};
 
 /// When to look again at a job that another thread is polling.
 const TURN: Duration = Duration::from_millis(1);
 
-/// Whoever waits for it also runs it. If a caller stops waiting, the background thread finishes it.
+/// Whoever waits for it also runs it. If a caller stops waiting or is suspended, the background thread
+/// finishes it.
 pub struct SharedJob<T>(Arc<Job<T>>);
 
 struct Job<T> {
@@ -34,6 +35,19 @@ impl<T> Wake for Progress<T> {
         *self.last_step.lock() = Instant::now();
         self.result.wake_all();
     }
+}
+
+/// It has no descriptor. A busy event loop must not use up the job's timeouts between two of its steps.
+impl<T: Clone + Send + 'static> Source for Job<T> {
+    fn note_suspension(self: Arc<Self>) {
+        SharedJob(self).finish_in_background();
+    }
+
+    fn interest(&self) -> Option<Interest> {
+        None
+    }
+
+    fn advance(&self) {}
 }
 
 impl<T> Clone for SharedJob<T> {
@@ -76,6 +90,7 @@ impl<T: Clone + Send + 'static> SharedJob<T> {
             }
             let until = deadline.given_progress_at(started.max(self.last_step()));
             wake_at(until);
+            watch(self.0.clone());
             if until.has_passed() { Poll::Ready(None) } else { Poll::Pending }
         })
         .await
