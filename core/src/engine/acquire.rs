@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::fiber_queue::Turn;
 use super::hold::Hold;
 use super::lock::Held;
+use super::sleep::LONGEST_SUSPENSION;
 use super::wait_limit::WaitLimit;
 use super::waiting::{Goal, Waiting, Won};
 use super::{EventKind, Host, Lock, Wait, registry};
@@ -150,9 +151,14 @@ impl Lock {
             if waiting.limit.deadline.has_passed() || !waiting.listing.wait() {
                 return Ok(false);
             }
+            // A hold that is lost keeps its object busy, but not the key.
+            if self.remaining() == Some(Duration::ZERO) {
+                waiting.step_aside();
+            }
+            let next_look = waiting.limit.deadline.min(Instant::after(LONGEST_SUSPENSION));
             let freed = self.freed.get_or_init(Box::default);
             freed.take();
-            waiting.sleep(Eventual::later(timeout(waiting.limit.deadline, freed.filled())))?;
+            waiting.sleep(Eventual::later(timeout(next_look, freed.filled())))?;
         }
         Ok(true)
     }

@@ -35,6 +35,7 @@ struct Entry {
     mode: Mode,
     is_admitted: Signal,
     last_run: Cell<Instant>,
+    has_stepped_aside: Cell<bool>,
 }
 
 /// Dropping it leaves the queue.
@@ -58,6 +59,7 @@ impl Turn {
             mode,
             is_admitted: Signal::default(),
             last_run: Cell::new(Instant::now()),
+            has_stepped_aside: Cell::new(false),
         });
         change(queue, |queue| queue.waiting.push_back(entry.clone()));
         Self { queue, entry }
@@ -73,6 +75,11 @@ impl Turn {
 
     pub fn note_running(&self) {
         self.entry.last_run.set(Instant::now());
+    }
+
+    /// From now on it holds up only the fibers of its own object.
+    pub fn step_aside(&self) {
+        change(self.queue, |_| self.entry.has_stepped_aside.set(true));
     }
 
     /// For a waiting fiber to call now and then: the event loop may have forgotten one ahead of it.
@@ -97,7 +104,7 @@ fn change(id: QueueId, change: impl FnOnce(&mut Queue)) {
     QUEUES.with_borrow_mut(|queues| {
         let queue = queues.entry(id).or_default();
         change(queue);
-        while let Some(next) = queue.waiting.pop_front_if(|next| has_room(&queue.admitted, next)) {
+        while let Some(next) = queue.take_next() {
             next.last_run.set(Instant::now());
             next.is_admitted.raise();
             queue.admitted.push(next);
@@ -108,15 +115,26 @@ fn change(id: QueueId, change: impl FnOnce(&mut Queue)) {
     });
 }
 
+impl Queue {
+    /// One whose object is in use is passed over, or it would keep a free permit from those behind it.
+    fn take_next(&mut self) -> Option<Rc<Entry>> {
+        let is_object_free = |next: &Rc<Entry>| {
+            next.object.is_none() || self.admitted.iter().all(|other| other.object != next.object)
+        };
+        let at =
+            self.waiting.iter().take_while(|next| has_room(&self.admitted, next)).position(is_object_free)?;
+        self.waiting.remove(at)
+    }
+}
+
 fn has_room(admitted: &[Rc<Entry>], next: &Entry) -> bool {
     let room = match next.mode {
         Mode::Exclusive => 1,
         Mode::Shared => usize::MAX,
         Mode::Permit(count) => count as usize,
     };
-    let fits =
-        |other: &Rc<Entry>| other.mode == next.mode && (next.object.is_none() || other.object != next.object);
-    admitted.len() < room && admitted.iter().all(fits)
+    let mut ahead = admitted.iter().filter(|other| !other.has_stepped_aside.get());
+    ahead.clone().count() < room && ahead.all(|other| other.mode == next.mode)
 }
 
 /// After a fatal error, suspended fibers never leave.

@@ -102,6 +102,10 @@ impl<'a> Waiting<'a> {
         sleep_through(self.host, &mut work, || self.note_running())
     }
 
+    pub fn step_aside(&self) {
+        self.turn.as_ref().inspect(|turn| turn.step_aside());
+    }
+
     fn note_running(&self) {
         self.turn.as_ref().inspect(|turn| turn.note_running());
     }
