@@ -25,6 +25,7 @@ struct Level {
     entries: Vec<Entry>,
     /// A forked child inherits the level, but not its holds.
     process: Process,
+    fiber: u64,
     /// A running `synchronized` will leave it.
     is_awaited: bool,
 }
@@ -121,6 +122,7 @@ impl MultiLock {
                 self.levels.borrow_mut().push(Level {
                     entries,
                     process: Process::current(),
+                    fiber: host.fiber(),
                     is_awaited: false,
                 });
                 return Ok(true);
@@ -171,22 +173,25 @@ impl MultiLock {
 }
 
 impl Lockable for MultiLock {
-    /// How many levels there were before this one.
+    /// How many levels its fiber had before this one.
     type Entry = usize;
 
     fn enter(&self, host: &dyn Host, wait: Wait) -> Result<usize> {
         self.acquire(host, wait, true)?;
         let mut levels = self.levels.borrow_mut();
         levels.last_mut().into_iter().for_each(|level| level.is_awaited = true);
-        Ok(levels.len().saturating_sub(1))
+        Ok(positions_of(host.fiber(), &levels).len().saturating_sub(1))
     }
 
     fn leave(&self, host: &dyn Host, depth: usize) -> Result<()> {
-        // The work itself may have unlocked.
-        if self.levels.borrow().len() <= depth {
-            return Ok(());
-        }
-        let level = self.levels.borrow_mut().pop();
-        level.map_or(Ok(()), |level| self.leave_all(host, level.entries))
+        // The work itself may have unlocked, and another fiber may have locked since.
+        let own = positions_of(host.fiber(), &self.levels.borrow());
+        let Some(&last) = own.last().filter(|_| own.len() > depth) else { return Ok(()) };
+        let level = self.levels.borrow_mut().remove(last);
+        self.leave_all(host, level.entries)
     }
+}
+
+fn positions_of(fiber: u64, levels: &[Level]) -> Vec<usize> {
+    (0..levels.len()).filter(|at| levels[*at].fiber == fiber).collect()
 }
