@@ -41,6 +41,8 @@ extern "C" fn start(_type: i32, module_number: i32) -> i32 {
     url::read_php_settings_with(ini::path_in);
     if ext_php_rs::PHP_ZTS {
         distlock_core::working_directory::read_with(directory::of_this_thread);
+    } else {
+        engine::release_at_exit();
     }
     fiber::observe();
     interrupt::handle_with(on_lost::call_due);

@@ -1,6 +1,7 @@
 //! The rules that every backend shares: waiting, holds and their leases, renewal, statistics.
 
 mod acquire;
+mod exit;
 mod fiber_queue;
 mod guarded;
 mod handover;
@@ -25,6 +26,7 @@ mod wait_limit;
 mod waiting;
 mod watch;
 
+pub use exit::release_at_exit;
 pub use guarded::{Guarded, Lockable};
 pub use host::{Event, EventKind, Host};
 pub use lock::Lock;

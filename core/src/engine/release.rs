@@ -59,7 +59,11 @@ impl Lock {
     }
 }
 
-fn give_back<'a>(backend: &'a Arc<dyn Backend>, hold: &'a Hold, claim: &'a Claim) -> Answer<'a, bool> {
+pub(super) fn give_back<'a>(
+    backend: &'a Arc<dyn Backend>,
+    hold: &'a Hold,
+    claim: &'a Claim,
+) -> Answer<'a, bool> {
     match hold.lease_to_floor() {
         None => hold.grant.release(claim, Deadline::NONE),
         Some(rest) => Eventual::later(leave_until_floor(backend, hold, claim, rest)),

@@ -45,6 +45,7 @@ impl Renewer {
         let mut schedule = self.schedule.lock();
         if !schedule.is_running {
             self.start(backend.clone())?;
+            super::exit::watch(self, backend);
             schedule.is_running = true;
         }
         schedule.last_added = Some(hold.began);
@@ -57,6 +58,10 @@ impl Renewer {
 
     pub fn remove(&self, slot: usize) {
         self.schedule.lock().holds.remove(slot);
+    }
+
+    pub fn holds(&self) -> Vec<Arc<Hold>> {
+        self.schedule.lock().holds.iter().map(|(_, hold)| hold.clone()).collect()
     }
 
     /// The owner has changed the lease.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Wake, Waker};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use slab::Slab;
 
 use super::interests::{self, Interests};
@@ -108,6 +108,20 @@ pub fn await_clean_ups() {
     if let Some(last) = last {
         background.wakeup.wake_by_ref();
         block_on(timeout(last + EXIT_DELAY, background.all_cleaned_up.filled()));
+    }
+}
+
+/// Gives `task` the same moment. It uses no thread-local of the caller, so an exit handler may call it.
+pub fn finish_before_exit(task: impl Future<Output = ()> + Send + 'static) {
+    let done = Arc::new((Mutex::new(false), Condvar::new()));
+    let shared = done.clone();
+    let spawned = spawn(async move {
+        task.await;
+        *shared.0.lock() = true;
+        shared.1.notify_one();
+    });
+    if spawned.is_ok() {
+        done.1.wait_while_for(&mut done.0.lock(), |is_done| !*is_done, EXIT_DELAY);
     }
 }
 

@@ -1,6 +1,7 @@
 //! What makes state, descriptors and threads safe across `fork` and signals.
 
 mod descriptor;
+mod exit;
 mod mapping;
 mod notifier;
 mod openssl;
@@ -10,6 +11,7 @@ pub mod range_lock;
 mod thread;
 
 pub use descriptor::Private;
+pub use exit::at_exit_of_this_thread;
 pub use mapping::Mapping;
 pub use notifier::Notifier;
 pub use openssl::{OpensslBox, is_certificate_for, with_openssl};
