@@ -17,14 +17,19 @@ final class SentinelGroup implements Store
     /** @var list<SentinelServer> */
     public readonly array $sentinels;
 
+    public readonly AnnouncedPorts $ports;
+
     public function __construct(
         int $replicas = 1,
         int $sentinels = 1,
         private readonly ?string $password = null,
         private readonly ?string $sentinelPassword = null,
+        bool $isProxied = false,
     ) {
+        $this->ports = new AnnouncedPorts($isProxied);
         $config = ['repl-diskless-sync no', 'hz 50', ...($password === null ? [] : ["masterauth \"$password\""])];
         $this->nodes = array_map(fn () => new RedisServer($config, $password), range(0, $replicas));
+        array_map(fn (RedisServer $node) => $this->ports->configure($node, 'replica-announce-port'), $this->nodes);
         array_map(fn (RedisServer $node) => $this->follow($node, $this->nodes[0]), array_slice($this->nodes, 1));
         $this->sentinels = array_map(fn () => $this->startSentinel(intdiv($sentinels, 2) + 1), range(1, $sentinels));
         foreach ($this->sentinels as $sentinel) {
@@ -37,7 +42,7 @@ final class SentinelGroup implements Store
     public function url(): string
     {
         $credentials = $this->password === null ? '' : ':' . rawurlencode($this->password) . '@';
-        $addresses = implode(',', array_map(fn (Server $sentinel) => $sentinel->address(), $this->sentinels));
+        $addresses = $this->ports->addresses($this->sentinels);
         $query = $this->sentinelPassword === null ? '' : '?sentinel_password=' . rawurlencode($this->sentinelPassword);
         return "redis+sentinel://$credentials$addresses/" . self::NAME . $query;
     }
@@ -46,7 +51,7 @@ final class SentinelGroup implements Store
     public function master(): RedisServer
     {
         [, $port] = $this->lastSentinel()->call('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', self::NAME);
-        return array_column($this->nodes, null, 'port')[$port];
+        return $this->ports->find($this->nodes, (int) $port);
     }
 
     /** Kills the master, and returns it once the sentinels have promoted a replica. */
@@ -110,12 +115,12 @@ final class SentinelGroup implements Store
     private function startSentinel(int $quorum): SentinelServer
     {
         $name = self::NAME;
-        $replicas = array_slice($this->nodes, 1);
+        $replicas = array_map($this->ports->of(...), array_slice($this->nodes, 1));
         $sentinel = new SentinelServer([
-            "sentinel monitor $name 127.0.0.1 {$this->nodes[0]->port} $quorum",
+            "sentinel monitor $name 127.0.0.1 {$this->ports->of($this->nodes[0])} $quorum",
             "sentinel down-after-milliseconds $name " . self::NEVER_DOWN,
             "sentinel failover-timeout $name " . (int) Clock::scaled(4000),
-            ...array_map(fn (Server $node) => "sentinel known-replica $name 127.0.0.1 $node->port", $replicas),
+            ...array_map(fn (int $port) => "sentinel known-replica $name 127.0.0.1 $port", $replicas),
             ...($this->password === null ? [] : ["sentinel auth-pass $name \"$this->password\""]),
         ], $this->sentinelPassword);
         // A sentinel that a busy machine keeps waiting for 2 s would otherwise do nothing for 30 s.
@@ -132,7 +137,7 @@ final class SentinelGroup implements Store
 
     private function follow(RedisServer $node, RedisServer $master): void
     {
-        $node->call('REPLICAOF', '127.0.0.1', $master->port);
+        $node->call('REPLICAOF', '127.0.0.1', $this->ports->of($master));
     }
 
     private function setDownAfter(int $milliseconds): void

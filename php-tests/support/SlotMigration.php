@@ -7,7 +7,7 @@ namespace DistLock\Harness;
 /** The steps of "redis-cli --cluster reshard" for one slot, which a test can stop between. */
 final class SlotMigration
 {
-    /** @param list<RedisServer> $nodes all of the Cluster */
+    /** @param list<RedisServer> $nodes all masters of the Cluster */
     public function __construct(
         private readonly int $slot,
         public readonly RedisServer $source,

@@ -26,10 +26,11 @@ final class Faults
         $store = $this->rig->backend->stores[0];
         $overloads = new Overloads($this->rig);
         if ($store instanceof SentinelGroup || $store instanceof RedisCluster) {
-            $own = $store instanceof SentinelGroup
-                ? $this->sentinelFaults($store)
-                : ['resharding' => fn () => $this->reshard($store)];
-            $lanes[] = $own + $this->nodeFaults($store->nodes) + $overloads->of($store->nodes, fn () => null);
+            $own = $store instanceof SentinelGroup ? Failovers::ofSentinel($store) : Failovers::ofCluster($store);
+            $proxies = array_map($store->ports->proxy(...), [...$store->nodes, ...$store->sentinels ?? []]);
+            // One lane, since a failover waits for replication, which also goes through the proxies.
+            $lanes[] = $own + $this->nodeFaults($store->nodes) + $this->anyNetFaults($proxies)
+                + $overloads->of($store->nodes, fn () => null);
         } elseif ($this->rig->backend->name === 'memory') {
             $lanes[0]['table full'] = $overloads->fillTable(...);
         }
@@ -117,6 +118,17 @@ final class Faults
         ];
     }
 
+    /**
+     * @param list<Proxy> $proxies
+     * @return array<string, \Closure(): \Generator> each hits one of them
+     */
+    private function anyNetFaults(array $proxies): array
+    {
+        $each = array_map($this->netFaults(...), $proxies);
+        $names = array_keys($each[0]);
+        return array_combine($names, array_map(fn (string $name) => fn () => Dice::pick($each)[$name](), $names));
+    }
+
     /** Memcached forgets, so it must stay down for the longest lease. */
     private function restart(Server $server): \Generator
     {
@@ -136,33 +148,6 @@ final class Faults
         $this->rig->servers[2]->restart();
         yield 0.5;
         array_map(fn (object $process) => $process->thaw(), $paused);
-    }
-
-    /** @return array<string, \Closure(): \Generator> */
-    private function sentinelFaults(SentinelGroup $group): array
-    {
-        $replace = fn (bool $kill) => function () use ($group, $kill): \Generator {
-            $old = $kill ? $group->killMaster() : $group->failOver();
-            yield Dice::between(0.1, 1);
-            if ($kill) {
-                $old->start();
-            }
-            $group->rejoin($old);
-            $group->awaitReplicas(1);
-            // Sentinel starts no second failover within twice its failover-timeout.
-            yield 8.0;
-        };
-        return ['master killed' => $replace(true), 'failover' => $replace(false)];
-    }
-
-    private function reshard(RedisCluster $cluster): \Generator
-    {
-        $key = Dice::pick([...Jobs::KEYS, Jobs::SEMAPHORE]);
-        $migration = $cluster->beginMigration($key);
-        yield Dice::between(0, 0.5);
-        $migration->moveKey($key);
-        yield Dice::between(0, 0.5);
-        $migration->finish();
     }
 
     private static function during(float $seconds, \Closure $break, ?\Closure $mend = null): \Generator

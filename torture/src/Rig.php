@@ -38,9 +38,15 @@ final class Rig
             default => [],
         };
         $stores = array_map(fn (Server $one) => $one instanceof SqlServer ? $one->database() : $one, $this->servers);
+        $stores = match ($settings->backend) {
+            'sentinel' => [new SentinelGroup(isProxied: true)],
+            'cluster' => [new RedisCluster(hasReplicas: true, isProxied: true)],
+            default => $stores,
+        };
         $backend = $stores
             ? new Backend($settings->backend, array_map(self::url(...), $stores), $stores)
             : Backend::start($settings->backend);
+        $backend = $settings->backend === 'cluster' ? $backend->withOptions('replicas=1') : $backend;
         $backend = $backend->has('proxy') ? $backend->proxied() : $backend;
         $this->backend = $backend->has('server') ? $backend->withOptions('timeout=0.5') : $backend;
     }
@@ -70,7 +76,8 @@ final class Rig
                 $found[] = "lock $key is stuck after every worker has gone";
             }
         }
-        foreach ($this->redisNodes() as $node) {
+        $isMaster = fn (RedisServer $node) => $node->info('role') === 'master';
+        foreach (array_filter($this->redisNodes(), $isMaster) as $node) {
             $expires = fn (string $key) => $node->call('PTTL', $key) !== -1;
             foreach (array_filter($node->call('KEYS', '*'), fn (string $key) => !$expires($key)) as $key) {
                 $found[] = "key $key on {$node->address()} never expires";
