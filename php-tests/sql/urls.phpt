@@ -86,8 +86,17 @@ foreach (['mysql' => $mysql, 'postgres' => $postgres] as $scheme => $server) {
     Expect::lacks('hunter2', $error->getMessage());
     Expect::throws(BackendException::class, Lock::for('key', "$url?sslmode=require")->lock(...));
 }
-// One name after three slashes is the socket's directory if there is one.
-Expect::contains('/etc/.s.PGSQL', print_r(new PostgresLock('key', 'postgresql:///etc'), true));
+// These name a socket, although they look like a database or a list of hosts.
+mkdir("$dir/a,b");
+$sockets = [
+    'postgresql:///etc' => 'postgres:///etc/.s.PGSQL.5432/postgres',
+    'postgresql://%2Fabsent' => 'postgres:///absent/.s.PGSQL.5432/postgres',
+    "postgresql:///shop?host=$dir/a,b" => "postgres://$dir/a,b/.s.PGSQL.5432/shop",
+    'mysql:///shop?host=/a,b' => 'mysql:///a,b/shop',
+];
+foreach ($sockets as $url => $server) {
+    Expect::same($server, DistLock\Lock::for('key', strtr($url, [',' => '%2C']))->__debugInfo()['server']);
+}
 Expect::throws(ValueError::class, fn () => new MysqlLock('key', $postgres->url()), '$server');
 Expect::throws(ValueError::class, fn () => new PostgresLock('key', $mysql->url()), 'postgres://');
 Expect::throws(BackendException::class, (new PostgresLock('key', $mysql->address()))->lock(...));

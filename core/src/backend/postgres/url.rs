@@ -119,7 +119,7 @@ fn fill_in_address(url: &mut ServerUrl) -> Parsed<()> {
         && let Some(name) = path.to_str().and_then(|path| path.strip_prefix('/'))
         && !name.contains(['/', ':'])
         && !["", "unix"].contains(&&*url.scheme)
-        && url.path.is_empty()
+        && url.has_socket_in_path
         && url.peek(&["dbname", "database", "db"]).is_none()
         && !path.exists()
     {

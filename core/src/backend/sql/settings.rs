@@ -1,7 +1,7 @@
 //! A database URL, in the spellings of Doctrine, Laravel, libpq and the MySQL client.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::tls_options;
 use crate::backend::Kind;
@@ -145,7 +145,11 @@ fn take_addresses(url: &mut ServerUrl, product: &Product) -> Parsed<Vec<Address>
             if let ([Address::Unix(path)], []) = (&url.addresses[..], &url.path[..]) {
                 url.path = path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect();
             }
-            match socket {
+            // A comma may be part of a socket's path.
+            let is_one_path = |host: &String| {
+                host.starts_with('/') && (!product.takes_host_list || Path::new(host).exists())
+            };
+            match socket.or(hosts.clone().filter(|host| host.contains(',') && is_one_path(host))) {
                 Some(path) => vec![Address::Unix(path.into())],
                 None => url::parse_addresses(&hosts.unwrap_or_default(), url_port)?,
             }

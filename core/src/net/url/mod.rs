@@ -116,6 +116,8 @@ pub struct ServerUrl {
     pub has_empty_password: bool,
     /// Empty if the URL has no host. A path with no host before it is a socket.
     pub addresses: Vec<Address>,
+    /// The socket came from the path, as in `scheme:///a`, and not from a host such as `%2Fa`.
+    pub has_socket_in_path: bool,
     /// The segments that are not empty.
     pub path: Vec<String>,
     /// Those not yet taken.
@@ -135,7 +137,8 @@ impl ServerUrl {
         let given = |text: &str| (!text.is_empty()).then(|| percent_decode_str(text).collect());
         let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, path) = location.split_once('/').unwrap_or((location, ""));
-        let (mut addresses, path) = if hosts.is_empty() && !path.is_empty() {
+        let has_socket_in_path = hosts.is_empty() && !path.is_empty();
+        let (mut addresses, path) = if has_socket_in_path {
             (vec![socket_address(location)], "")
         } else {
             (parse_addresses(hosts, default_port)?, path)
@@ -165,6 +168,7 @@ impl ServerUrl {
             password: given(password),
             has_empty_password: password.is_empty() && credentials.contains(':'),
             addresses,
+            has_socket_in_path,
             path: path.split('/').filter(|segment| !segment.is_empty()).map(decoded).collect(),
             options,
             is_dsn: false,
