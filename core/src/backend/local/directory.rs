@@ -14,13 +14,15 @@ use rustix::fs::{self, AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 use uuid::Uuid;
 
-use super::sweep;
+use crate::clock::Instant;
 use crate::error::{Error, Result};
 
 const DIRECTORY_FLAGS: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 /// Whatever was planted under a name, opening it neither follows it nor blocks.
 const FILE_FLAGS: OFlags =
     OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+
+const SUFFIX: &str = ".distlock";
 
 /// Fills a new file before it gets its name.
 pub type Prepare<'a> = &'a dyn Fn(&File) -> io::Result<()>;
@@ -60,21 +62,7 @@ impl Directory {
     /// Makes the file, and the directory, unless another process is faster. The caller then opens it.
     pub fn create(&self, name: &str, prepare: Prepare) -> io::Result<()> {
         let Some(directory) = self.handle()? else { return make_directory(&self.path) };
-        let draft = sweep::name(Uuid::new_v4().as_bytes());
-        let flags = FILE_FLAGS | OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
-        let made = fs::openat(&directory, &draft, flags, Mode::RUSR | Mode::WUSR).map_err(io::Error::from);
-        let published = made.map(File::from).and_then(|file| {
-            prepare(&file)?;
-            fs::fchmod(&file, Mode::from_raw_mode(0o666))?;
-            Ok(fs::linkat(&directory, &draft, &directory, name, AtFlags::empty())?)
-        });
-        let _ = fs::unlinkat(&directory, &draft, AtFlags::empty());
-        match published {
-            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            // A sweep took the draft, or a cleaner the directory.
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-            other => other.map_err(|cause| about(name, cause)),
-        }
+        create_in(&directory, name, prepare).map(drop)
     }
 
     /// Makes an empty file that only this user can open, and the directory, unless the name is taken.
@@ -98,14 +86,8 @@ impl Directory {
         Ok(entries.map_while(Result::ok).filter_map(|entry| Some(entry.file_name().to_str().ok()?.into())))
     }
 
-    pub fn sweep_now_and_then(&self) {
-        if let Ok(Some(directory)) = self.handle() {
-            sweep::now_and_then(&directory);
-        }
-    }
-
     /// Follows a link only if this user or root made it: a stranger's could point anywhere.
-    fn handle(&self) -> io::Result<Option<OwnedFd>> {
+    pub fn handle(&self) -> io::Result<Option<OwnedFd>> {
         match fs::open(&self.path, DIRECTORY_FLAGS | OFlags::NOFOLLOW, Mode::empty()) {
             Err(Errno::NOENT) => Ok(None),
             Err(Errno::LOOP | Errno::NOTDIR) if self.path.is_symlink() => {
@@ -116,6 +98,38 @@ impl Directory {
             }
             other => Ok(Some(other?)),
         }
+    }
+}
+
+/// The only form of name that a sweep removes.
+pub fn lock_file_name(id: &[u8]) -> String {
+    hex::encode(id) + SUFFIX
+}
+
+pub fn is_lock_file_name(name: &str) -> bool {
+    let id = name.strip_suffix(SUFFIX).and_then(|id| hex::decode(id).ok());
+    // A wake file, a draft or a key's file.
+    id.is_some_and(|id| matches!(id.len(), 2 | 16 | 32))
+}
+
+/// The new file, and a time by which it had its name. `None` if another process got in between.
+pub fn create_in(directory: &OwnedFd, name: &str, prepare: Prepare) -> io::Result<Option<(File, Instant)>> {
+    let draft = lock_file_name(Uuid::new_v4().as_bytes());
+    let flags = FILE_FLAGS | OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
+    let made = fs::openat(directory, &draft, flags, Mode::RUSR | Mode::WUSR).map_err(io::Error::from);
+    let published = made.map(File::from).and_then(|file| {
+        prepare(&file)?;
+        fs::fchmod(&file, Mode::from_raw_mode(0o666))?;
+        fs::linkat(directory, &draft, directory, name, AtFlags::empty())?;
+        Ok((file, Instant::now()))
+    });
+    let _ = fs::unlinkat(directory, &draft, AtFlags::empty());
+    match published {
+        Ok(published) => Ok(Some(published)),
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(None),
+        // A sweep took the draft, or a cleaner the directory.
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(about(name, cause)),
     }
 }
 

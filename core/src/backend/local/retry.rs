@@ -12,7 +12,7 @@ use crate::runtime::{block_on, sleep_until};
 pub const STALL: Duration = Duration::from_secs(1);
 
 /// Repeats `step` until it has an answer or `limit` has passed. The first try reads no clock.
-pub fn briefly<T, E>(
+pub fn for_up_to<T, E>(
     limit: Duration,
     mut step: impl FnMut() -> Result<Option<T>, E>,
 ) -> Result<Option<T>, E> {
@@ -35,7 +35,7 @@ pub fn briefly<T, E>(
 
 /// For steps that fail only while someone removes or replaces a file.
 pub fn until_stable<T>(step: impl FnMut() -> io::Result<Option<T>>) -> io::Result<T> {
-    briefly(STALL, step)?.ok_or_else(unstable)
+    for_up_to(STALL, step)?.ok_or_else(unstable)
 }
 
 pub fn unstable() -> io::Error {

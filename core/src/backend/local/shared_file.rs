@@ -31,7 +31,11 @@ pub struct SharedFile {
 impl SharedFile {
     /// `None` if it is missing or being swept.
     pub fn open(directory: &Directory, name: &str) -> io::Result<Option<Self>> {
-        let Some(file) = directory.open(name)? else { return Ok(None) };
+        directory.open(name)?.map_or(Ok(None), |file| Self::new(file, directory, name))
+    }
+
+    /// `None` if it is being swept.
+    pub fn new(file: File, directory: &Directory, name: &str) -> io::Result<Option<Self>> {
         let this = Self {
             opened: fs::fstat(&file)?,
             file: Private::new(file)?,
@@ -50,15 +54,6 @@ impl SharedFile {
             directory.create(name, prepare)?;
             Self::open(directory, name)
         })
-    }
-
-    /// For the kinds of empty file that would pile up.
-    pub fn open_or_sweep_and_create(directory: &Directory, name: &str) -> io::Result<Self> {
-        if let Some(file) = Self::open(directory, name)? {
-            return Ok(file);
-        }
-        directory.sweep_now_and_then();
-        Self::open_or_create(directory, name, &|_| Ok(()))
     }
 
     pub fn file(&self) -> io::Result<&File> {

@@ -1,60 +1,95 @@
 //! Removing the files that nobody has open. Whoever makes files pays for it, so they cannot pile up.
+//!
+//! A sweep reads a bounded part of the directory, and the next goes on where it stopped. So it takes
+//! no longer beside many other files.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::{FileExt, MetadataExt};
 
-use rustix::fs::{self, AtFlags, Dir};
+use rustix::fs::{self, AtFlags};
 use uuid::Uuid;
 
-use super::directory::open_in;
-use super::shared_file::{OPENERS, is_same_file};
-use super::{files, platform};
+use super::directory::{Directory, is_lock_file_name, open_in};
+use super::fence::has_fence_ahead_of_clock;
+use super::platform;
+use super::shared_file::{OPENERS, SharedFile, is_same_file};
 use crate::sys::Private;
 use crate::sys::range_lock::{self, Access};
 
-const SUFFIX: &str = ".distlock";
 const CREATIONS_PER_SWEEP: u32 = 32;
 /// Keeps a sweep short. At four for each creation, about a quarter of many files are unused.
 const FILES_PER_SWEEP: usize = 128;
+const ENTRIES_PER_SWEEP: usize = 1024;
+/// Has the position at which the next sweep begins. Only a directory too large for one sweep has it.
+const CURSOR: &str = "4000.distlock";
 
-/// The only form of name that a sweep removes.
-pub fn name(id: &[u8]) -> String {
-    hex::encode(id) + SUFFIX
-}
-
-fn is_ours(name: &str) -> bool {
-    let id = name.strip_suffix(SUFFIX).and_then(|id| hex::decode(id).ok());
-    // A bell, a draft or a key's file.
-    id.is_some_and(|id| matches!(id.len(), 2 | 16 | 32))
-}
-
-/// By chance rather than by count, since a process may make only one file in its life.
-pub fn now_and_then(directory: &OwnedFd) {
-    let mut random = fastrand::Rng::with_seed(Uuid::new_v4().as_u64_pair().1);
-    if random.u32(..CREATIONS_PER_SWEEP) != 0 {
-        return;
+/// For the kinds of empty file that would pile up.
+pub fn open_or_create(directory: &Directory, name: &str) -> io::Result<SharedFile> {
+    if let Some(file) = SharedFile::open(directory, name)? {
+        return Ok(file);
     }
-    let Ok(entries) = Dir::read_from(directory) else { return };
-    let names = entries
-        .map_while(Result::ok)
-        .filter_map(|entry| entry.file_name().to_str().ok().filter(|name| is_ours(name)).map(str::to_owned));
-    for name in random.choose_multiple(names, FILES_PER_SWEEP) {
+    now_and_then(directory);
+    SharedFile::open_or_create(directory, name, &|_| Ok(()))
+}
+
+/// Call it for each file that is added. By chance rather than by count, since a process may make only
+/// one file in its life.
+pub fn now_and_then(directory: &Directory) {
+    if is_one_in(CREATIONS_PER_SWEEP) {
+        let _ = sweep(directory);
+    }
+}
+
+pub fn is_one_in(count: u32) -> bool {
+    fastrand::Rng::with_seed(Uuid::new_v4().as_u64_pair().1).u32(..count) == 0
+}
+
+/// Returns how many entries it read.
+pub fn sweep(directory: &Directory) -> io::Result<usize> {
+    let Some(handle) = directory.handle()? else { return Ok(0) };
+    let cursor = SharedFile::open(directory, CURSOR).ok().flatten();
+    let mut start = [0; 8];
+    if let Some(cursor) = &cursor {
+        cursor.file()?.read_at(&mut start, 0)?;
+    }
+    let (mut names, mut entries) = (Vec::new(), 0);
+    let next = platform::read_directory(&handle, u64::from_le_bytes(start), |name| {
+        names.extend(name.to_str().ok().filter(|name| is_lock_file_name(name)).map(str::to_owned));
+        entries += 1;
+        names.len() < FILES_PER_SWEEP && entries < ENTRIES_PER_SWEEP
+    });
+    for name in names {
         // Another user's file is for that user's sweep.
-        let _ = remove_if_unused(directory, &name);
+        let _ = open_and_remove(&handle, &name);
     }
+    let cursor = match (cursor, next) {
+        (Some(cursor), _) => cursor,
+        (None, Some(_)) => SharedFile::open_or_create(directory, CURSOR, &|_| Ok(()))?,
+        (None, None) => return Ok(entries),
+    };
+    // A second name may be a hard link to someone's data.
+    if cursor.file()?.metadata()?.nlink() == 1 && cursor.is_in_place()? {
+        cursor.file()?.write_all_at(&next.unwrap_or(0).to_le_bytes(), 0)?;
+    }
+    Ok(entries)
 }
 
-fn remove_if_unused(directory: &OwnedFd, name: &str) -> io::Result<()> {
-    let Some(file) = open_in(directory, name)? else { return Ok(()) };
-    let file = Private::new(file)?;
-    let file = file.get()?;
+fn open_and_remove(directory: &OwnedFd, name: &str) -> io::Result<bool> {
+    let Some(file) = open_in(directory, name)? else { return Ok(false) };
+    remove_if_unused(directory, name, Private::new(file)?.get()?)
+}
+
+/// `file` must be closed next, whatever the answer.
+pub fn remove_if_unused(directory: &OwnedFd, name: &str, file: &File) -> io::Result<bool> {
     // The first lock keeps out openers and other sweeps. The second respects a plain `flock`.
-    if range_lock::try_lock(file, OPENERS, Access::Write)?
+    let is_unused = range_lock::try_lock(file, OPENERS, Access::Write)?
         && platform::try_lock(file, Access::Write)?
-        && !files::has_fence_ahead_of_clock(file)?
-        && is_same_file(&fs::fstat(file)?, &fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW)?)
-    {
+        && !has_fence_ahead_of_clock(file)?
+        && is_same_file(&fs::fstat(file)?, &fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW)?);
+    if is_unused {
         fs::unlinkat(directory, name, AtFlags::empty())?;
     }
-    Ok(())
+    Ok(is_unused)
 }

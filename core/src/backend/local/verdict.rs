@@ -10,9 +10,9 @@ pub type Verdict<T> = std::result::Result<T, Refusal>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Refusal {
-    /// A release, or the end of a wait or of a process, will ring.
+    /// A release, or the end of a wait or of a process, will wake the waiter.
     Taken,
-    /// Nothing will ring: try again within this time.
+    /// Nothing will wake the waiter: try again within this time.
     Later(Duration),
     /// The key is in use with this other number of permits.
     PermitsDiffer(u32),

@@ -2,35 +2,34 @@
 //!
 //! The flag is the file's length because the check that the file is still in place reads that anyway.
 
-use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::fs::Stat;
 
-use super::RECHECK;
-use super::cache::KeyFile;
+use super::cache::{KeyFile, RECHECK};
+use crate::backend::local::fence::{FENCE_BYTES, has_fence_ahead_of_clock, next_fence, read_fence};
 use crate::backend::local::shared_file::SharedFile;
-use crate::backend::local::{FENCE_LIMIT, alarm, next_fence};
-use crate::clock::{Instant, unix_time};
+use crate::backend::local::watcher;
+use crate::clock::Instant;
 
-const QUIET_LENGTH: u64 = 8;
-const AWAITED_LENGTH: u64 = 9;
+const QUIET_LENGTH: u64 = FENCE_BYTES;
+const AWAITED_LENGTH: u64 = FENCE_BYTES + 1;
 
 /// A second name may be a hard link to someone's data, which must not be written.
 fn is_writable(status: &Stat) -> bool {
     status.st_nlink == 1
 }
 
-/// False if the next release may not ring.
-pub fn ask_for_ring(shared: &SharedFile) -> io::Result<bool> {
+/// False if the next release may wake nobody.
+pub fn ask_for_wake_up(shared: &SharedFile) -> io::Result<bool> {
     let Some(status) = shared.status()?.filter(is_writable) else { return Ok(false) };
     Ok(status.st_size as u64 == AWAITED_LENGTH || shared.file()?.set_len(AWAITED_LENGTH).is_ok())
 }
 
 /// Call after giving something up. False if the file is no longer in place.
-pub fn ring_if_awaited(KeyFile { shared, has_rung, .. }: &KeyFile) -> io::Result<bool> {
+pub fn wake_waiters(KeyFile { shared, has_woken, .. }: &KeyFile) -> io::Result<bool> {
     if shared.was_checked(Instant::now(), RECHECK) {
         let status = rustix::fs::fstat(shared.file()?)?;
         if status.st_nlink > 0 && status.st_size as u64 != AWAITED_LENGTH {
@@ -40,8 +39,8 @@ pub fn ring_if_awaited(KeyFile { shared, has_rung, .. }: &KeyFile) -> io::Result
     let Some(status) = shared.status()? else { return Ok(false) };
     if status.st_size as u64 == AWAITED_LENGTH && is_writable(&status) {
         let _ = shared.file()?.set_len(QUIET_LENGTH);
-        has_rung.store(true, Relaxed);
-        alarm::ring(shared.path());
+        has_woken.store(true, Relaxed);
+        watcher::touch(shared.path());
     }
     Ok(true)
 }
@@ -60,17 +59,4 @@ pub fn issue_fence(shared: &SharedFile) -> io::Result<Option<u64>> {
         return Err(io::Error::other("the lock file has a hard link, so no fencing token can be stored"));
     }
     Ok(Some(fence))
-}
-
-/// After the clock was set back, only the file keeps the tokens rising.
-pub fn has_fence_ahead_of_clock(file: &File) -> io::Result<bool> {
-    let ahead = unix_time().as_micros() as u64..FENCE_LIMIT;
-    Ok(file.metadata()?.len() <= AWAITED_LENGTH && ahead.contains(&read_fence(file)?))
-}
-
-fn read_fence(file: &File) -> io::Result<u64> {
-    let mut bytes = [0; QUIET_LENGTH as usize];
-    // A new file is empty, and counts as zero.
-    let _length = file.read_at(&mut bytes, 0)?;
-    Ok(u64::from_le_bytes(bytes))
 }

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::cache::KeyFile;
 use super::{contents, protocol};
-use crate::backend::local::alarm::Alarm;
 use crate::backend::local::verdict::Promotion;
+use crate::backend::local::watcher::Watcher;
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, Request};
 use crate::clock::{Deadline, Instant};
 use crate::error::Result;
@@ -46,7 +46,7 @@ impl Grant for FileGrant {
             protocol::leave(file.shared.file()?, self.has_marks.load(Relaxed))?;
             self.released.store(true, Relaxed);
             // No sweep takes an open file, so one that is gone now was removed by a stranger.
-            contents::ring_if_awaited(file)
+            contents::wake_waiters(file)
         })
     }
 
@@ -55,12 +55,12 @@ impl Grant for FileGrant {
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
-        Ok(Box::new(Promoter { grant: self, alarm: None }))
+        Ok(Box::new(Promoter { grant: self, watcher: None }))
     }
 
     fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
         self.has_marks.store(true, Relaxed);
-        self.answer(|file| Ok(protocol::demote(file.shared.file()?)? && contents::ring_if_awaited(file)?))
+        self.answer(|file| Ok(protocol::demote(file.shared.file()?)? && contents::wake_waiters(file)?))
     }
 }
 
@@ -74,7 +74,7 @@ impl Drop for FileGrant {
 
 struct Promoter<'a> {
     grant: &'a FileGrant,
-    alarm: Option<Alarm>,
+    watcher: Option<Watcher>,
 }
 
 impl Promoter<'_> {
@@ -84,13 +84,13 @@ impl Promoter<'_> {
             let waits = request.will_wait;
             let mut promotion = protocol::promote(file.shared.file()?, waits)?;
             if promotion == Promotion::OtherReaders && waits {
-                let alarm = self.alarm.get_or_insert_with(|| {
-                    let mut alarm = Alarm::default();
-                    alarm.watch(file.shared.path(), &[file.shared.path()]);
-                    alarm
+                let watcher = self.watcher.get_or_insert_with(|| {
+                    let mut watcher = Watcher::default();
+                    watcher.watch(file.shared.path(), &[file.shared.path()]);
+                    watcher
                 });
-                busy = alarm.busy(None);
-                busy.wakes &= contents::ask_for_ring(&file.shared)?;
+                busy = watcher.busy(None);
+                busy.wakes &= contents::ask_for_wake_up(&file.shared)?;
                 promotion = protocol::promote(file.shared.file()?, waits)?;
             }
             Ok(if file.shared.is_in_place()? { promotion } else { Promotion::Lost })
@@ -105,17 +105,17 @@ impl Contender<()> for Promoter<'_> {
     }
 
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
-        Eventual::later(async move { Ok(self.alarm.get_or_insert_default().wait(until).await) })
+        Eventual::later(async move { Ok(self.watcher.get_or_insert_default().wait(until).await) })
     }
 }
 
 impl Drop for Promoter<'_> {
     fn drop(&mut self) {
-        if self.alarm.is_some() {
+        if self.watcher.is_some() {
             // If this fails, the release clears the mark.
             let _ = self.grant.while_held(|file| {
                 protocol::stop_promoting(file.shared.file()?)?;
-                contents::ring_if_awaited(file)
+                contents::wake_waiters(file)
             });
         }
     }

@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::backend::Mode;
-use crate::backend::local::place::{Place, Side};
+use crate::backend::local::priority::{Priority, Side};
 use crate::backend::local::shared_file::OPENERS;
 use crate::backend::local::verdict::{Promotion, Refusal, Verdict};
 use crate::backend::local::{platform, retry};
@@ -27,32 +27,40 @@ use crate::sys::range_lock::{byte, find, try_lock, unlock};
 
 const GUARD: Range<u64> = byte(2 << 32);
 const READERS: Range<u64> = byte((2 << 32) + 2);
-/// Held by a reader that waits to be promoted. It keeps new readers out.
+/// Granted by a reader that waits to be promoted. It keeps new readers out.
 const PROMOTER: Range<u64> = byte((2 << 32) + 4);
 /// Permit `i` of `n` is the byte at `n << 16 | i`, so any one of them shows the number in use.
 const PERMITS: Range<u64> = 3 << 32..4 << 32;
 /// A waiter has a read lock from its arrival to its lapse, counted from the start of its side.
 const WAITING_WRITERS: u64 = 1 << 60;
 const WAITING_READERS: u64 = 2 << 60;
-const PLACES: Range<u64> = WAITING_WRITERS..3 << 60;
+const PRIORITIES: Range<u64> = WAITING_WRITERS..3 << 60;
 
-/// `patience` limits the wait for `GUARD`. After an error, only closing the file frees all.
-pub fn enter(file: &File, mode: Mode, place: Option<Place>, patience: Duration) -> io::Result<Verdict<()>> {
-    if let Some(place) = place
-        && let Some(within) = earlier_waiter(file, place)?
+/// `limit` limits the wait for `GUARD`. After an error, only closing the file frees all.
+pub fn enter(
+    file: &File,
+    mode: Mode,
+    priority: Option<Priority>,
+    limit: Duration,
+    last_permit: &mut Option<u64>,
+) -> io::Result<Verdict<()>> {
+    if let Some(priority) = priority
+        && let Some(within) = earlier_waiter(file, priority)?
     {
         return Ok(Err(Refusal::Later(within)));
     }
     if mode == Mode::Exclusive && platform::try_lock(file, Write)? {
         return Ok(Ok(()));
     }
-    let verdict = guarded(file, patience, || {
+    let verdict = guarded(file, limit, || {
         let in_use =
             find(file, PERMITS)?.map(|permit| (permit.start.wrapping_sub(PERMITS.start) >> 16) as u32);
         match (mode, in_use) {
-            (Mode::Permit(count), None) if find(file, READERS)?.is_none() => take_permit(file, count),
+            (Mode::Permit(count), None) if find(file, READERS)?.is_none() => {
+                take_permit(file, count, last_permit)
+            }
             (Mode::Permit(_), None) => Ok(Err(Refusal::PermitsDiffer(1))),
-            (Mode::Permit(count), Some(in_use)) if count == in_use => take_permit(file, count),
+            (Mode::Permit(count), Some(in_use)) if count == in_use => take_permit(file, count, last_permit),
             (_, Some(in_use)) => Ok(Err(Refusal::PermitsDiffer(in_use))),
             (Mode::Shared, None) => take_share(file),
             (Mode::Exclusive, None) if platform::try_lock(file, Write)? => Ok(Ok(())),
@@ -72,14 +80,15 @@ fn take_share(file: &File) -> io::Result<Verdict<()>> {
     unlock(file, READERS).map(|()| Err(Refusal::Taken))
 }
 
-fn take_permit(file: &File, count: u32) -> io::Result<Verdict<()>> {
+fn take_permit(file: &File, count: u32, last_permit: &mut Option<u64>) -> io::Result<Verdict<()>> {
     let count = u64::from(count);
     // Starting anywhere finds a free one sooner.
-    let start = Instant::now().as_nanos() / 1000;
-    for index in (start..start + count).map(|index| index % count) {
+    let start = last_permit.unwrap_or_else(|| Instant::now().as_nanos() / 1000);
+    for index in (0..count).map(|tried| (start + tried) % count) {
         let permit = byte(PERMITS.start + (count << 16 | index));
         if try_lock(file, permit.clone(), Write)? {
             if platform::try_lock(file, Read)? {
+                *last_permit = Some(index);
                 return Ok(Ok(()));
             }
             return unlock(file, permit).map(|()| Err(Refusal::PermitsDiffer(1)));
@@ -114,21 +123,21 @@ pub fn demote(file: &File) -> io::Result<bool> {
     Ok(try_lock(file, READERS, Read)? && platform::try_lock(file, Read)?)
 }
 
-pub fn store_place(file: &File, place: Place) -> io::Result<()> {
-    let base = base_of(place.side);
-    try_lock(file, base + place.arrival..base + place.lapse, Read).map(drop)
+pub fn store_priority(file: &File, priority: Priority) -> io::Result<()> {
+    let base = base_of(priority.side);
+    try_lock(file, base + priority.arrival..base + priority.lapse, Read).map(drop)
 }
 
-pub fn clear_place(file: &File) -> io::Result<()> {
-    unlock(file, PLACES)
+pub fn clear_priority(file: &File) -> io::Result<()> {
+    unlock(file, PRIORITIES)
 }
 
-fn earlier_waiter(file: &File, place: Place) -> io::Result<Option<Duration>> {
-    let side = place.side.other();
+fn earlier_waiter(file: &File, priority: Priority) -> io::Result<Option<Duration>> {
+    let side = priority.side.other();
     let base = base_of(side);
-    Ok(find(file, byte(base + place.arrival))?.and_then(|found| {
+    Ok(find(file, byte(base + priority.arrival))?.and_then(|found| {
         let (arrival, lapse) = (found.start.saturating_sub(base), found.end.saturating_sub(base));
-        place.yields_to(Place { side, arrival, lapse })
+        priority.yields_to(Priority { side, arrival, lapse })
     }))
 }
 
@@ -154,17 +163,13 @@ pub fn only_other_opener(file: &File) -> io::Result<Option<u32>> {
 }
 
 /// `None` if `GUARD` stayed taken.
-fn guarded<T>(
-    file: &File,
-    patience: Duration,
-    work: impl FnOnce() -> io::Result<T>,
-) -> io::Result<Option<T>> {
+fn guarded<T>(file: &File, limit: Duration, work: impl FnOnce() -> io::Result<T>) -> io::Result<Option<T>> {
     let take = || match try_lock(file, GUARD, Write) {
         // This user may only read the file. Writers and readers exclude each other without `GUARD`.
         Err(cause) if cause.raw_os_error() == Some(libc::EBADF) => Ok(Some(())),
         other => other.map(|taken| taken.then_some(())),
     };
-    if retry::briefly(patience, take)?.is_none() {
+    if retry::for_up_to(limit, take)?.is_none() {
         return Ok(None);
     }
     let outcome = work()?;

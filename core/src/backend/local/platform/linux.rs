@@ -9,6 +9,7 @@ use std::os::fd::OwnedFd;
 use fs2::FileExt;
 use parking_lot::Mutex;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::fs::{RawDir, SeekFrom};
 
 use super::wake::Wake;
 use crate::clock::Instant;
@@ -32,6 +33,23 @@ pub fn unlock(file: &File) -> io::Result<()> {
     FileExt::unlock(file)
 }
 
+/// Visits names from `position` on, until `visit` is false. Returns where to go on, unless it met the end.
+pub fn read_directory(
+    directory: &OwnedFd,
+    position: u64,
+    mut visit: impl FnMut(&CStr) -> bool,
+) -> Option<u64> {
+    rustix::fs::seek(directory, SeekFrom::Start(position)).ok()?;
+    let mut buffer = [MaybeUninit::uninit(); 8192];
+    let mut entries = RawDir::new(directory, &mut buffer);
+    loop {
+        let entry = entries.next()?.ok()?;
+        if !visit(entry.file_name()) {
+            return Some(entry.next_entry_cookie());
+        }
+    }
+}
+
 /// Kept for the next wait, since closing one that was just in use blocks for milliseconds.
 static IDLE: PerProcess<Mutex<Vec<Descriptor>>> = PerProcess::new();
 
@@ -43,7 +61,7 @@ pub struct Watch {
 
 impl Watch {
     /// `None` if the user's inotify limits are used up.
-    pub fn new(locked: &CStr, rung: &[&CStr]) -> Option<Self> {
+    pub fn new(closed: &CStr, touched: &[&CStr]) -> Option<Self> {
         let idle = IDLE.get().lock().pop();
         let fresh = || {
             inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)
@@ -53,8 +71,8 @@ impl Watch {
         };
         let mut this = Self { queue: idle.or_else(fresh)?, watched: Vec::new() };
         this.drain();
-        let rung = rung.iter().map(|path| (*path, WatchFlags::ATTRIB | WatchFlags::MOVE_SELF));
-        for (path, events) in rung.chain([(locked, WatchFlags::CLOSE)]) {
+        let touched = touched.iter().map(|path| (*path, WatchFlags::ATTRIB | WatchFlags::MOVE_SELF));
+        for (path, events) in touched.chain([(closed, WatchFlags::CLOSE)]) {
             let flags = events | WatchFlags::MASK_ADD | WatchFlags::DONT_FOLLOW;
             let added = inotify::add_watch(this.queue()?, path, flags).ok()?;
             this.watched.push(added);

@@ -4,6 +4,7 @@
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
+use std::os::fd::OwnedFd;
 
 use super::wake::Wake;
 use crate::clock::Instant;
@@ -17,10 +18,21 @@ pub fn unlock(file: &File) -> io::Result<()> {
     range_lock::unlock(file, byte(0))
 }
 
+/// A position counts entries, since these systems' own positions end with the descriptor.
+pub fn read_directory(
+    directory: &OwnedFd,
+    position: u64,
+    mut visit: impl FnMut(&CStr) -> bool,
+) -> Option<u64> {
+    let entries = rustix::fs::Dir::read_from(directory).ok()?.map_while(Result::ok);
+    let mut rest = entries.zip(1..).skip(position as usize);
+    rest.find(|(entry, _)| !visit(entry.file_name())).map(|(_, next)| next)
+}
+
 pub enum Watch {}
 
 impl Watch {
-    pub fn new(_locked: &CStr, _rung: &[&CStr]) -> Option<Self> {
+    pub fn new(_closed: &CStr, _rung: &[&CStr]) -> Option<Self> {
         None
     }
 

@@ -37,20 +37,20 @@ impl Owner {
         Self((kind.open)(&[directory.as_os_str().as_bytes()], None).unwrap())
     }
 
-    pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Held>> {
+    pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Granted>> {
         let claim = claim(key, mode);
         Ok(match attempt(&mut *self.0.clone().contend(), &claim, false)? {
-            Attempt::Granted(grant) => Some(Held { grant, claim }),
+            Attempt::Granted(grant) => Some(Granted { grant, claim }),
             _ => None,
         })
     }
 
-    pub fn take(&self, key: &str, mode: Mode) -> Held {
+    pub fn take(&self, key: &str, mode: Mode) -> Granted {
         self.try_take(key, mode).unwrap().expect("the key is busy")
     }
 
     pub fn is_busy(&self, key: &str, mode: Mode) -> bool {
-        self.try_take(key, mode).unwrap().map(Held::release).is_none()
+        self.try_take(key, mode).unwrap().map(Granted::release).is_none()
     }
 
     pub fn is_locked(&self, key: &str) -> bool {
@@ -71,25 +71,25 @@ pub struct Waiting {
 }
 
 impl Waiting {
-    pub fn retry(&mut self) -> Option<Held> {
+    pub fn retry(&mut self) -> Option<Granted> {
         match attempt(&mut *self.contender, &self.claim, true).unwrap() {
-            Attempt::Granted(grant) => Some(Held { grant, claim: self.claim.clone() }),
+            Attempt::Granted(grant) => Some(Granted { grant, claim: self.claim.clone() }),
             _ => None,
         }
     }
 
-    /// Rings are delivered before the call that rings returns, so there is no need to sleep.
+    /// Wake-ups are delivered before the call that causes them returns, so there is no need to sleep.
     pub fn was_woken(&mut self) -> bool {
         self.contender.wait(Instant::now()).wait().unwrap()
     }
 }
 
-pub struct Held {
+pub struct Granted {
     pub grant: Box<dyn Grant>,
     pub claim: Claim,
 }
 
-impl Held {
+impl Granted {
     pub fn verify(&self) -> bool {
         self.grant.verify(&self.claim).wait().unwrap()
     }

@@ -41,9 +41,9 @@ fn a_writer_that_comes_straight_back_yields_to_the_reader_it_woke() {
     });
 }
 
-/// Else the first in line could yield to a reader that yields to a writer asleep behind it.
+/// Else the first in the queue could yield to a reader that yields to a writer asleep behind it.
 #[test]
-fn a_writer_has_one_time_of_arrival_for_its_place_and_its_ticket() {
+fn a_writer_has_one_time_of_arrival_for_its_priority_and_its_ticket() {
     let directory = tempfile::tempdir().unwrap();
     let owner = Owner::new(&FILE, directory.path());
     let _held = owner.take("key", Exclusive);
@@ -56,7 +56,7 @@ fn a_writer_has_one_time_of_arrival_for_its_place_and_its_ticket() {
 }
 
 #[test]
-fn the_place_of_a_stopped_waiter_lapses_and_returns_with_it() {
+fn the_priority_of_a_stopped_waiter_lapses_and_returns_with_it() {
     on_both(|owner| {
         let _reader = owner().take("key", Shared);
         let mut writer = owner().wait_for("key", Exclusive);
@@ -133,7 +133,7 @@ mod wake_ups {
     }
 
     #[test]
-    fn a_release_wakes_only_the_first_in_line_and_the_releaser_goes_last() {
+    fn a_release_wakes_only_the_first_in_the_queue_and_the_releaser_goes_last() {
         on_both(|owner| {
             let owners = [(); 4].map(|()| owner());
             let held = owners[0].take("key", Exclusive);
@@ -150,6 +150,21 @@ mod wake_ups {
             drop(first);
             assert!(last.was_woken());
             assert_woken_by(&mut last, || assert!(held.release()));
+        });
+    }
+
+    #[test]
+    fn only_the_first_two_hear_a_close_and_whoever_leaves_wakes_the_next() {
+        on_both(|owner| {
+            let held = owner().take("key", Exclusive);
+            let mut queue: Vec<_> = (0..12).map(|_| owner().wait_for("key", Exclusive)).collect();
+            queue.iter_mut().for_each(|waiting| while waiting.was_woken() {});
+            // Unreleased, so its file is closed, as is the table with its last owner.
+            drop(held);
+            let woken: Vec<_> = queue.iter_mut().map(Waiting::was_woken).collect();
+            assert_eq!(woken, (0..12).map(|position| position < 2).collect::<Vec<_>>());
+            drop(queue.remove(6));
+            assert!(queue[6].was_woken() && !queue[7].was_woken());
         });
     }
 

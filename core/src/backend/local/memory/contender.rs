@@ -3,15 +3,15 @@
 use std::io;
 use std::sync::Arc;
 
-use super::Table;
 use super::attachment::{Attachment, RECHECK};
-use super::grant::TableGrant;
+use super::current::MemoryBackend;
+use super::grant::MemoryGrant;
 use super::layout::Record;
 use super::name::Name;
 use super::slots::Entry;
 use super::waiter::Waiter;
-use crate::backend::local::line::Lane;
-use crate::backend::local::place::{Place, Side};
+use crate::backend::local::priority::{Priority, Side};
+use crate::backend::local::queue::Queue;
 use crate::backend::local::retry;
 use crate::backend::local::verdict::{Refusal, Verdict};
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
@@ -22,13 +22,13 @@ use crate::sys::Process;
 
 type Outcome = Attempt<Box<dyn Grant>>;
 
-pub struct TableContender {
-    backend: Arc<Table>,
+pub struct MemoryContender {
+    backend: Arc<MemoryBackend>,
     waiter: Option<Box<Waiter>>,
 }
 
-impl TableContender {
-    pub fn new(backend: Arc<Table>) -> Self {
+impl MemoryContender {
+    pub fn new(backend: Arc<MemoryBackend>) -> Self {
         Self { backend, waiter: None }
     }
 
@@ -47,14 +47,14 @@ impl TableContender {
         match (verdict, &mut self.waiter) {
             (Ok((entry, granted)), waiter) => {
                 if let Some(waiter) = waiter {
-                    waiter.clear_place();
+                    waiter.clear_priority();
                 }
-                Ok(Some(Attempt::Granted(Box::new(TableGrant::new(table, entry, *record, granted)))))
+                Ok(Some(Attempt::Granted(Box::new(MemoryGrant::new(table, entry, *record, granted)))))
             }
             (Err(Refusal::PermitsDiffer(in_use)), _) => Err(permits_differ(&claim.key, claim.mode, in_use)),
             (Err(refusal), Some(waiter)) => Ok(Some(Attempt::Busy(waiter.busy(refusal.retry_within())))),
             (Err(_), None) if !request.will_wait => Ok(Some(Attempt::Busy(Busy::default()))),
-            // A release before the watch began rang for nobody, so look once more.
+            // A release before the watch began woke nobody, so look once more.
             (Err(_), None) => {
                 self.join(&table, claim.mode, record).map_err(|cause| self.backend.directory.error(cause))?;
                 Ok(None)
@@ -63,7 +63,7 @@ impl TableContender {
     }
 
     fn join(&mut self, table: &Arc<Attachment>, mode: Mode, record: &Record) -> io::Result<()> {
-        let waiter = Waiter::new(table, record, Side::of(mode), Lane::of(mode, record.name.hash))?;
+        let waiter = Waiter::new(table, record, Side::of(mode), Queue::of(mode, record.name.hash))?;
         self.waiter = Some(Box::new(waiter));
         Ok(())
     }
@@ -78,9 +78,10 @@ impl TableContender {
         let mode = request.claim.mode;
         // Whoever has just woken a waiter goes behind it, rather than take the key back at once.
         let gives_way =
-            table.has_just_rung(record.name.bucket()) && request.will_wait && self.waiter.is_none();
+            table.has_just_woken(record.name.bucket()) && request.will_wait && self.waiter.is_none();
         let defers = gives_way
-            && Lane::of(mode, record.name.hash).map_or(Ok(false), |lane| lane.is_occupied(&table.shared))?;
+            && Queue::of(mode, record.name.hash)
+                .map_or(Ok(false), |queue| queue.is_occupied(&table.shared))?;
         if defers {
             self.join(table, mode, record)?;
         }
@@ -89,9 +90,9 @@ impl TableContender {
             return Ok(table.is_in_place()?.then_some(Err(Refusal::Taken)));
         }
         let slots = table.slots();
-        let kept = self.waiter.as_ref().and_then(|waiter| waiter.place());
-        let place = Place::of_attempt(mode, kept, gives_way);
-        let entry = match retry::briefly(retry::limit(request), || slots.enter(record, place)) {
+        let kept = self.waiter.as_ref().and_then(|waiter| waiter.priority());
+        let priority = Priority::of_attempt(mode, kept, gives_way);
+        let entry = match retry::for_up_to(retry::limit(request), || slots.enter(record, priority)) {
             Ok(Some(Ok(entry))) => entry,
             _ if !table.is_in_place()? => return Ok(None),
             Ok(Some(Err(refusal))) => return Ok(Some(Err(refusal))),
@@ -103,13 +104,13 @@ impl TableContender {
         let is_in_place = table.was_in_place(now, RECHECK);
         if !matches!(is_in_place, Ok(true)) {
             slots.free(entry);
-            table.ring_if_awaited(entry.bucket);
+            table.wake_waiters(entry.bucket);
         }
         Ok(is_in_place?.then_some(Ok((entry, now))))
     }
 }
 
-impl Contender<Box<dyn Grant>> for TableContender {
+impl Contender<Box<dyn Grant>> for MemoryContender {
     fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Outcome> {
         let permits = match request.claim.mode {
             Mode::Shared => 0,
@@ -117,7 +118,7 @@ impl Contender<Box<dyn Grant>> for TableContender {
             Mode::Permit(count) => count as u16,
         };
         let record = Record { name: Name::of(&request.claim.key), permits, pid: Process::current().id() };
-        let outcome = retry::briefly(retry::STALL, || self.try_once(request, &record)).transpose();
+        let outcome = retry::for_up_to(retry::STALL, || self.try_once(request, &record)).transpose();
         Eventual::now(outcome.unwrap_or_else(|| Err(self.backend.directory.error(retry::unstable()))))
     }
 

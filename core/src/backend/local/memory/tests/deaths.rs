@@ -15,7 +15,7 @@ use crate::backend::local::tests::owner::Owner;
 /// Runs one test of this program again, in a process that `as_victim` recognizes.
 fn start_victim(test: &str, directory: &Path, step: usize) -> Child {
     Command::new(std::env::current_exe().unwrap())
-        .arg(format!("table::tests::deaths::{test}"))
+        .arg(format!("memory::tests::deaths::{test}"))
         .env("DISTLOCK_VICTIM_DIRECTORY", directory)
         .env("DISTLOCK_VICTIM_STEP", step.to_string())
         .stdout(Stdio::null())

@@ -38,7 +38,7 @@ impl Schedule {
     }
 }
 
-/// Hands the turn on even after a failed assertion.
+/// Hands the generation on even after a failed assertion.
 struct Finish<'a>(&'a Schedule, u32);
 
 impl Drop for Finish<'_> {

@@ -1,13 +1,13 @@
 //! The order between readers and writers: each yields to an earlier waiter of the other side.
 //!
-//! The earliest waiter yields to nobody, so someone can always go on. Places never affect exclusion.
+//! The earliest waiter yields to nobody, so someone can always go on. Priorities never affect exclusion.
 
 use std::time::Duration;
 
 use crate::backend::Mode;
 use crate::clock::Instant;
 
-/// How long a place outlasts its last refresh, and so how long a stopped waiter holds up others.
+/// How long a priority outlasts its last refresh, and so how long a stopped waiter holds up others.
 const LIFE_MICROS: u64 = 1_500_000;
 const REFRESH_MICROS: u64 = 250_000;
 
@@ -34,14 +34,14 @@ impl Side {
 
 /// Times are microseconds since boot.
 #[derive(Debug, Clone, Copy)]
-pub struct Place {
+pub struct Priority {
     pub side: Side,
     pub arrival: u64,
     pub lapse: u64,
 }
 
-impl Place {
-    /// A waiter refreshes its place this often.
+impl Priority {
+    /// A waiter refreshes its priority this often.
     pub const REFRESH: Duration = Duration::from_micros(REFRESH_MICROS);
 
     pub fn new(side: Side) -> Self {
@@ -49,7 +49,7 @@ impl Place {
         Self { side, arrival, lapse: arrival + LIFE_MICROS }
     }
 
-    /// The place that an attempt has in the order. A writer that does not wait yet has none, which
+    /// The priority that an attempt has in the order. A writer that does not wait yet has none, which
     /// keeps the plain lock fast, unless it `gives_way` to those that its last release woke.
     pub fn of_attempt(mode: Mode, kept: Option<Self>, gives_way: bool) -> Option<Self> {
         kept.or_else(|| Side::of(mode).filter(|side| gives_way || *side == Side::Readers).map(Self::new))

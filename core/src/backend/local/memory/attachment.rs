@@ -15,9 +15,9 @@ use uuid::Uuid;
 
 use super::layout::{self, Fault, Layout, WORDS};
 use super::slots::{Owners, Slots};
-use crate::backend::local::directory::{Directory, about};
+use crate::backend::local::directory::{Directory, about, lock_file_name};
 use crate::backend::local::shared_file::SharedFile;
-use crate::backend::local::{alarm, retry, sweep};
+use crate::backend::local::{retry, sweep, watcher};
 use crate::clock::Instant;
 use crate::error::Error;
 use crate::runtime::{block_on, sleep_until};
@@ -37,7 +37,7 @@ pub struct Attachment {
     mapping: Mapping,
     id: u32,
     /// The bucket where a release last met a waiter.
-    last_rung: AtomicUsize,
+    last_woken: AtomicUsize,
 }
 
 impl Attachment {
@@ -76,7 +76,7 @@ impl Attachment {
             shared,
             mapping,
             id,
-            last_rung: usize::MAX.into(),
+            last_woken: usize::MAX.into(),
         }))
     }
 
@@ -104,23 +104,23 @@ impl Attachment {
     }
 
     /// Call after giving something up.
-    pub fn ring_if_awaited(&self, bucket: usize) {
-        if self.slots().layout.take_ring(bucket)
-            && let Ok(bell) = self.directory.path_of(&bell_name(bucket))
+    pub fn wake_waiters(&self, bucket: usize) {
+        if self.slots().layout.take_wake_up_request(bucket)
+            && let Ok(wake_file) = self.directory.path_of(&wake_file_name(bucket))
         {
-            self.last_rung.store(bucket, Relaxed);
-            alarm::ring(&bell);
+            self.last_woken.store(bucket, Relaxed);
+            watcher::touch(&wake_file);
         }
     }
 
-    /// True once after a ring.
-    pub fn has_just_rung(&self, bucket: usize) -> bool {
-        self.last_rung.load(Relaxed) == bucket && self.last_rung.swap(usize::MAX, Relaxed) == bucket
+    /// True once after it has woken waiters.
+    pub fn has_just_woken(&self, bucket: usize) -> bool {
+        self.last_woken.load(Relaxed) == bucket && self.last_woken.swap(usize::MAX, Relaxed) == bucket
     }
 
     /// The empty file that the waiters of a bucket watch. It is swept once nobody has it open.
-    pub fn open_bell(&self, bucket: usize) -> io::Result<SharedFile> {
-        SharedFile::open_or_sweep_and_create(&self.directory, &bell_name(bucket))
+    pub fn open_wake_file(&self, bucket: usize) -> io::Result<SharedFile> {
+        sweep::open_or_create(&self.directory, &wake_file_name(bucket))
     }
 }
 
@@ -138,8 +138,8 @@ impl Owners for Attachment {
     }
 }
 
-fn bell_name(bucket: usize) -> String {
-    sweep::name(&(bucket as u16).to_be_bytes())
+fn wake_file_name(bucket: usize) -> String {
+    lock_file_name(&(bucket as u16).to_be_bytes())
 }
 
 /// Allocated in full, so that a full disk is an error now and not a fault later.

@@ -9,15 +9,20 @@ use std::ops::ControlFlow::{Break, Continue};
 use super::layout::{Fault, Record, State};
 use super::name::Name;
 use super::slots::{Entry, Owners, Slots};
-use crate::backend::local::place::{Place, Side};
+use crate::backend::local::priority::{Priority, Side};
 use crate::backend::local::verdict::{Promotion, Refusal, Verdict};
 
 impl<O: Owners> Slots<'_, O> {
     /// `None` if a rival set the claim back. Only a grant leaves a slot taken.
-    pub fn enter(&self, record: &Record, place: Option<Place>) -> Result<Option<Verdict<Entry>>, Fault> {
+    pub fn enter(
+        &self,
+        record: &Record,
+        priority: Option<Priority>,
+    ) -> Result<Option<Verdict<Entry>>, Fault> {
         self.layout.check_magic()?;
         let mut own = self.reserve(record)?;
-        let refusal = self.publish(&mut own, State::Pending).and_then(|()| self.refusal(own, record, place));
+        let refusal =
+            self.publish(&mut own, State::Pending).and_then(|()| self.refusal(own, record, priority));
         let held = match record.permits {
             0 => State::Shared,
             1 => State::Exclusive,
@@ -34,16 +39,22 @@ impl<O: Owners> Slots<'_, O> {
         Ok(refusal?.filter(|_| was_undisturbed).map(Err))
     }
 
-    fn refusal(&self, own: Entry, record: &Record, place: Option<Place>) -> Result<Option<Refusal>, Fault> {
+    fn refusal(
+        &self,
+        own: Entry,
+        record: &Record,
+        priority: Option<Priority>,
+    ) -> Result<Option<Refusal>, Fault> {
         let is_reader = record.permits == 0;
         let set_back = |state, other: &Record| {
             (state == State::Pending && !(is_reader && other.permits == 0)).then_some(State::Reserved)
         };
         let mut fellows = Vec::new();
-        let refusal = self.scan(&record.name, Some(own), set_back, |entry, other| {
+        let ignored = is_reader.then_some(State::Shared);
+        let refusal = self.scan(&record.name, Some(own), ignored, set_back, |entry, other| {
             let in_the_way = match entry.control.state {
-                State::WaitingWriter => self.yields(place, entry, Side::Writers),
-                State::WaitingReader => self.yields(place, entry, Side::Readers),
+                State::WaitingWriter => self.yields(priority, entry, Side::Writers),
+                State::WaitingReader => self.yields(priority, entry, Side::Readers),
                 state if !state.holds() => None,
                 _ if other.permits.max(1) != record.permits.max(1) => {
                     Some(Refusal::PermitsDiffer(other.permits.max(1).into()))
@@ -64,22 +75,25 @@ impl<O: Owners> Slots<'_, O> {
             return Ok(refusal);
         }
         // Only a semaphore that looks full is worth a question to the kernel about each holder.
-        let mut living = 0;
+        let (mut living, mut last_living) = (0, None);
         for fellow in fellows {
-            living += usize::from(self.survives(fellow)?);
+            let owner = Some(fellow.control.owner);
+            if owner == last_living || self.survives(fellow)? {
+                (living, last_living) = (living + 1, owner);
+            }
         }
         Ok((living >= record.permits.into()).then_some(Refusal::Taken))
     }
 
-    fn yields(&self, place: Option<Place>, waiter: Entry, side: Side) -> Option<Refusal> {
-        place?.yields_to(self.layout.place(waiter.slot(), side)).map(Refusal::Later)
+    fn yields(&self, priority: Option<Priority>, waiter: Entry, side: Side) -> Option<Refusal> {
+        priority?.yields_to(self.layout.priority(waiter.slot(), side)).map(Refusal::Later)
     }
 
-    /// Takes a slot that shows `place` to others until it is freed.
-    pub fn queue(&self, record: &Record, place: Place) -> Result<Entry, Fault> {
+    /// Takes a slot that shows `priority` to others until it is freed.
+    pub fn add_waiter(&self, record: &Record, priority: Priority) -> Result<Entry, Fault> {
         let mut own = self.reserve(record)?;
-        self.layout.write_place(own.slot(), place);
-        let state = if place.side == Side::Writers { State::WaitingWriter } else { State::WaitingReader };
+        self.layout.write_priority(own.slot(), priority);
+        let state = if priority.side == Side::Writers { State::WaitingWriter } else { State::WaitingReader };
         self.publish(&mut own, state).inspect_err(|_| _ = self.free(own))?;
         Ok(own)
     }
@@ -96,7 +110,7 @@ impl<O: Owners> Slots<'_, O> {
             _ => None,
         };
         let mut has_company = false;
-        let other_promoter = self.scan(name, Some(own), set_back, |entry, _| {
+        let other_promoter = self.scan(name, Some(own), None, set_back, |entry, _| {
             let state = entry.control.state;
             if state == State::Promoting && self.survives(entry)? {
                 return Ok(Break(()));
@@ -130,6 +144,7 @@ impl<O: Owners> Slots<'_, O> {
         self.layout.check_magic()?;
         self.scan(
             name,
+            None,
             None,
             |_, _| None,
             |entry, record| {

@@ -49,7 +49,7 @@ impl<O: Owners> Slots<'_, O> {
         for search in 0..2 * SLOTS {
             let step = search % SLOTS;
             let mut seen = Entry { bucket, step, control: self.layout.control(slot_at(bucket, step))? };
-            let Control { state, owner, turn } = seen.control;
+            let Control { state, owner, generation } = seen.control;
             if state != State::Free {
                 let asks = (search >= SLOTS || REAPING_STEPS.contains(&step)) && last_living != Some(owner);
                 if !asks {
@@ -60,8 +60,11 @@ impl<O: Owners> Slots<'_, O> {
                     continue;
                 }
             }
-            let own =
-                Control { state: State::Reserved, turn: (turn + 1) & 0xfff, owner: self.owners.own_id() };
+            let own = Control {
+                state: State::Reserved,
+                generation: (generation + 1) & 0xfff,
+                owner: self.owners.own_id(),
+            };
             if self.layout.swap_control(seen.slot(), seen.control, own) {
                 self.layout.write_record(seen.slot(), record);
                 seen.control = own;
@@ -130,11 +133,13 @@ impl<O: Owners> Slots<'_, O> {
     /// Visits the published slots of a key but `own`, until `visit` breaks. One that was published
     /// before the scan began, and stays so, is never missed.
     ///
-    /// A slot for which `set_back` names a state is put in that state before it is visited.
+    /// A slot for which `set_back` names a state is put in that state before it is visited. One in the
+    /// state `ignored` is not visited, which saves reading its record.
     pub fn scan<T>(
         &self,
         name: &Name,
         own: Option<Entry>,
+        ignored: Option<State>,
         set_back: impl Fn(State, &Record) -> Option<State>,
         mut visit: impl FnMut(Entry, &Record) -> Result<ControlFlow<T>, Fault>,
     ) -> Result<Option<T>, Fault> {
@@ -142,6 +147,10 @@ impl<O: Owners> Slots<'_, O> {
         let chain = self.layout.chain(bucket)?;
         let mut reach = own.map_or(1, |own| own.step + 1);
         for step in (0..chain.reach.into()).filter(|step| own.is_none_or(|own| own.step != *step)) {
+            if ignored.is_some() && Some(self.layout.control(slot_at(bucket, step))?.state) == ignored {
+                reach = reach.max(step + 1);
+                continue;
+            }
             let set_back = |state, record: &Record| set_back(state, record).filter(|_| record.name == *name);
             let Some((entry, record)) = self.read(bucket, step, set_back)? else { continue };
             if record.name.bucket() == bucket {
@@ -178,7 +187,7 @@ impl<O: Owners> Slots<'_, O> {
                 continue;
             }
             let Some(record) = record else {
-                // Once can be a slot whose turn went all the way round meanwhile.
+                // Once can be a slot whose generation went all the way round meanwhile.
                 if std::mem::replace(&mut was_torn, true) {
                     break;
                 }

@@ -7,11 +7,10 @@ use std::io;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
-use super::name::{Name, mix};
-use crate::backend::local::next_fence;
-use crate::backend::local::place::{Place, Side};
+use super::name::{BUCKETS, Name, mix};
+use crate::backend::local::fence::next_fence;
+use crate::backend::local::priority::{Priority, Side};
 
-pub const BUCKETS: usize = 1 << 13;
 pub const SLOTS: usize = 1 << 15;
 const HEADER_WORDS: usize = 8;
 const BUCKET_WORDS: usize = 4;
@@ -82,7 +81,7 @@ impl State {
 pub struct Control {
     pub state: State,
     /// Counts the slot's uses, in 12 bits.
-    pub turn: u16,
+    pub generation: u16,
     pub owner: u32,
 }
 
@@ -92,7 +91,7 @@ impl Control {
     }
 
     fn payload(self) -> u64 {
-        (self.state as u64) << 44 | u64::from(self.turn & 0xfff) << 32 | u64::from(self.owner)
+        (self.state as u64) << 44 | u64::from(self.generation & 0xfff) << 32 | u64::from(self.owner)
     }
 }
 
@@ -178,12 +177,12 @@ impl<'a> Layout<'a> {
         self.swap(bucket_word(bucket, 0), old.payload(), new.payload())
     }
 
-    pub fn ask_for_ring(self, bucket: usize) {
+    pub fn ask_for_wake_up(self, bucket: usize) {
         self.word(bucket_word(bucket, 1)).store(1, SeqCst);
     }
 
-    /// True if someone asked for a ring, which the caller now owes.
-    pub fn take_ring(self, bucket: usize) -> bool {
+    /// True if someone asked for a wake-up, which the caller now owes.
+    pub fn take_wake_up_request(self, bucket: usize) -> bool {
         let flag = self.word(bucket_word(bucket, 1));
         flag.load(SeqCst) != 0 && flag.swap(0, SeqCst) != 0
     }
@@ -200,7 +199,7 @@ impl<'a> Layout<'a> {
     pub fn control(self, slot: usize) -> Result<Control, Fault> {
         let payload = self.unseal(slot_word(slot, 0))?;
         let state = *State::ALL.get((payload >> 44) as usize).ok_or(Fault::Damaged)?;
-        Ok(Control { state, turn: (payload >> 32) as u16 & 0xfff, owner: payload as u32 })
+        Ok(Control { state, generation: (payload >> 32) as u16 & 0xfff, owner: payload as u32 })
     }
 
     pub fn swap_control(self, slot: usize, old: Control, new: Control) -> bool {
@@ -223,14 +222,14 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn place(self, slot: usize, side: Side) -> Place {
+    pub fn priority(self, slot: usize, side: Side) -> Priority {
         let [arrival, lapse] = [6, 7].map(|index| self.word(slot_word(slot, index)).load(Acquire));
-        Place { side, arrival, lapse }
+        Priority { side, arrival, lapse }
     }
 
-    pub fn write_place(self, slot: usize, place: Place) {
-        self.word(slot_word(slot, 6)).store(place.arrival, Release);
-        self.word(slot_word(slot, 7)).store(place.lapse, Release);
+    pub fn write_priority(self, slot: usize, priority: Priority) {
+        self.word(slot_word(slot, 6)).store(priority.arrival, Release);
+        self.word(slot_word(slot, 7)).store(priority.lapse, Release);
     }
 
     fn unseal(self, position: usize) -> Result<u64, Fault> {

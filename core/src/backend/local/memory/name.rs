@@ -1,8 +1,8 @@
 //! A key in the fixed space of a slot.
 
-use super::layout::BUCKETS;
 use crate::key::Key;
 
+pub const BUCKETS: usize = 1 << 13;
 const BYTES: usize = 24;
 
 /// A short key itself, or the start of a longer one's SHA-256. The length tells the two apart.

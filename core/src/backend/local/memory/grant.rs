@@ -17,7 +17,7 @@ use crate::clock::{Deadline, Instant};
 use crate::error::Result;
 use crate::runtime::Eventual;
 
-pub struct TableGrant {
+pub struct MemoryGrant {
     table: Arc<Attachment>,
     entry: Entry,
     record: Record,
@@ -27,9 +27,9 @@ pub struct TableGrant {
 }
 
 /// A hold shorter than this was too short for its work to have deleted the table.
-const BRIEF: Duration = Duration::from_micros(10);
+const SHORT_HOLD: Duration = Duration::from_micros(10);
 
-impl TableGrant {
+impl MemoryGrant {
     pub fn new(table: Arc<Attachment>, entry: Entry, record: Record, granted: Instant) -> Self {
         Self { table, entry, record, granted, released: false.into() }
     }
@@ -52,12 +52,12 @@ impl TableGrant {
         let slots = self.table.slots();
         let was_visible = slots.is_visible(self.entry, &self.record);
         let was_own = slots.free(self.entry);
-        self.table.ring_if_awaited(self.entry.bucket);
+        self.table.wake_waiters(self.entry.bucket);
         was_visible && was_own
     }
 }
 
-impl Grant for TableGrant {
+impl Grant for MemoryGrant {
     fn verify<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
         Eventual::now(self.confirm())
     }
@@ -66,7 +66,7 @@ impl Grant for TableGrant {
         let now = Instant::now();
         let was_held = self.free();
         // `RECHECK` alone rules out a second holder. The fresher check also reports the deletion.
-        let age = if now.since(self.granted) < BRIEF { RECHECK } else { BRIEF };
+        let age = if now.since(self.granted) < SHORT_HOLD { RECHECK } else { SHORT_HOLD };
         let was_in_place = self.table.was_in_place(now, age).map_err(|cause| self.table.error(cause));
         Eventual::now(was_in_place.map(|was_in_place| was_in_place && was_held))
     }
@@ -84,12 +84,12 @@ impl Grant for TableGrant {
 
     fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
         let demoted = self.confirm().map(|is_held| is_held && self.table.slots().demote(self.entry));
-        self.table.ring_if_awaited(self.entry.bucket);
+        self.table.wake_waiters(self.entry.bucket);
         Eventual::now(demoted)
     }
 }
 
-impl Drop for TableGrant {
+impl Drop for MemoryGrant {
     fn drop(&mut self) {
         if !*self.released.get_mut() {
             self.free();
@@ -98,20 +98,20 @@ impl Drop for TableGrant {
 }
 
 struct Promoter<'a> {
-    grant: &'a TableGrant,
+    grant: &'a MemoryGrant,
     waiter: Option<Waiter>,
 }
 
 impl Promoter<'_> {
     fn promote(&mut self, request: &Request) -> io::Result<Promotion> {
-        let TableGrant { table, entry, record, .. } = self.grant;
+        let MemoryGrant { table, entry, record, .. } = self.grant;
         if !self.grant.is_held()? {
             return Ok(Promotion::Lost);
         }
         if let Some(waiter) = &mut self.waiter {
             waiter.advance()?;
         }
-        let promotion = retry::briefly(retry::STALL, || table.slots().promote(*entry, &record.name))?;
+        let promotion = retry::for_up_to(retry::STALL, || table.slots().promote(*entry, &record.name))?;
         match promotion.unwrap_or(Promotion::OtherPromoter) {
             Promotion::OtherReaders if request.will_wait && self.waiter.is_none() => {
                 self.waiter = Some(Waiter::new(table, record, None, None)?);
@@ -140,10 +140,10 @@ impl Contender<()> for Promoter<'_> {
 
 impl Drop for Promoter<'_> {
     fn drop(&mut self) {
-        let TableGrant { table, entry, released, .. } = self.grant;
+        let MemoryGrant { table, entry, released, .. } = self.grant;
         if !released.load(Relaxed) {
             table.slots().stop_promoting(*entry);
-            table.ring_if_awaited(entry.bucket);
+            table.wake_waiters(entry.bucket);
         }
     }
 }
