@@ -25,6 +25,8 @@ thread_local!(static KEPT: RefCell<Vec<Rc<Publisher>>> = const { RefCell::new(Ve
 
 pub struct Publisher {
     path: Vec<u8>,
+    /// A hash of the directory's name.
+    pub machine: u64,
     directory: Directory,
     /// `None` before the first use, and while the table is unusable.
     writer: RefCell<Option<Rc<Writer>>>,
@@ -56,8 +58,14 @@ impl Publisher {
                 return Ok(known.clone());
             }
             let directory = Directory::new(path)?;
-            let this =
-                Rc::new(Self { path: path.into(), directory, writer: None.into(), next_check: None.into() });
+            let machine = xxhash_rust::xxh3::xxh3_64(directory.address().as_bytes());
+            let this = Rc::new(Self {
+                path: path.into(),
+                machine,
+                directory,
+                writer: None.into(),
+                next_check: None.into(),
+            });
             kept.push(this.clone());
             kept.drain(..kept.len().saturating_sub(MAX_KEPT));
             Ok(this)

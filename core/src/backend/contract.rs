@@ -55,6 +55,8 @@ pub struct Request<'a> {
     pub will_wait: bool,
     /// The thread, Fiber or coroutine that asks.
     pub owner: Owner,
+    /// The same in all processes that share `distlock.path`, and so count as one machine.
+    pub machine: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

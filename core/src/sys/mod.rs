@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod exit;
+pub mod local_socket;
 mod mapping;
 mod notifier;
 mod openssl;

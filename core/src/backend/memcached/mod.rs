@@ -5,6 +5,7 @@ mod errors;
 mod login;
 mod node;
 mod promises;
+mod queue;
 mod url;
 mod wire;
 

@@ -10,17 +10,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use memcache::exp::{MAX_KEY_LENGTH, MetaOp};
+use memcache::exp::MetaOp;
 
 use super::codec::{MemcachedConnection, Text};
 use super::login::Login;
 use super::promises::{HoldName, Promises};
-use super::wire::{self, EXPIRED, Item, Response};
+use super::queue::{QueuedContender, Queues};
+use super::wire::{self, EXPIRED, Item, Response, item_name};
 use crate::backend::quorum::{Call, Node, Op, Reply, Verb};
-use crate::backend::{Expiry, Holder, Mode};
+use crate::backend::{Contender, Expiry, Grant, Holder, Mode};
 use crate::clock::{Deadline, Lease};
 use crate::failure::{Cause, Failure, Outcome};
-use crate::key::{Key, MARKER};
+use crate::key::Key;
 use crate::net::{Address, Pool};
 use crate::token::MAX_TOKEN_BYTES;
 
@@ -40,6 +41,7 @@ pub(super) struct MemcachedNode {
     login: Arc<Login>,
     pool: Pool<MemcachedConnection, Address>,
     promises: Promises,
+    queues: Arc<Queues>,
 }
 
 impl Node for MemcachedNode {
@@ -70,15 +72,34 @@ impl Node for MemcachedNode {
     async fn run(self: &Arc<Self>, call: &Call<Text>, connection: MemcachedConnection) -> Outcome<Reply> {
         match call.op.verb {
             Verb::Add(lease) => self.add(call, &connection, lease).await,
-            _ => self.read_and_write(call, &connection).await,
+            _ => {
+                let reply = self.read_and_write(call, &connection).await?;
+                if matches!(call.op.verb, Verb::Release(_) | Verb::Break) && reply == Reply::Yes {
+                    self.queues.wake_first(&call.op.key);
+                }
+                Ok(reply)
+            }
         }
+    }
+
+    fn in_order(
+        self: &Arc<Self>,
+        unordered: Box<dyn Contender<Box<dyn Grant>>>,
+    ) -> Box<dyn Contender<Box<dyn Grant>>> {
+        Box::new(QueuedContender::new(self.clone(), self.queues.clone(), unordered))
     }
 }
 
 impl MemcachedNode {
     pub fn new(login: Login) -> Self {
         let name = format!("memcache://{}", login.address.canonical());
-        Self { name, login: Arc::new(login), pool: Pool::default(), promises: Promises::new() }
+        Self {
+            queues: Arc::new(Queues::new(&name)),
+            name,
+            login: Arc::new(login),
+            pool: Pool::default(),
+            promises: Promises::new(),
+        }
     }
 
     /// `add` tells no CAS, so a read goes behind it.
@@ -208,16 +229,6 @@ fn certain_lease(item: &Item) -> Option<Lease> {
     Some(u64::try_from(item.seconds_left?).map_or(Lease::Endless, |seconds| {
         Lease::Finite(Duration::from_secs(seconds.saturating_sub(PADDING_SECONDS)))
     }))
-}
-
-/// The name itself where Memcached allows it, so that other libraries see the same item.
-fn item_name(key: &Key) -> Vec<u8> {
-    let name = key.name();
-    if name.len() <= MAX_KEY_LENGTH && name.iter().all(|byte| *byte > b' ' && *byte != 0x7f) {
-        name.to_vec()
-    } else {
-        format!("{MARKER}{}", hex::encode(key.digest())).into()
-    }
 }
 
 fn hold_name(op: &Op) -> HoldName {

@@ -3,11 +3,12 @@
 use std::str::FromStr;
 
 use bytes::{Buf, BytesMut};
-use memcache::exp::{MetaCommand, MetaOp, MetaResponse, ReturnCode};
+use memcache::exp::{MAX_KEY_LENGTH, MetaCommand, MetaOp, MetaResponse, ReturnCode};
 
 use super::errors::classify;
 use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
+use crate::key::{Key, MARKER};
 use crate::net::MAX_REPLY_BYTES;
 
 /// A date long past. It stands for a negative expiry, which twemproxy does not pass on.
@@ -36,6 +37,22 @@ pub struct Item {
     pub cas: u64,
     /// Negative for no expiry. Only a meta command tells it.
     pub seconds_left: Option<i64>,
+}
+
+/// The name itself where Memcached allows it, so that other libraries see the same item.
+pub(super) fn item_name(key: &Key) -> Vec<u8> {
+    let name = key.name();
+    if name.len() <= MAX_KEY_LENGTH && name.iter().all(|byte| *byte > b' ' && *byte != 0x7f) {
+        name.to_vec()
+    } else {
+        format!("{MARKER}{}", hex::encode(key.digest())).into()
+    }
+}
+
+/// For the commands that store with no condition on the CAS.
+pub(super) fn store_as(command: &str, name: &[u8], value: &[u8], expiry: u64, out: &mut Vec<u8>) {
+    let numbers = format!(" 0 {expiry} {}\r\n", value.len());
+    out.extend([command.as_bytes(), b" ", name, numbers.as_bytes(), value, b"\r\n"].concat());
 }
 
 /// `add`, or `cas` if there is one. Never the meta `ms`: when that finds no memory it deletes the

@@ -101,7 +101,8 @@ impl<N: Node> Backend for QuorumBackend<N> {
     }
 
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
-        Box::new(Acquirer::new(self.quorum.clone()))
+        let acquirer = Box::new(Acquirer::new(self.quorum.clone()));
+        if let [node] = &self.quorum.nodes[..] { node.in_order(acquirer) } else { acquirer }
     }
 
     fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {

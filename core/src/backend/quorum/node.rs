@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Op, Reply, Verb};
+use crate::backend::{Contender, Grant};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
@@ -36,6 +37,14 @@ pub trait Node: Send + Sync + Sized + 'static {
         key: &Key,
         deadline: Deadline,
     ) -> impl Future<Output = Outcome<Connection<Self::Codec>>> + Send;
+
+    /// A lone node that has no queues may order the attempts in a way of its own.
+    fn in_order(
+        self: &Arc<Self>,
+        unordered: Box<dyn Contender<Box<dyn Grant>>>,
+    ) -> Box<dyn Contender<Box<dyn Grant>>> {
+        unordered
+    }
 
     /// True if `connection` may now lead to another server.
     fn forget_route(&self) -> bool {

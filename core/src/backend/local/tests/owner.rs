@@ -25,7 +25,14 @@ pub fn claim(key: &str, mode: Mode) -> Claim {
 
 pub fn attempt<T>(contender: &mut dyn Contender<T>, claim: &Claim, waits: bool) -> Result<Attempt<T>> {
     let owner = crate::backend::Owner { thread: 0, fiber: 0 };
-    let request = Request { claim, lease: Lease::Endless, deadline: Deadline::NONE, will_wait: waits, owner };
+    let request = Request {
+        claim,
+        lease: Lease::Endless,
+        deadline: Deadline::NONE,
+        will_wait: waits,
+        owner,
+        machine: 0,
+    };
     contender.attempt(&request).wait()
 }
 
