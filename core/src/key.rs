@@ -27,7 +27,8 @@ impl Key {
             let reason = format!("must be at most {MAX_KEY_BYTES} bytes long, not {}", prefix.len());
             return Err(Error::invalid("prefix", reason));
         }
-        let name: Arc<[u8]> = prefix.iter().chain(key).copied().collect();
+        let name: Arc<[u8]> =
+            if prefix.is_empty() { key.into() } else { prefix.iter().chain(key).copied().collect() };
         if has_marker(&name) {
             return Err(reserved(if has_marker(prefix) { "prefix" } else { "key" }));
         }

@@ -41,12 +41,15 @@ impl Tally {
         add(&words[HELD_NANOS], self.held.as_nanos() as u64);
         if let Some((waited, attempts)) = self.wait {
             let nanos = waited.as_nanos() as u64;
-            let bucket = BOUNDS_MILLIS.iter().take_while(|bound| **bound * 1_000_000 < nanos).count();
             add(&words[ATTEMPTS], attempts.into());
             add(&words[WAITED_NANOS], nanos);
-            add(&words[FIRST_BUCKET + bucket], 1);
+            add(&words[FIRST_BUCKET + bucket_of(waited)], 1);
         }
     }
+}
+
+pub fn bucket_of(waited: Duration) -> usize {
+    BOUNDS_MILLIS.iter().take_while(|bound| Duration::from_millis(**bound) < waited).count()
 }
 
 pub fn start_of(backend: Kind) -> usize {

@@ -14,7 +14,7 @@ mod snapshot;
 mod tests;
 mod writer;
 
-pub use counters::{EVENTS, Tally};
+pub use counters::{EVENTS, Tally, bucket_of};
 pub use entry::{Entry, Listed};
 pub use publisher::{Publisher, end_request};
 pub use slot::{Activity, Origin, Subject, lock_id};

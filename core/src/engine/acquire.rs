@@ -67,7 +67,9 @@ impl Lock {
         if !registry::begin_wait(self, fiber) {
             return Err(Error::Misuse(format!("this object is already waiting for lock {}", self.key)));
         }
-        let mut waiting = Waiting::new(host, &self.policy, self.backend(), limit, self.list(host, limit));
+        let caller = fiber.unwrap_or_else(|| host.fiber());
+        let listing = self.list(host, caller, limit);
+        let mut waiting = Waiting::new(host, &self.policy, self.backend(), limit, caller, listing);
         let outcome = wait(&mut waiting);
         registry::end_wait(self, fiber);
         self.waited.set(Instant::now().since(limit.started));

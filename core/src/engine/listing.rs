@@ -10,14 +10,14 @@ use crate::error::{Error, Result, quoted};
 
 impl Lock {
     /// Lists the acquire that begins now.
-    pub(super) fn list(&self, host: &dyn Host, limit: WaitLimit) -> Entry {
+    pub(super) fn list(&self, host: &dyn Host, fiber: u64, limit: WaitLimit) -> Entry {
         let Some(publisher) = &self.policy.publisher else { return Entry::default() };
         let subject = Subject {
             lock_id: self.id,
             backend: self.kind(),
             server: self.address(),
             key: self.key.name(),
-            fiber: host.fiber(),
+            fiber,
             origin: self.policy.shows_origins.then(|| host.origin()).flatten(),
         };
         let max_waiters = self.policy.max_waiters.filter(|_| !limit.is_one_attempt());

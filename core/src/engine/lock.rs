@@ -294,7 +294,7 @@ impl Lock {
             listing: Cell::new(waiting.listing.hold(hold.began, hold.token.as_bytes())),
             hold,
             count: Cell::new(1),
-            fiber: waiting.host.fiber(),
+            fiber: waiting.fiber,
             fence: Cell::new(None),
             attached,
             sequence: registry::next_sequence(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{Event, EventKind};
+use crate::activity;
 use crate::backend::{self, Kind};
 use crate::key::Key;
 use crate::sys::PerProcess;
@@ -60,8 +61,7 @@ pub(super) fn record(event: &Event) {
     }
     totals.attempts += u64::from(event.attempts);
     totals.waited += event.waited;
-    let waited = event.waited.as_secs_f64();
-    stats.waits[BUCKETS.partition_point(|bound| *bound < waited)] += 1;
+    stats.waits[activity::bucket_of(event.waited)] += 1;
     if event.kind != EventKind::Acquired || event.attempts > 1 {
         stats.count_contention(event);
     }

@@ -42,6 +42,8 @@ pub(super) struct Won<T> {
 pub(super) struct Waiting<'a> {
     pub host: &'a dyn Host,
     pub limit: WaitLimit,
+    /// Asked of the host once, since that takes several look-ups.
+    pub fiber: u64,
     pub attempts: u32,
     pub listing: activity::Entry,
     policy: &'a Policy,
@@ -56,9 +58,20 @@ impl<'a> Waiting<'a> {
         policy: &'a Policy,
         backend: &'a dyn Backend,
         limit: WaitLimit,
+        fiber: u64,
         listing: activity::Entry,
     ) -> Self {
-        Self { host, policy, backend, limit, attempts: 0, listing, turn: None, process: Process::current() }
+        Self {
+            host,
+            policy,
+            backend,
+            limit,
+            fiber,
+            attempts: 0,
+            listing,
+            turn: None,
+            process: Process::current(),
+        }
     }
 
     /// False if `until` comes first. The turn lasts for the rest of the wait.
@@ -116,7 +129,8 @@ impl<'a> Waiting<'a> {
         contender: &mut dyn Contender<T>,
     ) -> Result<Option<Won<T>>> {
         let deadline = self.limit.deadline;
-        let owner = Owner { thread: thread_id(), fiber: self.host.fiber() };
+        let owner = Owner { thread: thread_id(), fiber: self.fiber };
+        let machine = self.policy.publisher.as_ref().map_or(0, |publisher| publisher.machine);
         let (mut backoff, mut retry) = (FIRST_BACKOFF, None);
         let mut checked_self = !self.limit.open_ended;
         loop {
@@ -124,8 +138,14 @@ impl<'a> Waiting<'a> {
             let (claim, lease) = goal.ask(sent)?;
             let will_wait = sent < deadline && self.listing.may_wait();
             self.attempts = self.attempts.saturating_add(1);
-            let request =
-                Request { claim: &claim, lease, deadline: self.limit.for_requests(), will_wait, owner };
+            let request = Request {
+                claim: &claim,
+                lease,
+                deadline: self.limit.for_requests(),
+                will_wait,
+                owner,
+                machine,
+            };
             match self.attempt(goal, contender, &request)? {
                 Ok(Attempt::Granted(prize)) => return Ok(Some(Won { prize, claim, lease, sent })),
                 Ok(Attempt::Deadlock) if self.limit.wait == Wait::Unstated => {
