@@ -80,16 +80,19 @@ final class Targets
     /** @return array<string, list<Row>> */
     private static function memcached(): array
     {
+        $contended = [
+            new Row('wait p99 ms', self::LIBRARIES, ratio: 0.2),
+            new Row('jain', self::LIBRARIES, limit: 0.95),
+            new Row('sections/s', self::LIBRARIES, ratio: 0.7),
+        ];
         return [
             'uncontended memcached' => [
                 new Row('cycles/s', ['symfony', 'laravel', 'bare'], ratio: 1.3),
                 // Its release checks no owner.
                 new Row('cycles/s', ['malkusch']),
             ],
-            'contended64 memcached' => [
-                new Row('wait p99 ms', self::LIBRARIES),
-                new Row('sections/s', self::LIBRARIES),
-            ],
+            'contended64 memcached' => $contended,
+            'machines64 memcached' => $contended,
         ];
     }
 
@@ -102,6 +105,19 @@ final class Targets
                 new Row('cycles/s', ['bare'], ratio: 8, ours: 'distlock-memory'),
                 new Row('cycles/s', ['malkusch-sem'], ours: 'distlock-memory'),
             ],
+            'overhead local' => [new Row('µs/cycle', ['object'], ratio: 5, ours: 'distlock-memory')],
+            'new-keys local' => [
+                new Row('µs/cycle', ['bare'], ratio: 3),
+                new Row('µs/cycle', ['distlock-10000'], ratio: 1.25, ours: 'distlock-100000'),
+            ],
+            'exits local' => [
+                new Row('attempts', ['distlock-50'], ratio: 1.25, ours: 'distlock-500'),
+                new Row('attempts', ['distlock-memory-50'], ratio: 1.25, ours: 'distlock-memory-500'),
+            ],
+            'sharers local' => array_map(
+                fn (string $case): Row => new Row('µs/cycle', ["$case-10"], ratio: 1.25, ours: "$case-100"),
+                ['distlock-readers', 'distlock-permits', 'distlock-memory-readers', 'distlock-memory-permits'],
+            ),
             'contended64 local' => [
                 new Row('wait p99 ms', ['symfony', 'bare']),
                 new Row('wait p99 ms', ['symfony', 'bare'], ours: 'distlock-memory'),

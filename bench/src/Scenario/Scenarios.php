@@ -19,6 +19,7 @@ final class Scenarios
             'contended8-think' => [new Contended(new Crowd(8, think: 0.005)), $any],
             'contended64' => [new Contended(new Crowd(64)), $any],
             'contended64-think' => [new Contended(new Crowd(64, think: 0.005)), $any],
+            'machines64' => [new Contended(new Crowd(64, machines: 4)), ['memcached']],
             'readers64' => [new Contended(new Crowd(64, readShare: 0.9)), ['redis']],
             'permits64' => [new Contended(new Crowd(64, permits: 4)), ['redis']],
             'release' => [new Release(), ['redis']],
@@ -27,6 +28,10 @@ final class Scenarios
             'delay' => [new Degraded(delay: 0.001), $any],
             'frozen1' => [new Degraded(frozen: 1), ['redlock']],
             'frozen2' => [new Degraded(frozen: 2), ['redlock']],
+            'overhead' => [new Overhead(), ['local']],
+            'new-keys' => [new NewKeys(), ['local']],
+            'exits' => [new Exits(), ['local']],
+            'sharers' => [new Sharers(), ['local']],
             'footprint' => [new Footprint(), ['local']],
         ];
     }

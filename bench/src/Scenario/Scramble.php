@@ -60,6 +60,9 @@ final class Scramble
     /** @param resource $gate */
     private function work(int $worker, \Closure $contender, mixed $gate): void
     {
+        if ($this->crowd->machines > 1) {
+            ini_set('distlock.path', "{$this->deployment->dir}/machine-" . $worker % $this->crowd->machines);
+        }
         $cycle = Cycle::warmed($contender);
         $this->logbook->ready($worker);
         fread($gate, 1);
