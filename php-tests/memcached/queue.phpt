@@ -48,7 +48,7 @@ $living->result();
 Clock::until(fn () => str_contains($list('key'), '='), 'those ahead to be dropped');
 Expect::true($holder->tryLock());
 $stopped->process->signal(SIGCONT);
-Clock::until(fn () => str_contains($list('key'), '^'), 'the stopped waiter to come back at the front');
+Clock::until(fn () => strlen($list('key')) === 9, 'the stopped waiter to come back, and to compact the list');
 
 $memcached->call('delete ~distlock~queue:' . hash('sha256', 'key'));
 Expect::false((new MemcacheLock('key', $url))->lock(0.05), 'the queue has no say in exclusion');
