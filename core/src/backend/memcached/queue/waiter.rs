@@ -64,7 +64,7 @@ impl Waiter {
         self.idle_first = None;
     }
 
-    pub fn leave_with_lock(mut self: Box<Self>) {
+    pub fn leave_with_lock(mut self) {
         if self.idle_first.is_some() {
             self.farewell = Change::LeaveWithThoseAhead;
         }
