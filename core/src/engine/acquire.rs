@@ -125,6 +125,8 @@ impl Lock {
     fn await_turn(&self, waiting: &mut Waiting, goal: &Acquiring) -> Result<()> {
         if !waiting.limit.is_one_attempt() {
             let turn = Turn::to_wait(self.id, std::ptr::from_ref(self).addr(), goal.mode);
+            // Finding another fiber in the way is an attempt that found the lock busy.
+            waiting.attempts = u32::from(!turn.has_come() || self.held().is_some());
             if !turn.has_come() && waiting.limit.open_ended {
                 goal.check_not_self_blocked(waiting.host)?;
             }
