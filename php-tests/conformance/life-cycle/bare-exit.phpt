@@ -14,9 +14,10 @@ $backend = Backend::start();
 ini_set('distlock.ttl', (string) (PHP_ZTS ? Clock::scaled(2) : 600));
 $parents = $backend->lock('parent');
 $parents->lock();
+$libc = FFI::cdef('void exit(int);');
 // Exiting waits only a moment for the release, which an overloaded machine can miss.
 foreach (range(1, 3) as $try) {
-    $child = pcntl_fork() ?: [$lock = $backend->lock("child$try"), $lock->lock(), FFI::cdef('void exit(int);')->exit(7)];
+    $child = pcntl_fork() ?: [$lock = $backend->lock("child$try"), $lock->lock(), $libc->exit(7)];
     pcntl_waitpid($child, $status);
     Expect::same(7, pcntl_wexitstatus($status));
     if ($isFree = ($next = $backend->lock("child$try"))->lock(Clock::scaled(PHP_ZTS ? 10 : 2))) {
