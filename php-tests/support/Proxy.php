@@ -48,6 +48,12 @@ final class Proxy
         $this->call('stall', true, true);
     }
 
+    /** What the server sends arrives. Requests reach it after heal(). */
+    public function holdRequests(): void
+    {
+        $this->call('stall', true, false);
+    }
+
     /** Requests reach the server. Its replies arrive after heal(). */
     public function holdReplies(): void
     {

@@ -47,6 +47,7 @@ stage_release() (
         echo "release: none of the chosen tests applies" >>"$scratch/left-out"
         return
     fi
+    ((${#paths[@]})) || torture_round 0 ' 0 violations$' --backend redis --seconds 10 --beside "$released_extension"
     paths=("${chosen[@]}")
     DISTLOCK_RELEASE_EXTENSION=$released_extension run_selection "Beside the release $released_commit" php ''
 )

@@ -20,6 +20,9 @@ final class Crew
     private const HOST_SEATS = [2, 6];
     private const REQUESTS_PER_THREAD = 5;
 
+    /** With --beside, these run the other build. */
+    private const OTHER_BUILD_SEATS = [0, 3, 7];
+
     /** All that a sound worker prints, beside the fatal error that it is told to have. */
     private const EXPECTED_OUTPUT = '/^(ready|Warning: .*could not release lock .*|)$/';
 
@@ -119,6 +122,9 @@ final class Crew
         $fibers = in_array($seat, self::FIBER_SEATS, true) ? self::FIBERS : 0;
         $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path, $fibers);
         $ini = ['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M'];
+        if ($this->settings->otherBuild !== null && in_array($seat, self::OTHER_BUILD_SEATS, true)) {
+            $ini['extension'] = realpath($this->settings->otherBuild);
+        }
         $log = ['file', "{$this->history->path}.$this->hired.log", 'a'];
         $arguments = [dirname(__DIR__) . '/worker.php', base64_encode(serialize($worker))];
         if ($this->isHost($seat)) {

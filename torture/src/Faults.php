@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{MemcachedServer, Process, Proxy, RedisCluster, SentinelGroup, Server, Usage};
+use DistLock\Harness\{MemcachedServer, Process, Proxy, RedisCluster, RedisServer, SentinelGroup, Server, Usage};
 
 /**
  * What can go wrong. A fault is a generator: it breaks something, yields the seconds to leave it
@@ -93,7 +93,30 @@ final class Faults
             'scripts flushed' => $redis('SCRIPT', 'FLUSH'),
             'clients dropped' => $redis('CLIENT', 'KILL', 'TYPE', 'normal'),
             'subscribers dropped' => $redis('CLIENT', 'KILL', 'TYPE', 'pubsub'),
+            'stale messages' => fn () => self::sendStaleMessages(Dice::pick($nodes)),
         ]);
+    }
+
+    /** For half a second, tells each waiter of grants that followed its earlier looks, and of ones that name none. */
+    private static function sendStaleMessages(RedisServer $node): \Generator
+    {
+        for ($round = 0; $round < 25; $round++) {
+            $client = $node->client();
+            foreach ($client->call('KEYS', '*~distlock~waiters:*') as $name) {
+                try {
+                    $entries = array_chunk($client->call('HGETALL', $name), 2);
+                } catch (\RuntimeException) {
+                    // Its slot has moved.
+                    continue;
+                }
+                foreach ($entries as [$ticket, $entry]) {
+                    [$look, , $channel] = explode(' ', $entry);
+                    $message = Dice::oneIn(4) ? $ticket : $look - mt_rand(1, 100) . " $ticket";
+                    str_starts_with($channel, 'p') && $client->call('PUBLISH', substr($channel, 1), $message);
+                }
+            }
+            yield 0.02;
+        }
     }
 
     /** @return array<string, \Closure(): \Generator> */

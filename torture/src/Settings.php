@@ -17,6 +17,7 @@ final class Settings
         public readonly int $seed,
         public readonly ?string $flaw,
         public readonly int $threads,
+        public readonly ?string $otherBuild,
     ) {
     }
 
@@ -24,14 +25,14 @@ final class Settings
     public static function fromArguments(array $arguments): self
     {
         $given = ['backend' => null, 'seconds' => '30', 'seed' => (string) random_int(1, 999999), 'break' => null];
-        $given['threads'] = '0';
+        $given += ['threads' => '0', 'beside' => null];
         while (($argument = array_shift($arguments)) !== null) {
             [$name, $value] = explode('=', ltrim($argument, '-'), 2) + [1 => null];
             if (!str_starts_with($argument, '--') || !array_key_exists($name, $given)) {
                 throw new \ValueError('unknown option ' . json_encode($argument, JSON_INVALID_UTF8_SUBSTITUTE));
             }
             $value ??= array_shift($arguments) ?? throw new \ValueError("--$name needs a value");
-            $given[$name] = strtolower(trim($value));
+            $given[$name] = $name === 'beside' ? $value : strtolower(trim($value));
         }
         $flawed = $given['break'] === null ? null : self::FLAWS[$given['break']]
             ?? throw new \ValueError('--break must be one of ' . implode(', ', array_keys(self::FLAWS)));
@@ -51,6 +52,9 @@ final class Settings
             $seed === false ? throw new \ValueError('--seed must be a whole number') : $seed,
             $given['break'],
             $threads === false ? throw new \ValueError('--threads must be a whole number from 0 to 8') : $threads,
+            $given['beside'] === null || is_file($given['beside'])
+                ? $given['beside']
+                : throw new \ValueError('--beside must be the path of an extension'),
         );
     }
 }

@@ -95,7 +95,10 @@ impl Lock {
         }
         let mut was_late = false;
         while self.outwait_other_fiber(waiting)? {
-            let contender = self.server.backend.clone().contend();
+            let mut contender = self.server.backend.clone().contend();
+            if self.may_enter_early(mode) {
+                contender.allow_early_entry();
+            }
             let won = if may_suspend {
                 waiting.run(&goal, Reclaimable::new(contender))
             } else {

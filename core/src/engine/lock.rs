@@ -155,8 +155,10 @@ impl Lock {
         )
     }
 
-    /// Zero if not held or lost, `None` if held with no lease. Does no I/O.
+    /// Zero if not held or lost, `None` if held with no lease. At most it awaits the answer to the claim.
     pub fn remaining(&self) -> Option<Duration> {
+        // A failure leaves the time that is certain without the answer.
+        let _ = self.held().map(|held| held.hold.confirm(self.backend()));
         match self.held().and_then(|held| held.hold.certain_until()) {
             None => Some(Duration::ZERO),
             Some(until) => (self.policy.has_lease() && until != Instant::NEVER).then(|| until.left()),
@@ -204,7 +206,7 @@ impl Lock {
             )));
         }
         let certain = self.if_certain(host, |hold| {
-            if held.fence.get().is_none() {
+            if held.fence.get().is_none() && hold.confirm(self.backend())? {
                 let claim = hold.claim();
                 held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
             }
@@ -321,6 +323,7 @@ impl Lock {
             self.server.renewer.get().remove(slot);
         }
         self.freed.get().inspect(|freed| freed.raise());
+        self.note_length(&held.hold);
         held.hold.end()
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_lite::FutureExt;
+use futures_lite::future::zip;
 use parking_lot::Mutex;
 use slab::Slab;
 
@@ -14,7 +15,7 @@ use super::hold::Hold;
 use crate::backend::{Backend, Renewal};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
-use crate::runtime::{Signal, spawn, timeout};
+use crate::runtime::{Signal, join_all, spawn, timeout};
 
 const IDLE_LIFE: Duration = Duration::from_secs(60);
 const SHORTEST_NAP: Duration = Duration::from_millis(50);
@@ -34,7 +35,7 @@ struct Schedule {
     is_running: bool,
     /// When the task will look again unasked.
     wakes_at: Option<Instant>,
-    /// The task never sleeps longer, so the next hold like the latest needs no system call.
+    /// While holds keep coming the task sleeps no longer, so the next hold like the latest needs no system call.
     nap: Duration,
     last_added: Option<Instant>,
 }
@@ -104,7 +105,9 @@ impl Renewer {
                 *schedule = Schedule::default();
                 return None;
             }
-            let mut next = now + schedule.nap.clamp(SHORTEST_NAP, IDLE_LIFE);
+            let idle =
+                schedule.last_added.filter(|_| schedule.holds.is_empty()).map(|added| now.since(added));
+            let mut next = now + schedule.nap.max(idle.unwrap_or_default()).clamp(SHORTEST_NAP, IDLE_LIFE);
             for (_, hold) in &schedule.holds {
                 let Some((renew_at, too_late)) = hold.renewal_window(now) else { continue };
                 first_loss = first_loss.min(too_late);
@@ -123,7 +126,13 @@ impl Renewer {
         // A silent server gets half of what the most urgent hold has left, which leaves time to retry.
         let end = now + (first_loss.since(now) / 2).max(SHORTEST_ROUND);
         for batch in due.chunks(BATCH).take_while(|_| !end.has_passed()) {
-            renew(backend, batch.iter().map(|(_, hold)| &**hold).collect(), Deadline::at(end)).await;
+            let (unconfirmed, confirmed): (Vec<_>, _) =
+                batch.iter().map(|(_, hold)| &**hold).partition(|hold| hold.is_unconfirmed());
+            let deadline = Deadline::at(end);
+            let confirmations: Vec<_> =
+                unconfirmed.into_iter().map(|hold| hold.confirm_in_background(deadline)).collect();
+            let confirm = AssertUnwindSafe(join_all(confirmations)).catch_unwind();
+            let _ = zip(confirm, renew(backend, confirmed, deadline)).await;
         }
         Some(now)
     }

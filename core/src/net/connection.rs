@@ -39,6 +39,8 @@ pub enum Frame<Reply> {
     Reply(Reply),
     /// It answers no request, and is for the listeners of this topic.
     Event(Vec<u8>),
+    /// The same, with a number that the listeners keep.
+    NumberedEvent(Vec<u8>, u64),
 }
 
 /// A handle. The socket closes with the last one, or at `close`.
@@ -260,7 +262,10 @@ impl<C: Codec> State<C> {
                     self.last_reply = Some(self.silent_since);
                     self.is_stalled &= !self.unanswered.is_empty();
                 }
-                Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten()),
+                Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten(), None),
+                Frame::NumberedEvent(topic, number) => {
+                    notify(self.listeners.get(&topic).into_iter().flatten(), Some(number))
+                }
             }
         }
         Ok(has_read)
@@ -283,13 +288,13 @@ impl<C: Codec> State<C> {
         for slot in self.unanswered.drain(..) {
             slot.fill(Err(failure.clone().with_unknown_outcome(true)));
         }
-        notify(std::mem::take(&mut self.listeners).values().flatten());
+        notify(std::mem::take(&mut self.listeners).values().flatten(), None);
         self.socket = Err(failure);
     }
 }
 
-fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>) {
-    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify());
+fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>, number: Option<u64>) {
+    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify_with(number));
 }
 
 impl<C: Codec> Drop for State<C> {

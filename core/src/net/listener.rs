@@ -6,11 +6,12 @@ use std::task::{Context, Poll};
 
 use parking_lot::Mutex;
 
-use crate::runtime::{Signal, Source, watch};
+use crate::runtime::{Slot, Source, watch};
 
 #[derive(Default)]
 pub struct Listener {
-    has_heard: Signal,
+    /// With the number of the latest event, if that had one.
+    has_heard: Slot<Option<u64>>,
     connection: Mutex<Option<Arc<dyn Source>>>,
 }
 
@@ -35,6 +36,10 @@ impl Listener {
         heard
     }
 
+    pub fn number(&self) -> Option<u64> {
+        self.has_heard.get().flatten()
+    }
+
     pub async fn heard(&self) {
         poll_fn(|context| self.poll_heard(context)).await;
     }
@@ -45,6 +50,10 @@ impl Listener {
     }
 
     pub(super) fn notify(&self) {
-        self.has_heard.raise();
+        self.notify_with(None);
+    }
+
+    pub(super) fn notify_with(&self, number: Option<u64>) {
+        self.has_heard.fill(number);
     }
 }

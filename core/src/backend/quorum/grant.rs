@@ -5,13 +5,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::doubts::Doubts;
+use super::early_entry::SentClaim;
 use super::fan_out::{FanOut, LONG_GRACE, SHORT_GRACE, Stragglers, Unanswered};
 use super::nodes::Quorum;
 use super::promoter::Promoter;
 use super::votes::{Vote, Votes};
 use super::{Node, Op, Reply, Verb};
 use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Renewal};
-use crate::clock::Deadline;
+use crate::clock::{Deadline, Instant};
 use crate::error::Result;
 use crate::net::InUse;
 use crate::runtime::Eventual;
@@ -20,6 +21,7 @@ use crate::token::Token;
 pub(super) struct QuorumGrant<N: Node> {
     quorum: Arc<Quorum<N>>,
     ticket: Option<Token>,
+    sent_claim: Option<Box<SentClaim>>,
     doubts: Doubts,
     release: Mutex<Release<N>>,
     _in_use: Box<[InUse]>,
@@ -40,7 +42,11 @@ impl<N: Node> QuorumGrant<N> {
         behind: Unanswered<N>,
     ) -> Self {
         let release = Mutex::new(Release { behind, done: 0 });
-        Self { quorum, ticket, doubts: Doubts::default(), release, _in_use: in_use }
+        Self { quorum, ticket, sent_claim: None, doubts: Doubts::default(), release, _in_use: in_use }
+    }
+
+    pub fn entered_early(self, claim: SentClaim) -> Self {
+        Self { sent_claim: Some(Box::new(claim)), ..self }
     }
 
     /// A hold on a bare majority is one forgetful node from a second holder, so it spreads while it is valid.
@@ -70,7 +76,7 @@ impl<N: Node> QuorumGrant<N> {
         self.quorum.ask(deadline, |node| self.doubts.op(node, claim, verb.clone()), stragglers).await
     }
 
-    async fn confirm(&self, claim: &Claim, verb: Verb, deadline: Deadline) -> Result<bool> {
+    async fn ask_whether(&self, claim: &Claim, verb: Verb, deadline: Deadline) -> Result<bool> {
         self.quorum.verdict(Votes(&self.ask_majority(claim, verb, deadline).await))
     }
 
@@ -88,9 +94,11 @@ impl<N: Node> QuorumGrant<N> {
             connection.is_behind()
         });
         let is_chosen = claim.token.is_chosen();
-        let release = |node: usize| {
-            (done & (1 << node) == 0).then(|| Op::on(claim, Verb::Release(self.ticket.clone())))
+        let verb = || match &self.sent_claim {
+            Some(sent) => Verb::ReleaseEither(sent.ticket.clone()),
+            None => Verb::Release(self.ticket.clone()),
         };
+        let release = |node: usize| (done & (1 << node) == 0).then(|| Op::on(claim, verb()));
         let mut fan_out = FanOut::new(&self.quorum, deadline, release, behind);
         for vote in fan_out.cast.iter_mut().filter(|vote| **vote == Vote::NotAsked) {
             *vote = Vote::Cast(Ok(Reply::Yes));
@@ -127,14 +135,25 @@ impl<N: Node> QuorumGrant<N> {
         }
         let highest = drawn().max();
         let is_stored = votes.agreed(drawn()) == highest
-            || self.confirm(claim, Verb::Fence(highest), Deadline::NONE).await?;
+            || self.ask_whether(claim, Verb::Fence(highest), Deadline::NONE).await?;
         Ok(highest.filter(|_| is_stored))
     }
 }
 
 impl<N: Node> Grant for QuorumGrant<N> {
     fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
-        Eventual::later(self.confirm(claim, Verb::Verify, Deadline::NONE))
+        Eventual::later(self.ask_whether(claim, Verb::Verify, Deadline::NONE))
+    }
+
+    fn unconfirmed_bound(&self) -> Option<Instant> {
+        self.sent_claim.as_ref().map(|sent| sent.bound)
+    }
+
+    fn confirm<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
+        match &self.sent_claim {
+            Some(sent) => Eventual::later(sent.confirm(&self.quorum, claim, deadline)),
+            None => Eventual::now(Ok(true)),
+        }
     }
 
     fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
@@ -143,7 +162,7 @@ impl<N: Node> Grant for QuorumGrant<N> {
 
     fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
         match expiry {
-            Expiry::AtLeast(_) => Eventual::later(self.confirm(claim, Verb::Extend(expiry), deadline)),
+            Expiry::AtLeast(_) => Eventual::later(self.ask_whether(claim, Verb::Extend(expiry), deadline)),
             Expiry::Exactly(_) => Eventual::later(self.weaken(claim, Verb::Extend(expiry))),
         }
     }

@@ -6,6 +6,7 @@
 mod backend;
 mod contender;
 mod doubts;
+mod early_entry;
 mod fan_out;
 mod grant;
 mod node;

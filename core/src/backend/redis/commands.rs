@@ -45,6 +45,7 @@ script!(EXTEND, 6, GROUP, "value", "holds", "extend");
 script!(FIND, 7, GROUP, "value", "holds", "find");
 script!(INSPECT, 8, &[], "value", "holds", "data", "inspect");
 script!(FENCE, 9, &["fence"], "fence");
+script!(CONFIRM, 15, &[], "value", "confirm");
 
 /// Which keys a script is given. While a Cluster slot moves, only a command on one key is sure to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +109,10 @@ pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> C
             with(call(&PROMOTE), |call| at(call.arg(millis(*lease)), entry.as_ref(), channel))
         }
         Verb::Release(ticket) => with(call(&RELEASE), |call| call.arg(or_empty(ticket))),
+        Verb::Confirm(ticket, lease) => {
+            with(call(&CONFIRM), |call| call.arg(ticket.as_bytes()).arg(millis(*lease)))
+        }
+        Verb::ReleaseEither(ticket) => with(call(&RELEASE), |call| call.arg(ticket.as_bytes()).arg("either")),
         Verb::Verify => with(call(&EXTEND), |call| call.arg(mode()).arg("verify")),
         Verb::Extend(Expiry::AtLeast(lease)) => {
             with(call(&EXTEND), |call| call.arg(mode()).arg("at-least").arg(millis(*lease)))
@@ -186,9 +191,10 @@ pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
     let time = number.map(Duration::from_millis);
     Some(match (verb, word, rest) {
         // A key lives through the millisecond in which its lease ends.
-        (Verb::Acquire(..) | Verb::Promote(..), b"busy" | b"behind", []) => Reply::Busy {
+        (Verb::Acquire(..) | Verb::Promote(..), b"busy" | b"behind", [] | [Value::Int(_)]) => Reply::Busy {
             lease_ends_in: time.map(|left| left + Duration::from_millis(1)),
             is_far_back: word == b"behind",
+            look: if let [Value::Int(deadline)] = rest { u64::try_from(*deadline).ok() } else { None },
         },
         (Verb::Acquire(..), b"permits", []) => Reply::Permits(number?.try_into().ok()?),
         (Verb::Promote(..), b"rival", []) => Reply::Rival,

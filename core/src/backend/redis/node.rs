@@ -20,6 +20,8 @@ use crate::net::{Address, Pool};
 
 /// Redirects and resent scripts in one operation.
 const MAX_STEPS: usize = 10;
+/// As in queue.lua.
+const GRANT: Duration = Duration::from_secs(1);
 
 pub(super) struct RedisNode {
     name: String,
@@ -63,6 +65,11 @@ impl Node for RedisNode {
                 self.connections.get(&address, deadline).await
             }
         }
+    }
+
+    /// After a failover, the claim could go to a server that never made the grant.
+    fn grant_length(&self) -> Option<Duration> {
+        (matches!(self.topology, Topology::Single(_)) && self.replicas == 0).then_some(GRANT)
     }
 
     fn forget_route(&self) -> bool {

@@ -3,6 +3,7 @@
 -- The queue is a sorted set of tickets, and a hash with each one's "deadline mode channel".
 -- A waiter whose turn has come gets a short grant under its ticket, and claims it with acquire.lua.
 local queue, waiters = KEYS[3], KEYS[4]
+-- Waiters of every release count on this length.
 local GRANT = '1000'
 
 -- Deadlines only decide who is skipped, so the caller's clock will do where the server's is denied.
@@ -18,18 +19,19 @@ local function dequeue(ticket)
   end
 end
 
--- A waiter that is there already keeps its rank. For one that joins at the end, returns how many
--- are ahead of it, counting up to two.
+-- A waiter that is there already keeps its rank. Returns its deadline, and for one that joins at
+-- the end, how many are ahead of it, counting up to two.
 local function enqueue(ticket, mode, rank, life, channel)
   if not queue then return end
   local last = rank == '' and redis.call('ZRANGE', queue, '-2', '-1', 'WITHSCORES')
   -- Ranks below zero are for promoters.
   if last then rank = integer(math.max(score(last[#last]) or 0, 0) + 1) end
   local is_new = redis.call('ZADD', queue, 'NX', rank, ticket) == 1
-  redis.call('HSET', waiters, ticket, integer(queue_time() + tonumber(life)) .. ' ' .. mode .. ' ' .. channel)
+  local deadline = queue_time() + tonumber(life)
+  redis.call('HSET', waiters, ticket, integer(deadline) .. ' ' .. mode .. ' ' .. channel)
   redis.call('PEXPIRE', queue, life)
   redis.call('PEXPIRE', waiters, life)
-  return is_new and last and #last / 2
+  return deadline, is_new and last and #last / 2
 end
 
 -- `ticket` is the first in the sorted set, if the caller has just read it.
@@ -38,7 +40,7 @@ local function first_waiter(ticket)
     ticket = ticket or redis.call('ZRANGE', queue, '0', '0')[1]
     if not ticket then return end
     local deadline, mode, channel = (redis.call('HGET', waiters, ticket) or ''):match('^(%d+) (%S+) (.*)$')
-    if deadline and tonumber(deadline) >= queue_time() then return ticket, mode, channel end
+    if deadline and tonumber(deadline) >= queue_time() then return ticket, mode, channel, deadline end
     dequeue(ticket)
     ticket = nil
   end
@@ -54,15 +56,15 @@ local function has_room(mode)
 end
 
 -- false only if the waiter is surely gone. A channel starts with 's' for sharded, or 'p'.
-local function call(ticket, channel)
+local function call(message, channel)
   if channel == '' then return true end
-  return redis.pcall(channel:sub(1, 1) == 's' and 'SPUBLISH' or 'PUBLISH', channel:sub(2), ticket) ~= 0
+  return redis.pcall(channel:sub(1, 1) == 's' and 'SPUBLISH' or 'PUBLISH', channel:sub(2), message) ~= 0
 end
 
 -- Grants to waiters in order while there is room, and stops at `own`. true if nobody is ahead of it.
 local function serve(own, first)
   while not value or group() do
-    local ticket, mode, channel = first_waiter(first)
+    local ticket, mode, channel, deadline = first_waiter(first)
     first = nil
     if not ticket or ticket == own then return true end
     if mode == 'promote' then
@@ -73,7 +75,11 @@ local function serve(own, first)
       dequeue(ticket)
     elseif has_room(mode) and (mode == 'exclusive' or server_time()) then
       dequeue(ticket)
-      if call(ticket, channel) then admit(ticket, mode, GRANT) end
+      -- The waiter may enter on the message, so nothing that could fail comes after it.
+      admit(ticket, mode, GRANT)
+      -- A waiter with a marked channel is told which of its looks the grant follows.
+      local names_look = mode == 'exclusive' and channel:sub(-6, -6) == '+'
+      if not call(names_look and deadline .. ' ' .. ticket or ticket, channel) then dismiss(ticket) end
     else
       return false
     end
