@@ -162,7 +162,7 @@ namespace DistLock {
         }
 
         /**
-         * Seconds for which the hold is still certain. It does no I/O.
+         * Seconds for which the hold is still certain. Just after a hand-over on Redis, it may wait for a reply.
          *
          * @return ?float 0.0 if not held or lost; null if held with no lease
          */

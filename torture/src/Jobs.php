@@ -36,11 +36,15 @@ final class Jobs
         private readonly ?string $flaw,
         private readonly \Closure $pass,
     ) {
+        // The first release, which --beside may run, has neither onLost nor minHold.
+        $isCurrent = method_exists(Lock::class, 'assertHeld');
         $this->menu = [
-            ...['exclusive', 'exclusive', 'exclusive', 'multiple', 'sharedObject', 'watched'],
+            ...['exclusive', 'exclusive', 'exclusive', 'multiple', 'sharedObject'],
+            ...($isCurrent ? ['watched'] : []),
             ...($backend->has('readers') ? ['shared', 'promote'] : []),
             ...($backend->has('permits') ? ['permit'] : []),
-            ...($backend->has('lease') ? ['fixedLease', 'handOver', 'oncePerPeriod'] : []),
+            ...($backend->has('lease') ? ['fixedLease', 'handOver'] : []),
+            ...($backend->has('lease') && $isCurrent ? ['oncePerPeriod'] : []),
         ];
     }
 
