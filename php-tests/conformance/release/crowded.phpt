@@ -1,0 +1,22 @@
+--TEST--
+A waiter of the release gets its turns among waiters of this build that never pause
+--ENV--
+NEEDS=release lease
+--FILE--
+<?php
+
+use DistLock\Harness\{Backend, Crowd};
+
+require __DIR__ . '/../../support/bootstrap.php';
+
+$backend = Backend::start();
+[$released] = $backend->besideRelease()->current();
+$crowd = new Crowd($backend, 'key', array_fill(0, 6, 'lock'));
+$crowd->awaitTurns(5);
+$crowd->add($released, 'lock');
+$crowd->awaitTurns(5);
+$crowd->stop();
+echo "done\n";
+?>
+--EXPECT--
+done
