@@ -11,7 +11,7 @@ $backend = Backend::start('redis');
 $directory = TempDir::create();
 $prelude = sprintf(
     '<?php require %s; ini_set("distlock.redis", getenv("REDIS_URL")); ini_set("distlock.path", %s);',
-    var_export(__DIR__ . '/../../php/tests/autoload.php', true),
+    var_export(__DIR__ . '/../../php/autoload.php', true),
     var_export($directory, true),
 );
 foreach (['ship', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRetry'] as $work) {
