@@ -45,8 +45,8 @@ pub fn handle_with(handler: fn()) {
             flow::enter(handler);
         }
     }
-    // SAFETY: modules start on one thread, and the library is never unloaded.
     HANDLERS.get_or_init(|| {
+        // SAFETY: modules start on one thread, and the library is never unloaded.
         (handler, unsafe { ptr::replace(&raw mut ffi::zend_interrupt_function, Some(interrupted)) })
     });
 }
