@@ -19,7 +19,8 @@ foreach (['ship', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRe
 }
 
 foreach (['README.md', 'docs/guide.md'] as $page) {
-    Expect::between(1, INF, preg_match_all('/^```php\n(.*?)^```/ms', file_get_contents(__DIR__ . "/../../$page"), $found));
+    $text = file_get_contents(__DIR__ . "/../../$page");
+    Expect::between(1, INF, preg_match_all('/^```php\n(.*?)^```/ms', $text, $found));
     foreach ($found[1] as $sample) {
         Expect::false((bool) preg_match('~://\w~', $sample), "a sample that names a host would reach for it: $sample");
         file_put_contents("$directory/sample.php", "$prelude\n$sample");
