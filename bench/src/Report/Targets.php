@@ -21,10 +21,17 @@ final class Targets
     /** @return array<string, list<Row>> */
     private static function redis(): array
     {
+        $requests = [
+            new Row('p50 ms', ['symfony', 'laravel']),
+            new Row('p50 ms', ['symfony-persistent', 'laravel-persistent']),
+            new Row('p50 ms', ['no-lock']),
+            new Row('p50 ms', ['symfony'], ours: 'distlock-symfony'),
+            new Row('p50 ms', ['laravel'], ours: 'distlock-laravel'),
+        ];
         return [
             'contended64 redis' => [
-                new Row('wait p99 ms', self::LIBRARIES, ratio: 0.1),
-                new Row('sections/s', self::LIBRARIES, ratio: 0.9),
+                new Row('wait p99 ms', self::LIBRARIES, ratio: 0.075),
+                new Row('sections/s', self::LIBRARIES, ratio: 0.95),
                 new Row('jain', self::LIBRARIES, limit: 0.99),
                 new Row('requests/acq', self::LIBRARIES, limit: 4),
                 new Row('overlaps', self::LIBRARIES, limit: 0),
@@ -33,17 +40,29 @@ final class Targets
                 new Row('wait p99 ms', ['symfony'], ratio: 0.15, ours: 'distlock-symfony'),
                 new Row('wait p99 ms', ['laravel'], ratio: 0.15, ours: 'distlock-laravel'),
             ],
+            'contended16-delay redis' => [
+                new Row('sections/s', self::LIBRARIES, ratio: 1.25),
+                new Row('jain', self::LIBRARIES, limit: 0.99),
+                new Row('wait p99 ms', self::LIBRARIES),
+            ],
             'handoff redis' => [
-                new Row('p50 ms', self::LIBRARIES, ratio: 0.04),
+                new Row('p50 ms', self::LIBRARIES, ratio: 0.02),
                 new Row('p50 ms', ['bare']),
             ],
             'uncontended redis' => [
                 new Row('requests/cycle', self::LIBRARIES, limit: 2),
                 new Row('cycles/s', self::LIBRARIES, ratio: 0.95),
                 new Row('cycles/s', ['floor'], ratio: 0.8),
-                new Row('cycles/s', ['symfony'], ours: 'distlock-symfony'),
-                new Row('cycles/s', ['laravel'], ours: 'distlock-laravel'),
+                new Row('cycles/s', ['symfony'], ratio: 1, ours: 'distlock-symfony'),
+                new Row('cycles/s', ['laravel'], ratio: 0.9, ours: 'distlock-laravel'),
             ],
+            'pinned redis' => [
+                new Row('cycles/s', self::LIBRARIES, ratio: 1),
+                new Row('cycles/s', ['floor'], ratio: 0.88),
+                new Row('cycles/s', ['bare']),
+            ],
+            'fpm redis' => $requests,
+            'fpm-tls redis' => $requests,
             'readers64 redis' => [
                 new Row('wait p99 ms', ['symfony'], ratio: 0.25),
                 new Row('sections/s', ['symfony']),

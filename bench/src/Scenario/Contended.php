@@ -10,13 +10,15 @@ use DistLock\Bench\Contender\{Catalog, Sharing};
 /** A crowd on one key. */
 final class Contended implements Scenario
 {
-    public function __construct(private readonly Crowd $crowd)
+    /** @param float $delay seconds that a proxy adds in each direction */
+    public function __construct(private readonly Crowd $crowd, private readonly float $delay = 0.0)
     {
     }
 
     public function run(Deployment $deployment, Rounds $rounds): array
     {
         $this->proveDetector($deployment);
+        $deployment = $this->delay > 0 ? $deployment->delayed($this->delay) : $deployment;
         $contenders = match (true) {
             $this->crowd->readShare > 0 => Sharing::readers($deployment->ports[0]),
             $this->crowd->permits > 1 => Sharing::permits($deployment->ports[0], $this->crowd->permits),

@@ -14,9 +14,13 @@ final class Scenarios
         $any = Deployment::BACKENDS;
         return [
             'uncontended' => [new Uncontended(), $any],
+            'pinned' => [new Pinned(), ['redis']],
+            'fpm' => [new Requests(), ['redis']],
+            'fpm-tls' => [new Requests(tls: true), ['redis']],
             'listener' => [new Listener(), $any],
             'contended8' => [new Contended(new Crowd(8)), $any],
             'contended8-think' => [new Contended(new Crowd(8, think: 0.005)), $any],
+            'contended16-delay' => [new Contended(new Crowd(16, think: 0.005), delay: 0.001), ['redis']],
             'contended64' => [new Contended(new Crowd(64)), $any],
             'contended64-think' => [new Contended(new Crowd(64, think: 0.005)), $any],
             'machines64' => [new Contended(new Crowd(64, machines: 4)), ['memcached']],
