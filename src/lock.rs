@@ -31,6 +31,8 @@ const HOLDER_PROPERTIES: [Parameter; 10] = [
     Parameter::optional("request", Type::STRING),
 ];
 
+const TOKEN: Parameter = Parameter::required("token", Type::STRING);
+
 pub struct LockObject {
     pub lock: Rc<Lock>,
     /// Boxed, since few locks have any and a process may have very many locks.
@@ -93,7 +95,6 @@ pub fn register() -> ext_php_rs::error::Result<()> {
 
 fn taking_methods() -> Vec<Function> {
     let callable = |name| Parameter::required(name, Type::CALLABLE);
-    let token = Parameter::required("token", Type::STRING);
     let keep_token = Parameter::defaulted("keepToken", Type::BOOL, "false");
     vec![
         Function::new(
@@ -123,7 +124,7 @@ fn taking_methods() -> Vec<Function> {
             Type::MIXED,
             handler!(remember),
         ),
-        Function::new("resume", &[token, keep_token], Type::BOOL, handler!(resume)),
+        Function::new("resume", &[TOKEN, keep_token], Type::BOOL, handler!(resume)),
     ]
 }
 
@@ -134,6 +135,8 @@ fn holding_methods() -> Vec<Function> {
         Function::new("extend", &[TTL], Type::BOOL, handler!(extend)),
         Function::new("fence", &[], Type::INT, handler!(|call| this(call)?.fence(&Host::PLAIN))),
         Function::new("detach", &[TTL], Type::STRING, handler!(detach)),
+        Function::new("disown", &[], Type::STRING, handler!(disown)).tentative(),
+        Function::new("unlockByToken", &[TOKEN], Type::BOOL, handler!(unlock_by_token)).tentative(),
         Function::new(
             "forceUnlock",
             &[],
@@ -206,6 +209,14 @@ fn extend(call: &Call) -> Result<bool> {
 
 fn detach(call: &Call) -> Result<Zval> {
     Ok(bytes(this(call)?.detach(&Host::PLAIN, call.argument(0).optional_float()?)?.as_bytes()))
+}
+
+fn disown(call: &Call) -> Result<Zval> {
+    Ok(bytes(this(call)?.disown(&Host::PLAIN)?.as_bytes()))
+}
+
+fn unlock_by_token(call: &Call) -> Result<bool> {
+    this(call)?.unlock_by_token(&Host::PLAIN, &call.argument(0).string()?)
 }
 
 fn token(call: &Call) -> Result<Option<Zval>> {

@@ -10,7 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $tests = [
     'deadline', 'enormous-times', 'exclusion', 'fencing', 'reentry', 'synchronized', 'unsupported',
     'lease/expiry', 'lease/extend', 'lease/hand-over', 'lease/hand-over-renewal', 'lease/max-hold',
-    'lease/owner-check', 'lease/resume-modes', 'lease/reused-token', 'lease/token',
+    'lease/disown', 'lease/owner-check', 'lease/resume-modes', 'lease/reused-token', 'lease/token',
     'life-cycle/deadlock', 'life-cycle/fibers', 'loss/noticed-by-renewal', 'loss/wiped',
     'permits/disagreement', 'permits/limit', 'readers/own-lease', 'readers/sharing',
 ];

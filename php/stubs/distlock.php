@@ -259,6 +259,31 @@ namespace DistLock {
         }
 
         /**
+         * As detach(), but it leaves the lease as it is and sends nothing. This object stays attached to the hold.
+         *
+         * @return string the token for resume() or unlockByToken()
+         * @throws LostException if not held
+         * @throws UnsupportedException on a backend without leases
+         * @throws BackendException
+         */
+        public function disown(): string
+        {
+            throw new MissingExtensionException();
+        }
+
+        /**
+         * Releases a detached hold, in any process.
+         *
+         * @return bool false if the token holds nothing
+         * @throws UnsupportedException on a backend without leases
+         * @throws BackendException
+         */
+        public function unlockByToken(string $token): bool
+        {
+            throw new MissingExtensionException();
+        }
+
+        /**
          * Takes over a detached hold, in any process, and replaces its token, so that one of two takers wins.
          *
          * @param bool $keepToken only attach: the token stays, with no renewal and no automatic release

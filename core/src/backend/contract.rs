@@ -263,6 +263,12 @@ pub trait Backend: Send + Sync {
         Eventual::now(Err(self.kind().refusal(Feature::Leases, "forceUnlock()")))
     }
 
+    /// A grant whose release ends whatever its claim's token holds, and tells exactly whether that was
+    /// anything. It is made with no request.
+    fn grant_for_release(&self) -> Option<Box<dyn Grant>> {
+        None
+    }
+
     /// Finds the hold of `token`. Given a successor, swaps its token and lease in, atomically.
     fn resume<'a>(
         self: Arc<Self>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::hold::Hold;
 use super::retrying::call;
-use super::{Host, Lock, Wait};
+use super::{EventKind, Host, Lock, Wait};
 use crate::backend::{Claim, Feature, Mode, Resumed, permits_differ};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
@@ -23,6 +23,36 @@ impl Lock {
         }
         self.give_up(&held);
         Ok(held.hold.token.clone())
+    }
+
+    /// Leaves the lease as it is, and this object attached to the hold.
+    pub fn disown(&self, host: &dyn Host) -> Result<Token> {
+        self.kind().require(Feature::Leases, "disown()")?;
+        let held = self.held().ok_or_else(|| self.not_held())?;
+        if !self.if_certain(host, |hold| hold.confirm(self.backend()))? {
+            return Err(self.lost());
+        }
+        self.stop_renewing(&held);
+        held.attached.set(true);
+        held.count.set(1);
+        Ok(held.hold.token.clone())
+    }
+
+    /// As attaching and unlocking, but in one step where the backend allows.
+    pub fn unlock_by_token(self: &Rc<Self>, host: &dyn Host, token: &[u8]) -> Result<bool> {
+        self.kind().require(Feature::Leases, "unlockByToken()")?;
+        let claim = Claim { key: self.key.clone(), token: Token::chosen(token)?, mode: self.policy.mode };
+        if self.held().is_some() {
+            return Err(Error::Misuse(format!("this object holds lock {}; use unlock()", self.key)));
+        }
+        let Some(grant) = self.backend().grant_for_release() else {
+            return Ok(self.resume(host, token, true)? && self.unlock(host)?);
+        };
+        let hold = Hold::new(grant, claim, Instant::now(), Lease::Endless, Lease::Endless, Instant::NEVER);
+        match self.release_hold(&Arc::new(hold)) {
+            Ok(true) => self.report(host, EventKind::Released, None).map(|()| true),
+            released => released.map_err(|error| self.report_error(host, error, None)),
+        }
     }
 
     pub fn resume(self: &Rc<Self>, host: &dyn Host, token: &[u8], keep_token: bool) -> Result<bool> {

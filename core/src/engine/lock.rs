@@ -46,7 +46,7 @@ pub(super) struct Held {
     pub fiber: u64,
     pub fence: Cell<Option<u64>>,
     /// Attached by token: neither renewed nor released unasked.
-    pub attached: bool,
+    pub attached: Cell<bool>,
     /// Its place among all the holds that this thread has begun.
     pub sequence: u64,
     /// Taken when the hold ends, or when its owner has been told of the loss.
@@ -230,7 +230,7 @@ impl Lock {
     pub fn abandon(&self, host: &dyn Host) {
         match self.held() {
             None => (),
-            Some(held) if held.attached => drop(self.give_up(&held)),
+            Some(held) if held.attached.get() => drop(self.give_up(&held)),
             Some(held) => self.warn_if_unreleased(host, self.release(host, &held)),
         }
     }
@@ -298,7 +298,7 @@ impl Lock {
             count: Cell::new(1),
             fiber: waiting.fiber,
             fence: Cell::new(None),
-            attached,
+            attached: Cell::new(attached),
             sequence: registry::next_sequence(),
             watch: RefCell::new(watch),
             process: Process::current(),
@@ -317,14 +317,18 @@ impl Lock {
             registry::note_ended(&ended);
         }
         held.listing.take();
-        held.watch.take();
         registry::remove(held.registry_slot);
-        if let Some(slot) = held.renewal_slot.take() {
-            self.server.renewer.get().remove(slot);
-        }
+        self.stop_renewing(held);
         self.freed.get().inspect(|freed| freed.raise());
         self.note_length(&held.hold);
         held.hold.end()
+    }
+
+    pub(super) fn stop_renewing(&self, held: &Held) {
+        held.watch.take();
+        if let Some(slot) = held.renewal_slot.take() {
+            self.server.renewer.get().remove(slot);
+        }
     }
 
     pub(super) fn reschedule(&self, hold: &Hold) {

@@ -19,7 +19,9 @@ impl Scope {
     pub fn close(&self, host: &dyn Host) -> usize {
         let mut holds: Vec<_> =
             registry::find(|_| true).into_iter().filter_map(|lock| Some((lock.held()?, lock))).collect();
-        holds.retain(|(held, _)| held.fiber == self.fiber && held.sequence > self.start && !held.attached);
+        holds.retain(|(held, _)| {
+            held.fiber == self.fiber && held.sequence > self.start && !held.attached.get()
+        });
         holds.sort_by_key(|(held, _)| Reverse(held.sequence));
         let mut released = 0;
         // The listener of one release may end another hold.

@@ -66,10 +66,11 @@ final class DistLockLock extends LaravelLock
     public function release(): bool
     {
         $running = $this->ownRunning();
-        if ($running !== null) {
-            unset(self::$running[$this->id()]);
+        if ($running === null) {
+            return $this->source->hasLeases() && $this->newLock()->unlockByToken($this->token());
         }
-        return ($running ?? $this->attach())?->unlock() ?? false;
+        unset(self::$running[$this->id()]);
+        return $running->unlock();
     }
 
     public function forceRelease(): void
@@ -132,7 +133,7 @@ final class DistLockLock extends LaravelLock
         if (!($wait === null ? $lock->tryLock() : $lock->lock($wait))) {
             return false;
         }
-        $lock->detach();
+        $lock->disown();
         $this->isTakenAgain = true;
         return true;
     }

@@ -28,7 +28,7 @@ final class LeasedHold implements Hold
 
     private ?string $token;
 
-    /** Kept, so that a release after a check or a refresh is one request. */
+    /** Kept, so that a release after an acquire, a check or a refresh is one request. */
     private ?Lock $attached = null;
 
     /** When the lease began, until the first refresh. */
@@ -56,12 +56,19 @@ final class LeasedHold implements Hold
         $wait = min($wait ?? INF, Limits::LONGEST_SECONDS);
         $lock = $this->confirm();
         $this->attached = null;
+        [$isNew, $started] = [$lock === null, microtime(true)];
         if (!Acquisition::run($this->source, $lock ??= $this->newLock(), $shared, $wait)) {
             return false;
         }
-        $this->acquiredAt = microtime(true);
-        $key->reduceLifetime($this->initialTtl);
-        $this->token = $lock->detach($this->initialTtl);
+        $age = microtime(true) - $started;
+        if ($isNew && $this->isFresh($age)) {
+            [$this->acquiredAt, $this->token, $this->attached] = [$started, $lock->disown(), $lock];
+            $key->reduceLifetime($this->initialTtl - $age);
+        } else {
+            $this->acquiredAt = microtime(true);
+            $key->reduceLifetime($this->initialTtl);
+            $this->token = $lock->detach($this->initialTtl);
+        }
         $key->setState(DistLockStore::class, $this->token);
         return true;
     }
@@ -81,13 +88,13 @@ final class LeasedHold implements Hold
         $age = microtime(true) - ($this->acquiredAt ?? 0.0);
         $this->acquiredAt = null;
         // Symfony follows each acquire with a refresh, mostly to the lease that it has just got.
-        if ($ttl === $this->initialTtl && $age >= 0 && $age < min(self::SAME_CALL, $ttl / 10)) {
+        if ($ttl === $this->initialTtl && $this->isFresh($age)) {
             $key->reduceLifetime($ttl - $age);
             return true;
         }
         $lease = $this->source->storableLease($ttl > self::SHORTEST_LEASE ? $ttl : self::SHORTEST_LEASE);
         $key->reduceLifetime($ttl > 0 ? min($ttl, $lease) : 0.0);
-        $lock = $this->confirm();
+        $lock = ($this->isFresh($age) ? $this->attached : null) ?? $this->confirm();
         if ($lock === null) {
             return false;
         }
@@ -105,6 +112,12 @@ final class LeasedHold implements Hold
         $this->attached = $this->acquiredAt = null;
         ($lock ?? $this->confirm())?->unlock();
         $this->attached = $this->token = null;
+    }
+
+    /** Whether a first lease of this age is as good as one that starts now. */
+    private function isFresh(float $age): bool
+    {
+        return $age >= 0 && $age < min(self::SAME_CALL, $this->initialTtl / 10);
     }
 
     private function newLock(): Lock

@@ -199,6 +199,22 @@ final class FakeLock extends Lock
         return $hold->token;
     }
 
+    public function disown(): string
+    {
+        $hold = $this->confirmed(askServer: false)->hold;
+        [$hold->renewal, $hold->isOwned] = [null, false];
+        $this->entry = new FakeEntry($hold, isAttached: true);
+        return $hold->token;
+    }
+
+    public function unlockByToken(string $token): bool
+    {
+        if ($this->entry !== null) {
+            throw new LockException("this object holds {$this->label()}; use unlock()");
+        }
+        return $this->resume($token, keepToken: true) && $this->unlock();
+    }
+
     public function resume(string $token, bool $keepToken = false): bool
     {
         FakeOptions::checkText('token', $token);

@@ -145,12 +145,12 @@ final class LockTest extends TestCase
         $this->assertSame(2, self::countRequests($cycle));
     }
 
-    public function testLockWithoutCallbackTakesFourRequests(): void
+    public function testLockWithoutCallbackTakesTwoRequests(): void
     {
         $lock = self::cache()->lock($this->key, 60);
         $cycle = fn () => $this->assertTrue($lock->get() && $lock->release());
         $cycle();
-        $this->assertSame(4, self::countRequests($cycle));
+        $this->assertSame(2, self::countRequests($cycle));
     }
 
     public function testMaxWaitersEndsABlockAtOnce(): void

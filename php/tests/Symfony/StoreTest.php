@@ -213,9 +213,9 @@ final class StoreTest extends TestCase
         $this->assertSame(1, self::countRequests($lock->release(...)));
     }
 
-    public function testCycleTakesFourRequestsOrFiveWithAnotherTtl(): void
+    public function testCycleTakesTwoRequestsOrThreeWithAnotherTtl(): void
     {
-        foreach ([300 => 4, 60 => 5] as $ttl => $requests) {
+        foreach ([300 => 2, 60 => 3] as $ttl => $requests) {
             $lock = self::factory('redis')->createLock($this->key, $ttl);
             $cycle = fn () => $lock->acquire() && $lock->release();
             // The first loads the scripts, and a stalled one refreshes once more.

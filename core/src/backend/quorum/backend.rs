@@ -121,6 +121,12 @@ impl<N: Node> Backend for QuorumBackend<N> {
         Eventual::later(self.break_hold(key))
     }
 
+    /// With several nodes, a release cannot tell a hold from what is left of one on a minority.
+    fn grant_for_release(&self) -> Option<Box<dyn Grant>> {
+        let grant = || QuorumGrant::new(self.quorum.clone(), self.quorum.keep_open(), None, Vec::new());
+        (self.quorum.nodes.len() == 1).then(|| Box::new(grant()) as _)
+    }
+
     fn resume<'a>(
         self: Arc<Self>,
         key: &'a Key,
