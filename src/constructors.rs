@@ -1,6 +1,6 @@
 //! The lock classes, which differ only in their constructors, and `Lock::for()`.
 
-use distlock_core::backend::{Kind, Location, Target, local, memcached, mysql, postgres, redis};
+use distlock_core::backend::{Kind, Location, Target, etcd, local, memcached, mysql, postgres, redis};
 use distlock_core::error::quoted;
 use distlock_core::{Error, Result};
 use ext_php_rs::flags::{ClassFlags, MethodFlags};
@@ -14,13 +14,14 @@ use crate::settings;
 use crate::zend::ini::Setting;
 use crate::zend::{self, Call, Class, Function, Handler, Parameter, Text, Type};
 
-static CLASSES: [Class; 6] = [
+static CLASSES: [Class; 7] = [
     Class::named(local::FILE.class),
     Class::named(memcached::MEMCACHED.class),
     Class::named(redis::REDIS.class),
     Class::named(redis::REDLOCK.class),
     Class::named(mysql::NAMED.class),
     Class::named(postgres::ADVISORY.class),
+    Class::named(etcd::ETCD.class),
 ];
 
 const KEY: Parameter = Parameter::required("key", Type::STRING);
@@ -40,6 +41,7 @@ pub fn register() -> ext_php_rs::error::Result<()> {
         (&[servers], handler!(red_lock)),
         (&[SERVER, TABLE], handler!(mysql_lock)),
         (&[SERVER], handler!(postgres_lock)),
+        (&[SERVER], handler!(|call| server_lock(call, &settings::ETCD, &etcd::ETCD))),
     ];
     CLASSES.iter().zip(constructors).try_for_each(|(class, (place, handler))| {
         let last: &[Parameter] = if class.name == postgres::TABLE.class { &[TABLE] } else { &[] };

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::time::Duration;
 
-use distlock_core::backend::{Kind, Target, memcached, mysql, postgres, redis};
+use distlock_core::backend::{Kind, Target, etcd, memcached, mysql, postgres, redis};
 use distlock_core::duration::parse_seconds;
 use distlock_core::engine::{Options, Wait, lease_from_seconds};
 use distlock_core::error::quoted;
@@ -17,7 +17,7 @@ use crate::zend::ini::{self, Setting};
 
 const DEFAULT_PATH: &CStr = if cfg!(target_os = "linux") { c"/dev/shm/distlock" } else { c"/tmp/distlock" };
 
-pub static ALL: [&Setting; 11] = [
+pub static ALL: [&Setting; 12] = [
     &PATH,
     &MEMCACHE,
     &REDIS,
@@ -29,8 +29,9 @@ pub static ALL: [&Setting; 11] = [
     &MAX_WAIT,
     &MAX_WAITERS,
     &ACTIVITY,
+    &ETCD,
 ];
-static SERVERS: [&Setting; 5] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES];
+static SERVERS: [&Setting; 6] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES, &ETCD];
 
 pub static PATH: Setting = Setting {
     index: 0,
@@ -99,6 +100,12 @@ static ACTIVITY: Setting = Setting {
     name: "distlock.activity",
     default: c"1",
     objection: |text| reason(parse_activity(text)),
+};
+pub static ETCD: Setting = Setting {
+    index: 11,
+    name: "distlock.etcd",
+    default: c"",
+    objection: |url| server_objection(url, &etcd::ETCD),
 };
 
 pub fn is_name(name: &str) -> bool {

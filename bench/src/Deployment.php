@@ -4,13 +4,14 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
-use DistLock\Harness\{MemcachedServer, MysqlServer, PostgresServer, Proxy, RedisServer, Server, SqlServer, TempDir};
+use DistLock\Harness\{EtcdCluster, MemcachedServer, MysqlServer, PostgresServer};
+use DistLock\Harness\{Proxy, RedisServer, Server, SqlServer, TempDir};
 use Symfony\Component\Lock\Store\PdoStore;
 
 /** The throwaway servers and the directory of one backend. */
 final class Deployment
 {
-    public const BACKENDS = ['local', 'redis', 'redlock', 'memcached', 'mysql', 'postgres'];
+    public const BACKENDS = ['local', 'redis', 'redlock', 'memcached', 'mysql', 'postgres', 'etcd'];
 
     /**
      * @param list<Server> $servers
@@ -34,6 +35,8 @@ final class Deployment
             // With durable commits, as they ship.
             'mysql' => [self::withTables(new MysqlServer(['--innodb-flush-log-at-trx-commit=1']))],
             'postgres' => [self::withTables(new PostgresServer(['fsync' => 'on']))],
+            // With durable commits, as it ships.
+            'etcd' => [(new EtcdCluster(flags: ['--unsafe-no-fsync=false']))->leaderFirst()[0]],
         };
         return new self($backend, TempDir::create(), $servers, array_column($servers, 'port'));
     }

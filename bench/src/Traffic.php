@@ -22,7 +22,7 @@ final class Traffic
     {
         $ports = array_column($deployment->servers, 'port');
         return match ($deployment->backend) {
-            'local', 'postgres' => null,
+            'local', 'postgres', 'etcd' => null,
             'redis', 'redlock' => self::redis($ports),
             'memcached' => self::memcached($ports[0]),
             'mysql' => self::mysql($ports[0]),

@@ -9,7 +9,7 @@ use DistLock\Harness\Expect;
 require __DIR__ . '/../support/bootstrap.php';
 
 Expect::true((new ReflectionClass(Lock::class))->isAbstract());
-foreach (['CacheLock', 'MemcacheLock', 'RedisLock', 'RedLock', 'MysqlLock', 'PostgresLock'] as $class) {
+foreach (['CacheLock', 'MemcacheLock', 'RedisLock', 'RedLock', 'MysqlLock', 'PostgresLock', 'EtcdLock'] as $class) {
     Expect::same(Lock::class, get_parent_class($class));
     Expect::false((new ReflectionClass($class))->isFinal());
 }

@@ -20,6 +20,7 @@ $urls = [
     ['memcache://a.invalid', MemcacheLock::class, 'memcached'],
     ['mysql://user@a.invalid/db', MysqlLock::class, 'mysql'],
     ['postgresql://user@a.invalid/db', PostgresLock::class, 'postgres'],
+    ['etcd://a.invalid,b.invalid', EtcdLock::class, 'etcd'],
 ];
 foreach ($urls as [$url, $class, $backend]) {
     $lock = Lock::for('k', $url);

@@ -16,7 +16,7 @@ file_put_contents("$directory/MockTest.php", <<<'PHP'
     {
         public function testEveryClass(): void
         {
-            $classes = ['CacheLock', 'MemcacheLock', 'RedisLock', 'RedLock', 'MysqlLock', 'PostgresLock'];
+            $classes = ['CacheLock', 'MemcacheLock', 'RedisLock', 'RedLock', 'MysqlLock', 'PostgresLock', 'EtcdLock'];
             foreach (['DistLock\Lock', ...$classes] as $class) {
                 $lock = $this->createMock($class);
                 $lock->expects($this->once())->method('lock')->with(2.0)->willReturn(true);

@@ -14,6 +14,7 @@ $places = [
     RedLock::class => ['servers' => ['a.invalid', 'b.invalid', 'c.invalid']],
     MysqlLock::class => ['server' => 'mysql://user@a.invalid/db', 'table' => 'locks'],
     PostgresLock::class => ['server' => 'postgres://user@a.invalid/db'],
+    EtcdLock::class => ['server' => 'etcd://a.invalid'],
 ];
 $bad = [
     'key' => '',

@@ -17,6 +17,7 @@ $calls = [
     fn () => new RedLock('k', [$url]),
     fn () => new MysqlLock('k', $url),
     fn () => new PostgresLock('k', server: $url),
+    fn () => new EtcdLock('k', server: $url),
     fn () => DistLock\Lock::for('k', $url),
     fn () => RedisLock::for('k', [$url]),
 ];

@@ -25,6 +25,7 @@ $makers = [
     fn () => new RedLock('key', ["redis://:s3cret@$dead", "redis://:s3cret@{$redis->address()}"]),
     fn () => new MysqlLock('key', "mysql://user:s3cret@$dead/test"),
     fn () => new PostgresLock('key', "postgres://user:s3cret@$dead/test"),
+    fn () => new EtcdLock('key', "etcd://user:s3cret@$dead"),
     fn () => Lock::for('key', "redis://:s3cret@$dead"),
 ];
 foreach ($makers as $index => $make) {

@@ -47,7 +47,9 @@ Expect::throws(TimeoutException::class, fn () => $other->synchronized(fn () => 1
 // A process with another directory stands for another machine.
 ini_set('distlock.path', TempDir::create());
 $holder = $backend->lock("app:k\xff")->holder();
-Expect::same(["app:k\xff", null, null, null], [$holder->key, $holder->held, $holder->waiters, $holder->file]);
+Expect::same("app:k\xff", $holder->key);
+// The servers that keep a queue also keep notes.
+$backend->has('lease wakeup') || Expect::same([null, null, null], [$holder->held, $holder->waiters, $holder->file]);
 ini_set('distlock.path', $path);
 
 $lock->unlock();

@@ -34,6 +34,7 @@ $setting = match ($backend->lockClass()) {
     RedLock::class => 'redlock',
     MysqlLock::class => 'mysql',
     PostgresLock::class => 'postgres',
+    EtcdLock::class => 'etcd',
 };
 Expect::different(false, ini_set("distlock.$setting", implode(' , ', (array) array_shift($arguments))));
 $fromIni = new ($backend->lockClass())('key', ...$arguments);

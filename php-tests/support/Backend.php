@@ -97,7 +97,7 @@ final class Backend
     /** The same stores, each behind its own Proxy. */
     public function proxied(): self
     {
-        $proxies = array_map(fn (Server|Database $store) => new Proxy($store->port), $this->stores);
+        $proxies = array_map(fn (Server|Database|EtcdNamespace $store) => new Proxy($store->port), $this->stores);
         $urls = array_map(
             fn ($url, $store, $proxy) => str_replace($store->address(), $proxy->address(), $url),
             $this->urls,
@@ -125,10 +125,14 @@ final class Backend
         $this->eachStore(fn (Store $store) => $store->wipe());
     }
 
-    /** The longest that the store may keep a lease of $ttl seconds. Memcached counts in padded whole seconds. */
+    /** The longest that the store may keep a lease of $ttl seconds. Two count in padded whole seconds. */
     public function storedLease(float $ttl): float
     {
-        return $this->lockClass() === \MemcacheLock::class ? ceil($ttl) + 2 : $ttl;
+        return match ($this->lockClass()) {
+            \MemcacheLock::class => ceil($ttl) + 2,
+            \EtcdLock::class => ceil($ttl + min(max($ttl / 10, 1), 5)) + 0.5,
+            default => $ttl,
+        };
     }
 
     /** @return array{string, list<string>} */

@@ -17,6 +17,7 @@ final class BackendTable
         'server' => 'locks are kept across the network',
         'proxy' => 'Backend::proxied() sees all the traffic',
         'restart' => 'the stores are private Servers, which a test may kill or freeze',
+        'redis' => 'the stores are Redis servers, whose keys a test may read',
         'quorum' => 'a majority of the stores decides',
         'unreleased' => 'the last release lacks it, so no test runs beside that',
     ];
@@ -44,25 +45,25 @@ final class BackendTable
             ],
             'redis' => [
                 'class' => \RedisLock::class,
-                'has' => 'lease wakeup order fence readers permits server proxy restart',
+                'has' => 'lease wakeup order fence readers permits server proxy restart redis',
                 'stores' => fn () => [new RedisServer()],
                 'arguments' => $oneServer,
             ],
             'sentinel' => [
                 'class' => \RedisLock::class,
-                'has' => 'lease wakeup order fence readers permits server',
+                'has' => 'lease wakeup order fence readers permits server redis',
                 'stores' => fn () => [new SentinelGroup()],
                 'arguments' => $oneServer,
             ],
             'cluster' => [
                 'class' => \RedisLock::class,
-                'has' => 'lease wakeup order fence readers permits server',
+                'has' => 'lease wakeup order fence readers permits server redis',
                 'stores' => fn () => [new RedisCluster()],
                 'arguments' => $oneServer,
             ],
             'redlock' => [
                 'class' => \RedLock::class,
-                'has' => 'lease wakeup fence readers server proxy restart quorum',
+                'has' => 'lease wakeup fence readers server proxy restart quorum redis',
                 'stores' => fn () => array_map(fn () => new RedisServer(), range(1, 5)),
                 'arguments' => fn (array $urls) => ['servers' => $urls],
             ],
@@ -101,6 +102,12 @@ final class BackendTable
                 'has' => 'lease fence server proxy unreleased',
                 'stores' => fn () => [PostgresDatabase::fresh()],
                 'arguments' => fn (array $urls) => ['server' => $urls[0], 'table' => 'locks'],
+            ],
+            'etcd' => [
+                'class' => \EtcdLock::class,
+                'has' => 'lease wakeup order fence readers permits server proxy unreleased',
+                'stores' => fn () => [EtcdNamespace::fresh()],
+                'arguments' => $oneServer,
             ],
         ];
     }

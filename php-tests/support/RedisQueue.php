@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Harness;
 
 /** The waiters for one key on one Redis server. */
-final class RedisQueue
+final class RedisQueue extends Queue
 {
     public function __construct(private readonly RedisServer $server, private readonly string $key)
     {
@@ -22,30 +22,5 @@ final class RedisQueue
     {
         $name = $this->sideKey('queue');
         return $name === null ? 0 : $this->server->call('ZCARD', $name);
-    }
-
-    public function await(int $length): void
-    {
-        Clock::until(fn () => $this->length() === $length, "$length in the queue");
-    }
-
-    /** Starts a call that waits, and returns once it has its place at the end. */
-    public function join(RemoteLock $waiter, string $method = 'lock', mixed ...$arguments): RemoteLock
-    {
-        $ahead = $this->length();
-        $waiter->begin($method, ...$arguments);
-        $this->await($ahead + 1);
-        return $waiter;
-    }
-
-    /** For a backend whose waiters all queue on Redis: the last server that keeps the key. */
-    public static function of(Backend $backend, string $key): self
-    {
-        $store = $backend->stores[count($backend->stores) - 1];
-        return new self(match (true) {
-            $store instanceof SentinelGroup => $store->master(),
-            $store instanceof RedisCluster => $store->owner($key),
-            default => $store,
-        }, $key);
     }
 }

@@ -10,7 +10,7 @@ namespace DistLock\Harness;
  */
 final class SharedServers
 {
-    /** @var array<class-string<Server>, Server> */
+    /** @var array<class-string, SqlServer|EtcdCluster> */
     private static array $running = [];
 
     public readonly string $path;
@@ -24,7 +24,7 @@ final class SharedServers
         $this->listener = stream_socket_server("unix://$this->path");
     }
 
-    /** @param class-string<SqlServer> $class */
+    /** @param class-string<SqlServer|EtcdCluster> $class */
     public static function port(string $class): int
     {
         $path = getenv('DISTLOCK_SHARED_SERVERS');
@@ -54,11 +54,12 @@ final class SharedServers
         }
     }
 
-    private static function started(string $class): SqlServer
+    private static function started(string $class): SqlServer|EtcdCluster
     {
         return self::$running[$class] ??= match ($class) {
             MysqlServer::class => new MysqlServer(),
             PostgresServer::class => new PostgresServer(),
+            EtcdCluster::class => new EtcdCluster(),
         };
     }
 }

@@ -553,7 +553,9 @@ namespace DistLock {
         /** The key, without the prefix. */
         public readonly string $key;
 
-        /** @var 'file'|'memory'|'memcached'|'redis'|'redlock'|'mysql'|'mysql-table'|'postgres'|'postgres-table' */
+        /**
+         * @var 'file'|'memory'|'memcached'|'redis'|'redlock'|'mysql'|'mysql-table'|'postgres'|'postgres-table'|'etcd'
+         */
         public readonly string $backend;
 
         /** How many seconds the latest acquire took. */
@@ -889,6 +891,37 @@ namespace {
             ?int $maxWaiters = null,
             ?float $minHold = null,
             ?string $table = null,
+        ) {
+            throw new DistLock\MissingExtensionException();
+        }
+    }
+
+    /** A lease in an etcd cluster, which keeps it through a failover. */
+    class EtcdLock extends DistLock\Lock
+    {
+        /**
+         * Does no I/O. The options are described at DistLock\Lock.
+         *
+         * @param string $key 1 to 1,024 bytes
+         * @param ?string $server a URL; by default distlock.etcd
+         * @param ?callable(static): mixed $onTimeout
+         * @param ?callable(static): mixed $onLost
+         */
+        public function __construct(
+            string $key,
+            #[\SensitiveParameter] ?string $server = null,
+            ?float $ttl = null,
+            ?bool $renew = null,
+            ?float $maxHold = null,
+            ?string $prefix = null,
+            ?float $retryInterval = null,
+            ?int $retryCount = null,
+            ?callable $onTimeout = null,
+            int $permits = 1,
+            ?string $token = null,
+            ?callable $onLost = null,
+            ?int $maxWaiters = null,
+            ?float $minHold = null,
         ) {
             throw new DistLock\MissingExtensionException();
         }

@@ -75,6 +75,11 @@ need_postgres() {
     need_php_extension php-pgsql pdo_pgsql
 }
 
+need_etcd() {
+    need_program etcd-server "${DISTLOCK_ETCD:-etcd}"
+    need_program etcd-client "${DISTLOCK_ETCDCTL:-etcdctl}"
+}
+
 # What build_extension needs.
 need_build_tools() {
     need_program php-cli php

@@ -19,7 +19,7 @@ torture_round() {
 torture_every_backend() {
     local group backend
     for group in "file redis cluster memcached mysql postgres" \
-        "postgres-table memory redlock sentinel memcached-quorum mysql-table"; do
+        "postgres-table memory redlock sentinel memcached-quorum mysql-table etcd"; do
         for backend in $group; do
             [[ -z $backends || $backends, == *",$backend,"* ]] || continue
             torture_round 0 ' 0 violations$' --backend "$backend" --seconds 5 --threads "$1"

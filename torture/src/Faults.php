@@ -4,7 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{MemcachedServer, Process, Proxy, RedisCluster, RedisServer, SentinelGroup, Server, Usage};
+use DistLock\Harness\{EtcdCluster, EtcdServer, MemcachedServer, Process, Proxy};
+use DistLock\Harness\{RedisCluster, RedisServer, SentinelGroup, Server, Usage};
 
 /**
  * What can go wrong. A fault is a generator: it breaks something, yields the seconds to leave it
@@ -23,6 +24,10 @@ final class Faults
             return [['empty restart' => $this->restartEmpty(...)]];
         }
         $lanes = array_map($this->workerFaults(...), array_chunk(range(0, Crew::SIZE - 1), Crew::SIZE / 2));
+        if ($this->rig->etcd) {
+            $proxies = $this->rig->backend->proxies;
+            return [...$lanes, $this->etcdFaults($this->rig->etcd), ...array_map($this->netFaults(...), $proxies)];
+        }
         $store = $this->rig->backend->stores[0];
         $overloads = new Overloads($this->rig);
         if ($store instanceof SentinelGroup || $store instanceof RedisCluster) {
@@ -171,6 +176,30 @@ final class Faults
         $this->rig->servers[2]->restart();
         yield 0.5;
         array_map(fn (object $process) => $process->thaw(), $paused);
+    }
+
+    /** @return array<string, \Closure(): \Generator> */
+    private function etcdFaults(EtcdCluster $cluster): array
+    {
+        $for = fn (\Closure $break, \Closure $mend) => self::during(Dice::between(0.1, 3), $break, $mend);
+        $faults = [
+            'killed' => fn (EtcdServer $member) => $for($member->kill(...), $member->start(...)),
+            'frozen' => fn (EtcdServer $member) => $for($member->freeze(...), $member->thaw(...)),
+            'cut off' => fn (EtcdServer $member) => $for(fn () => $cluster->isolate($member), $cluster->isolate(...)),
+        ];
+        $alarm = fn (string $action) => fn () => $cluster->client()->call(
+            'maintenance/alarm',
+            ['action' => $action, 'alarm' => 'NOSPACE', 'memberID' => 1],
+        );
+        $named = [
+            'no majority' => fn () => $for(fn () => $cluster->isolate(...$cluster->members), $cluster->isolate(...)),
+            'server full' => fn () => $for($alarm('ACTIVATE'), $alarm('DEACTIVATE')),
+        ];
+        foreach ($faults as $name => $fault) {
+            $named["leader $name"] = fn () => $fault($cluster->leaderFirst()[0]);
+            $named["member $name"] = fn () => $fault(Dice::pick($cluster->members));
+        }
+        return $named;
     }
 
     private static function during(float $seconds, \Closure $break, ?\Closure $mend = null): \Generator

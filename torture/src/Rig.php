@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{Backend, Database, MemcachedServer, MysqlDatabase, MysqlServer, PostgresServer};
+use DistLock\Harness\{Backend, Database, EtcdCluster, MemcachedServer, MysqlDatabase, MysqlServer, PostgresServer};
 use DistLock\Harness\{RedisCluster, RedisServer, SentinelGroup, Server, SqlServer, Store};
 
 /** A backend on servers of its own, set up as its documentation demands. */
@@ -24,8 +24,11 @@ final class Rig
     /** @var list<Server> those that may be killed and started again */
     public readonly array $servers;
 
+    public readonly ?EtcdCluster $etcd;
+
     public function __construct(Settings $settings)
     {
+        $this->etcd = $settings->backend === 'etcd' ? new EtcdCluster(election: 0.5, partitions: true) : null;
         $redis = fn () => new RedisServer($settings->flaw === 'empty-restart' ? [] : self::DURABLE);
         $memcached = fn () => new MemcachedServer(['-M', '-m', 2, '-I', '512k', '-c', self::MEMCACHED_CONNECTIONS]);
         $this->servers = match ($settings->backend) {
@@ -35,19 +38,21 @@ final class Rig
             'memcached-quorum' => array_map($memcached, range(1, 3)),
             'mysql', 'mysql-table' => [new MysqlServer()],
             'postgres', 'postgres-table' => [new PostgresServer(['max_locks_per_transaction' => 10])],
+            'etcd' => $this->etcd->members,
             default => [],
         };
         $stores = array_map(fn (Server $one) => $one instanceof SqlServer ? $one->database() : $one, $this->servers);
         $stores = match ($settings->backend) {
             'sentinel' => [new SentinelGroup(isProxied: true)],
             'cluster' => [new RedisCluster(hasReplicas: true, isProxied: true)],
+            'etcd' => $this->etcd->backend()->stores,
             default => $stores,
         };
         $backend = $stores
             ? new Backend($settings->backend, array_map(self::url(...), $stores), $stores)
             : Backend::start($settings->backend);
         $backend = $settings->backend === 'cluster' ? $backend->withOptions('replicas=1') : $backend;
-        $backend = $backend->has('proxy') ? $backend->proxied() : $backend;
+        $backend = $this->etcd?->proxied() ?? ($backend->has('proxy') ? $backend->proxied() : $backend);
         $this->backend = $backend->has('server') ? $backend->withOptions('timeout=0.5') : $backend;
     }
 
@@ -68,13 +73,17 @@ final class Rig
     public function leftovers(): array
     {
         $found = [];
-        $deadline = microtime(true) + $this->backend->storedLease(Jobs::LEASE) + 2;
+        $deadline = microtime(true) + $this->backend->storedLease(Jobs::LEASE) + ($this->etcd ? 10 : 2);
         foreach ([...Jobs::KEYS, Jobs::SEMAPHORE] as $key) {
             $permits = $key === Jobs::SEMAPHORE && $this->backend->has('permits') ? Jobs::PERMITS : 1;
             $locks = array_map(fn () => $this->backend->lock($key, permits: $permits), range(1, $permits));
             if (in_array(false, array_map(fn ($lock) => $lock->lock(max(0, $deadline - microtime(true))), $locks))) {
                 $found[] = "lock $key is stuck after every worker has gone";
             }
+        }
+        $locks = null;
+        foreach ($this->etcd ? $this->etcdKeysAfter($deadline + 5) : [] as $key) {
+            $found[] = "key $key is left in etcd";
         }
         $isMaster = fn (RedisServer $node) => $node->info('role') === 'master';
         foreach (array_filter($this->redisNodes(), $isMaster) as $node) {
@@ -84,6 +93,15 @@ final class Rig
             }
         }
         return $found;
+    }
+
+    /** @return list<string> */
+    private function etcdKeysAfter(float $deadline): array
+    {
+        while (($entries = $this->etcd->client()->entries('')) && microtime(true) < $deadline) {
+            usleep(100_000);
+        }
+        return array_keys($entries);
     }
 
     private static function url(Store $store): string

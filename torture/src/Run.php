@@ -48,7 +48,8 @@ final class Run
         }
         $nemesis->repairAll($tend);
 
-        $stalled = $this->awaitProgress($crew, $tend);
+        // In etcd an election starts every lease anew, and the places of dead waiters have to expire.
+        $stalled = $this->awaitProgress($crew, $tend, self::PROGRESS_BOUND * ($rig->etcd ? 3 : 1));
         $crew->dismiss(self::EXIT_BOUND);
         $history->read();
         $violations = [...$checker->violations(), ...$crew->violations, ...$stalled, ...$rig->leftovers()];
@@ -67,13 +68,13 @@ final class Run
     }
 
     /** @return list<string> */
-    private function awaitProgress(Crew $crew, \Closure $tend): array
+    private function awaitProgress(Crew $crew, \Closure $tend, float $bound): array
     {
         $calm = hrtime(true);
-        while ($crew->idleSince($calm) && hrtime(true) < $calm + self::PROGRESS_BOUND * 1e9) {
+        while ($crew->idleSince($calm) && hrtime(true) < $calm + $bound * 1e9) {
             $tend();
         }
-        $stalled = fn (int $worker) => "worker $worker made no progress in " . self::PROGRESS_BOUND . ' s of calm';
+        $stalled = fn (int $worker) => "worker $worker made no progress in $bound s of calm";
         return array_map($stalled, $crew->idleSince($calm));
     }
 

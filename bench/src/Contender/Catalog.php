@@ -21,6 +21,7 @@ final class Catalog
             'memcached' => self::memcached(...$deployment->ports),
             'mysql' => self::mysql(...$deployment->ports),
             'postgres' => self::postgres(...$deployment->ports),
+            'etcd' => self::etcd(...$deployment->ports),
         };
     }
 
@@ -115,6 +116,15 @@ final class Catalog
             'bare' => fn (): Closure => Bare::postgres(Clients::postgres($port)),
             'distlock' => fn (): Closure => Ours::remote(\PostgresLock::class, $url),
             'distlock-table' => fn (): Closure => Ours::table(\PostgresLock::class, $url),
+        ];
+    }
+
+    /** @return array<string, Closure> */
+    private static function etcd(int $port): array
+    {
+        return [
+            'lock-service' => fn (): Closure => EtcdGateway::cycle($port),
+            'distlock' => fn (): Closure => Ours::remote(\EtcdLock::class, "etcd://127.0.0.1:$port"),
         ];
     }
 }

@@ -42,6 +42,10 @@ final class Floor
                 array_map(Clients::postgres(...), $deployment->ports),
                 fn (\PDO $pdo): array => [$pdo->exec('SELECT'), $pdo->exec('SELECT')],
             ],
+            'etcd' => [
+                [new EtcdGateway(...$deployment->ports)],
+                fn (EtcdGateway $etcd): array => [$etcd->call('maintenance/status'), $etcd->call('maintenance/status')],
+            ],
         };
     }
 }

@@ -15,7 +15,7 @@ final class Targets
     /** @return array<string, list<Row>> by "scenario backend" */
     public static function all(): array
     {
-        return self::redis() + self::redlock() + self::memcached() + self::local() + self::sql();
+        return self::redis() + self::redlock() + self::memcached() + self::local() + self::sql() + self::etcd();
     }
 
     /** @return array<string, list<Row>> */
@@ -183,6 +183,18 @@ final class Targets
             new Row('sections/s', $tables, ratio: 1, ours: 'distlock-table'),
             new Row('jain', $tables, limit: 0.95, ours: 'distlock-table'),
             new Row('overlaps', $tables, limit: 0, ours: 'distlock-table'),
+        ];
+    }
+
+    /** @return array<string, list<Row>> */
+    private static function etcd(): array
+    {
+        return [
+            'uncontended etcd' => [new Row('cycles/s', ['lock-service'], ratio: 1)],
+            'contended64 etcd' => [
+                new Row('sections/s', ['lock-service'], ratio: 1),
+                new Row('overlaps', ['lock-service'], limit: 0),
+            ],
         ];
     }
 }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Report;
 
-use DistLock\Bench\Contender\Clients;
+use DistLock\Bench\Contender\{Clients, EtcdGateway};
 use DistLock\Bench\Deployment;
 use DistLock\Harness\Process;
 
@@ -42,6 +42,7 @@ final class Versions
             'memcached' => ['Memcached' => current(Clients::memcached($port)->getVersion())],
             'mysql' => ['MySQL' => Clients::mysql($port)->getAttribute(\PDO::ATTR_SERVER_VERSION)],
             'postgres' => ['PostgreSQL' => Clients::postgres($port)->getAttribute(\PDO::ATTR_SERVER_VERSION)],
+            'etcd' => ['etcd' => (new EtcdGateway($port))->call('maintenance/status')['version']],
         };
     }
 

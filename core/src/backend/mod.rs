@@ -2,6 +2,7 @@
 
 mod contract;
 mod declaration;
+pub mod etcd;
 mod listing;
 pub mod local;
 pub mod memcached;
@@ -27,7 +28,7 @@ pub use warnings::Warnings;
 use crate::error::{Error, Result};
 
 /// Positions are stored, so a new backend goes last.
-pub const ALL: [Kind; 9] = [
+pub const ALL: [Kind; 10] = [
     &local::FILE,
     &local::MEMORY,
     &memcached::MEMCACHED,
@@ -37,6 +38,7 @@ pub const ALL: [Kind; 9] = [
     &mysql::TABLE,
     &postgres::ADVISORY,
     &postgres::TABLE,
+    &etcd::ETCD,
 ];
 
 impl Declaration {

@@ -27,7 +27,9 @@ for ($number = 0; $number < 100; $number++) {
 }
 $loop->run();
 Expect::same(200, $counter + $refused);
-$connections = max($backend->eachProxy(fn ($proxy) => $proxy->counts()['connections']));
+// On etcd each wait has a connection for its watch, which ends with it.
+$counted = $backend->name === 'etcd' ? 'open' : 'connections';
+$connections = max($backend->eachProxy(fn ($proxy) => $proxy->counts()[$counted]));
 Expect::between(1, str_starts_with($backend->urls[0], 'redis') ? 1 : 8, $connections);
 Expect::between(1, 2, Usage::threads());
 echo "done\n";

@@ -5,12 +5,12 @@ NEEDS=lease wakeup
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue, RemoteLock};
+use DistLock\Harness\{Backend, Clock, Expect, Queue, RemoteLock};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$queue = RedisQueue::of($backend, 'key');
+$queue = Queue::of($backend, 'key');
 $lock = $backend->lock('key');
 $doomed = array_map(fn () => $backend->remoteLock('key'), range(1, 5));
 [$impatient, $live] = [$backend->remoteLock('key'), $backend->remoteLock('key')];
@@ -25,10 +25,11 @@ array_map(fn (RemoteLock $waiter) => $waiter->process->kill(), $doomed);
 $lock->isHeld();
 
 Expect::true($lock->unlock());
-if ($backend->has('order')) {
+// etcd knows a dead waiter only by its lease.
+if ($backend->has('order') && $backend->name !== 'etcd') {
     Expect::same($live->process->pid, $lock->holder()?->pid, 'the release itself skips them');
 }
-Expect::true($live->result(Clock::scaled(4)));
+Expect::true($live->result(Clock::scaled($backend->name === 'etcd' ? 10 : 4)));
 $queue->await(0);
 echo "done\n";
 ?>

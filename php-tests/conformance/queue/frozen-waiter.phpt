@@ -5,12 +5,12 @@ NEEDS=lease wakeup
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, Queue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$queue = RedisQueue::of($backend, 'key');
+$queue = Queue::of($backend, 'key');
 $lock = $backend->lock('key');
 [$frozen, $live] = [$backend->remoteLock('key', ttl: 600), $backend->remoteLock('key')];
 $lock->lock();
@@ -26,7 +26,7 @@ $queue->await(1);
 Expect::true($frozen->peer->staysBusy(0.2));
 Expect::true($live->unlock());
 Expect::true($frozen->result());
-Expect::between(500, 600, $lock->holder()->remaining, 'the short grant became the full lease');
+Expect::between(500, $backend->storedLease(600), $lock->holder()->remaining, 'the short grant became the full lease');
 echo "done\n";
 ?>
 --EXPECT--

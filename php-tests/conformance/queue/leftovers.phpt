@@ -1,11 +1,11 @@
 --TEST--
 Whatever killed holders and waiters leave on Redis expires
 --ENV--
-NEEDS=lease wakeup
+NEEDS=lease wakeup redis
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue, RedisServer, RemoteLock};
+use DistLock\Harness\{Backend, Clock, Expect, Queue, RedisServer, RemoteLock};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
@@ -25,7 +25,7 @@ foreach ($cases as [$key, $method, $more]) {
         $holder = $doomed[] = $backend->remoteLock($key, ...$options, ...$more);
         $holder->$method();
     }
-    $doomed[] = RedisQueue::of($backend, $key)->join($backend->remoteLock($key, ...$options, ...$more));
+    $doomed[] = Queue::of($backend, $key)->join($backend->remoteLock($key, ...$options, ...$more));
 }
 $doomed[0]->fence();
 

@@ -5,12 +5,12 @@ NEEDS=lease wakeup
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, Queue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$queue = RedisQueue::of($backend, 'key');
+$queue = Queue::of($backend, 'key');
 $holder = $backend->remoteLock('key');
 $waiters = array_map(fn () => $backend->remoteLock('key'), range(1, 4));
 $holder->lock();

@@ -5,12 +5,12 @@ NEEDS=lease wakeup
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, Queue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$queue = RedisQueue::of($backend, 'key');
+$queue = Queue::of($backend, 'key');
 $lock = $backend->lock('key');
 $waiter = $backend->remoteLock('key', retryInterval: 3600);
 $handOver = function (float $after, string $how) use ($lock, $waiter, $queue): array {

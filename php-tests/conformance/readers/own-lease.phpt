@@ -15,10 +15,10 @@ $writer = $backend->remoteLock('key');
 
 $long->lockShared();
 $short->lockShared();
-Clock::pass(Clock::scaled(0.6));
+Clock::pass($backend->storedLease(Clock::scaled(0.5)) + Clock::scaled(0.1));
 Expect::false($writer->tryLock(), 'the short lease does not end the long one');
 Expect::false($short->extend());
-Expect::true($long->promote(0), 'the expired reader is not in the way');
+Expect::true($long->promote($backend->name === 'etcd' ? Clock::patience() : 0), 'the expired reader is not in the way');
 Expect::false($short->unlock());
 Expect::true($long->demote());
 

@@ -5,12 +5,12 @@ NEEDS=readers order
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, Queue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$queue = RedisQueue::of($backend, 'key');
+$queue = Queue::of($backend, 'key');
 $lock = $backend->lock('key');
 [$first, $second, $writer, $last] = array_map(fn () => $backend->remoteLock('key'), range(1, 4));
 $lock->lock();
@@ -20,8 +20,8 @@ $queue->join($writer);
 $queue->join($last, 'lockShared');
 
 Expect::true($lock->unlock());
-Expect::same(2, $queue->length());
 Expect::true($first->result() && $second->result());
+Expect::same(2, $queue->length());
 Expect::true($first->unlock() && $second->unlock());
 Expect::true($writer->result(Clock::scaled(10)));
 Expect::same(1, $queue->length());

@@ -5,12 +5,12 @@ NEEDS=release lease wakeup
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, RedisQueue};
+use DistLock\Harness\{Backend, Clock, Expect, Queue};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$queue = RedisQueue::of($backend, 'key');
+$queue = Queue::of($backend, 'key');
 foreach ($backend->besideRelease() as $order => [$one, $other]) {
     [$holder, $waiter] = [$one->remoteLock('key'), $other->remoteLock('key', retryInterval: 3600)];
     // Left alone, a waiter looks again after 0.5 s. A busy machine may need several rounds to show less.

@@ -1,0 +1,40 @@
+//! etcd, through its JSON gateway.
+//!
+//! Each holder and each waiter has an entry under `NAME/`, and entries are served in the order of
+//! their creation, as in etcd's own mutex. Every read is linearizable, and every change of an entry
+//! is a compare-and-swap on its revision, so a request that runs late changes nothing.
+
+mod backend;
+mod client;
+mod contender;
+mod entry;
+mod grant;
+mod http;
+mod inspection;
+mod leases;
+mod login;
+mod messages;
+mod promoter;
+mod queue;
+mod url;
+mod watch;
+
+use std::sync::Arc;
+
+use super::{Declaration, Feature, Location};
+use crate::error::Error;
+
+pub const ETCD: Declaration = Declaration {
+    code: 9,
+    name: "etcd",
+    class: "EtcdLock",
+    title: "EtcdLock",
+    schemes: &["etcd", "etcds"],
+    location: Location::Hosts,
+    has_table: false,
+    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
+    open: |servers, _| match url::parse(servers[0]) {
+        Ok(client) => Ok(Arc::new(backend::Etcd(Arc::new(client)))),
+        Err(reason) => Err(Error::invalid("server", reason)),
+    },
+};

@@ -1,0 +1,36 @@
+--TEST--
+EtcdLock takes the endpoints as etcd users write them
+--FILE--
+<?php
+
+use DistLock\Lock;
+use DistLock\Harness\{Backend, Expect, Port};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$backend = Backend::start('etcd');
+[$store, $dead] = [$backend->stores[0], '127.0.0.1:' . Port::reserve()];
+[$member, $path] = ["127.0.0.1:$store->port", rtrim($store->path, '/')];
+($lock = $backend->lock('key'))->lock();
+foreach (["$dead,$member$path", "http://$dead/, http://$member$path/", " ETCD://$dead , $member$path\n"] as $url) {
+    Expect::same($lock->token(), (new EtcdLock('key', $url))->holder()?->token, $url);
+}
+Expect::same(EtcdLock::class, Lock::for('key', "etcd://$dead,$member")::class);
+ini_set('distlock.etcd', "etcd://$member");
+Expect::true((new EtcdLock('key', prefix: "$path/"))->isLocked(), 'a path is a prefix');
+
+$refused = [
+    "redis://$dead" => 'must be an etcd cluster',
+    'etcd://' => 'must name a host',
+    "etcd://app@$dead" => 'both a user and a password',
+    "etcd://$dead?nonsense=1" => 'unknown option',
+    "etcd://$dead,etcds://$member" => 'one URL',
+    "etcd://$dead/a,etcd://$member/b" => 'one URL',
+];
+foreach ($refused as $url => $cause) {
+    Expect::throws(ValueError::class, fn () => new EtcdLock('key', $url), $cause, $url);
+}
+echo "done\n";
+?>
+--EXPECT--
+done
