@@ -26,7 +26,8 @@ static CLASSES: [Class; 7] = [
 
 const KEY: Parameter = Parameter::required("key", Type::STRING);
 const SERVER: Parameter = Parameter::optional("server", Type::STRING).sensitive();
-const TABLE: Parameter = Parameter::optional("table", Type::STRING);
+pub const URL: Parameter = Parameter::required("url", Type::ARRAY_OR_STRING).sensitive();
+pub const TABLE: Parameter = Parameter::optional("table", Type::STRING);
 
 pub fn register() -> ext_php_rs::error::Result<()> {
     let path = Parameter::optional("path", Type::STRING);
@@ -147,8 +148,7 @@ fn list_or_default(
 }
 
 pub fn factory() -> Function {
-    let url = Parameter::required("url", Type::ARRAY_OR_STRING).sensitive();
-    let parameters = [KEY, url, Parameter::variadic("options", Type::MIXED)];
+    let parameters = [KEY, URL, Parameter::variadic("options", Type::MIXED)];
     Function::new("for", &parameters, Type::object(LOCK.name), handler!(lock_for))
         .with_flags(MethodFlags::Public | MethodFlags::Static)
 }
@@ -163,16 +163,21 @@ fn lock_for(call: &Call) -> Result<Zval> {
     let given = collect_options(call, &names)?;
     let option = |index: usize| call.argument(2).holding(given[index]).named(names[index]);
 
+    let (target, source) = target_of(&urls, option(OPTIONS.len()).optional_string()?)?;
+    let class =
+        CLASSES.iter().find(|class| class.name == target.kind.class).expect("each backend has a class");
+    class.instantiate(options::build(&key, &target.map(|text| text), source, option)?)
+}
+
+pub fn target_of(urls: &[Text], table: Option<Text>) -> Result<Sourced<Target<Text>>> {
     let mut target = Target::from_urls(&urls.iter().map(|url| &**url).collect::<Vec<_>>())?
         .map(Text::new)
-        .with_table(option(OPTIONS.len()).optional_string()?)?;
+        .with_table(table)?;
     let mut source = "url";
     if target.kind.location == Location::Directory && target.locations[0].is_blank() {
         (target.locations[0], source) = path_or_default(None)?;
     }
-    let class =
-        CLASSES.iter().find(|class| class.name == target.kind.class).expect("each backend has a class");
-    class.instantiate(options::build(&key, &target.map(|text| text), source, option)?)
+    Ok((target, source))
 }
 
 /// Sorts the variadic arguments into the places of `names`, as PHP would for declared parameters.

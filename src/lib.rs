@@ -10,6 +10,7 @@ mod constructors;
 mod exceptions;
 mod guarded;
 mod host;
+mod inspection;
 mod listener;
 mod lock;
 mod module;

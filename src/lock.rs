@@ -16,7 +16,7 @@ use crate::host::Host;
 use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, list, value};
 
 pub static LOCK: Class = Class::named("DistLock\\Lock");
-static HOLDER: Class = Class::named("DistLock\\Holder");
+pub static HOLDER: Class = Class::named("DistLock\\Holder");
 
 const HOLDER_PROPERTIES: [Parameter; 10] = [
     Parameter::optional("token", Type::STRING),
@@ -246,7 +246,7 @@ fn construct_holder(call: &Call) -> Result<()> {
     })
 }
 
-fn holder_record(holder: Holder) -> Zval {
+pub fn holder_record(holder: Holder) -> Zval {
     HOLDER.record([
         value(holder.token.as_deref().map(bytes)),
         value(holder.host),

@@ -12,7 +12,8 @@ use crate::callback::RequestCallback;
 use crate::host::Host;
 use crate::zend::{directory, fiber, flow, info, ini, interrupt, origin};
 use crate::{
-    activity, constructors, exceptions, listener, lock, multi_lock, on_lost, scope, settings, stats, suspend,
+    activity, constructors, exceptions, inspection, listener, lock, multi_lock, on_lost, scope, settings,
+    stats, suspend,
 };
 
 const SUCCESS: i32 = 0;
@@ -22,7 +23,9 @@ const CALLBACKS: [&LocalKey<RequestCallback>; 2] = [&listener::LISTENER, &suspen
 
 #[php_module]
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
-    module
+    inspection::functions()
+        .into_iter()
+        .fold(module, |module, function| module.function(function.into()))
         .function(listener::function().into())
         .function(stats::function().into())
         .function(activity::activity_function().into())
@@ -56,6 +59,7 @@ fn register_classes() -> Result<()> {
     lock::register()?;
     constructors::register()?;
     scope::register()?;
+    inspection::register()?;
     multi_lock::register()
 }
 

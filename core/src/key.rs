@@ -35,6 +35,12 @@ impl Key {
         Ok(Self { name, prefix_len: prefix.len() })
     }
 
+    /// From what a backend stores. `None` if no caller could have given it.
+    pub fn from_name(name: &[u8]) -> Option<Self> {
+        let (prefix, key) = name.split_at(name.len().saturating_sub(MAX_KEY_BYTES));
+        Self::new(prefix, key).ok()
+    }
+
     /// Prefix and key: what a backend stores.
     pub fn name(&self) -> &[u8] {
         &self.name

@@ -1,5 +1,5 @@
 --TEST--
-Short holds send no renewal, and a program without renewed holds has no thread
+Short holds send no renewal, and a program with neither renewals nor notes has no thread
 --FILE--
 <?php
 
@@ -9,8 +9,9 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start('redis')->proxied();
 $requests = fn () => $backend->proxies[0]->counts()['requests'];
-$backend->lock('key', ttl: 5)->synchronized('is_object');
+Backend::start('memcached')->lock('key', ttl: 5)->synchronized('is_object');
 Expect::same(1, Usage::threads());
+$backend->lock('key', ttl: 5)->synchronized('is_object');
 
 $ttl = Clock::scaled(3);
 $before = $requests();

@@ -15,7 +15,9 @@ $sentinel = $group->sentinels[0]->address();
 $guarded = new SentinelGroup(password: 'master', sentinelPassword: 'watch');
 $open = new SentinelGroup(password: 'master');
 [$guard, $unguarded] = [$guarded->sentinels[0]->address(), $open->sentinels[0]->address()];
+$same = new SentinelGroup(password: 'both', sentinelPassword: 'both');
 $spellings = [
+    "redis:?host[{$same->sentinels[0]->address()}]&auth=both&redis_sentinel=locks" => $same,
     "redis:master@?host[$guard]&auth=watch&redis_sentinel=locks" => $guarded,
     "redis://default:master@$guard?auth[]=default&auth[]=watch&sentinel_master=locks" => $guarded,
     "redis:?host[$unguarded]&auth=master&redis_sentinel=locks" => $open,

@@ -576,6 +576,61 @@ namespace DistLock {
         }
     }
 
+    /**
+     * The locks on a server, read a page at a time as they are used. Iterating it again reads them anew.
+     *
+     * @implements \Iterator<int, Holder>
+     */
+    final class Listing implements \Iterator
+    {
+        /** Only locks() makes these. */
+        private function __construct()
+        {
+        }
+
+        public function current(): ?Holder
+        {
+            throw new MissingExtensionException();
+        }
+
+        public function key(): int
+        {
+            throw new MissingExtensionException();
+        }
+
+        public function next(): void
+        {
+            throw new MissingExtensionException();
+        }
+
+        public function rewind(): void
+        {
+            throw new MissingExtensionException();
+        }
+
+        public function valid(): bool
+        {
+            throw new MissingExtensionException();
+        }
+
+        /**
+         * The locks of one short request, which may be none, or null at the end. For showing progress.
+         *
+         * @return list<Holder>|null
+         * @throws BackendException
+         */
+        public function nextPage(): ?array
+        {
+            throw new MissingExtensionException();
+        }
+
+        /** About how many keys or rows the server has gone through so far. */
+        public function scanned(): int
+        {
+            throw new MissingExtensionException();
+        }
+    }
+
     /** One request of a worker that serves many in one script. Scopes nest, and destruction closes one. */
     final class Scope
     {
@@ -682,6 +737,30 @@ namespace DistLock {
      * @throws BackendException if the activity table exists and cannot be read
      */
     function metrics(): string
+    {
+        throw new MissingExtensionException();
+    }
+
+    /**
+     * The holder of each lock on a server whose prefix and key together match the glob.
+     *
+     * @param string|list<string> $url as for Lock::for()
+     * @throws BackendException also while the listing is read
+     * @throws UnsupportedException where the server keeps no list of its locks
+     */
+    function locks(#[\SensitiveParameter] array|string $url, string $pattern = '*', ?string $table = null): Listing
+    {
+        throw new MissingExtensionException();
+    }
+
+    /**
+     * The settings that make a server unsafe for locks, each with its remedy.
+     *
+     * @param string|list<string> $url as for Lock::for()
+     * @return list<string>
+     * @throws BackendException if the server cannot be used at all
+     */
+    function check(#[\SensitiveParameter] array|string $url, ?string $table = null): array
     {
         throw new MissingExtensionException();
     }

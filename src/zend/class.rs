@@ -52,38 +52,15 @@ impl Class {
         let entry: *mut ClassEntry =
             unsafe { find((*ffi::ext_php_rs_compiler_globals()).class_table, self.name)? };
         self.entry.store(entry, Ordering::Release);
-        methods.iter().try_for_each(|method| self.complete_signature(method))
+        // SAFETY: the methods were just registered in this table.
+        methods
+            .iter()
+            .try_for_each(|method| unsafe { method.complete_signature(&raw const (*entry).function_table) })
     }
 
-    /// Adds what ext-php-rs cannot declare.
-    fn complete_signature(&self, method: &Function) -> Result<()> {
-        // SAFETY: the method was just registered with these parameters, and nothing uses it yet.
-        unsafe {
-            let function: *mut ffi::zend_internal_function =
-                find(&raw const (*self.raw()).function_table, method.name)?;
-            if method.is_tentative {
-                // The return type comes before the first parameter.
-                (*(*function).arg_info.sub(1)).type_.type_mask |= ffi::_ZEND_IS_TENTATIVE_BIT;
-            }
-            for (index, parameter) in method.parameters.iter().enumerate() {
-                if parameter.type_.or_string {
-                    (*(*function).arg_info.add(index)).type_.type_mask |= 1 << ffi::IS_STRING;
-                }
-                if parameter.is_sensitive {
-                    let (attributes, name) =
-                        (&raw mut (*function).attributes, interned("SensitiveParameter"));
-                    ffi::zend_add_attribute(
-                        attributes,
-                        name,
-                        0,
-                        ffi::ZEND_ATTRIBUTE_PERSISTENT,
-                        index as u32 + 1,
-                        0,
-                    );
-                }
-            }
-        }
-        Ok(())
+    pub fn implement(&self, interface: &ClassEntry) {
+        // SAFETY: the class is registered, and PHP does not change the interface.
+        unsafe { ffi::zend_do_implement_interface(self.raw(), ptr::from_ref(interface).cast_mut()) }
     }
 
     /// A final class of public readonly properties, made only by [`Class::record`].
@@ -181,6 +158,45 @@ impl Class {
             let found = ffi::zend_read_property(self.raw(), object, name, property.len(), true, &mut scratch);
             (*found).dereference().shallow_clone()
         })
+    }
+}
+
+impl Function {
+    /// Adds what ext-php-rs cannot declare. Call it while the module starts.
+    pub fn complete(&self) -> Result<()> {
+        // SAFETY: PHP registers a module's functions before it starts the module.
+        unsafe { self.complete_signature((*ffi::ext_php_rs_compiler_globals()).function_table) }
+    }
+
+    /// # Safety
+    /// `table` must be the table of functions in which this one was registered.
+    unsafe fn complete_signature(&self, table: *const ffi::HashTable) -> Result<()> {
+        // SAFETY: the function was just registered with these parameters, and nothing uses it yet.
+        unsafe {
+            let function: *mut ffi::zend_internal_function = find(table, self.name)?;
+            if self.is_tentative {
+                // The return type comes before the first parameter.
+                (*(*function).arg_info.sub(1)).type_.type_mask |= ffi::_ZEND_IS_TENTATIVE_BIT;
+            }
+            for (index, parameter) in self.parameters.iter().enumerate() {
+                if parameter.type_.or_string {
+                    (*(*function).arg_info.add(index)).type_.type_mask |= 1 << ffi::IS_STRING;
+                }
+                if parameter.is_sensitive {
+                    let (attributes, name) =
+                        (&raw mut (*function).attributes, interned("SensitiveParameter"));
+                    ffi::zend_add_attribute(
+                        attributes,
+                        name,
+                        0,
+                        ffi::ZEND_ATTRIBUTE_PERSISTENT,
+                        index as u32 + 1,
+                        0,
+                    );
+                }
+            }
+        }
+        Ok(())
     }
 }
 

@@ -32,6 +32,10 @@ impl Note<'_> {
 }
 
 impl Holder {
+    pub fn hide_origin(&mut self) {
+        (self.file, self.line, self.request) = (None, None, None);
+    }
+
     /// Adds a note that is known to be this hold's. Later releases may append fields to its text.
     pub fn with_note(self, held: Duration, text: &[u8]) -> Self {
         let mut fields = text.split(|byte| *byte == 0);

@@ -1,7 +1,9 @@
 //! What a lock tells the activity table, and what it learns from it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::hold::Hold;
 use super::wait_limit::WaitLimit;
 use super::{Event, EventKind, Host, Lock};
 use crate::activity::{Activity, Entry, Subject, Tally};
@@ -22,6 +24,12 @@ impl Lock {
         };
         let max_waiters = self.policy.max_waiters.filter(|_| !limit.is_one_attempt());
         publisher.enter(&subject, limit.started, max_waiters)
+    }
+
+    /// Has the hold leave a note on its server, should it last.
+    pub(super) fn plan_note(&self, host: &dyn Host, hold: &Arc<Hold>) -> Option<u32> {
+        let origin = || self.policy.shows_origins.then(|| host.origin()).flatten();
+        self.backend().keeps_notes().then(|| self.server.renewer.get().notes.add(hold, origin()))?
     }
 
     /// Adds the event to the machine's totals.
@@ -58,6 +66,9 @@ impl Lock {
 
     fn with_activity(&self, mut holder: Holder) -> Holder {
         holder.key = Some(self.key.name().into());
+        if !self.policy.shows_origins {
+            holder.hide_origin();
+        }
         let (holds, waits): (Vec<_>, Vec<_>) = self.activities().partition(|activity| activity.is_holding);
         // A listed hold may have been lost, so it must agree with whatever the backend knows.
         let local = holds.into_iter().find(|hold| match (&holder.token, holder.pid) {
@@ -67,6 +78,9 @@ impl Lock {
         if local.is_some() || !waits.is_empty() {
             holder.waiters = holder.waiters.max(Some(waits.len() as u32));
         }
+        // A note is known to be this hold's, so only the same hold may replace it.
+        let is_same = |hold: &Activity| holder.token.is_some() && holder.pid == Some(hold.pid);
+        let local = local.filter(|hold| holder.held.is_none() || is_same(hold));
         let Some(Activity { pid, age, file, line, request, .. }) = local else { return holder };
         // A chosen token may be on another machine by now, and a pid means nothing without its host.
         let pid = holder.pid.or(Some(pid).filter(|_| holder.token.is_none()));
@@ -101,5 +115,14 @@ fn describe(holder: Option<Holder>) -> String {
     let place = holder.file.zip(holder.line).map_or(String::new(), |(file, line)| {
         format!(", and was taken at {}:{line}", String::from_utf8_lossy(&file).escape_debug())
     });
-    format!("; it is held by {who}{remaining}{place}")
+    let held = holder.held.filter(|held| held.as_secs() > 0);
+    let age = held.map_or(String::new(), |held| format!(" {:.1} s ago", held.as_secs_f64()));
+    let place = if place.is_empty() && held.is_some() { ", and was taken".into() } else { place };
+    let request = holder
+        .request
+        .filter(|_| held.is_some())
+        .map_or(String::new(), |text| format!(" for {}", quoted(&text)));
+    let waiters = holder.waiters.filter(|count| *count > 0 && held.is_some());
+    let waiters = waiters.map_or(String::new(), |count| format!("; waiters: {count}"));
+    format!("; it is held by {who}{remaining}{place}{age}{request}{waiters}")
 }

@@ -32,7 +32,7 @@ pub struct Lock {
     /// Raised when a hold ends, for the fibers that wait for the object.
     pub(super) freed: OnceCell<Box<Signal>>,
     /// Why the latest hold was lost, if more is known than that it was.
-    pub(super) loss_cause: RefCell<Option<String>>,
+    pub(super) loss_cause: RefCell<Option<Box<str>>>,
     pub(super) waited: Cell<Duration>,
     pub(super) attempts: Cell<u32>,
     /// `maxWaiters` ended the latest wait, and `ran_out` has yet to report it.
@@ -53,11 +53,12 @@ pub(super) struct Held {
     pub watch: RefCell<Option<Watch>>,
     process: Process,
     registry_slot: usize,
-    renewal_slot: Cell<Option<usize>>,
+    renewal_slot: Cell<Option<u32>>,
+    note_slot: Cell<Option<u32>>,
     loss_reported: Cell<bool>,
     renewal_failure_reported: Cell<bool>,
     /// Made on demand where the backend stores no token.
-    shown_token: OnceCell<Token>,
+    shown_token: OnceCell<Box<Token>>,
     /// Taken when the hold ends or is reported lost.
     listing: Cell<activity::Listed>,
 }
@@ -150,8 +151,12 @@ impl Lock {
         let held = self.held()?;
         let token = &held.hold.token;
         Some(
-            if token.as_bytes().is_empty() { held.shown_token.get_or_init(Token::generate) } else { token }
-                .clone(),
+            if token.as_bytes().is_empty() {
+                &**held.shown_token.get_or_init(|| Token::generate().into())
+            } else {
+                token
+            }
+            .clone(),
         )
     }
 
@@ -291,6 +296,7 @@ impl Lock {
         if let Some(min_hold) = self.policy.min_hold.filter(|_| !attached) {
             hold.set_floor(Some(Instant::after(min_hold)));
         }
+        let note_slot = if attached { None } else { self.plan_note(waiting.host, &hold) };
         self.loss_cause.take();
         self.held.replace(Some(Rc::new(Held {
             listing: Cell::new(waiting.listing.hold(hold.began, hold.token.as_bytes())),
@@ -303,7 +309,8 @@ impl Lock {
             watch: RefCell::new(watch),
             process: Process::current(),
             registry_slot: registry::add(self),
-            renewal_slot: Cell::new(renewal_slot),
+            renewal_slot: Cell::new(renewal_slot.map(|slot| slot as u32)),
+            note_slot: Cell::new(note_slot),
             loss_reported: Cell::new(false),
             renewal_failure_reported: Cell::new(false),
             shown_token: OnceCell::new(),
@@ -321,13 +328,17 @@ impl Lock {
         self.stop_renewing(held);
         self.freed.get().inspect(|freed| freed.raise());
         self.note_length(&held.hold);
-        held.hold.end()
+        let was_certain = held.hold.end();
+        if let Some(slot) = held.note_slot.take() {
+            self.server.renewer.get().notes.remove(slot);
+        }
+        was_certain
     }
 
     pub(super) fn stop_renewing(&self, held: &Held) {
         held.watch.take();
         if let Some(slot) = held.renewal_slot.take() {
-            self.server.renewer.get().remove(slot);
+            self.server.renewer.get().remove(slot as usize);
         }
     }
 
@@ -338,6 +349,7 @@ impl Lock {
         if self.policy.renew {
             self.server.renewer.get().reschedule(hold);
         }
+        self.server.renewer.get().notes.follow_leases();
     }
 
     /// Runs `ask` on a hold that is still certain. False if there is none, or `ask` finds it gone.
@@ -363,8 +375,9 @@ impl Lock {
         if held.loss_reported.replace(true) {
             return Ok(());
         }
-        self.loss_cause
-            .replace(held.hold.renewal_failure().map(|cause| format!("it could not be renewed: {cause}")));
+        self.loss_cause.replace(
+            held.hold.renewal_failure().map(|cause| format!("it could not be renewed: {cause}").into()),
+        );
         self.report_renewal_failure(host, held)?;
         self.report_with(host, EventKind::Lost, Some(&held.hold), Some(&self.lost().to_string()))
     }
@@ -414,7 +427,7 @@ impl Lock {
         Error::Lost(format!(
             "lock {} was lost: {}",
             self.key,
-            self.loss_cause.borrow().clone().unwrap_or_else(usual)
+            self.loss_cause.borrow().as_deref().map_or_else(usual, String::from)
         ))
     }
 

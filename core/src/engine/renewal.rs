@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use slab::Slab;
 
 use super::hold::Hold;
+use super::notes::Notes;
 use crate::backend::{Backend, Renewal};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
@@ -27,6 +28,7 @@ const BATCH: usize = 64;
 pub(super) struct Renewer {
     schedule: Mutex<Schedule>,
     is_due_sooner: Signal,
+    pub notes: Arc<Notes>,
 }
 
 #[derive(Default)]
@@ -134,6 +136,7 @@ impl Renewer {
             let confirm = AssertUnwindSafe(join_all(confirmations)).catch_unwind();
             let _ = zip(confirm, renew(backend, confirmed, deadline)).await;
         }
+        self.notes.follow_leases();
         Some(now)
     }
 }

@@ -9,6 +9,7 @@ use DistLock\LostException;
 use DistLock\TimeoutException;
 use DistLock\UnsupportedException;
 use Symfony\Component\Console\Application as ConsoleApplication;
+use Symfony\Component\Console\Command\Command;
 use Symfony\Component\Console\Exception\ExceptionInterface;
 use Symfony\Component\Console\Input\InputDefinition;
 use Symfony\Component\Console\Input\InputInterface;
@@ -22,7 +23,8 @@ final class Application extends ConsoleApplication
         parent::__construct('distlock', phpversion('distlock') ?: 'UNKNOWN');
         // Console adds variables of its own to the environment once it runs.
         $this->addCommands([new RunCommand(getenv()), new StatusCommand(), new UnlockCommand(), new CheckCommand()]);
-        $this->addCommands([new TopCommand(), new MetricsCommand()]);
+        $this->addCommands([new TopCommand(), new MetricsCommand(), new ListCommand()]);
+        $this->setDefaultCommand('commands');
     }
 
     public function doRun(InputInterface $input, OutputInterface $output): int
@@ -38,6 +40,13 @@ final class Application extends ConsoleApplication
             }
             return $code->value;
         }
+    }
+
+    /** Console's own `list`, which shows the commands, gives its name up to ours. */
+    protected function getDefaultCommands(): array
+    {
+        $rename = fn (Command $one): Command => $one->getName() === 'list' ? $one->setName('commands') : $one;
+        return array_map($rename, parent::getDefaultCommands());
     }
 
     /** Without Console's -n, which users of flock(1) would take for "do not wait". */

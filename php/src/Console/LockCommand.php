@@ -30,10 +30,16 @@ abstract class LockCommand extends Command
     /** For a command that declares --permits. */
     protected static function permits(InputInterface $input): int
     {
-        $text = $input->getOption('permits') ?? '1';
-        return preg_match('/^\s*\d{1,9}\s*$/', $text)
-            ? (int) $text
-            : throw new InvalidOptionException("--permits must be a whole number, such as 3, not \"$text\"");
+        return self::wholeNumber($input, 'permits') ?? 1;
+    }
+
+    protected static function wholeNumber(InputInterface $input, string $option): ?int
+    {
+        $text = $input->getOption($option);
+        if ($text !== null && !preg_match('/^\s*\d{1,9}\s*$/', $text)) {
+            throw new InvalidOptionException("--$option must be a whole number, such as 3, not \"$text\"");
+        }
+        return $text === null ? null : (int) $text;
     }
 
     protected function lock(InputInterface $input, string $key, mixed ...$options): Lock

@@ -37,6 +37,7 @@ final class RunCommand extends LockCommand
             ->addArgument('program', InputArgument::REQUIRED | InputArgument::IS_ARRAY, 'The command, after --')
             ->addOption('wait', 'w', InputOption::VALUE_REQUIRED, 'Seconds to wait for the lock [default: no limit]')
             ->addOption('nonblock', 'n', InputOption::VALUE_NONE, 'The same as --wait 0')
+            ->addOption('max-waiters', null, InputOption::VALUE_REQUIRED, 'How many may wait on this machine')
             ->addOption('ttl', null, InputOption::VALUE_REQUIRED, 'Seconds of lease, renewed [default: distlock.ttl]')
             ->addOption('max-hold', null, InputOption::VALUE_REQUIRED, 'Seconds by which the command must have ended')
             ->addOption('min-hold', null, InputOption::VALUE_REQUIRED, 'Seconds for which the lock stays taken')
@@ -86,6 +87,7 @@ final class RunCommand extends LockCommand
         if ($maxHold !== null && $maxHold < 0.001) {
             throw new InvalidOptionException('--max-hold must be at least 1ms; leave it out for no limit');
         }
+        $options['maxWaiters'] = self::wholeNumber($input, 'max-waiters');
         $options['minHold'] = self::seconds($input, 'min-hold');
         if ($input->getOption('shared') && $options['minHold'] > 0) {
             throw new InvalidOptionException('--shared and --min-hold do not go together: readers keep nobody out');

@@ -25,20 +25,9 @@ final class StatusCommand extends LockCommand
     {
         $key = $input->getArgument('key');
         $holder = $this->lock($input, $key)->holder();
-        $details = [
-            'host' => $holder?->host,
-            'pid' => $holder?->pid,
-            'remaining' => is_finite($holder?->remaining ?? INF) ? round($holder->remaining, 3) : null,
-            'held' => $holder?->held === null ? null : round($holder->held, 3),
-            'waiters' => $holder?->waiters,
-            'file' => $holder?->file,
-            'line' => $holder?->line,
-            'request' => $holder?->request,
-            'token' => $holder?->token,
-        ];
+        $details = HolderDetails::of($holder);
         if ($input->getOption('json')) {
-            $flags = JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES | JSON_THROW_ON_ERROR;
-            $lines = [json_encode(['key' => $key, 'locked' => $holder !== null] + $details, $flags)];
+            $lines = [Text::json(['key' => $key, 'locked' => $holder !== null] + $details)];
         } else {
             $lines = [$holder === null ? 'free' : 'locked'];
             foreach (array_filter($details, is_scalar(...)) as $name => $value) {

@@ -26,6 +26,21 @@ final class Text
         return preg_replace_callback('/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u', $escape, $text) ?? $escape([$text]);
     }
 
+    public static function json(mixed $value): string
+    {
+        return json_encode($value, JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES | JSON_THROW_ON_ERROR);
+    }
+
+    public static function duration(float $seconds): string
+    {
+        $whole = (int) $seconds;
+        return match (true) {
+            $seconds < 60 => sprintf('%.1Fs', $seconds),
+            $seconds < 3600 => sprintf('%dm%02ds', intdiv($whole, 60), $whole % 60),
+            default => sprintf('%dh%02dm', intdiv($whole, 3600), intdiv($whole, 60) % 60),
+        };
+    }
+
     public static function oneLine(string $text): string
     {
         return addcslashes($text, "\0..\37\177");

@@ -29,8 +29,7 @@ final class TopCommand extends ActivityCommand
         // distlock.prefix does not filter: the lock that hangs may be another application's.
         $look = fn (): array => Overview::of(activity(), $input->getOption('prefix') ?? '');
         if ($input->getOption('json')) {
-            $flags = JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES | JSON_THROW_ON_ERROR;
-            $output->writeln(json_encode($look(), $flags), OutputInterface::OUTPUT_RAW);
+            $output->writeln(Text::json($look()), OutputInterface::OUTPUT_RAW);
         } elseif ($input->getOption('once') || !stream_isatty(STDOUT) || getenv('TERM') === 'dumb') {
             $output->writeln((new Screen())->lines($look()), OutputInterface::OUTPUT_RAW);
         } else {

@@ -4,11 +4,13 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Console;
 
+use DistLock\BackendException;
 use DistLock\Harness\CertificateAuthority;
 use DistLock\Harness\MemcachedServer;
 use DistLock\Harness\Port;
 use DistLock\Harness\RedisServer;
 use DistLock\Harness\TlsServer;
+use DistLock\Harness\TwemproxyServer;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 
@@ -89,7 +91,10 @@ final class InspectionTest extends TestCase
     public function testCheckFindsTheNodesOfASentinelGroupAndACluster(): void
     {
         $group = self::backend('sentinel')->stores[0];
-        $this->assertCheck([], $group->url());
+        $replicas = count($group->nodes) - 1;
+        $group->awaitReplicas($replicas);
+        $this->assertCheck($replicas > 1 ? [] : ['after a failover'], $group->url());
+        $this->assertCheck(["replicas=$replicas and it has $replicas"], "{$group->master()->url()}?replicas=$replicas");
         $this->assertCheck(['replicas=1'], $group->master()->url());
         $this->assertCheck([], self::backend('cluster')->url());
     }
@@ -107,7 +112,9 @@ final class InspectionTest extends TestCase
     public function testCheckWarnsOfMemcachedEviction(): void
     {
         $this->assertCheck(['evicts'], self::backend('memcached')->url());
-        $this->assertCheck([], (new MemcachedServer(['-M']))->url());
+        $safe = new MemcachedServer(['-M']);
+        $this->assertCheck([], $safe->url());
+        $this->assertCheck(['keepToken', '"stats settings" was refused'], (new TwemproxyServer([$safe]))->url());
     }
 
     public function testCheckReadsDatabaseSettings(): void
@@ -128,7 +135,10 @@ final class InspectionTest extends TestCase
 
     public function testCheckFailsWhereNoLockCanBeTaken(): void
     {
-        $this->assertSame(69, (new Cli(['check'], 'redis://127.0.0.1:' . Port::reserve()))->finish()[0]);
+        $url = 'redis://127.0.0.1:' . Port::reserve();
+        $this->assertSame(69, (new Cli(['check'], $url))->finish()[0]);
+        $this->expectException(BackendException::class);
+        \DistLock\check([$url]);
     }
 
     /** @param list<string> $warnings a part of each */

@@ -14,8 +14,10 @@ use rustix::fs::{self, AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 use uuid::Uuid;
 
+use crate::backend::Warnings;
 use crate::clock::Instant;
 use crate::error::{Error, Result};
+use crate::failure::Failure;
 
 const DIRECTORY_FLAGS: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 /// Whatever was planted under a name, opening it neither follows it nor blocks.
@@ -43,6 +45,18 @@ impl Directory {
 
     pub fn address(&self) -> &str {
         &self.address
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let (mut warnings, real) = (Warnings::about(&self.address), self.path.canonicalize());
+        let temporary = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp"];
+        if real.as_ref().is_ok_and(|real| temporary.iter().any(|root| real.starts_with(root))) {
+            warnings.add(
+                "clean-up jobs delete old files here, and a service with PrivateTmp sees another directory; \
+                 use one under /run or /dev/shm",
+            );
+        }
+        warnings.finish(real.map(drop).map_err(Failure::from))
     }
 
     pub fn error(&self, cause: io::Error) -> Error {

@@ -6,6 +6,7 @@ mod login;
 mod node;
 mod promises;
 mod queue;
+mod settings;
 mod url;
 mod wire;
 

@@ -69,6 +69,10 @@ impl Node for MemcachedNode {
         self.pool.get(&self.login.address, deadline, || self.login.clone().connect()).await
     }
 
+    async fn warnings(&self, _is_in_quorum: bool) -> Vec<String> {
+        super::settings::unsafe_settings(&self.login).await
+    }
+
     async fn run(self: &Arc<Self>, call: &Call<Text>, connection: MemcachedConnection) -> Outcome<Reply> {
         match call.op.verb {
             Verb::Add(lease) => self.add(call, &connection, lease).await,

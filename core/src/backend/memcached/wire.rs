@@ -24,6 +24,8 @@ pub enum Response {
     Missing,
     Item(Item),
     Version(String),
+    /// The lines of an answer to `stats`.
+    Stats(String),
     /// The answer to `mn`.
     NoOp,
     Error(Cause, String),
@@ -84,6 +86,10 @@ pub(super) fn parse(inbox: &mut BytesMut) -> Outcome<Option<Response>> {
         [b"EXISTS"] => alone(Response::Conflict),
         [b"NOT_FOUND" | b"END"] => alone(Response::Missing),
         [b"VERSION", version, ..] => alone(Response::Version(String::from_utf8_lossy(version).into())),
+        [b"STAT", ..] => inbox
+            .windows(6)
+            .position(|window| window == b"\nEND\r\n")
+            .map(|last| (Response::Stats(String::from_utf8_lossy(&inbox[..=last]).into()), last + 5 - end)),
         [b"VALUE", _, flags, size, cas] => {
             let item =
                 Item { value: Vec::new(), flags: number(flags)?, cas: number(cas)?, seconds_left: None };

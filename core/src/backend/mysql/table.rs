@@ -162,6 +162,20 @@ impl TableDialect for MysqlTable {
         format!("SELECT token, {MICROS_LEFT}, hold FROM {} WHERE id = {id} AND {live}", self.table)
     }
 
+    fn page(&self, after: &[u8], limit: usize) -> String {
+        let (table, after) = (&self.table, literal(after));
+        format!(
+            "SELECT id, name, token, {MICROS_LEFT} FROM {table} WHERE id > {after} ORDER BY id LIMIT {limit}"
+        )
+    }
+
+    fn unsafe_settings(&self) -> &'static [(&'static str, &'static str)] {
+        &[(
+            "SELECT @@innodb_flush_log_at_trx_commit IN (0, 2)",
+            "it can forget locks in a crash; set innodb_flush_log_at_trx_commit to 1",
+        )]
+    }
+
     fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String {
         format!(
             "UPDATE {} SET token = {}, hold = {}, expires_at = {} WHERE id = {} AND token = {} AND {}",

@@ -179,6 +179,18 @@ impl TableDialect for PostgresTable {
         )
     }
 
+    fn page(&self, after: &[u8], limit: usize) -> String {
+        format!(
+            "{READING}; SELECT id, name, token, {MICROS_LEFT} FROM {} WHERE id > {} ORDER BY id LIMIT {limit}",
+            self.table,
+            literal(after)
+        )
+    }
+
+    fn unsafe_settings(&self) -> &'static [(&'static str, &'static str)] {
+        &[("SELECT current_setting('fsync') = 'off'", "it can forget locks in a crash; set fsync to on")]
+    }
+
     /// The first waiter learns of a lease that now ends sooner.
     fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String {
         format!(

@@ -10,15 +10,17 @@ use super::grant::QuorumGrant;
 use super::nodes::Quorum;
 use super::votes::{Vote, Votes};
 use super::{Node, Op, Reply, Verb};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Resumed};
+use crate::backend::{
+    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+};
 use crate::clock::{Deadline, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::runtime::{Eventual, join_all};
 use crate::token::Token;
 
-struct QuorumBackend<N: Node> {
-    quorum: Arc<Quorum<N>>,
+pub(super) struct QuorumBackend<N: Node> {
+    pub quorum: Arc<Quorum<N>>,
     kind: Kind,
     address: String,
 }
@@ -49,7 +51,7 @@ impl<N: Node> QuorumBackend<N> {
     }
 
     /// The owner that has a majority, or may have one with the nodes that did not answer.
-    async fn find_holder(&self, key: &Key) -> Result<Option<Holder>> {
+    pub async fn find_holder(&self, key: &Key) -> Result<Option<Holder>> {
         let votes = self.survey(key, Verb::Inspect).await?;
         let votes = Votes(&votes);
         let holders = || {
@@ -60,7 +62,7 @@ impl<N: Node> QuorumBackend<N> {
         let nodes_of = |holder: &Holder| holders().filter(|other| other.token == holder.token).count();
         let silent = votes.count(|vote| vote.reply().is_none());
         let leader = holders()
-            .max_by_key(|holder| nodes_of(holder))
+            .max_by_key(|holder| (nodes_of(holder), holder.held.is_some(), holder.waiters))
             .filter(|holder| nodes_of(holder) + silent >= votes.majority());
         Ok(leader.map(|leader| {
             let leases =
@@ -79,6 +81,7 @@ impl<N: Node> QuorumBackend<N> {
                 )));
             }
         }
+        self.quorum.remove_note(Op::on_key(key, Verb::RemoveNote)).await;
         Ok(votes.iter().any(Vote::is_yes))
     }
 }
@@ -115,6 +118,27 @@ impl<N: Node> Backend for QuorumBackend<N> {
 
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
         Eventual::later(self.find_holder(key))
+    }
+
+    fn keeps_notes(&self) -> bool {
+        N::KEEPS_NOTES
+    }
+
+    fn list<'a>(&'a self, pattern: &'a Pattern, cursor: &'a [u8]) -> Answer<'a, Page> {
+        match N::KEEPS_NOTES {
+            true => Eventual::later(self.page(pattern, cursor)),
+            false => Eventual::now(Err(self.kind.cannot_list())),
+        }
+    }
+
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        let count = self.quorum.nodes.len();
+        let of_size = count
+            .is_multiple_of(2)
+            .then(|| format!("a quorum of {count} survives no more failures than one of {}", count - 1));
+        let of_nodes =
+            join_all(self.quorum.nodes.iter().map(|node| node.warnings(count > 1)).collect::<Vec<_>>());
+        Eventual::later(async { of_size.into_iter().chain(of_nodes.await.concat()).collect() })
     }
 
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {

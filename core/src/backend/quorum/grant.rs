@@ -11,7 +11,7 @@ use super::nodes::Quorum;
 use super::promoter::Promoter;
 use super::votes::{Vote, Votes};
 use super::{Node, Op, Reply, Verb};
-use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Renewal};
+use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Note, Renewal};
 use crate::clock::{Deadline, Instant};
 use crate::error::Result;
 use crate::net::InUse;
@@ -169,6 +169,14 @@ impl<N: Node> Grant for QuorumGrant<N> {
 
     fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
         Eventual::later(self.draw_fence(claim))
+    }
+
+    fn write_note<'a>(&'a self, claim: &'a Claim, note: Note<'a>) -> Answer<'a, ()> {
+        Eventual::later(self.quorum.write_note(claim, note))
+    }
+
+    fn remove_note<'a>(&'a self, claim: &'a Claim) -> Eventual<'a, ()> {
+        Eventual::later(self.quorum.remove_note(Op::on(claim, Verb::RemoveNote)))
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {

@@ -9,8 +9,10 @@ mod doubts;
 mod early_entry;
 mod fan_out;
 mod grant;
+mod listing;
 mod node;
 mod nodes;
+mod notes;
 mod op;
 mod promoter;
 mod resume;
@@ -18,5 +20,5 @@ mod ticket;
 mod votes;
 
 pub use backend::open;
-pub use node::{Call, Node};
+pub use node::{Call, Candidate, Candidates, Node};
 pub use op::{Op, QueueEntry, Reply, Verb};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Op, Reply, Verb};
-use crate::backend::{Contender, Grant};
+use crate::backend::{Contender, Grant, Pattern};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
@@ -20,6 +20,8 @@ pub trait Node: Send + Sync + Sized + 'static {
 
     const LONGEST_LEASE: Duration = Duration::MAX;
     const HAS_QUEUES: bool = false;
+    /// Whether it has notes, and `scan`.
+    const KEEPS_NOTES: bool = false;
 
     /// For messages; it has no secret.
     fn name(&self) -> &str;
@@ -57,11 +59,31 @@ pub trait Node: Send + Sync + Sized + 'static {
         false
     }
 
+    /// The page of names at `cursor`, which is empty for the first.
+    fn scan(&self, _pattern: &Pattern, _cursor: &[u8]) -> impl Future<Output = Outcome<Candidates>> + Send {
+        async { Err(Failure::new(Cause::Unsupported, "it cannot list its keys")) }
+    }
+
+    fn warnings(&self, is_in_quorum: bool) -> impl Future<Output = Vec<String>> + Send;
+
     fn run(
         self: &Arc<Self>,
         call: &Call<Self::Codec>,
         connection: Connection<Self::Codec>,
     ) -> impl Future<Output = Outcome<Reply>> + Send;
+}
+
+/// A key that looks like a lock on one node.
+pub struct Candidate {
+    pub key: Key,
+    pub is_group: bool,
+}
+
+#[derive(Default)]
+pub struct Candidates {
+    pub candidates: Vec<Candidate>,
+    pub scanned: u64,
+    pub next: Option<Vec<u8>>,
 }
 
 /// One operation on its way to one node.

@@ -48,6 +48,10 @@ pub enum Verb {
     Inspect,
     /// `Yes`, `No` if the key is free, or `Holder` if it has something that is no lock.
     Break,
+    /// The hold's age and its note's text: `Yes` or `No`. Only for a node that keeps notes, as is the next.
+    WriteNote(Duration, Arc<[u8]>),
+    /// Removes the token's note, or one that describes no hold: `Yes`.
+    RemoveNote,
 }
 
 /// A waiter in a node's queue.

@@ -33,6 +33,7 @@ macro_rules! script {
 }
 
 const GROUP: &[&str] = &["members"];
+const NOTE: &[&str] = &["members", "note", "queue", "waiters"];
 const QUEUE: &[&str] = &["members", "queue", "waiters"];
 
 script!(ACQUIRE, 0, QUEUE, "value", "claim", "holds", "queue", "acquire");
@@ -43,7 +44,9 @@ script!(DEMOTE, 4, QUEUE, "value", "holds", "queue", "demote");
 script!(BREAK, 5, QUEUE, "value", "holds", "data", "queue", "break");
 script!(EXTEND, 6, GROUP, "value", "holds", "extend");
 script!(FIND, 7, GROUP, "value", "holds", "find");
-script!(INSPECT, 8, &[], "value", "holds", "data", "inspect");
+script!(INSPECT, 8, NOTE, "value", "notes", "data", "inspect");
+script!(WRITE_NOTE, 14, NOTE, "value", "notes", "write-note");
+script!(REMOVE_NOTE, 15, NOTE, "value", "notes", "remove-note");
 script!(FENCE, 9, &["fence"], "fence");
 script!(CONFIRM, 15, &[], "value", "confirm");
 
@@ -59,7 +62,8 @@ pub(super) enum Keys {
 
 /// Whether the operation can do without its side keys, at the cost of the queue.
 pub(super) fn works_on_main_key_alone(op: &Op) -> bool {
-    op.mode == Mode::Exclusive && !matches!(op.verb, Verb::Fence(_) | Verb::Demote)
+    op.mode == Mode::Exclusive
+        && !matches!(op.verb, Verb::Fence(_) | Verb::Demote | Verb::WriteNote(..) | Verb::RemoveNote)
 }
 
 /// Fails where scripts cannot run. A proxy needs a key to route it by; nothing is stored there.
@@ -125,6 +129,10 @@ pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> C
         Verb::Demote => call(&DEMOTE),
         Verb::Inspect => call(&INSPECT),
         Verb::Break => call(&BREAK),
+        Verb::WriteNote(held, text) => with(call(&WRITE_NOTE), |call| {
+            call.arg(if op.token.is_chosen() { "c" } else { "g" }).arg(held.as_millis() as u64).arg(&**text)
+        }),
+        Verb::RemoveNote => call(&REMOVE_NOTE),
     }
 }
 
@@ -205,8 +213,19 @@ pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
         (Verb::Inspect | Verb::Break, b"data", [Value::BulkString(kind)]) => {
             Reply::Holder(Holder::not_a_lock(format!("a value of type {}", quoted(kind)), time))
         }
-        (Verb::Inspect, b"holder", [Value::BulkString(token)]) => {
-            Reply::Holder(Holder::with_token((!token.is_empty()).then(|| token.clone()), time))
+        (
+            Verb::Inspect,
+            b"holder",
+            [Value::BulkString(token), Value::Int(waiters), Value::Int(held), Value::BulkString(note)],
+        ) => {
+            // An empty queue says little about a holder that may be another library's.
+            let waiters = u32::try_from(*waiters).ok().filter(|count| *count > 0 || *held >= 0);
+            let holder =
+                Holder { waiters, ..Holder::with_token((!token.is_empty()).then(|| token.clone()), time) };
+            Reply::Holder(match u64::try_from(*held) {
+                Ok(held) => holder.with_note(Duration::from_millis(held), note),
+                Err(_) => holder,
+            })
         }
         _ => return None,
     })

@@ -8,6 +8,8 @@ mod login;
 mod model;
 mod node;
 mod replicas;
+mod scan;
+mod settings;
 mod side_key;
 mod subscription;
 mod topology;

@@ -12,7 +12,8 @@ use super::login::{Connections, Login, Purpose};
 use super::replicas;
 use super::subscription::Subscriptions;
 use super::topology::{Topology, member_address};
-use crate::backend::quorum::{Call, Node, Op, Reply, Verb};
+use crate::backend::Pattern;
+use crate::backend::quorum::{Call, Candidates, Node, Op, Reply, Verb};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
@@ -36,6 +37,7 @@ impl Node for RedisNode {
     type Codec = Resp;
 
     const HAS_QUEUES: bool = true;
+    const KEEPS_NOTES: bool = true;
 
     fn name(&self) -> &str {
         &self.name
@@ -74,6 +76,14 @@ impl Node for RedisNode {
 
     fn forget_route(&self) -> bool {
         self.topology.forget()
+    }
+
+    async fn scan(&self, pattern: &Pattern, cursor: &[u8]) -> Outcome<Candidates> {
+        self.scan_page(pattern, cursor).await
+    }
+
+    async fn warnings(&self, is_in_quorum: bool) -> Vec<String> {
+        self.unsafe_settings(is_in_quorum).await
     }
 
     async fn run(self: &Arc<Self>, call: &Call<Resp>, mut connection: RedisConnection) -> Outcome<Reply> {
@@ -148,6 +158,7 @@ impl RedisNode {
                     call.sent_on.fill(connection.clone());
                 }
                 "TRYAGAIN" if keys != Keys::Main && works_on_main_key_alone(op) => keys = Keys::Main,
+                "NOPERM" if keys != Keys::Main && matches!(op.verb, Verb::Inspect) => keys = Keys::Main,
                 "NOREPLICAS" => {
                     // A master without replicas may have been deposed.
                     self.forget_route();

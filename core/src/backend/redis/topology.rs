@@ -1,5 +1,6 @@
 //! Finding the server that has a key.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,6 +29,8 @@ pub(super) struct Sentinel {
     pub sentinels: Vec<Address>,
     pub service: String,
     login: Login,
+    /// What to try if a sentinel wants a password, and `login` has none.
+    second_login: Option<Login>,
     master: Known<Address>,
 }
 
@@ -113,8 +116,19 @@ impl<T: Clone + Send + 'static> Known<T> {
 }
 
 impl Topology {
-    pub fn sentinel(sentinels: Vec<Address>, service: String, login: Login) -> Self {
-        Self::Sentinel(Arc::new(Sentinel { sentinels, service, login, master: Known(PerProcess::new()) }))
+    pub fn sentinel(
+        sentinels: Vec<Address>,
+        service: String,
+        login: Login,
+        second_login: Option<Login>,
+    ) -> Self {
+        Self::Sentinel(Arc::new(Sentinel {
+            sentinels,
+            service,
+            login,
+            second_login,
+            master: Known(PerProcess::new()),
+        }))
     }
 
     pub fn cluster(seeds: Vec<Address>) -> Self {
@@ -141,6 +155,27 @@ impl Topology {
         }
     }
 
+    /// Each server that has keys, in the order of its first slot.
+    pub async fn masters(&self, connections: &Arc<Connections>) -> Outcome<Vec<(u16, Address)>> {
+        let mut masters = match self {
+            Self::Single(address) => vec![(0, address.clone())],
+            Self::Sentinel(group) => {
+                vec![(0, group.master.get(Deadline::NONE, || group.clone().find_master()).await?)]
+            }
+            Self::Cluster(cluster) => {
+                let slots = cluster
+                    .slots
+                    .get(Deadline::NONE, || cluster.clone().find_slots(connections.clone()))
+                    .await?;
+                slots.iter().map(|(range, owner)| (*range.start(), owner.clone())).collect()
+            }
+        };
+        masters.sort();
+        let mut seen = BTreeSet::new();
+        masters.retain(|(_, address)| seen.insert(address.clone()));
+        Ok(masters)
+    }
+
     pub fn forget(&self) -> bool {
         match self {
             Self::Single(_) => return false,
@@ -159,7 +194,16 @@ impl Sentinel {
     }
 
     async fn ask_for_master(&self, sentinel: Address) -> Outcome<Address> {
-        let connection = self.login.connect(&sentinel, Purpose::Other).await?;
+        match (self.ask_as(&self.login, &sentinel).await, &self.second_login) {
+            (Err(failure), Some(login)) if failure.cause == Cause::Denied => {
+                self.ask_as(login, &sentinel).await
+            }
+            (answer, _) => answer,
+        }
+    }
+
+    async fn ask_as(&self, login: &Login, sentinel: &Address) -> Outcome<Address> {
+        let connection = login.connect(sentinel, Purpose::Other).await?;
         let question = cmd("SENTINEL").arg("get-master-addr-by-name").arg(&self.service).clone();
         let master: Option<_> =
             from_redis_value(connection.query(&question, Deadline::NONE).await?).map_err(|_| unexpected())?;

@@ -83,15 +83,21 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
         }
         Layout::SentinelInPath => {
             let sentinel_login = take_sentinel_login(&mut url, &transport, Credentials::default())?;
-            Topology::sentinel(url.addresses.clone(), url.path.remove(0), sentinel_login)
+            Topology::sentinel(url.addresses.clone(), url.path.remove(0), sentinel_login, None)
         }
         Layout::Sentinel(service) => {
-            let sentinel_login = take_sentinel_login(
-                &mut url,
-                &transport,
-                if master_has_own { auth } else { Credentials::default() },
-            )?;
-            Topology::sentinel(url.addresses.clone(), service, sentinel_login)
+            let (own, shared) =
+                if master_has_own { (auth, Credentials::default()) } else { (Credentials::default(), auth) };
+            let sentinel_login = take_sentinel_login(&mut url, &transport, own)?;
+            // Symfony sends a lone `auth` to the sentinels too. Those without a password would refuse it.
+            let second_login =
+                shared.password.filter(|_| sentinel_login.password.is_none()).map(|password| Login {
+                    transport: transport.clone(),
+                    user: sentinel_login.user.clone().or(shared.user),
+                    password: Some(Password::Given(password)),
+                    database: 0,
+                });
+            Topology::sentinel(url.addresses.clone(), service, sentinel_login, second_login)
         }
     };
     let database = take_database(&mut url)?;

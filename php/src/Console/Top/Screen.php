@@ -91,7 +91,7 @@ final class Screen
     private function row(Activity $activity, int $requestWidth): string
     {
         $request = $this->request($activity);
-        $start = sprintf(self::ROW, $activity->state, self::age($activity->seconds), $activity->pid)
+        $start = sprintf(self::ROW, $activity->state, Text::duration($activity->seconds), $activity->pid)
             . $request . str_repeat(' ', $requestWidth - Helper::width($request) + 2);
         $place = $activity->file === null ? '-' : Text::printable("$activity->file:$activity->line");
         return $start . ($this->width === null ? $place : self::ending($place, $this->width - Helper::width($start)));
@@ -113,15 +113,5 @@ final class Screen
     {
         $kept = max(5, $room - 3);
         return preg_replace("/^.{4,}(.{{$kept}})$/u", '...$1', $text);
-    }
-
-    private static function age(float $seconds): string
-    {
-        $whole = (int) $seconds;
-        return match (true) {
-            $seconds < 60 => sprintf('%.1Fs', $seconds),
-            $seconds < 3600 => sprintf('%dm%02ds', intdiv($whole, 60), $whole % 60),
-            default => sprintf('%dh%02dm', intdiv($whole, 3600), intdiv($whole, 60) % 60),
-        };
     }
 }

@@ -58,6 +58,10 @@ impl Backend for FileBackend {
         self.directory.address()
     }
 
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        Eventual::now(self.directory.warnings())
+    }
+
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
         Box::new(contender::FileContender::new(self.directory.clone()))
     }

@@ -43,6 +43,10 @@ impl Backend for MemoryBackend {
         self.directory.address()
     }
 
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        Eventual::now(self.directory.warnings())
+    }
+
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
         Box::new(contender::MemoryContender::new(self))
     }

@@ -1,4 +1,4 @@
--- Follows holds.lua in the scripts that look at a key which may be anyone's.
+-- Follows holds.lua or notes.lua in the scripts that look at a key which may be anyone's.
 -- Lock libraries store a string, or a hash or sorted set that expires. The rest is an application's data.
 if value == '' then
   local kind, left = redis.call('TYPE', lock).ok, redis.call('PTTL', lock)

@@ -11,7 +11,9 @@ use super::dialect::lease_left;
 use super::row::HeldRow;
 use super::{RowId, TableDialect};
 use crate::backend::sql::Row;
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Mode, Renewal, Resumed};
+use crate::backend::{
+    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Mode, Page, Pattern, Renewal, Resumed,
+};
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::key::Key;
@@ -102,6 +104,14 @@ impl Backend for LeasedRows {
             };
             batch.iter().map(answer).collect()
         })
+    }
+
+    fn list<'a>(&'a self, _pattern: &'a Pattern, cursor: &'a [u8]) -> Answer<'a, Page> {
+        Eventual::later(self.0.page(cursor))
+    }
+
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        Eventual::later(self.0.unsafe_settings())
     }
 
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {

@@ -73,6 +73,14 @@ pub trait TableDialect: Send + Sync + 'static {
     /// Selects the token, the microseconds left and `hold`.
     fn holder(&self, key: &Key) -> String;
 
+    /// Selects the id, the name, the token and the microseconds left of the rows after an id, in its order.
+    fn page(&self, after: &[u8], limit: usize) -> String;
+
+    /// Each statement selects one flag, and where that is true, its warning applies.
+    fn unsafe_settings(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
     fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String;
 
     fn force_unlock(&self, key: &Key) -> String;

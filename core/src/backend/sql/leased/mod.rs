@@ -4,6 +4,7 @@ mod backend;
 mod client;
 mod contender;
 mod dialect;
+mod inspection;
 mod queue;
 mod row;
 

@@ -1,0 +1,88 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Console;
+
+use DistLock\Holder;
+use Symfony\Component\Console\Input\InputArgument;
+use Symfony\Component\Console\Input\InputInterface;
+use Symfony\Component\Console\Input\InputOption;
+use Symfony\Component\Console\Output\OutputInterface;
+
+use function DistLock\locks;
+
+final class ListCommand extends LockCommand
+{
+    private const HEADINGS = ['KEY', 'AGE', 'LEFT', 'WAITERS', 'HOLDER', 'REQUEST', 'PLACE'];
+
+    /** One long key must not push every other row off the screen. */
+    private const WIDEST_COLUMN = 48;
+
+    protected function configure(): void
+    {
+        parent::configure();
+        $this
+            ->setName('list')
+            ->setDescription('List the locks on a server, from every machine')
+            ->addArgument('pattern', InputArgument::OPTIONAL, 'Glob for the keys, after the prefix', '*')
+            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON array');
+    }
+
+    protected function execute(InputInterface $input, OutputInterface $output): int
+    {
+        MissingExtension::check('distlock');
+        $pattern = addcslashes(Prefix::of($input), '\\*?[]') . $input->getArgument('pattern');
+        $listing = locks($this->url($input), $pattern, $input->getOption('table'));
+        [$holders, $progress] = [[], new Progress($output)];
+        try {
+            while (($page = $listing->nextPage()) !== null) {
+                array_push($holders, ...$page);
+                $progress->show(sprintf('scanned about %d keys, found %d locks', $listing->scanned(), count($holders)));
+            }
+        } finally {
+            $progress->clear();
+        }
+        usort($holders, fn (Holder $a, Holder $b): int
+            => [(int) $b->waiters, (float) $b->held] <=> [(int) $a->waiters, (float) $a->held]
+            ?: strcmp($a->key, $b->key));
+        $record = fn (Holder $holder): array => ['key' => $holder->key] + HolderDetails::of($holder);
+        $lines = $input->getOption('json') ? [Text::json(array_map($record, $holders))] : self::table($holders);
+        $output->writeln($lines, OutputInterface::OUTPUT_RAW);
+        return ExitCode::Success->value;
+    }
+
+    /**
+     * @param list<Holder> $holders
+     * @return list<string>
+     */
+    private static function table(array $holders): array
+    {
+        if ($holders === []) {
+            return ['no locks'];
+        }
+        $rows = [self::HEADINGS, ...array_map(self::row(...), $holders)];
+        $length = fn (string $cell): int => preg_match_all('/./u', $cell);
+        $widths = array_map(
+            fn (int $column): int => min(max(array_map($length, array_column($rows, $column))), self::WIDEST_COLUMN),
+            array_keys(self::HEADINGS),
+        );
+        $pad = fn (string $cell, int $width): string => $cell . str_repeat(' ', max($width - $length($cell), 0));
+        return array_map(fn (array $row): string => rtrim(implode('  ', array_map($pad, $row, $widths))), $rows);
+    }
+
+    /** @return list<string> */
+    private static function row(Holder $holder): array
+    {
+        $time = fn (?float $seconds): string => $seconds === null ? '-' : Text::duration($seconds);
+        return array_map(Text::printable(...), [
+            $holder->key,
+            $time($holder->held),
+            $time($holder->remaining),
+            (string) ($holder->waiters ?? '-'),
+            $holder->pid === null ? $holder->token ?? '(group)' : "$holder->host:$holder->pid",
+            $holder->request ?? '-',
+            $holder->file === null ? '-' : "$holder->file:$holder->line",
+        ]);
+    }
+}
