@@ -8,7 +8,7 @@ require_once __DIR__ . '/bootstrap.php';
 spl_autoload_register(static function (string $class): void {
     if (str_starts_with($class, 'DistLock\\')) {
         $file = __DIR__ . '/src' . strtr(strstr($class, '\\'), '\\', '/') . '.php';
-    } elseif (preg_match('/^(Illuminate|Symfony\\\\(?:Bundle|Component)\\\\\w+)\\\\/', $class, $library)) {
+    } elseif (preg_match('/^(Illuminate|Symfony\\\\(?:Bundle|Component|Contracts)\\\\\w+)\\\\/', $class, $library)) {
         $file = stream_resolve_include_path(strtr($library[1], '\\', '/') . '/autoload.php');
     }
     if (!empty($file) && is_file($file)) {

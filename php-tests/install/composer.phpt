@@ -22,7 +22,7 @@ Expect::same('1', $run('git', '-C', $repository, 'rev-list', '--count', 'main'),
 // No registry is asked. The application takes Symfony Console from the system.
 mkdir("$dir/app");
 file_put_contents("$dir/app/composer.json", json_encode([
-    'repositories' => [['type' => 'vcs', 'url' => "file://$repository"], ['packagist.org' => false]],
+    'repositories' => [['type' => 'vcs', 'url' => $repository], ['packagist.org' => false]],
     'replace' => ['symfony/console' => '5.4.0'],
 ]));
 $run('composer', "--working-dir=$dir/app", '--no-interaction', 'require', 'distlock/adapters');

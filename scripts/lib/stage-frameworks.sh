@@ -10,7 +10,7 @@ source "$root/scripts/lib/chosen-php.sh"
 further_stages+=('frameworks-sid frameworks sid sid' 'frameworks-experimental frameworks experimental sid')
 
 framework_packages=(php-laravel-framework php-predis php-symfony-lock php-symfony-cache php-symfony-console)
-framework_packages+=(php-symfony-{messenger,framework-bundle,web-profiler-bundle})
+framework_packages+=(php-symfony-{messenger,framework-bundle,web-profiler-bundle,yaml})
 
 fill_with_libraries() {
     # Only Symfony is taken from experimental, where PHP's own packages are often between two versions.

@@ -38,6 +38,7 @@ final class DistLockLock extends LaravelLock
         float $seconds,
         ?string $owner,
         private readonly ?string $connectionName = null,
+        private readonly ?float $longestSeconds = null,
     ) {
         parent::__construct($name, $seconds, $owner);
     }
@@ -84,7 +85,9 @@ final class DistLockLock extends LaravelLock
     public function refresh(mixed $seconds = null): bool
     {
         $lease = $this->lease((float) ($seconds ?? $this->seconds));
-        return $this->ownRunning()?->extend($lease) ?? $this->attach()?->extend($lease ?? INF) ?? false;
+        return $this->ownRunning()?->extend($lease)
+            ?? $this->attach()?->extend($lease ?? $this->longestLease())
+            ?? false;
     }
 
     public function isOwnedBy(mixed $owner): bool
@@ -97,7 +100,7 @@ final class DistLockLock extends LaravelLock
         return $this->isOwnedBy($this->owner);
     }
 
-    /** The Redis connection whose server has the lock; null if the store has a URL of its own. */
+    /** The Redis or database connection whose server has the lock; null if the store has a URL of its own. */
     public function getConnectionName(): ?string
     {
         return $this->connectionName;
@@ -129,7 +132,7 @@ final class DistLockLock extends LaravelLock
                 . ' table. On this backend, give get() or block() a callback.',
             );
         }
-        $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? INF, token: $this->token());
+        $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? $this->longestLease(), token: $this->token());
         if (!($wait === null ? $lock->tryLock() : $lock->lock($wait))) {
             return false;
         }
@@ -192,6 +195,11 @@ final class DistLockLock extends LaravelLock
     private function lease(float $seconds): ?float
     {
         return $seconds > 0 ? $this->source->storableLease($seconds < self::SHORTEST_LEASE ? 1.0 : $seconds) : null;
+    }
+
+    private function longestLease(): float
+    {
+        return $this->lease($this->longestSeconds ?? 0.0) ?? INF;
     }
 
     private function attach(): ?Lock

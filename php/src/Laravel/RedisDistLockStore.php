@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Laravel;
 
+use DistLock\Locks;
 use DistLock\Support\LockSource;
 use Illuminate\Cache\RedisStore;
 
@@ -45,7 +46,7 @@ final class RedisDistLockStore extends RedisStore
         $connection = $this->lockConnectionName();
         return new DistLockLock(
             $this->sourceFor($connection),
-            ($this->lockPrefix ?? $this->settings->prefix($connection, $this->getRedis()) . $this->getPrefix()) . $name,
+            $this->prefixOfLocks($connection) . $name,
             (float) $seconds,
             $owner === null ? null : "$owner",
             $this->source === null ? $connection : null,
@@ -57,12 +58,20 @@ final class RedisDistLockStore extends RedisStore
         return $this->lock($name, 0, $owner);
     }
 
+    /** The same locks as lock() gives, as the extension's own objects. */
+    public function locks(): Locks
+    {
+        $connection = $this->lockConnectionName();
+        return $this->sourceFor($connection)->locks($this->prefixOfLocks($connection));
+    }
+
     /** Empties the lock connection's database, which is where the locks are unless the store has a URL. */
     public function flushLocks(): bool
     {
         return $this->source === null
             ? $this->values->flushLocks()
-            : throw new \BadMethodCallException('A distlock store with a "url" does not support flushing locks.');
+            : ($this->source->flush($this->prefixOfLocks($this->lockConnectionName()))
+                ?: throw new \BadMethodCallException('A distlock store with this "url" cannot flush its locks.'));
     }
 
     public function hasSeparateLockStore(): bool
@@ -117,6 +126,11 @@ final class RedisDistLockStore extends RedisStore
     {
         $name = $this->values->lockConnection ?? $this->values->connection;
         return (string) ($name instanceof \UnitEnum ? $name->value ?? $name->name : $name) ?: 'default';
+    }
+
+    private function prefixOfLocks(string $connection): string
+    {
+        return $this->lockPrefix ?? $this->settings->prefix($connection, $this->getRedis()) . $this->getPrefix();
     }
 
     private function sourceFor(string $connection): LockSource

@@ -5,11 +5,13 @@ declare(strict_types=1);
 namespace DistLock\Laravel;
 
 use DistLock\Support\LockSource;
+use DistLock\Testing\FakeLocks;
 use Illuminate\Cache\CacheManager;
+use Illuminate\Cache\DatabaseStore;
 use Illuminate\Cache\RedisStore;
 use Illuminate\Cache\Repository;
 use Illuminate\Contracts\Cache\Store;
-use Illuminate\Contracts\Config\Repository as Config;
+use Illuminate\Contracts\Container\Container;
 
 /**
  * Reads an entry of cache.stores.
@@ -18,19 +20,22 @@ use Illuminate\Contracts\Config\Repository as Config;
  */
 final class StoreFactory
 {
+    /** How long Laravel's database store keeps a lock that is given no seconds. */
+    private const DATABASE_LOCK_TIMEOUT = 86400;
+
     /** @param array<string, mixed> $settings */
     public static function create(
-        Config $config,
+        Container $app,
         CacheManager $cache,
         #[\SensitiveParameter] array $settings,
     ): Repository {
         // Laravel 11 and later put the store's own name under "store", so that name is taken.
         $name = $settings['cache'] ?? 'redis';
-        if ($config->get("cache.stores.$name.driver") === 'distlock') {
+        if ($app->make('config')->get("cache.stores.$name.driver") === 'distlock') {
             throw new \InvalidArgumentException("A distlock store cannot wrap [$name], which is a distlock store.");
         }
         $wrapped = $cache->store($name);
-        $store = self::wrap($wrapped, $name, $config, $settings);
+        $store = self::wrap($wrapped, $name, $app, $settings);
         // A copy has all that Laravel keeps beside a store: its name, its events and its default TTL.
         $repository = clone $wrapped;
         $hasEvents = $settings['events'] ?? true;
@@ -45,23 +50,40 @@ final class StoreFactory
     private static function wrap(
         Repository $wrapped,
         string $name,
-        Config $config,
+        Container $app,
         #[\SensitiveParameter] array $settings,
     ): Store {
         $values = $wrapped->getStore();
-        $prefix = $settings['prefix'] ?? null;
+        $config = $app->make('config');
+        [$url, $prefix] = [$settings['url'] ?? null, $settings['prefix'] ?? null];
+        $connection = $longest = null;
         $options = isset($settings['table']) ? ['table' => $settings['table']] : [];
         $limits = ['maxWaiters' => self::maxWaiters($settings['max_waiters'] ?? null)];
-        $source = empty($settings['url']) ? null : new LockSource($settings['url'], $options + $limits);
+        if (empty($url) && $values instanceof DatabaseStore) {
+            $own = $config->get("cache.stores.$name");
+            $connection = $app->make('db')->connection($own['lock_connection'] ?? $own['connection'] ?? null);
+            $url = DatabaseSettings::url($connection);
+            if ($url === null) {
+                // Laravel's own locks stay, which work on any database.
+                return $values;
+            }
+            $options += ['table' => $connection->getTablePrefix() . DatabaseSettings::TABLE];
+            $longest = (float) ($own['lock_timeout'] ?? self::DATABASE_LOCK_TIMEOUT);
+        } elseif (FakeLocks::isNamedBy($url ?? '')) {
+            // A test names a lock as the application does.
+            [$url, $prefix] = [$app->make(FakeLocks::class), ''];
+        }
+        $source = empty($url) ? null : new LockSource($url, $options + $limits);
         if ($values instanceof RedisStore && ($source !== null || $options === [])) {
             $redis = new RedisSettings($config->get('database.redis'));
             return new RedisDistLockStore($values, $redis, $source, $prefix, $limits);
         }
         $source ??= throw new \InvalidArgumentException(
-            'A distlock store needs a "url", since ' . ($options ? 'it has a "table".' : "[$name] is not on Redis."),
+            'A distlock store needs a "url", since '
+            . ($options ? 'it has a "table".' : "[$name] is neither on Redis nor in a database."),
         );
         $class = method_exists($values, 'tags') ? TaggableDistLockStore::class : DistLockStore::class;
-        return new $class($values, $source, $prefix, repository: $wrapped);
+        return new $class($values, $source, $prefix, '', $wrapped, $longest, $connection?->getName());
     }
 
     /** env() gives a string, which is empty for a variable with no value. */

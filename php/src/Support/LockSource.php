@@ -74,6 +74,24 @@ final class LockSource
         return $this->fake ?? new Locks($this->url->reveal(), ...['prefix' => $prefix] + $this->options);
     }
 
+    /** Breaks every lock whose name has the prefix. False unless the backend can list all of them. */
+    public function flush(string $prefix): bool
+    {
+        if ($this->fake !== null) {
+            $this->fake->freeAll();
+            return true;
+        }
+        if (!isset($this->options['table'])) {
+            return false;
+        }
+        foreach (\DistLock\locks($this->url->reveal(), table: $this->options['table']) as $holder) {
+            if ($holder->key !== null && str_starts_with($holder->key, $prefix)) {
+                $this->make($holder->key, prefix: '')->forceUnlock();
+            }
+        }
+        return true;
+    }
+
     /** The same for two sources with the same settings. */
     public function id(): string
     {

@@ -95,6 +95,13 @@ final class FakeLocks extends Locks
         $this->server->free($this->nameOf($key));
     }
 
+    /** As free(), for every key. */
+    public function freeAll(): void
+    {
+        $this->server->breakAll();
+        $this->server->announceLosses();
+    }
+
     /** The key's holders lose it now. If it has none, its next holder loses it as soon as it has taken it. */
     public function lose(string $key): void
     {

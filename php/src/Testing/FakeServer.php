@@ -167,6 +167,13 @@ final class FakeServer
         return $holds !== [];
     }
 
+    public function breakAll(): void
+    {
+        foreach ($this->holds as $hold) {
+            $this->break($hold->name);
+        }
+    }
+
     public function free(string $name): void
     {
         $this->break($name);
@@ -226,10 +233,7 @@ final class FakeServer
 
     public function reset(): void
     {
-        foreach ($this->holds as $hold) {
-            $this->remove($hold);
-            $hold->isKnownLost = true;
-        }
+        $this->breakAll();
         [$this->toLose, $this->history, $this->isDown] = [[], [], false];
     }
 

@@ -1,0 +1,74 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Symfony\Bundle;
+
+use DistLock\Locks;
+use DistLock\Session\LockingSessionHandler;
+use DistLock\Symfony\DistLockStore;
+use DistLock\Symfony\Dsn;
+use DistLock\Testing\FakeLocks;
+use Symfony\Component\Lock\LockFactory;
+
+/**
+ * Makes the bundle's services at run time, when the environment variables in their settings are known.
+ *
+ * @internal
+ */
+final class Services
+{
+    /** @param string|list<string>|null $dsn null if nothing names a server */
+    public static function locks(#[\SensitiveParameter] string|array|null $dsn, array $options): Locks
+    {
+        [$url, $options] = self::server($dsn, $options);
+        return FakeLocks::isNamedBy($url) ? FakeLocks::shared(...$options) : new Locks($url, ...$options);
+    }
+
+    /** @param string|list<string>|null $dsn */
+    public static function store(
+        #[\SensitiveParameter] string|array|null $dsn,
+        array $options,
+        ?float $wait,
+        bool $renew,
+    ): DistLockStore {
+        [$url, $options] = self::server($dsn, $options);
+        return new DistLockStore($url, $wait, null, $renew, ...$options);
+    }
+
+    /** @param string|list<string>|null $dsn */
+    public static function sessions(
+        #[\SensitiveParameter] string|array|null $dsn,
+        array $options,
+        \SessionHandlerInterface $handler,
+        float $wait,
+    ): LockingSessionHandler {
+        [$url, $options] = self::server($dsn, $options);
+        return new LockingSessionHandler($handler, $url, $wait, null, ...$options);
+    }
+
+    /** LockableTrait keeps its factory private. One that the command has chosen itself stays. */
+    public static function lockable(LockFactory $factory, string $declaringClass): \Closure
+    {
+        $property = new \ReflectionProperty($declaringClass, 'lockFactory');
+        return static function (object $command) use ($factory, $property): void {
+            $property->setValue($command, $property->getValue($command) ?? $factory);
+        };
+    }
+
+    /**
+     * @param string|list<string>|null $dsn
+     * @param array<string, mixed> $options
+     * @return array{string|list<string>, array<string, mixed>}
+     */
+    private static function server(#[\SensitiveParameter] string|array|null $dsn, array $options): array
+    {
+        $dsn ??= throw new \LogicException('Set "distlock.url", or give "framework.lock" a default resource.');
+        [$url, $options] = is_string($dsn) ? Dsn::translate($dsn, $options) : [$dsn, $options];
+        // One "table" serves all resources, of which only some may be on a SQL server.
+        if (!is_string($url) || !preg_match('/^\s*(mysql|maria|pdo.|pgsql|postgres)/i', $url)) {
+            unset($options['table']);
+        }
+        return [$url, $options];
+    }
+}
