@@ -113,6 +113,8 @@ impl HeldEntry {
             }
             // The entry may be on the new lease by now.
             (Err(failure), _) if failure.may_have_run => (),
+            // A proxy has sent the request twice.
+            (_, Some(lease)) if self.entry().lease == lease.id => (),
             (_, unused) => unused.into_iter().for_each(|lease| self.client.discard(lease)),
         }
         swapped.map(|(swap, _)| swap)

@@ -109,7 +109,8 @@ fn refusal(message: &str, status: u16) -> Failure {
     match message.trim_start_matches("etcdserver: ") {
         "mvcc: database space exceeded" => {
             let advice = "etcd is full (NOSPACE); compact it, defragment it and disarm the alarm";
-            Failure::from_server(Cause::Other, NO_SPACE, text).within(advice)
+            // The write that fills it is applied, and still gets this error.
+            Failure::from_server(Cause::Other, NO_SPACE, text).within(advice).with_unknown_outcome(true)
         }
         "requested lease not found" => Failure::from_server(Cause::RefusedForNow, NO_LEASE, text),
         "authentication is not enabled" => Failure::from_server(Cause::Denied, NO_AUTH, text),

@@ -65,10 +65,10 @@ impl Promoter {
     }
 }
 
-/// It never touches a writer, so it is harmless however late it runs.
+/// It writes even if it sees no mark, so that one still on its way fails. It never touches a writer.
 async fn unmark(held: &HeldEntry, deadline: Deadline) -> Outcome<()> {
     let unmarked =
-        |entry: Entry| (entry.state == State::Promoting).then_some(Entry { state: State::Held, ..entry });
+        |entry: Entry| (entry.mode == Mode::Shared).then_some(Entry { state: State::Held, ..entry });
     held.update(unmarked, None, deadline).await.map(drop)
 }
 
