@@ -1,5 +1,5 @@
 --TEST--
-A long hold on Redis tells other machines its age, its place and its waiters
+A long hold on Redis or etcd tells other machines its age, its place and its waiters
 --ENV--
 NEEDS=lease readers
 --FILE--

@@ -17,6 +17,7 @@ Clock::until(fn () => !$cluster->client()->tryCall('kv/put', $filler, Clock::pat
 Expect::throws(BackendException::class, $lock->tryLock(...), 'NOSPACE');
 Expect::throws(BackendException::class, $lock->lock(...), 'compact');
 Expect::throws(BackendException::class, fn () => $held->extend(6000), 'NOSPACE');
+Expect::matches('/1 voting member.*\n.*NOSPACE/', implode("\n", DistLock\check($backend->url())));
 Expect::same([true, true, false], [$held->isHeld(), $held->unlock(), $held->isLocked()]);
 echo "done\n";
 ?>

@@ -1,10 +1,10 @@
 --TEST--
-EtcdLock takes the endpoints as etcd users write them
+EtcdLock takes the endpoints as etcd users write them, and check() tries each
 --FILE--
 <?php
 
 use DistLock\Lock;
-use DistLock\Harness\{Backend, Expect, Port};
+use DistLock\Harness\{Backend, EtcdCluster, Expect, Port};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -18,6 +18,11 @@ foreach (["$dead,$member$path", "http://$dead/, http://$member$path/", " ETCD://
 Expect::same(EtcdLock::class, Lock::for('key', "etcd://$dead,$member")::class);
 ini_set('distlock.etcd', "etcd://$member");
 Expect::true((new EtcdLock('key', prefix: "$path/"))->isLocked(), 'a path is a prefix');
+
+Expect::same([], DistLock\check($backend->url()));
+$stranger = '127.0.0.1:' . (new EtcdCluster(1, election: 0.5))->port;
+$warnings = implode("\n", DistLock\check("etcd://$member,$dead,$stranger"));
+Expect::matches("/^$dead: .*refused.*\n.*different clusters/", $warnings);
 
 $refused = [
     "redis://$dead" => 'must be an etcd cluster',

@@ -90,8 +90,8 @@ async fn check_cluster(client: &Client, warnings: &mut Warnings) -> Outcome<()> 
             "it has {voters} voting member(s), so locking stops when one fails; run three"
         ));
     }
-    let alarms = client.ask(Call::new("maintenance/alarm", json!({})), Deadline::NONE).await?;
-    let has = |name| list(&alarms["alarms"]).iter().any(|alarm| alarm["alarm"] == name);
+    let status = client.ask(Call::new("maintenance/status", json!({})), Deadline::NONE).await?;
+    let has = |alarm| status["errors"].to_string().contains(alarm);
     if has("NOSPACE") {
         warnings.add("it is full (NOSPACE); compact it, defragment it and disarm the alarm");
     }
