@@ -18,7 +18,8 @@ $blocked = [
 // The queues by their documented names.
 $isTaken = [
     'mysql-table' => "SELECT IS_USED_LOCK(CONCAT('distlock.queue.',
-        LEFT(SHA2(CONCAT(DATABASE(), x'00', '`locks`', UNHEX(SHA2('key', 256))), 256), 48)))",
+        CONVERT(LEFT(SHA2(
+            CONCAT(CAST(DATABASE() AS BINARY), x'00', '`locks`', UNHEX(SHA2('key', 256))), 256), 48) USING ascii)))",
     'postgres-table' => "SELECT true FROM pg_locks WHERE classid = 'locks'::regclass AND mode = 'ExclusiveLock'
         AND objid = ('x' || left(encode(sha256('key'), 'hex'), 8))::bit(32)::int8 / 2",
 ];
