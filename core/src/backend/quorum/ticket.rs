@@ -67,6 +67,8 @@ impl<N: Node> Ticket<N> {
     pub fn announced_grant(&self) -> Option<(Token, Instant)> {
         let ([node], [listener]) = (&self.quorum.nodes[..], &self.listeners[..]) else { return None };
         let bound = self.looks.bound(listener.number()?, node.grant_length()?)?;
+        // A message counts once: after a claim that failed, its grant may have been released.
+        listener.reset();
         Some((self.id.clone(), bound))
     }
 

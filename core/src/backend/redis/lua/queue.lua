@@ -61,6 +61,12 @@ local function call(message, channel)
   return redis.pcall(channel:sub(1, 1) == 's' and 'SPUBLISH' or 'PUBLISH', channel:sub(2), message) ~= 0
 end
 
+-- A replica passes a message on to subscribers that PUBLISH does not count, as a demoted master has them.
+local function is_heard_here(channel)
+  local counts = redis.pcall('PUBSUB', 'NUMSUB', channel:sub(2))
+  return (counts[2] or 0) > 0
+end
+
 -- Grants to waiters in order while there is room, and stops at `own`. true if nobody is ahead of it.
 local function serve(own, first)
   while not value or group() do
@@ -77,9 +83,12 @@ local function serve(own, first)
       dequeue(ticket)
       -- The waiter may enter on the message, so nothing that could fail comes after it.
       admit(ticket, mode, GRANT)
-      -- A waiter with a marked channel is told which of its looks the grant follows.
-      local names_look = mode == 'exclusive' and channel:sub(-6, -6) == '+'
-      if not call(names_look and deadline .. ' ' .. ticket or ticket, channel) then dismiss(ticket) end
+      -- A waiter with a marked channel is told which of its looks the grant follows. That grant must stay.
+      if mode == 'exclusive' and channel:sub(-6, -6) == '+' and channel:sub(1, 1) == 'p' and is_heard_here(channel) then
+        call(deadline .. ' ' .. ticket, channel)
+      elseif not call(ticket, channel) then
+        dismiss(ticket)
+      end
     else
       return false
     end
