@@ -23,6 +23,8 @@ impl Lock {
     /// True if the server had the hold until now.
     pub(super) fn release_hold(&self, hold: &Arc<Hold>) -> Result<bool> {
         let (claim, mut unanswered) = (hold.claim(), None);
+        // The swap for a fresh token finds the hold by its token on every backend.
+        let is_by_token = hold.grant.is_known_by_token() || hold.lease_to_floor().is_some();
         let release = || give_back(&self.server.backend, hold, &claim);
         let note = |failure: Failure| {
             unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run))
@@ -37,7 +39,7 @@ impl Lock {
         };
         match (released, unanswered) {
             // The first request may yet run, and would end a later hold with this token.
-            (Ok(_), Some(first)) if is_chosen && hold.grant.is_known_by_token() => {
+            (Ok(_), Some(first)) if is_chosen && is_by_token => {
                 freed_but(first, "its token is not safe to use again")
             }
             // The first request may be what removed it.
@@ -75,14 +77,25 @@ pub(super) fn give_back<'a>(
 
 /// The lease is cut first, so that the key is freed in time even if the swap fails. The fresh token
 /// then keeps a late renewal, or a `resume()`, from changing it.
+///
+/// A chosen token keeps its lease until the swap. Otherwise the key could expire between the two
+/// requests, and the second would meet a later hold with the same token.
 async fn leave_until_floor(
     backend: &Arc<dyn Backend>,
     hold: &Hold,
     claim: &Claim,
     rest: Lease,
 ) -> Result<bool> {
-    if !hold.grant.extend(claim, Expiry::Exactly(rest), Deadline::NONE).await? {
+    let is_held = match claim.token.is_chosen() {
+        true => hold.grant.verify(claim),
+        false => hold.grant.extend(claim, Expiry::Exactly(rest), Deadline::NONE),
+    };
+    if !is_held.await? {
         return Ok(false);
+    }
+    if claim.token.is_chosen() && !hold.is_certain() {
+        // Its lease is over, so the token on the key may be a later hold's.
+        return Ok(true);
     }
     if let Some(rest) = hold.lease_to_floor() {
         backend.clone().resume(&claim.key, &claim.token, Some((&Token::generate(), rest))).await?;
