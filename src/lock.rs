@@ -13,6 +13,7 @@ use crate::constructors;
 use crate::exceptions::handler;
 use crate::guarded::{self, TTL, WAIT, WORK, wait, warn_if_temporary};
 use crate::host::Host;
+use crate::zend::interrupt::run_guarded;
 use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, list, value};
 
 pub static LOCK: Class = Class::named("DistLock\\Lock");
@@ -187,14 +188,16 @@ fn promote(call: &Call) -> Result<bool> {
 }
 
 fn synchronized(call: &Call) -> Result<Zval> {
-    waiting(call, |lock, host| guarded::synchronized(call, lock, host))
+    waiting(call, |lock, host| run_guarded(|| guarded::synchronized(call, lock, host)))
 }
 
 fn remember(call: &Call) -> Result<Zval> {
     let (fetch, build) = (call.argument(0).callable()?, call.argument(1).callable()?);
     let wait = wait(call.argument(2))?;
     let fetch = || Ok(Some(fetch.call([])?).filter(|found| !found.is_null()));
-    guarded::result(waiting(call, |lock, host| lock.remember(host, wait, fetch, || build.call([])))?)
+    guarded::result(waiting(call, |lock, host| {
+        run_guarded(|| lock.remember(host, wait, fetch, || build.call([])))
+    })?)
 }
 
 fn resume(call: &Call) -> Result<bool> {

@@ -40,6 +40,16 @@ try {
 }
 $expect(['lost', 'went on'], 'work that began inside a finally block');
 
+($lock = $make('asked'))->lock();
+DistLock\listen(fn () => array_map(fn () => null, range(1, 10)));
+try {
+} finally {
+    $lose('asked');
+    $log[] = $lock->isHeld();
+}
+DistLock\listen(null);
+$expect(['went on', false, 'lost'], 'a call on the lock itself in a finally block');
+
 ($lock = $make('destructor'))->lock();
 new class ($lose) {
     public function __construct(private $lose)
@@ -60,7 +70,7 @@ try {
     $lock->unlock();
 }
 ($lock = $make('detached'))->lock();
-$lock->detach(0.001);
+$lock->detach(Clock::scaled(0.1));
 ($lock = $make('bounded', maxHold: Clock::scaled(0.1)))->lock();
 $log[] = 'locked';
 $expect(['went on', 'locked', 'lost'], 'only the hold that lasts');

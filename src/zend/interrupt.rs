@@ -1,6 +1,6 @@
 //! Running code between two instructions of a script, at the request of another thread.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
@@ -18,6 +18,9 @@ type Previous = Option<unsafe extern "C" fn(*mut zend_execute_data)>;
 static HANDLERS: OnceLock<(fn(), Previous)> = OnceLock::new();
 
 thread_local!(static CURRENT: RefCell<Option<Arc<RequestInterrupt>>> = const { RefCell::new(None) });
+
+// No fiber can be switched while it is set, so fibers can share it.
+thread_local!(static IS_WORK_OF_HANDLER: Cell<bool> = const { Cell::new(false) });
 
 struct RequestInterrupt {
     process: Process,
@@ -73,8 +76,8 @@ pub fn end_request() {
 }
 
 /// False while an exception would cut a clean-up short: in a destructor, a `finally` block, a signal
-/// handler or the shutdown, and while one is under way. What encloses a call on `owner`, such as its
-/// `synchronized()`, does not count.
+/// handler or the shutdown, and while one is under way. What encloses the `synchronized()` or
+/// `remember()` of `owner` does not count.
 pub fn may_throw_inside(owner: &Zval) -> bool {
     // SAFETY: these are this thread's globals and running frames. One that runs PHP code points to an
     // instruction of its function once it has begun.
@@ -89,10 +92,11 @@ pub fn may_throw_inside(owner: &Zval) -> bool {
             if u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION {
                 if u32::from(frame.This.u1.v.type_) == ffi::IS_OBJECT
                     && ptr::eq(frame.This.value.obj, owner.value.obj)
+                    && (is_method(function, b"synchronized") || is_method(function, b"remember"))
                 {
-                    return true;
+                    return !ffi::zend_fiber_switch_blocked() || IS_WORK_OF_HANDLER.get();
                 }
-            } else if is_destructor(function) || is_in_finally(&function.op_array, frame.opline) {
+            } else if is_method(function, b"__destruct") || is_in_finally(&function.op_array, frame.opline) {
                 return false;
             }
         }
@@ -100,12 +104,24 @@ pub fn may_throw_inside(owner: &Zval) -> bool {
     }
 }
 
+/// Wraps `synchronized()` and `remember()`, to tell a handler that calls one from a handler that interrupts one.
+pub fn run_guarded<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: a read of this thread's globals.
+    if !unsafe { ffi::zend_fiber_switch_blocked() } {
+        return body();
+    }
+    let outer = IS_WORK_OF_HANDLER.replace(true);
+    let value = body();
+    IS_WORK_OF_HANDLER.set(outer);
+    value
+}
+
 /// # Safety
 /// `function` must be running.
-unsafe fn is_destructor(function: &ffi::zend_function) -> bool {
+unsafe fn is_method(function: &ffi::zend_function, wanted: &[u8]) -> bool {
     // SAFETY: a running function keeps its name and its class alive.
     let (name, class) = unsafe { (function.common.function_name.as_ref(), function.common.scope) };
-    !class.is_null() && name.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"__destruct"))
+    !class.is_null() && name.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(wanted))
 }
 
 /// # Safety
