@@ -120,6 +120,7 @@ final class InspectionTest extends TestCase
     public function testCheckReadsDatabaseSettings(): void
     {
         $this->assertCheck([], self::backend('postgres')->url());
+        $this->assertCheck(['fsync'], self::backend('postgres')->url(), '--table=locks');
         $database = self::backend('mysql')->stores[0];
         $database->pdo()->exec('SET GLOBAL innodb_flush_log_at_trx_commit = 1');
         $this->assertCheck([], $database->url(), '--table=locks');
