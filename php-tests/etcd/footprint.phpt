@@ -38,6 +38,8 @@ Clock::until(function () use ($requests, $cycles): bool {
     return $requests() - $before === 20;
 }, 'ten cycles in twenty requests');
 Expect::same([], $etcd->entries(''));
+$name = fn () => $backend->lock('key')->synchronized(fn () => key($etcd->entries('')));
+Expect::same($name(), $name(), 'every new name would slow down the ranges until a compaction');
 Clock::until(fn () => $etcd->leaseCount() === 1, 'one spare lease', Clock::scaled(20));
 echo "done\n";
 ?>

@@ -115,7 +115,8 @@ impl Waiter {
         waiting_lease: Option<OwnLease>,
     ) -> Outcome<Step> {
         let lease = self.client.first_lease(request.lease);
-        let entry = Entry::new(prefix, request.claim.mode, request.claim.token.as_bytes());
+        let entry =
+            Entry::new(prefix, self.client.spare_id(), request.claim.mode, request.claim.token.as_bytes());
         let held = Entry { state: State::Held, lease: lease.id, ..entry.clone() };
         let waiting = waiting_lease.map(|lease| Entry { lease: lease.id, ..entry });
         let otherwise =
@@ -131,6 +132,9 @@ impl Waiter {
             return Ok(Step::Holds(as_written(held), lease));
         }
         self.client.give_back(lease);
+        if waiting.is_none() {
+            self.client.give_back_id(&held);
+        }
         let place = |(entry, lease)| Place { entry: as_written(entry), lease, kept_alive: Instant::now() };
         self.place = waiting.zip(waiting_lease).map(place);
         Ok(Step::Saw(page_of(&reply)))

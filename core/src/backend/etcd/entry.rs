@@ -22,7 +22,7 @@ const STATES: [(State, &str); 3] =
 
 #[derive(Debug, Clone)]
 pub(super) struct Entry {
-    /// Never used twice.
+    /// Used again only by whoever removed it. With `created`, it identifies the entry.
     pub name: Vec<u8>,
     pub created: i64,
     pub modified: i64,
@@ -35,8 +35,9 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub fn new(prefix: &[u8], mode: Mode, token: &[u8]) -> Self {
-        let name = [prefix, format!("{MARKER}{}", Uuid::new_v4().simple()).as_bytes()].concat();
+    pub fn new(prefix: &[u8], id: Option<Vec<u8>>, mode: Mode, token: &[u8]) -> Self {
+        let id = id.unwrap_or_else(|| format!("{MARKER}{}", Uuid::new_v4().simple()).into_bytes());
+        let name = [prefix, &id].concat();
         let (state, token) = (State::Waiting, token.to_vec());
         Self { name, created: 0, modified: 0, lease: 0, state, mode, token, note: None }
     }

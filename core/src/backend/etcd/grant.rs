@@ -57,7 +57,8 @@ impl HeldEntry {
     /// `None` unless what was read is still this hold.
     pub fn note(&self, read: Option<Entry>) -> Option<Entry> {
         let known = &mut self.known.lock().entry;
-        let read = read.filter(|read| read.is_held() && read.token == known.token)?;
+        let read =
+            read.filter(|read| read.is_held() && read.created == known.created && read.token == known.token)?;
         if read.modified > known.modified {
             *known = read.clone();
         }
@@ -190,6 +191,9 @@ impl HeldEntry {
                 }
                 Err(failure) => return Err(failure),
             };
+            if swap == Swap::Done {
+                self.client.give_back_id(&old);
+            }
             let own = self.known.lock().lease.take();
             match (&swap, own) {
                 (Swap::Done, Some(own)) if own.id == old.lease => self.client.give_back(own),

@@ -13,6 +13,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::client::Client;
+use super::entry::Entry;
 use super::http::Gateway;
 use super::messages::{Call, NO_LEASE, number};
 use crate::clock::{Deadline, Instant, Lease};
@@ -72,6 +73,8 @@ pub(super) struct Spares(PerProcess<Mutex<Kept>>);
 #[derive(Default)]
 struct Kept {
     leases: Vec<OwnLease>,
+    /// The ends of removed entries' names. Until a compaction, etcd's ranges walk every name ever used.
+    ids: Vec<Vec<u8>>,
     /// A script that locks once leaves nothing behind.
     has_locked_before: bool,
 }
@@ -110,6 +113,18 @@ impl Client {
         } else {
             drop(kept);
             self.discard(lease);
+        }
+    }
+
+    pub fn spare_id(&self) -> Option<Vec<u8>> {
+        self.spares.0.get().lock().ids.pop()
+    }
+
+    /// For an entry that this process has removed, or knows that it never wrote.
+    pub fn give_back_id(&self, entry: &Entry) {
+        let ids = &mut self.spares.0.get().lock().ids;
+        if ids.len() < MAX_SPARES {
+            ids.push(entry.name[entry.prefix().len()..].to_vec());
         }
     }
 
