@@ -41,11 +41,13 @@ impl Pace {
 
     /// Half of the time until it should be first, and longer the longer the queue has stood still.
     pub fn pause(&self, now: Instant) -> Duration {
-        let expected = match self.position {
-            0 => self.step / 8,
-            position => self.step.saturating_mul(position as u32) / 2,
+        let still = now.since(self.moved);
+        let pause = match self.position {
+            // A holder that knows of no waiter takes the lock straight back, so the gap to hit is short.
+            0 => (self.step / 8).max(still / 16),
+            position => (self.step.saturating_mul(position as u32) / 2).max(still / 4),
         };
-        expected.max(now.since(self.moved) / 4).max(SHORTEST_PAUSE)
+        pause.max(SHORTEST_PAUSE)
     }
 
     /// How long those ahead get to take a free lock. They look more often than this waiter.
