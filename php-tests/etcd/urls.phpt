@@ -15,7 +15,11 @@ $backend = Backend::start('etcd');
 foreach (["$dead,$member$path", "http://$dead/, http://$member$path/", " ETCD://$dead , $member$path\n"] as $url) {
     Expect::same($lock->token(), (new EtcdLock('key', $url))->holder()?->token, $url);
 }
-Expect::same(EtcdLock::class, Lock::for('key', "etcd://$dead,$member")::class);
+$list = ["etcd://$dead", "etcd://$member$path"];
+foreach (["etcd://$dead,$member$path", implode(',', $list), $list] as $url) {
+    Expect::same($lock->token(), Lock::for('key', $url)->holder()?->token, json_encode($url));
+}
+Expect::throws(ValueError::class, fn () => Lock::for('key', "etcd://$member,redis://$dead"), 'one URL');
 ini_set('distlock.etcd', "etcd://$member");
 Expect::true((new EtcdLock('key', prefix: "$path/"))->isLocked(), 'a path is a prefix');
 

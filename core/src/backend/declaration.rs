@@ -37,8 +37,16 @@ pub enum Location {
     Server,
     /// One URL, which may have several hosts with commas between them.
     Hosts,
+    /// The members of one cluster, as one URL with several hosts or as a URL for each.
+    Cluster,
     /// Any number of URLs.
     Servers,
+}
+
+impl Location {
+    pub fn takes_several_urls(self) -> bool {
+        matches!(self, Self::Cluster | Self::Servers)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -58,18 +58,19 @@ impl Target<Vec<u8>> {
     pub fn from_urls(texts: &[&[u8]]) -> Result<Self> {
         let with_scheme = |scheme: String| ALL.into_iter().filter(move |kind| kind.has_scheme(&scheme));
         let keeps_commas = |scheme: &str| {
-            with_scheme(scheme.into())
-                .any(|kind| matches!(kind.location, Location::Directory | Location::Hosts))
+            with_scheme(scheme.into()).any(|kind| {
+                matches!(kind.location, Location::Directory | Location::Hosts | Location::Cluster)
+            })
         };
         let urls = url::split_lists_except(texts, keeps_commas).map_err(|why| Error::invalid("url", why))?;
         let (scheme, rest) = url::split_scheme(urls[0]);
-        match with_scheme(scheme).find(|kind| urls.len() == 1 || kind.location == Location::Servers) {
+        match with_scheme(scheme).find(|kind| urls.len() == 1 || kind.location.takes_several_urls()) {
             Some(kind) if kind.location == Location::Directory => {
                 Ok(Self::new(kind, [percent_encoding::percent_decode_str(rest).collect()]))
             }
             Some(kind) => Ok(Self::new(kind, urls.iter().map(|url| url.as_bytes().to_vec()))),
             None if urls.len() > 1 => {
-                let several = ALL.into_iter().filter(|kind| kind.location == Location::Servers);
+                let several = ALL.into_iter().filter(|kind| kind.location.takes_several_urls());
                 Err(Error::invalid("url", format!("may list only {} servers", usual_schemes(several))))
             }
             None => Err(Error::invalid("url", format!("must start with {}", usual_schemes(ALL.into_iter())))),
@@ -91,7 +92,7 @@ impl Target<&[u8]> {
     }
 
     pub fn open(&self) -> Result<Arc<dyn Backend>> {
-        if self.locations.len() != 1 && self.kind.location != Location::Servers {
+        if self.locations.len() != 1 && !self.kind.location.takes_several_urls() {
             return Err(Error::invalid("server", "must name one server"));
         }
         (self.kind.open)(&self.locations, self.table)

@@ -30,10 +30,10 @@ pub const ETCD: Declaration = Declaration {
     class: "EtcdLock",
     title: "EtcdLock",
     schemes: &["etcd", "etcds"],
-    location: Location::Hosts,
+    location: Location::Cluster,
     has_table: false,
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
-    open: |servers, _| match url::parse(servers[0]) {
+    open: |servers, _| match url::parse(servers) {
         Ok(client) => Ok(Arc::new(backend::Etcd(Arc::new(client)))),
         Err(reason) => Err(Error::invalid("server", reason)),
     },

@@ -6,8 +6,8 @@ use crate::net::url::{Parsed, ServerUrl, split_lists_except, split_scheme};
 
 const DEFAULT_PORT: u16 = 2379;
 
-pub(super) fn parse(text: &[u8]) -> Parsed<Client> {
-    let mut url = ServerUrl::parse(as_one_url(text)?.as_bytes(), DEFAULT_PORT)?;
+pub(super) fn parse(texts: &[&[u8]]) -> Parsed<Client> {
+    let mut url = ServerUrl::parse(as_one_url(texts)?.as_bytes(), DEFAULT_PORT)?;
     let has_tls = match &*url.scheme {
         "" | "etcd" | "http" | "tcp" | "unix" => false,
         "etcds" | "https" | "tls" => true,
@@ -30,8 +30,8 @@ pub(super) fn parse(text: &[u8]) -> Parsed<Client> {
 }
 
 /// etcd's own tools repeat the scheme, as in `http://a:2379,http://b:2379`.
-fn as_one_url(text: &[u8]) -> Parsed<String> {
-    let urls = split_lists_except(&[text], |_| true)?;
+fn as_one_url(texts: &[&[u8]]) -> Parsed<String> {
+    let urls = split_lists_except(texts, |_| true)?;
     let (scheme, mut joined) = (split_scheme(urls[0]).0, urls[0].to_owned());
     for pair in urls.windows(2) {
         let before = split_scheme(pair[0]).1.rsplit('@').next().unwrap_or_default().trim_end_matches('/');
