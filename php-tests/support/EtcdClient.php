@@ -42,6 +42,12 @@ final class EtcdClient
         $this->call('kv/deleterange', self::under($prefix));
     }
 
+    /** The ID of the lease of the first key under the prefix. */
+    public function leaseOf(string $prefix): string
+    {
+        return $this->call('kv/range', self::under($prefix))['kvs'][0]['lease'];
+    }
+
     public function leaseCount(): int
     {
         return count($this->call('lease/leases')['leases'] ?? []);

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::client::Client;
 use super::contender::Waiter;
 use super::entry::{Entry, State};
-use super::grant::HeldEntry;
+use super::grant::{HeldEntry, MAX_SWAPS, keeps_changing};
 use super::inspection::{holder, list_page, warnings};
-use super::messages::{Call, merged};
 use super::queue::Queue;
+use super::removal::Removal;
 use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Resumed};
 use crate::clock::{Deadline, Lease};
 use crate::failure::Outcome;
@@ -29,15 +27,25 @@ impl Etcd {
     async fn break_holds(&self, key: &Key) -> Outcome<bool> {
         let mut was_held = false;
         for holder in self.queue(key).await?.holders() {
-            let call = Call::new("kv/deleterange", merged(holder.key(), json!({"prev_kv": true})));
-            let removed = Entry::parse(&self.0.ask(call, Deadline::NONE).await?["prev_kvs"][0]);
-            was_held |= removed.is_some();
-            // Another client's lease may carry other keys.
-            if let Some(entry) = removed.filter(Entry::is_held) {
-                self.0.revoke_in_background(entry.lease, None);
-            }
+            was_held |= self.break_hold(holder.clone()).await?;
         }
         Ok(was_held)
+    }
+
+    async fn break_hold(&self, mut entry: Entry) -> Outcome<bool> {
+        for _ in 0..MAX_SWAPS {
+            match self.0.remove(&entry, false, Deadline::NONE).await? {
+                Removal::Found(Some(changed)) if changed.created == entry.created => entry = changed,
+                Removal::Found(_) => return Ok(false),
+                // Another client's lease may carry other keys.
+                Removal::Deleted if entry.is_held() => {
+                    self.0.revoke_in_background(entry.lease, None);
+                    return Ok(true);
+                }
+                Removal::Deleted | Removal::Revoked => return Ok(true),
+            }
+        }
+        Err(keeps_changing())
     }
 
     async fn take_over(

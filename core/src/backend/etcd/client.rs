@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::http::{Gateway, send};
 use super::leases::Spares;
 use super::login::Login;
-use super::messages::{Call, NO_LEASE, decode};
+use super::messages::{Call, HAS_LEASE, NO_LEASE, decode};
 use crate::clock::Deadline;
 use crate::error::Error;
 use crate::failure::{Cause, Failure, Outcome};
@@ -63,7 +63,12 @@ impl Client {
         let pending: Vec<_> = calls.iter().map(|call| send(gateway, call)).collect();
         let mut last = Value::Null;
         for reply in pending {
-            last = reply.get(deadline).await.and_then(decode).inspect_err(|failure| {
+            let reply = reply.get(deadline).await.and_then(decode);
+            // A lease's ID is random, so a proxy has sent this grant twice.
+            if reply.as_ref().is_err_and(|failure| failure.has_code(HAS_LEASE)) {
+                continue;
+            }
+            last = reply.inspect_err(|failure| {
                 let is_passing = matches!(failure.cause, Cause::RefusedForNow | Cause::Demoted);
                 if is_passing && !failure.has_code(NO_LEASE) {
                     // A new connection finds a better member, and gets a new token.

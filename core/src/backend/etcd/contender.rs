@@ -13,13 +13,13 @@ use super::entry::{Entry, State};
 use super::grant::HeldEntry;
 use super::http::Gateway;
 use super::leases::OwnLease;
-use super::messages::{Call, NO_LEASE, last_range, merged, revision, succeeded, under};
-use super::queue::{Queue, blocker, first_page, has_none_before, other_permits};
+use super::messages::{Call, NO_LEASE, last_range, merged, revision, succeeded, transaction, under};
+use super::queue::{Queue, blocker, first_page, has_none_before, is_empty, other_permits};
 use super::watch::Watch;
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::Result;
-use crate::failure::Outcome;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::net::InUse;
 use crate::runtime::Eventual;
 
@@ -65,12 +65,9 @@ impl Waiter {
             client.revoke(lease, None, deadline).await?;
         }
         let mut step = match (std::mem::take(&mut self.was_woken), &self.place) {
-            (_, None) => {
-                let spare = request.will_wait.then(|| client.spare_lease(WAITING_LEASE)).flatten();
-                self.take_or_join(prefix, request, spare).await?
-            }
+            (_, None) => self.take_or_join(prefix, request, None).await?,
             (true, Some(place)) if mode == Mode::Exclusive => {
-                let is_first = has_none_before(prefix, Some(place.entry.created));
+                let is_first = has_none_before(prefix, place.entry.created);
                 self.claim(request, Some(is_first)).await?
             }
             _ => self.look(prefix, deadline).await?,
@@ -107,37 +104,66 @@ impl Waiter {
         Ok(Ok(Attempt::Busy(Busy { retry_within: Some(KEEP_ALIVE_INTERVAL), ..Busy::default() })))
     }
 
-    /// Takes the lock if nothing is under its prefix. Otherwise joins the queue, if given a lease for that.
+    /// Takes the lock if nothing is under its prefix. Otherwise joins the queue, if it will wait or is
+    /// given a lease for that.
+    ///
+    /// A proxy may send the request twice. So it never overwrites its own entry, and reads that back.
     async fn take_or_join(
         &mut self,
         prefix: &[u8],
         request: &Request<'_>,
         waiting_lease: Option<OwnLease>,
     ) -> Outcome<Step> {
-        let lease = self.client.first_lease(request.lease);
-        let entry =
-            Entry::new(prefix, self.client.spare_id(), request.claim.mode, request.claim.token.as_bytes());
+        let (client, claim, deadline) = (self.client.clone(), request.claim, request.deadline);
+        let mut lease = client.first_lease(request.lease);
+        let entry = Entry::new(prefix, client.spare_id(), claim.mode, claim.token.as_bytes());
         let held = Entry { state: State::Held, lease: lease.id, ..entry.clone() };
+        let take = |otherwise| Call::transaction(vec![is_empty(prefix)], vec![held.put()], otherwise);
+        let mut waiting_lease =
+            waiting_lease.or_else(|| request.will_wait.then(|| client.spare_lease(WAITING_LEASE)).flatten());
+        // A process that has not waited lately expects a free lock, and etcd reads a short request sooner.
+        if request.will_wait && waiting_lease.is_none() {
+            let reply = self.write(&[lease], take(Vec::new()), deadline).await?;
+            if succeeded(&reply) {
+                self.in_doubt = None;
+                return Ok(Step::Holds(created_by(&reply, held), lease));
+            }
+            (lease, waiting_lease) = (lease.granted(), Some(client.first_lease(WAITING_LEASE)));
+        }
         let waiting = waiting_lease.map(|lease| Entry { lease: lease.id, ..entry });
-        let otherwise =
-            waiting.iter().map(Entry::put).chain([json!({"request_range": first_page(prefix, 0)})]);
-        let call =
-            Call::transaction(vec![has_none_before(prefix, None)], vec![held.put()], otherwise.collect());
+        let read_own = json!({"request_range": held.key()});
+        let join = match &waiting {
+            Some(waiting) => {
+                json!({"request_txn": transaction(vec![held.is_absent()], vec![waiting.put()], vec![read_own])})
+            }
+            None => read_own,
+        };
+        let call = take(vec![join, json!({"request_range": first_page(prefix, 0)})]);
         let leases: Vec<_> = waiting_lease.into_iter().chain([lease]).collect();
-        let reply = self.write(&leases, call, request.deadline).await?;
-        let as_written = |entry| Entry { created: revision(&reply), modified: revision(&reply), ..entry };
+        let reply = self.write(&leases, call, deadline).await?;
+        let written = match (own_entry(&reply), waiting) {
+            _ if succeeded(&reply) => Some(created_by(&reply, held.clone())),
+            (None, waiting) => waiting.map(|waiting| created_by(&reply, waiting)),
+            (Some(own), waiting) if waiting.iter().chain([&held]).any(|one| own.is_copy_of(one)) => Some(own),
+            // The next attempt has another name, and revokes these leases.
+            (Some(_), _) => return Err(Failure::new(Cause::RefusedForNow, "an earlier request ran twice")),
+        };
         self.in_doubt = None;
-        if succeeded(&reply) {
-            waiting_lease.inspect(|unused| self.client.give_back(*unused));
-            return Ok(Step::Holds(as_written(held), lease));
+        match (written, waiting_lease) {
+            (Some(held), _) if held.is_held() => {
+                waiting_lease.inspect(|unused| client.give_back(*unused));
+                return Ok(Step::Holds(held, lease));
+            }
+            (Some(entry), Some(lease)) => {
+                self.place = Some(Place { entry, lease, kept_alive: Instant::now() })
+            }
+            _ => client.give_back_id(&held),
         }
-        self.client.give_back(lease);
-        if waiting.is_none() {
-            self.client.give_back_id(&held);
+        client.give_back(lease);
+        match &self.place {
+            Some(place) if place.entry.created != revision(&reply) => self.look(prefix, deadline).await,
+            _ => Ok(Step::Saw(page_of(&reply))),
         }
-        let place = |(entry, lease)| Place { entry: as_written(entry), lease, kept_alive: Instant::now() };
-        self.place = waiting.zip(waiting_lease).map(place);
-        Ok(Step::Saw(page_of(&reply)))
     }
 
     /// Turns the place into a hold. Without a `condition`, a look must have shown that its turn has come.
@@ -152,12 +178,16 @@ impl Waiter {
         let then = [held.put()].into_iter().chain(is_reader.then(|| look.clone())).collect();
         let reply =
             self.write(&[lease], Call::transaction(conditions, then, vec![look]), request.deadline).await?;
-        if !succeeded(&reply) {
+        // A proxy may have sent it twice, and then this is the reply to the second.
+        let written = || Entry::parse(&last_range(&reply)["kvs"][0]).filter(|own| own.is_copy_of(&held));
+        let modified =
+            if succeeded(&reply) { Some(revision(&reply)) } else { written().map(|own| own.modified) };
+        let Some(modified) = modified else {
             self.in_doubt = None;
             self.client.give_back(lease);
             self.keep_alive(request.deadline).await?;
             return Ok(Step::Saw(page_of(&reply)));
-        }
+        };
         // An earlier reader may have begun to promote since the look. Each writes and then reads, so
         // at least one of the two sees the other.
         if is_reader {
@@ -170,7 +200,7 @@ impl Waiter {
         }
         self.in_doubt = None;
         self.place.take().inspect(|place| self.client.give_back(place.lease));
-        Ok(Step::Holds(Entry { modified: revision(&reply), ..held }, lease))
+        Ok(Step::Holds(Entry { modified, ..held }, lease))
     }
 
     /// The leases stay in doubt until the caller says otherwise.
@@ -228,6 +258,17 @@ impl Waiter {
         leases.iter().for_each(|lease| self.client.revoke_in_background(*lease, Some(gateway.clone())));
         leases
     }
+}
+
+fn created_by(transaction: &Value, entry: Entry) -> Entry {
+    Entry { created: revision(transaction), modified: revision(transaction), ..entry }
+}
+
+/// What the first operation of a transaction has read, itself or as a nested transaction.
+fn own_entry(transaction: &Value) -> Option<Entry> {
+    let first = &transaction["responses"][0];
+    let range = first.get("response_txn").map_or(&first["response_range"], last_range);
+    Entry::parse(&range["kvs"][0])
 }
 
 /// A transaction has its revision outside its parts.

@@ -96,6 +96,17 @@ impl Entry {
         json!({"request_put": {"key": encode(&self.name), "value": value, "lease": self.lease.to_string()}})
     }
 
+    /// The condition that no key has its name. A bare comparison asks for version 0.
+    pub fn is_absent(&self) -> Value {
+        self.key()
+    }
+
+    /// Whether it says what `written` says, on the same lease.
+    pub fn is_copy_of(&self, written: &Self) -> bool {
+        (&self.name, self.lease, self.state, self.mode, &self.token)
+            == (&written.name, written.lease, written.state, written.mode, &written.token)
+    }
+
     /// The condition that nobody has changed or removed it.
     pub fn is_unchanged(&self) -> Value {
         json!({"key": encode(&self.name), "target": "MOD", "mod_revision": self.modified.to_string()})

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::client::Client;
 use super::entry::{Entry, State};
-use super::leases::OwnLease;
-use super::messages::{Call, NO_SPACE, last_range, revision, succeeded};
+use super::known::Known;
+use super::leases::{OwnLease, rounded_up};
+use super::messages::{Call, last_range, revision, succeeded};
 use super::promoter::Promoter;
+use super::removal::Removal;
 use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Note};
 use crate::clock::{Deadline, Instant, Lease, unix_time};
 use crate::error::Result;
@@ -18,18 +20,12 @@ use crate::net::InUse;
 use crate::runtime::Eventual;
 
 /// Only a renewal, or another owner of the same token, can come between two swaps.
-const MAX_SWAPS: usize = 8;
+pub(super) const MAX_SWAPS: usize = 8;
 
 pub(super) struct HeldEntry {
     pub client: Arc<Client>,
     known: Mutex<Known>,
     _in_use: InUse,
-}
-
-struct Known {
-    entry: Entry,
-    /// The latest lease that this owner has put the entry on.
-    lease: Option<OwnLease>,
 }
 
 #[derive(PartialEq)]
@@ -42,7 +38,7 @@ pub(super) enum Swap {
 
 impl HeldEntry {
     pub fn new(client: &Arc<Client>, entry: Entry, lease: Option<OwnLease>) -> Arc<Self> {
-        let known = Mutex::new(Known { entry, lease });
+        let known = Mutex::new(Known::new(entry, lease));
         Arc::new(Self { client: client.clone(), known, _in_use: client.pool.keep_open() })
     }
 
@@ -51,39 +47,23 @@ impl HeldEntry {
     }
 
     fn own_lease(&self, entry: &Entry) -> Option<OwnLease> {
-        self.known.lock().lease.filter(|lease| lease.id == entry.lease)
+        self.known.lock().own_lease(entry.lease)
     }
 
     /// `None` unless what was read is still this hold.
     pub fn note(&self, read: Option<Entry>) -> Option<Entry> {
-        let known = &mut self.known.lock().entry;
-        let read =
-            read.filter(|read| read.is_held() && read.created == known.created && read.token == known.token)?;
-        if read.modified > known.modified {
-            *known = read.clone();
+        let mut known = self.known.lock();
+        let (created, token) = (known.entry.created, &known.entry.token);
+        let read = read.filter(|read| read.is_held() && read.created == created && read.token == *token);
+        match &read {
+            Some(read) => known.learn(&self.client, read.clone()),
+            None => known.ended(&self.client),
         }
-        Some(read)
+        read
     }
 
     async fn read(&self, deadline: Deadline) -> Outcome<Option<Entry>> {
-        let reply = self.client.ask(Call::range(self.entry().key()), deadline).await?;
-        Ok(self.note(Entry::parse(&reply["kvs"][0])))
-    }
-
-    /// Runs `operation` if the entry is still `old`. Also returns the revision.
-    async fn swap(
-        &self,
-        old: &Entry,
-        grant: Option<Call>,
-        operation: Value,
-        deadline: Deadline,
-    ) -> Outcome<(Swap, i64)> {
-        let read = json!({"request_range": old.key()});
-        let call = Call::transaction(vec![old.is_unchanged()], vec![operation], vec![read]);
-        let gateway = self.client.gateway(deadline).await?;
-        let reply = self.client.ask_on(&gateway, grant.into_iter().chain([call]).collect(), deadline).await?;
-        let otherwise = || self.note(Entry::parse(&last_range(&reply)["kvs"][0])).map(|_| Swap::Outdated);
-        Ok((if succeeded(&reply) { Swap::Done } else { otherwise().unwrap_or(Swap::Gone) }, revision(&reply)))
+        Ok(self.note(self.client.read(&self.entry(), deadline).await?))
     }
 
     /// Replaces `old` by `new`, on a new lease if one is `wanted`.
@@ -94,31 +74,19 @@ impl HeldEntry {
         wanted: Option<Lease>,
         deadline: Deadline,
     ) -> Outcome<Swap> {
+        let gateway = self.client.gateway(deadline).await?;
         let lease = wanted.map(OwnLease::new);
+        lease.inspect(|lease| self.known.lock().expect_move(old, *lease, gateway.clone()));
         let new = Entry { lease: lease.map_or(old.lease, |lease| lease.id), ..new };
-        let swapped = self.swap(old, lease.and_then(|lease| lease.grant()), new.put(), deadline).await;
-        match (&swapped, lease) {
-            (Ok((Swap::Done, modified)), _) => {
-                let mut known = self.known.lock();
-                let former = known.lease.filter(|own| own.id == old.lease);
-                known.lease = lease.or(known.lease);
-                if *modified > known.entry.modified {
-                    known.entry = Entry { modified: *modified, ..new };
-                }
-                drop(known);
-                match (lease, former) {
-                    (None, _) => (),
-                    (_, Some(former)) => self.client.discard(former),
-                    (_, None) => self.client.revoke_in_background(old.lease, None),
-                }
-            }
-            // The entry may be on the new lease by now.
-            (Err(failure), _) if failure.may_have_run => (),
-            // A proxy has sent the request twice.
-            (_, Some(lease)) if self.entry().lease == lease.id => (),
-            (_, unused) => unused.into_iter().for_each(|lease| self.client.discard(lease)),
+        let read = json!({"request_range": old.key()});
+        let swap = Call::transaction(vec![old.is_unchanged()], vec![new.put()], vec![read]);
+        let calls = lease.iter().filter_map(OwnLease::grant).chain([swap]).collect();
+        let reply = self.client.ask_on(&gateway, calls, deadline).await?;
+        if succeeded(&reply) {
+            self.known.lock().learn(&self.client, Entry { modified: revision(&reply), ..new });
+            return Ok(Swap::Done);
         }
-        swapped.map(|(swap, _)| swap)
+        Ok(self.note(Entry::parse(&last_range(&reply)["kvs"][0])).map_or(Swap::Gone, |_| Swap::Outdated))
     }
 
     /// False if the hold is gone. If `change` gives `None` for the entry as it is, that stays.
@@ -157,17 +125,20 @@ impl HeldEntry {
         }
     }
 
+    /// Only a lease of this owner's counts. What etcd says of another serves just to keep its length: an
+    /// election starts it anew, and the old leader may still revoke it at its first end.
     async fn lengthen(&self, wanted: Lease, deadline: Deadline) -> Outcome<bool> {
         for _ in 0..MAX_SWAPS {
-            let (old, now) = (self.entry(), Instant::now());
-            let certain_until = match self.own_lease(&old) {
-                Some(lease) => lease.certain_until,
-                None => self.client.lease_left(old.lease, deadline).await?.certain_until(now),
-            };
-            let swap = if certain_until >= wanted.certain_until(now) {
-                self.confirm(|read| read.lease == old.lease, deadline).await?
-            } else {
-                self.replace(&old, old.clone(), Some(wanted), deadline).await?
+            let old = self.entry();
+            let swap = match self.own_lease(&old) {
+                Some(own) if own.certain_until >= wanted.certain_until(Instant::now()) => {
+                    self.confirm(|read| read.lease == old.lease, deadline).await?
+                }
+                Some(_) => self.replace(&old, old.clone(), Some(wanted), deadline).await?,
+                None => {
+                    let left = self.client.lease_left(old.lease, deadline).await?;
+                    self.replace(&old, old.clone(), Some(wanted.max(rounded_up(left))), deadline).await?
+                }
             };
             if swap != Swap::Outdated {
                 return Ok(swap == Swap::Done);
@@ -179,34 +150,24 @@ impl HeldEntry {
     async fn remove(&self, deadline: Deadline) -> Outcome<bool> {
         for _ in 0..MAX_SWAPS {
             let old = self.entry();
-            let swap = match self.swap(&old, None, json!({"request_delete_range": old.key()}), deadline).await
-            {
-                Ok((Swap::Outdated, _)) => continue,
-                Ok((swap, _)) => swap,
-                // A full etcd 3.4 refuses every transaction, but still revokes.
-                Err(failure) if failure.has_code(NO_SPACE) => {
-                    let Some(entry) = self.read(deadline).await? else { return Ok(false) };
-                    let lease = self.own_lease(&entry).ok_or(failure)?;
-                    return self.client.revoke(lease.id, None, deadline).await.map(|()| true);
+            match self.client.remove(&old, self.own_lease(&old).is_some(), deadline).await? {
+                Removal::Found(read) => match self.note(read) {
+                    Some(_) => continue,
+                    None => return Ok(false),
+                },
+                Removal::Deleted => {
+                    self.client.give_back_id(&old);
+                    self.known.lock().removed_from(&self.client, old.lease);
                 }
-                Err(failure) => return Err(failure),
-            };
-            if swap == Swap::Done {
-                self.client.give_back_id(&old);
+                Removal::Revoked => self.known.lock().ended(&self.client),
             }
-            let own = self.known.lock().lease.take();
-            match (&swap, own) {
-                (Swap::Done, Some(own)) if own.id == old.lease => self.client.give_back(own),
-                (Swap::Done, _) => self.client.revoke_in_background(old.lease, None),
-                _ => own.into_iter().for_each(|own| self.client.discard(own)),
-            }
-            return Ok(swap == Swap::Done);
+            return Ok(true);
         }
         Err(keeps_changing())
     }
 }
 
-fn keeps_changing() -> Failure {
+pub(super) fn keeps_changing() -> Failure {
     Failure::new(Cause::RefusedForNow, "another owner of the token keeps changing the lock")
 }
 

@@ -52,6 +52,10 @@ impl OwnLease {
         Self { id, seconds, certain_until, reusable_until: now, is_granted: false }
     }
 
+    pub fn granted(self) -> Self {
+        Self { is_granted: true, ..self }
+    }
+
     /// To be sent before its first use.
     pub fn grant(&self) -> Option<Call> {
         let body = || json!({"ID": self.id.to_string(), "TTL": self.seconds.to_string()});
@@ -67,6 +71,11 @@ fn from_seconds(seconds: u64) -> Lease {
     if seconds > ENDLESS_SECONDS / 2 { Lease::Endless } else { Lease::Finite(Duration::from_secs(seconds)) }
 }
 
+/// The most that a lease can have left when etcd says `left`.
+pub(super) fn rounded_up(left: Lease) -> Lease {
+    left.length().map_or(left, |length| Lease::Finite(length + Duration::from_secs(1)))
+}
+
 #[derive(Default)]
 pub(super) struct Spares(PerProcess<Mutex<Kept>>);
 
@@ -79,8 +88,12 @@ struct Kept {
     has_locked_before: bool,
 }
 
+fn slack(length: Duration) -> Duration {
+    (length / 10).clamp(SLACK.0, SLACK.1)
+}
+
 fn with_slack(wanted: Lease) -> Lease {
-    wanted.length().map_or(wanted, |length| Lease::Finite(length + (length / 10).clamp(SLACK.0, SLACK.1)))
+    wanted.length().map_or(wanted, |length| Lease::Finite(length + slack(length)))
 }
 
 impl Client {
@@ -92,7 +105,7 @@ impl Client {
         let found = kept.leases.iter().position(|one| one.seconds == seconds && one.certain_until >= needed);
         let spare = found.map(|index| kept.leases.remove(index));
         drop(kept);
-        stale.into_iter().for_each(|lease| self.discard(lease));
+        stale.into_iter().for_each(|lease| self.discard(lease, None));
         spare
     }
 
@@ -109,10 +122,10 @@ impl Client {
         let is_short = lease.seconds <= NEGLIGIBLE_SECONDS;
         let is_warm = is_short || std::mem::replace(&mut kept.has_locked_before, true);
         if is_warm && lease.seconds <= LONGEST_SPARE_SECONDS && kept.leases.len() < MAX_SPARES {
-            kept.leases.push(OwnLease { is_granted: true, ..lease });
+            kept.leases.push(lease.granted());
         } else {
             drop(kept);
-            self.discard(lease);
+            self.discard(lease, None);
         }
     }
 
@@ -134,9 +147,9 @@ impl Client {
     }
 
     /// For a lease that carries no entry.
-    pub fn discard(self: &Arc<Self>, lease: OwnLease) {
+    pub fn discard(self: &Arc<Self>, lease: OwnLease, sent_on: Option<Gateway>) {
         if lease.seconds > NEGLIGIBLE_SECONDS {
-            self.revoke_in_background(lease.id, None);
+            self.revoke_in_background(lease.id, sent_on);
         }
     }
 
@@ -161,12 +174,24 @@ impl Client {
 
     /// At least this much is left. etcd rounds it down to seconds.
     pub async fn lease_left(&self, id: i64, deadline: Deadline) -> Outcome<Lease> {
+        Ok(from_seconds(self.seconds_left_and_granted(id, deadline).await?.0))
+    }
+
+    /// Whether the process that granted it will put no further entry on it. An election only makes it look younger.
+    pub async fn is_past_reuse(&self, id: i64, deadline: Deadline) -> Outcome<bool> {
+        let (left, granted) = self.seconds_left_and_granted(id, deadline).await?;
+        // Its length was rounded up, and `left` down.
+        let reusable_for = slack(Duration::from_secs(granted)) + Duration::from_secs(2);
+        Ok(granted > LONGEST_SPARE_SECONDS || Duration::from_secs(granted - left) >= reusable_for)
+    }
+
+    async fn seconds_left_and_granted(&self, id: i64, deadline: Deadline) -> Outcome<(u64, u64)> {
         let reply = self.ask(Call::of_lease("kv/lease/timetolive", id), deadline).await?;
         let (left, granted) = (number(&reply["TTL"]), number(&reply["grantedTTL"]));
         // A member that has just won or lost the lead says "for ever".
         if left > granted.saturating_add(ENDLESS_SECONDS as i64) {
             return Err(Failure::new(Cause::RefusedForNow, "the leader has changed"));
         }
-        Ok(from_seconds(left.min(granted).max(0) as u64))
+        Ok((left.min(granted).max(0) as u64, granted.max(0) as u64))
     }
 }

@@ -9,6 +9,7 @@ use crate::failure::{Cause, Failure, Outcome};
 
 pub(super) const NO_SPACE: &str = "NOSPACE";
 pub(super) const NO_LEASE: &str = "NOLEASE";
+pub(super) const HAS_LEASE: &str = "HASLEASE";
 pub(super) const NO_AUTH: &str = "NOAUTH";
 
 pub(super) struct Call {
@@ -26,12 +27,17 @@ impl Call {
     }
 
     pub fn transaction(conditions: Vec<Value>, then: Vec<Value>, otherwise: Vec<Value>) -> Self {
-        Self::new("kv/txn", json!({"compare": conditions, "success": then, "failure": otherwise}))
+        Self::new("kv/txn", transaction(conditions, then, otherwise))
     }
 
     pub fn of_lease(path: &'static str, id: i64) -> Self {
         Self::new(path, json!({"ID": id.to_string()}))
     }
+}
+
+pub(super) fn transaction(conditions: Vec<Value>, then: Vec<Value>, otherwise: Vec<Value>) -> Value {
+    let parts = [("compare", conditions), ("success", then), ("failure", otherwise)];
+    parts.into_iter().filter(|(_, part)| !part.is_empty()).collect()
 }
 
 pub(super) fn encode(bytes: &[u8]) -> String {
@@ -113,6 +119,7 @@ fn refusal(message: &str, status: u16) -> Failure {
             Failure::from_server(Cause::Other, NO_SPACE, text).within(advice).with_unknown_outcome(true)
         }
         "requested lease not found" => Failure::from_server(Cause::RefusedForNow, NO_LEASE, text),
+        "lease already exists" => Failure::from_server(Cause::Other, HAS_LEASE, text),
         "authentication is not enabled" => Failure::from_server(Cause::Denied, NO_AUTH, text),
         // The token has expired, and a new connection logs in again.
         "invalid auth token" | "revision of auth store is old" => Failure::new(Cause::Demoted, text),

@@ -11,11 +11,13 @@ mod entry;
 mod grant;
 mod http;
 mod inspection;
+mod known;
 mod leases;
 mod login;
 mod messages;
 mod promoter;
 mod queue;
+mod removal;
 mod url;
 mod watch;
 

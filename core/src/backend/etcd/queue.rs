@@ -36,13 +36,15 @@ fn page(prefix: &[u8], up_to: i64, limit: usize) -> Value {
     merged(under(prefix), order)
 }
 
-/// The condition that no key under the prefix was created before `revision`, or with `None` at all.
-pub(super) fn has_none_before(prefix: &[u8], revision: Option<i64>) -> Value {
-    let (result, created) = revision.map_or(("EQUAL", 0), |revision| ("GREATER", revision - 1));
-    merged(
-        under(prefix),
-        json!({"target": "CREATE", "result": result, "create_revision": created.to_string()}),
-    )
+/// The condition that no key is under the prefix. A bare comparison asks for version 0.
+pub(super) fn is_empty(prefix: &[u8]) -> Value {
+    under(prefix)
+}
+
+/// The condition that no key under the prefix was created before `revision`.
+pub(super) fn has_none_before(prefix: &[u8], revision: i64) -> Value {
+    let created = (revision - 1).to_string();
+    merged(under(prefix), json!({"target": "CREATE", "result": "GREATER", "create_revision": created}))
 }
 
 impl Queue {
