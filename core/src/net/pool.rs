@@ -38,16 +38,19 @@ pub struct Pool<T: Pooled, Route = ()>(PerProcess<Arc<Shared<T, Route>>>);
 /// While one exists, no connection of its pool counts as idle: a hold may not get another.
 pub struct InUse(#[expect(dead_code, reason = "only its count matters")] Arc<()>);
 
-struct Shared<T, Route> {
+struct Shared<T: Pooled, Route> {
     users: Arc<()>,
     state: Mutex<State<T, Route>>,
 }
 
-struct State<T, Route> {
+struct State<T: Pooled, Route> {
     members: Vec<Member<T, Route>>,
     /// At most one for each route.
-    logins: Vec<(Route, SharedJob<Outcome<T>>)>,
+    logins: Vec<(Route, Login<T>)>,
 }
+
+/// It yields the connection and not the item, whose references may be counted to tell whether it is busy.
+type Login<T> = SharedJob<Outcome<Connection<<T as Pooled>::Codec>>>;
 
 struct Member<T, Route> {
     route: Route,
@@ -61,7 +64,7 @@ impl<T: Pooled, Route> Default for Pool<T, Route> {
     }
 }
 
-impl<T, Route> Default for Shared<T, Route> {
+impl<T: Pooled, Route> Default for Shared<T, Route> {
     fn default() -> Self {
         Self { users: Arc::default(), state: Mutex::new(State { members: Vec::new(), logins: Vec::new() }) }
     }
@@ -126,8 +129,8 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
                 let waited = Instant::now().since(started).as_secs_f64();
                 Err(Failure::new(Cause::Silent, format!("timed out after {waited:.3} s connecting")))
             })?;
-            opened.connection().catch_up();
-            opened.connection().failure().map_or(Ok(()), Err)?;
+            opened.catch_up();
+            opened.failure().map_or(Ok(()), Err)?;
         }
     }
 
@@ -170,21 +173,23 @@ impl<T: Pooled, Route: PartialEq> State<T, Route> {
 }
 
 impl<T: Pooled, Route: PartialEq + Send + Sync + 'static> Shared<T, Route> {
-    async fn add(self: Arc<Self>, route: Route, connect: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    async fn add(
+        self: Arc<Self>,
+        route: Route,
+        connect: impl Future<Output = Outcome<T>>,
+    ) -> Outcome<Connection<T::Codec>> {
         // No request of the caller has been sent yet.
         let opened = connect.await.map_err(|failure| failure.with_unknown_outcome(false));
         let mut state = self.state.lock();
         state.logins.retain(|(known, _)| *known != route);
-        if let Ok(item) = &opened {
-            // Until now a stalled one was the only hope, as on a server that takes no new client.
-            state.members.retain(|old| old.route != route || !old.item.connection().is_stalled());
-            state.members.push(Member { route, item: item.clone(), last_used: Instant::now() });
-        }
+        let item = opened?;
+        let connection = item.connection().clone();
+        // Until now a stalled one was the only hope, as on a server that takes no new client.
+        state.members.retain(|old| old.route != route || !old.item.connection().is_stalled());
+        state.members.push(Member { route, item, last_used: Instant::now() });
         drop(state);
-        if opened.is_ok() {
-            idle::note_new_connection(self);
-        }
-        opened
+        idle::note_new_connection(self);
+        Ok(connection)
     }
 }
 
