@@ -34,7 +34,8 @@ $noted = fn (string $key) => Clock::until(
 );
 foreach (array_keys($locks) as $key) {
     $holder = $noted($key);
-    Expect::same([__FILE__, $line, gethostname(), getmypid()], [$holder->file, $holder->line, $holder->host, $holder->pid]);
+    Expect::same([__FILE__, $line], [$holder->file, $holder->line]);
+    Expect::same([gethostname(), getmypid()], [$holder->host, $holder->pid]);
     Expect::contains('notes', $holder->request);
     Expect::between(0.9, Clock::now() - $started + 0.1, $holder->held, $key);
 }
@@ -47,7 +48,8 @@ $waiter = $backend->remoteLock('fixed');
 $waiter->begin('lock');
 Clock::until(fn () => $backend->lock('fixed')->holder()->waiters === 1, 'the waiter');
 $timeout = Expect::throws(TimeoutException::class, fn () => $backend->lock('fixed')->synchronized(fn () => 1, 0.01));
-Expect::matches('/' . preg_quote(__FILE__ . ":$line", '/') . ' [\d.]+ s ago for ".*"; waiters: \d/', $timeout->getMessage());
+$place = preg_quote(__FILE__ . ":$line", '/');
+Expect::matches('/' . $place . ' [\d.]+ s ago for ".*"; waiters: \d/', $timeout->getMessage());
 Expect::same($line, DistLock\locks($backend->url(), 'chosen')->current()->line);
 
 ini_set('distlock.activity', '0');

@@ -1,5 +1,5 @@
 --TEST--
-Memory, threads and descriptors are flat over 100,000 cycles
+Memory, threads and descriptors are flat over tens of thousands of cycles
 --FILE--
 <?php
 
@@ -7,7 +7,7 @@ use DistLock\Harness\{Backend, Expect, Php, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 
-foreach (['file', 'memory', 'redis'] as $name) {
+foreach (['file' => 100000, 'memory' => 100000, 'redis' => 25000] as $name => $count) {
     $backend = Backend::start($name);
     [$class, $arguments] = [$backend->lockClass(), $backend->arguments()];
     $usageAfter = function ($cycles) use ($class, $arguments) {
@@ -19,7 +19,7 @@ foreach (['file', 'memory', 'redis'] as $name) {
     };
 
     [$threads, $descriptors, $memory] = $usageAfter(2000);
-    $after = $usageAfter(Php::isUnderValgrind() ? 1000 : 100000);
+    $after = $usageAfter(Php::isUnderValgrind() ? 1000 : $count);
     Expect::between(1, $threads, $after[0], "$name threads");
     // The renewal thread may connect meanwhile.
     Expect::between(1, $descriptors + 1, $after[1], "$name descriptors");

@@ -29,7 +29,7 @@ $cycle = function (string $user, string $query, string $password = 'p@ss/w:rd é
         $lock = new MysqlLock('key', $url);
         Expect::true($lock->tryLock(), $query);
         $rival = new MysqlLock('key', $url);
-        Expect::false($rival->lock(0.01));
+        Expect::busy($rival);
         Expect::true($lock->unlock());
     }
 };

@@ -27,7 +27,7 @@ $spellings = [
     "pgsql:host=$standby->dir,$primary->dir port=$standby->port,$primary->port dbname=test",
 ];
 foreach ($spellings as $spelling) {
-    Expect::false(Lock::for('key', $spelling)->lock(0.01), $spelling);
+    Expect::busy(Lock::for('key', $spelling), $spelling);
     Expect::same(getmypid(), Lock::for('key', $spelling)->holder()->pid, $spelling);
 }
 $label = fn (string $url) => Lock::for('key', $url)->__debugInfo()['server'];

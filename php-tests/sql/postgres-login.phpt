@@ -39,7 +39,7 @@ $cycle = function (string $user, string $query, string $password = 'p@ss/w:rd é
     [$lock, $rival] = [new PostgresLock('key', $url), new PostgresLock('key', $url)];
     Expect::true($lock->tryLock(), $query);
     Expect::false($rival->tryLock());
-    Expect::false($rival->lock(0.01));
+    Expect::busy($rival);
     Expect::true($lock->unlock());
 };
 $fails = fn (string $why, ...$how) => Expect::throws(BackendException::class, fn () => $cycle(...$how), $why);

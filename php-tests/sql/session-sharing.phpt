@@ -19,7 +19,7 @@ foreach (SessionLocks::each() as $sql) {
 
     $sibling = $backend->lock('key 7');
     Expect::false($sibling->tryLock());
-    Expect::false($sibling->lock(0.05));
+    Expect::busy($sibling);
     Expect::true($all->isHeld());
     Expect::true($all->unlock());
     Expect::true($sibling->tryLock());
@@ -34,7 +34,7 @@ foreach (SessionLocks::each() as $sql) {
         array_map(fn ($lock) => $lock->lock(), $context->locks);
     });
     foreach (range(0, 19) as $index) {
-        Expect::false($locks[$index]->lock(0.01));
+        Expect::busy($locks[$index]);
         $rival->begin(function ($context) use ($sql, $index) {
             $sql->awaitWaiters(1);
             return $context->locks[$index]->unlock();

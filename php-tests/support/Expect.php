@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Harness;
 
+use DistLock\{BackendException, Lock};
+
 /** Assertions. They are silent when they hold; $what says which case failed. */
 final class Expect
 {
@@ -25,6 +27,19 @@ final class Expect
     public static function false(mixed $actual, string $what = ''): void
     {
         self::same(false, $actual, $what);
+    }
+
+    /** A short wait runs out. On a busy machine the login may outlast it; that goes on, so it waits again. */
+    public static function busy(Lock $lock, string $what = ''): void
+    {
+        Clock::until(function () use ($lock, $what): bool {
+            try {
+                self::false($lock->lock(0.01), $what);
+                return true;
+            } catch (BackendException $error) {
+                return preg_match('/timed out after \S+ s connecting/', $error->getMessage()) ? false : throw $error;
+            }
+        }, 'the login');
     }
 
     /** Both bounds are allowed. */

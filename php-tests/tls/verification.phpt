@@ -13,7 +13,7 @@ $stranger = new CertificateAuthority();
 $works = function (string $url) {
     $lock = Lock::for('key', $url);
     Expect::true($lock->tryLock(), $url);
-    Expect::false(Lock::for('key', $url)->lock(0.01), $url);
+    Expect::busy(Lock::for('key', $url), $url);
     Expect::true($lock->unlock(), $url);
 };
 $fails = fn (string $url, string $cause) =>

@@ -12,7 +12,9 @@ $redis = $backend->stores[0];
 
 $commandsOfRelease = function (int $length) use ($backend, $redis): int {
     $lock = $backend->lock("key-$length");
-    $lock->lock();
+    // An attached hold leaves no note, whose commands would be counted too.
+    $redis->call('SET', $lock->key(), 'token', 'PX', 3600000);
+    Expect::true($lock->resume('token', keepToken: true));
     $queue = new RedisQueue($redis, $lock->key());
     $model = $queue->join($backend->remoteLock($lock->key()));
     [$order, $details] = [$queue->sideKey('queue'), $queue->sideKey('waiters')];
