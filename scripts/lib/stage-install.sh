@@ -1,8 +1,15 @@
 # shellcheck shell=bash disable=SC2154 # scripts/test sets the variables.
-# The stage of scripts/test that builds a clone the way PIE does. php-tests/install/ has the tests that compile nothing.
+# scripts/test --all: building a clone the way PIE does. php-tests/install/ has the tests that compile nothing.
 
 # shellcheck source=scripts/lib/chosen-php.sh
 source "$root/scripts/lib/chosen-php.sh"
+
+further_stages+=('phpize phpize')
+
+install_phpize() {
+    need_program php-dev phpize
+    install_missing
+}
 
 # clone_working_tree DIRECTORY: through a new repository, so that uncommitted changes are tested too.
 clone_working_tree() {
@@ -55,9 +62,8 @@ refuses_unknown_php() {
     [[ $verdicts == ' 8.0 8.6 9.1' ]]
 }
 
-stage_install() {
-    $cargo || return 0
-    check refuses_unknown_php
+stage_phpize() {
+    can_build phpize || return 0
     say "phpize, configure, make and make install in a clone"
     mkdir "$scratch/phpize"
     # In the background, because bash ignores "set -e" in a command whose status is tested.

@@ -18,8 +18,8 @@ torture_round() {
 # torture_every_backend THREADS: or those that --backend names.
 torture_every_backend() {
     local group backend
-    for group in "file redis cluster memcached mysql postgres" \
-        "postgres-table memory redlock sentinel memcached-quorum mysql-table etcd"; do
+    for group in "file redis cluster memcached mysql" "memory redlock sentinel memcached-quorum" \
+        "postgres postgres-table mysql-table etcd"; do
         for backend in $group; do
             [[ -z $backends || $backends, == *",$backend,"* ]] || continue
             torture_round 0 ' 0 violations$' --backend "$backend" --seconds 5 --threads "$1"
