@@ -7,7 +7,8 @@ namespace DistLock\Harness;
 /** A Redis whose scripts run under Lua 5.4, as they do in Dragonfly. DISTLOCK_LUA names the program. */
 final class LuaFrontServer extends Server
 {
-    public function __construct(private readonly RedisServer $redis)
+    /** @param string $version what INFO gives as the version, in place of the real one */
+    public function __construct(private readonly RedisServer $redis, private readonly string $version = '')
     {
         parent::__construct();
     }
@@ -19,6 +20,7 @@ final class LuaFrontServer extends Server
 
     protected function command(): array
     {
-        return [Binary::find('DISTLOCK_LUA', 'lua5.4'), __DIR__ . '/lua-front.lua', $this->port, $this->redis->port];
+        $lua = Binary::find('DISTLOCK_LUA', 'lua5.4');
+        return [$lua, __DIR__ . '/lua-front.lua', $this->port, $this->redis->port, $this->version];
     }
 }

@@ -3,6 +3,7 @@
 local socket = require('socket')
 local listener = assert(socket.bind('127.0.0.1', arg[1]))
 local server = assert(socket.connect('127.0.0.1', arg[2]))
+local version = arg[3]
 
 local function read(from)
   local line = assert(from:receive('*l'))
@@ -33,7 +34,11 @@ local function forward(...)
   local command = {...}
   for index, word in ipairs(command) do command[index] = tostring(word) end
   assert(server:send(encode(command)))
-  return read(server)
+  local reply = read(server)
+  if command[1] == 'INFO' and version ~= '' then
+    return (reply:gsub('redis_version:[%d.]+', 'redis_version:' .. version))
+  end
+  return reply
 end
 
 local redis = {pcall = forward, error_reply = function(text) return {err = text} end}

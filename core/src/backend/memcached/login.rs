@@ -64,13 +64,7 @@ async fn probe(connection: &MemcachedConnection) -> Outcome<()> {
     {
         match reply.get(Deadline::NONE).await? {
             Response::Version(text) => {
-                let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.parse().ok());
-                let version = (|| Some([numbers.next()??, numbers.next()??, numbers.next()??]))();
-                if version.is_some_and(|version| version < OLDEST_VERSION) {
-                    let text =
-                        format!("it is Memcached {}, and locks need 1.5 or later", quoted(text.as_bytes()));
-                    return Err(Failure::new(Cause::Unsupported, text));
-                }
+                let version = supported_version(&text)?;
                 connection.with_codec(|codec| codec.version = version);
             }
             Response::NoOp => connection.with_codec(|codec| codec.has_meta_commands = true),
@@ -80,4 +74,34 @@ async fn probe(connection: &MemcachedConnection) -> Outcome<()> {
         }
     }
     Ok(())
+}
+
+/// `None` for a text that is no version number, as a proxy may send.
+fn supported_version(text: &str) -> Outcome<Option<[u32; 3]>> {
+    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.parse().ok());
+    let version = (|| Some([numbers.next()??, numbers.next()??, numbers.next()??]))();
+    if version.is_some_and(|version| version < OLDEST_VERSION) {
+        let cause = format!("it is Memcached {}, and locks need 1.5 or later", quoted(text.as_bytes()));
+        return Err(Failure::new(Cause::Unsupported, cause));
+    }
+    Ok(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_version_is_refused_by_name() {
+        let failure = supported_version("1.4.39").unwrap_err();
+        assert_eq!(failure.cause, Cause::Unsupported);
+        assert!(failure.text.contains("1.4.39") && failure.text.contains("1.5 or later"), "{failure}");
+    }
+
+    #[test]
+    fn a_newer_or_unreadable_version_passes() {
+        assert_eq!(supported_version("1.5.0").unwrap(), Some([1, 5, 0]));
+        assert_eq!(supported_version("1.10.2-beta").unwrap(), Some([1, 10, 2]));
+        assert_eq!(supported_version("mcrouter").unwrap(), None);
+    }
 }

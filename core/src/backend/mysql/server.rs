@@ -36,13 +36,7 @@ impl Mysql {
             return Err(Failure::new(Cause::Demoted, cause));
         }
         let version = value("version").unwrap_or_default();
-        if is_too_old(version) {
-            let cause = format!(
-                "it is version {}, and locks need MySQL 5.6 or MariaDB 10.0 at least",
-                quoted(version.as_bytes())
-            );
-            return Err(Failure::new(Cause::Unsupported, cause));
-        }
+        check_version(version)?;
         let flavor = Flavor {
             is_vitess: version.contains("Vitess"),
             is_mariadb: version.contains("MariaDB"),
@@ -61,8 +55,36 @@ impl Mysql {
     }
 }
 
-/// Those have neither fractions of a second in a column nor two named locks in a session.
-fn is_too_old(version: &str) -> bool {
+/// Older servers have neither fractions of a second in a column nor two named locks in a session.
+fn check_version(version: &str) -> Outcome<()> {
     let mut numbers = version.split('.').map(str::parse::<u32>);
-    matches!((numbers.next(), numbers.next()), (Some(Ok(major)), Some(Ok(minor))) if (major, minor) < (5, 6))
+    if let (Some(Ok(major)), Some(Ok(minor))) = (numbers.next(), numbers.next())
+        && (major, minor) < (5, 6)
+    {
+        let version = quoted(version.as_bytes());
+        let cause = format!("it is version {version}, and locks need MySQL 5.6 or MariaDB 10.0 at least");
+        return Err(Failure::new(Cause::Unsupported, cause));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_version_is_refused_by_name() {
+        for old in ["4.1.22", "5.1.73-log", "5.5.68-MariaDB"] {
+            let failure = check_version(old).unwrap_err();
+            assert_eq!(failure.cause, Cause::Unsupported);
+            assert!(failure.text.contains(old) && failure.text.contains("MySQL 5.6"), "{failure}");
+        }
+    }
+
+    #[test]
+    fn a_newer_or_unreadable_version_passes() {
+        for version in ["5.6.51", "8.0.30-Vitess", "9.1.0", "10.0.38-MariaDB", "", "proxy"] {
+            assert!(check_version(version).is_ok(), "{version}");
+        }
+    }
 }

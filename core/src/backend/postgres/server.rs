@@ -79,18 +79,13 @@ impl Postgres {
              version() ~* 'windows|visual c|msvc|mingw', {STARTED}, current_setting('transaction_read_only') \
              FROM pg_stat_get_activity(pg_backend_pid())"
         );
-        let unfit = |cause: String| {
-            Err(Failure::new(Cause::Unsupported, format!("locks need PostgreSQL 9.6 or later, but {cause}")))
-        };
         let facts = match connection.ask(&sql, Deadline::NONE).await {
             Err(failure) if failure.cause == Cause::Unsupported => {
-                return unfit(format!("it answered {failure}"));
+                return Err(too_old(format!("it answered {failure}")));
             }
             answer => answer?.rows.pop().unwrap_or_default(),
         };
-        if let Some(old) = facts.number::<u32>(1).filter(|version| *version < OLDEST_VERSION) {
-            return unfit(format!("it is version {}.{}", old / 10_000, old / 100 % 100));
-        }
+        facts.number(1).map_or(Ok(()), check_version)?;
         // Among several hosts, libpq also passes over a former primary that has been made read-only.
         let is_read_only = facts.text(5) == Some("on");
         let is_fenced_off = self.settings.addresses.len() > 1 && is_read_only;
@@ -105,5 +100,30 @@ impl Postgres {
             connection,
             Facts { key, started, is_read_only, version, is_pooled, is_windows: facts.flag(3) == Some(true) },
         ))
+    }
+}
+
+/// `version` is as in `server_version_num`.
+fn check_version(version: u32) -> Outcome<()> {
+    if version < OLDEST_VERSION {
+        return Err(too_old(format!("it is version {}.{}", version / 10_000, version / 100 % 100)));
+    }
+    Ok(())
+}
+
+fn too_old(evidence: String) -> Failure {
+    Failure::new(Cause::Unsupported, format!("locks need PostgreSQL 9.6 or later, but {evidence}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_version_is_refused_by_name() {
+        let failure = check_version(90_525).unwrap_err();
+        assert_eq!(failure.cause, Cause::Unsupported);
+        assert_eq!(failure.text, "locks need PostgreSQL 9.6 or later, but it is version 9.5");
+        assert!(check_version(90_600).is_ok() && check_version(100_023).is_ok());
     }
 }
