@@ -8,6 +8,7 @@ use DistLock\BackendException;
 use DistLock\Harness\CertificateAuthority;
 use DistLock\Harness\MemcachedServer;
 use DistLock\Harness\Port;
+use DistLock\Harness\PostgresServer;
 use DistLock\Harness\RedisServer;
 use DistLock\Harness\TlsServer;
 use DistLock\Harness\TwemproxyServer;
@@ -120,7 +121,11 @@ final class InspectionTest extends TestCase
     public function testCheckReadsDatabaseSettings(): void
     {
         $this->assertCheck([], self::backend('postgres')->url());
-        $this->assertCheck(['fsync'], self::backend('postgres')->url(), '--table=locks');
+        $this->assertCheck(['set fsync to on'], self::backend('postgres')->url(), '--table=locks');
+        foreach (['on' => [], 'off' => ['set full_page_writes to on']] as $setting => $warnings) {
+            $server = new PostgresServer(['fsync' => 'on', 'full_page_writes' => $setting]);
+            $this->assertCheck($warnings, $server->url(), '--table=locks');
+        }
         $database = self::backend('mysql')->stores[0];
         $database->pdo()->exec('SET GLOBAL innodb_flush_log_at_trx_commit = 1');
         $this->assertCheck([], $database->url(), '--table=locks');

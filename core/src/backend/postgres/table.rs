@@ -188,7 +188,14 @@ impl TableDialect for PostgresTable {
     }
 
     fn unsafe_settings(&self) -> &'static [(&'static str, &'static str)] {
-        &[("SELECT current_setting('fsync') = 'off'", "it can forget locks in a crash; set fsync to on")]
+        &[
+            ("SELECT current_setting('fsync') = 'off'", "it can forget locks in a crash; set fsync to on"),
+            (
+                "SELECT current_setting('full_page_writes') = 'off'",
+                "a power cut can damage the lock table, unless the file system never tears a write, as with ZFS; \
+                 set full_page_writes to on",
+            ),
+        ]
     }
 
     /// The first waiter learns of a lease that now ends sooner.
