@@ -2,8 +2,6 @@
 
 declare(strict_types=1);
 
-require_once __DIR__ . '/bootstrap.php';
-
 // For use without Composer. Libraries come from the include_path, where Debian's packages put them.
 spl_autoload_register(static function (string $class): void {
     if (str_starts_with($class, 'DistLock\\')) {
@@ -15,3 +13,5 @@ spl_autoload_register(static function (string $class): void {
         require_once $file;
     }
 });
+
+require_once __DIR__ . '/bootstrap.php';
