@@ -1,5 +1,6 @@
 //! `DistLock\suspendWith()`.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,15 +13,22 @@ use crate::zend::{Function, Parameter, Type, fiber, flow, value, wakeup_stream};
 
 thread_local!(pub static WAIT: RequestCallback = const { RequestCallback::new() });
 
+// It is set whenever `WAIT` is, and means nothing without it.
+thread_local!(static ONLY_IN_FIBERS: Cell<bool> = const { Cell::new(false) });
+
 pub fn function() -> Function {
     let set = handler!(|call| {
         let callable = call.argument(0).optional_callable()?;
+        ONLY_IN_FIBERS.set(call.argument(1).bool_or(false)?);
         drop(WAIT.with(|wait| wait.replace(callable)));
         Ok(())
     });
     Function::new(
         "DistLock\\suspendWith",
-        &[Parameter::required("wait", Type::CALLABLE.or_null())],
+        &[
+            Parameter::required("wait", Type::CALLABLE.or_null()),
+            Parameter::defaulted("onlyInFibers", Type::BOOL, "false"),
+        ],
         Type::VOID,
         set,
     )
@@ -31,6 +39,7 @@ pub fn is_possible() -> bool {
         && flow::can_call()
         && !flow::has_exception()
         && fiber::can_switch()
+        && !(ONLY_IN_FIBERS.get() && fiber::current() == 0)
 }
 
 pub fn until_woken(wakeup: &Arc<Wakeup>, longest: Duration) -> Result<()> {

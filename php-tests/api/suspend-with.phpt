@@ -5,6 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
+use DistLock\DeadlockException;
 use DistLock\Harness\{EventLoop, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
@@ -45,6 +46,17 @@ $loop->spawn(fn () => posix_kill(getmypid(), SIGUSR1) && pcntl_signal_dispatch()
 DistLock\suspendWith(null);
 $blocks('switched off');
 Expect::same(['destroyed Fiber', 'signal handler', 'switched off'], $tried);
+
+DistLock\suspendWith(fn () => Fiber::suspend(), onlyInFibers: true);
+$sleeper = new Fiber(fn () => $holder->unlock() && $holder->lock() && Fiber::suspend());
+$sleeper->start();
+$queued = new Fiber(fn () => (new CacheLock('key'))->lock());
+$queued->start();
+Expect::true($queued->isSuspended(), 'a Fiber suspends');
+Expect::false($waiter->lock(0.01), 'the main script blocks');
+foreach ([$holder, $waiter] as $lock) {
+    Expect::throws(DeadlockException::class, $lock->lock(...));
+}
 echo "done\n";
 ?>
 --EXPECT--

@@ -711,12 +711,13 @@ namespace DistLock {
     }
 
     /**
-     * For the rest of this request, a wait calls $wait and no longer blocks the thread; null ends that.
+     * For the rest of this request, a wait calls $wait instead of blocking the thread; null ends that.
      *
      * @param ?callable(resource, float): mixed $wait returns once the stream is readable or the seconds have
      *     passed. Returning early is harmless. What it throws ends the wait
+     * @param bool $onlyInFibers a wait outside any Fiber or coroutine blocks, and does not call $wait
      */
-    function suspendWith(?callable $wait): void
+    function suspendWith(?callable $wait, bool $onlyInFibers = false): void
     {
     }
 

@@ -25,13 +25,7 @@ final class Swoole
             extension_loaded('openswoole') => 'OpenSwoole',
             default => throw new \LogicException('Neither the swoole nor the openswoole extension is loaded'),
         };
-        \DistLock\suspendWith((new self($vendor))->wait(...));
-    }
-
-    /** @param resource $stream */
-    private function wait(mixed $stream, float $seconds): void
-    {
-        "$this->vendor\\Coroutine"::getCid() > 0 ? $this->suspend($stream, $seconds) : self::block($stream, $seconds);
+        \DistLock\suspendWith((new self($vendor))->wait(...), onlyInFibers: true);
     }
 
     /**
@@ -39,8 +33,13 @@ final class Swoole
      *
      * @param resource $stream
      */
-    private function suspend(mixed $stream, float $seconds): void
+    private function wait(mixed $stream, float $seconds): void
     {
+        // One of PHP's own Fibers outside any coroutine, which Swoole cannot suspend. Returning early makes it poll.
+        if ("$this->vendor\\Coroutine"::getCid() <= 0) {
+            usleep((int) (self::SHORTEST_WAIT * 1e6));
+            return;
+        }
         $events = "$this->vendor\\Event";
         $channel = new ("$this->vendor\\Coroutine\\Channel")(1);
         // Unlike a push, closing works on a server that runs its callbacks outside coroutines.
@@ -52,20 +51,6 @@ final class Swoole
         }
         if ($channel->errCode === self::CANCELLED) {
             throw new \RuntimeException('The wait for a lock was cancelled');
-        }
-    }
-
-    /**
-     * For code outside any coroutine, as in a task worker.
-     *
-     * @param resource $stream
-     */
-    private static function block(mixed $stream, float $seconds): void
-    {
-        [$read, $write, $except] = [[$stream], null, null];
-        // It fails on a signal, and on a descriptor above 1023.
-        if (@stream_select($read, $write, $except, 0, (int) ceil($seconds * 1e6)) === false) {
-            usleep((int) (self::SHORTEST_WAIT * 1e6));
         }
     }
 }
