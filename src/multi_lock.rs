@@ -1,7 +1,9 @@
 //! `DistLock\MultiLock`.
 
+use std::rc::Rc;
+
 use distlock_core::Result;
-use distlock_core::engine::{MultiLock, Wait};
+use distlock_core::engine::{Lock, MultiLock, Wait};
 use ext_php_rs::flags::ClassFlags;
 use ext_php_rs::types::Zval;
 
@@ -9,6 +11,7 @@ use crate::exceptions::handler;
 use crate::guarded::{self, TTL, WAIT, WORK, wait, warn_if_temporary};
 use crate::host::Host;
 use crate::lock::{LOCK, LockObject};
+use crate::zend::interrupt::run_guarded;
 use crate::zend::{Call, Class, Function, Handlers, Instance, Native, Parameter, Type, list};
 
 static MULTI_LOCK: Class = Class::named("DistLock\\MultiLock");
@@ -61,6 +64,12 @@ pub fn register() -> ext_php_rs::error::Result<()> {
     Ok(())
 }
 
+/// Empty unless `value` is a `MultiLock`.
+pub fn members(value: &Zval) -> &[Rc<Lock>] {
+    let object = Instance::<MultiLockObject>::of(value).and_then(|instance| instance.peek());
+    object.map_or(&[], |object| object.lock.members())
+}
+
 fn this(call: &Call) -> Result<&MultiLockObject> {
     call.this()?.get()
 }
@@ -84,7 +93,7 @@ fn take(call: &Call, wait: Wait) -> Result<bool> {
 
 fn synchronized(call: &Call) -> Result<Zval> {
     let MultiLockObject { lock, members } = this(call)?;
-    guarded::synchronized(call, lock, &Host::waiting_for(members))
+    run_guarded(|| guarded::synchronized(call, lock, &Host::waiting_for(members)))
 }
 
 fn extend(call: &Call) -> Result<bool> {

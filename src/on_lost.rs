@@ -1,7 +1,13 @@
 //! The `onLost` option.
 
+use std::rc::Rc;
+
+use distlock_core::engine::Lock;
+use ext_php_rs::types::Zval;
+
 use crate::host::Host;
 use crate::lock::LockObject;
+use crate::multi_lock;
 use crate::zend::{Instance, interrupt, tracked_objects};
 
 /// Runs between two instructions. What a callback throws is left for PHP to unwind, and any other
@@ -11,7 +17,8 @@ pub fn call_due() {
         let Some(object) = Instance::<LockObject>::of(&value).and_then(|instance| instance.peek()) else {
             continue;
         };
-        let Some(on_lost) = object.on_lost().filter(|_| interrupt::may_throw_inside(&value)) else {
+        let is_owner = |other: &Zval| stands_for(other, &object.lock);
+        let Some(on_lost) = object.on_lost().filter(|_| interrupt::may_throw_inside(is_owner)) else {
             continue;
         };
         let told = interrupt::without_switching(|| match object.lock.take_loss(&Host::PLAIN)? {
@@ -22,4 +29,11 @@ pub fn call_due() {
             return;
         }
     }
+}
+
+/// Whether `value` is the PHP object of `lock`, or a `MultiLock` that has it as a member.
+fn stands_for(value: &Zval, lock: &Rc<Lock>) -> bool {
+    let own =
+        Instance::<LockObject>::of(value).and_then(|instance| instance.peek()).map(|object| &object.lock);
+    own.into_iter().chain(multi_lock::members(value)).any(|other| Rc::ptr_eq(other, lock))
 }

@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\LostException;
+use DistLock\{LostException, MultiLock};
 use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
@@ -24,13 +24,16 @@ $inHandler = function (Closure $handler) use ($log) {
     pcntl_signal_dispatch();
     Clock::until(fn () => count($log) === 2, 'onLost');
 };
-$guarded = fn (Closure $work) => Expect::throws(LostException::class, fn () => $lock->synchronized($work));
 
-$guarded(fn () => $inHandler($lose));
-Expect::same(['went on', 'lost'], $log->exchangeArray([]));
+foreach ([$lock, new MultiLock($lock)] as $owner) {
+    $guarded = fn (Closure $work) => Expect::throws(LostException::class, fn () => $owner->synchronized($work));
 
-$inHandler(fn () => $guarded($lose));
-Expect::same(['lost', 'went on'], $log->exchangeArray([]));
+    $guarded(fn () => $inHandler($lose));
+    Expect::same(['went on', 'lost'], $log->exchangeArray([]), $owner::class);
+
+    $inHandler(fn () => $guarded($lose));
+    Expect::same(['lost', 'went on'], $log->exchangeArray([]), $owner::class);
+}
 echo "done\n";
 ?>
 --EXPECT--

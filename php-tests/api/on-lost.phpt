@@ -3,7 +3,7 @@ onLost runs once, and never where an exception would cut a clean-up short
 --FILE--
 <?php
 
-use DistLock\LostException;
+use DistLock\{LostException, MultiLock};
 use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
@@ -39,6 +39,20 @@ try {
     Expect::throws(LostException::class, fn () => $make('inside')->synchronized(fn () => $lose('inside')));
 }
 $expect(['lost', 'went on'], 'work that began inside a finally block');
+
+try {
+} finally {
+    $both = new MultiLock($make('member'), $make('second member'));
+    Expect::throws(LostException::class, fn () => $both->synchronized(fn () => $lose('member')));
+}
+$expect(['lost', 'went on'], "a MultiLock's work that began inside a finally block");
+
+($lock = $make('no member'))->lock();
+try {
+} finally {
+    $both->synchronized(fn () => $lose('no member'));
+}
+$expect(['went on', 'lost'], 'the work of a MultiLock of other locks');
 
 ($lock = $make('asked'))->lock();
 DistLock\listen(fn () => array_map(fn () => null, range(1, 10)));

@@ -77,8 +77,8 @@ pub fn end_request() {
 
 /// False while an exception would cut a clean-up short: in a destructor, a `finally` block, a signal
 /// handler or the shutdown, and while one is under way. What encloses the `synchronized()` or
-/// `remember()` of `owner` does not count.
-pub fn may_throw_inside(owner: &Zval) -> bool {
+/// `remember()` of an object that `is_owner` accepts does not count.
+pub fn may_throw_inside(is_owner: impl Fn(&Zval) -> bool) -> bool {
     // SAFETY: these are this thread's globals and running frames. One that runs PHP code points to an
     // instruction of its function once it has begun.
     unsafe {
@@ -91,8 +91,8 @@ pub fn may_throw_inside(owner: &Zval) -> bool {
             let Some(function) = frame.func.as_ref() else { continue };
             if u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION {
                 if u32::from(frame.This.u1.v.type_) == ffi::IS_OBJECT
-                    && ptr::eq(frame.This.value.obj, owner.value.obj)
                     && (is_method(function, b"synchronized") || is_method(function, b"remember"))
+                    && is_owner(&frame.This)
                 {
                     return !ffi::zend_fiber_switch_blocked() || IS_WORK_OF_HANDLER.get();
                 }
