@@ -22,13 +22,16 @@ pub(super) struct Script {
     roles: &'static [&'static str],
 }
 
-macro_rules! script {
-    ($name:ident, $number:literal, $roles:expr, $($file:literal),+) => {
-        static $name: Script = {
+macro_rules! scripts {
+    ($($name:ident($roles:expr) = $($file:literal),+;)+) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($name),+ }
+
+        $(static $name: Script = {
             const SOURCE: &str = concat!($(include_str!(concat!("lua/", $file, ".lua"))),+);
             let hash = LazyLock::new((|| redis::Script::new(SOURCE).get_hash().to_owned()) as fn() -> String);
-            Script { bit: 1 << $number, source: SOURCE, hash, roles: $roles }
-        };
+            Script { bit: 1 << Position::$name as u16, source: SOURCE, hash, roles: $roles }
+        };)+
     };
 }
 
@@ -36,19 +39,21 @@ const GROUP: &[&str] = &["members"];
 const NOTE: &[&str] = &["members", "note", "queue", "waiters"];
 const QUEUE: &[&str] = &["members", "queue", "waiters"];
 
-script!(ACQUIRE, 0, QUEUE, "value", "claim", "holds", "queue", "acquire");
-script!(RELEASE, 1, QUEUE, "value", "free", "holds", "queue", "release");
-script!(YIELD, 2, QUEUE, "value", "holds", "queue", "yield");
-script!(PROMOTE, 3, QUEUE, "value", "holds", "queue", "promote");
-script!(DEMOTE, 4, QUEUE, "value", "holds", "queue", "demote");
-script!(BREAK, 5, QUEUE, "value", "holds", "data", "queue", "break");
-script!(EXTEND, 6, GROUP, "value", "holds", "extend");
-script!(FIND, 7, GROUP, "value", "holds", "find");
-script!(INSPECT, 8, NOTE, "value", "notes", "data", "inspect");
-script!(WRITE_NOTE, 14, NOTE, "value", "notes", "write-note");
-script!(REMOVE_NOTE, 15, NOTE, "value", "notes", "remove-note");
-script!(FENCE, 9, &["fence"], "fence");
-script!(CONFIRM, 15, &[], "value", "confirm");
+scripts! {
+    ACQUIRE(QUEUE) = "value", "claim", "holds", "queue", "acquire";
+    RELEASE(QUEUE) = "value", "free", "holds", "queue", "release";
+    YIELD(QUEUE) = "value", "holds", "queue", "yield";
+    PROMOTE(QUEUE) = "value", "holds", "queue", "promote";
+    DEMOTE(QUEUE) = "value", "holds", "queue", "demote";
+    BREAK(QUEUE) = "value", "holds", "data", "queue", "break";
+    EXTEND(GROUP) = "value", "holds", "extend";
+    FIND(GROUP) = "value", "holds", "find";
+    INSPECT(NOTE) = "value", "notes", "data", "inspect";
+    WRITE_NOTE(NOTE) = "value", "notes", "write-note";
+    REMOVE_NOTE(NOTE) = "value", "notes", "remove-note";
+    FENCE(&["fence"]) = "fence";
+    CONFIRM(&[]) = "value", "confirm";
+}
 
 /// Which keys a script is given. While a Cluster slot moves, only a command on one key is sure to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -229,4 +234,23 @@ pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
         }
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::key::Key;
+
+    #[test]
+    fn a_connection_sends_each_script_whole_once() {
+        let (key, mut known) = (Key::new(b"", b"key").unwrap(), 0);
+        let verbs = [Verb::RemoveNote, Verb::Confirm(Token::generate(), Lease::Endless), Verb::Inspect];
+        for expected in ["\r\nEVAL\r\n", "\r\nEVALSHA\r\n"] {
+            for verb in verbs.clone() {
+                let op = Op { key: key.clone(), token: Token::generate(), mode: Mode::Exclusive, verb };
+                let sent = command(&op, Keys::All, b"", &mut known).get_packed_command();
+                assert!(String::from_utf8_lossy(&sent).contains(expected));
+            }
+        }
+    }
 }
