@@ -143,7 +143,7 @@ impl<C: Codec> Connection<C> {
         listener.attach(self.0.clone());
         let mut state = self.0.state.lock();
         if state.socket.is_err() {
-            return listener.notify();
+            return listener.notify(None);
         }
         state.listeners.retain(|_, all| {
             all.retain(|one| one.strong_count() > 0);
@@ -294,7 +294,7 @@ impl<C: Codec> State<C> {
 }
 
 fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>, number: Option<u64>) {
-    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify_with(number));
+    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify(number));
 }
 
 impl<C: Codec> Drop for State<C> {

@@ -1,4 +1,4 @@
-//! One waiter's ear on a connection: a flag that an event raises.
+//! A flag for one waiter, which an event on a connection raises.
 
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -49,11 +49,7 @@ impl Listener {
         drop(previous);
     }
 
-    pub(super) fn notify(&self) {
-        self.notify_with(None);
-    }
-
-    pub(super) fn notify_with(&self, number: Option<u64>) {
+    pub(super) fn notify(&self, number: Option<u64>) {
         self.has_heard.fill(number);
     }
 }

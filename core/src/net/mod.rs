@@ -23,5 +23,5 @@ pub use password::Password;
 pub use pool::{InUse, Pool, Pooled};
 pub use retry::{Repeat, Retry};
 pub use socket::{MAX_REPLY_BYTES, Socket};
-pub use tls::{Tls, TlsContext, TlsError, TlsErrorKind, TlsSession, TlsVersion, Verify, trust_by_default};
+pub use tls::{Tls, TlsContext, TlsSession, TlsVersion, Verify, trust_by_default};
 pub use transport::{Address, Transport};

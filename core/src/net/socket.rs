@@ -11,7 +11,7 @@ use rustix::net::{RecvFlags, recv};
 use socket2::SockRef;
 
 use super::connect::connect;
-use super::{Address, Tls, TlsError, TlsErrorKind, TlsSession, Transport};
+use super::{Address, Tls, TlsSession, Transport};
 use crate::clock::Instant;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::{Descriptor, Interest, read_files, ready, timeout};
@@ -96,7 +96,7 @@ impl Socket {
     /// Writes what the kernel will take.
     pub fn flush(&mut self) -> Outcome<()> {
         let output = match &mut self.tls {
-            Some(tls) => tls.encrypt(&mut self.outbox).map(|()| &mut tls.output).map_err(tls_failure)?,
+            Some(tls) => tls.encrypt(&mut self.outbox).map(|()| &mut tls.output)?,
             None => &mut self.outbox,
         };
         let socket = SockRef::from(self.descriptor.get()?);
@@ -125,7 +125,7 @@ impl Socket {
             Err(cause) => return Err(io::Error::from(cause).into()),
         };
         match &mut self.tls {
-            Some(tls) => tls.decrypt(chunk, &mut self.inbox).map_err(tls_failure)?,
+            Some(tls) => tls.decrypt(chunk, &mut self.inbox)?,
             None => self.inbox.extend_from_slice(chunk),
         }
         Ok(true)
@@ -140,9 +140,4 @@ impl Socket {
     pub(super) fn shut_down(&self) {
         let _ = self.descriptor.get().and_then(|own| SockRef::from(own).shutdown(Shutdown::Both));
     }
-}
-
-fn tls_failure(error: io::Error) -> Failure {
-    let is_mismatch = TlsError::inside(&error).is_some_and(|error| error.kind == TlsErrorKind::Incompatible);
-    Failure::new(if is_mismatch { Cause::TlsMismatch } else { Cause::Tls }, error)
 }

@@ -51,10 +51,6 @@ pub(super) fn is_this_thread() -> bool {
     IS_THIS_THREAD.get()
 }
 
-pub fn is_started() -> bool {
-    BACKGROUND.get().state.lock().is_running
-}
-
 /// Fails if the thread cannot start. A task that panics ends, and the others go on.
 pub fn spawn(task: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
     // On a fake clock, the test stands in for the thread.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::errors::NO_SUCH_TABLE;
 use super::queue::NamedQueue;
 use super::server::{Flavor, IS_WRITABLE, Mysql};
-use crate::backend::sql::leased::{self, PRUNE_WINDOW, RowId, Session, TableDialect, fence_id};
+use crate::backend::sql::leased::{self, RowId, Session, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Rows, Settings};
 use crate::backend::{Backend, Expiry, Kind};
 use crate::clock::{Deadline, Lease};
@@ -214,18 +214,7 @@ impl TableDialect for MysqlTable {
     }
 
     fn find_expired(&self, start: &[u8]) -> String {
-        let side = |comparison, order| {
-            let (table, start) = (&self.table, literal(start));
-            format!(
-                "(SELECT id, expires_at FROM {table} WHERE id {comparison} {start} \
-                 ORDER BY id {order} LIMIT {PRUNE_WINDOW})"
-            )
-        };
-        format!(
-            "SELECT id FROM ({} UNION ALL {}) near WHERE NOT ({LIVE})",
-            side(">=", "ASC"),
-            side("<", "DESC")
-        )
+        format!("SELECT id FROM {} WHERE NOT ({LIVE})", rows_near(&self.table, &literal(start)))
     }
 
     /// Only this form of `DELETE` takes an index hint, without which it could lock every row.

@@ -7,7 +7,7 @@ use super::errors::NO_SUCH_TABLE;
 use super::queue::{AdvisoryQueue, wake_first};
 use super::server::Postgres;
 use super::table_name::TableName;
-use crate::backend::sql::leased::{self, PRUNE_WINDOW, RowId, Session, TableDialect, fence_id};
+use crate::backend::sql::leased::{self, RowId, Session, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::backend::{Backend, Expiry, Kind};
 use crate::clock::{Deadline, Lease};
@@ -236,18 +236,7 @@ impl TableDialect for PostgresTable {
     }
 
     fn find_expired(&self, start: &[u8]) -> String {
-        let side = |comparison, order| {
-            let (table, start) = (&self.table, literal(start));
-            format!(
-                "(SELECT id, expires_at FROM {table} WHERE id {comparison} {start} \
-                 ORDER BY id {order} LIMIT {PRUNE_WINDOW})"
-            )
-        };
-        format!(
-            "{READING}; SELECT id FROM ({} UNION ALL {}) near WHERE NOT {LIVE}",
-            side(">=", "ASC"),
-            side("<", "DESC")
-        )
+        format!("{READING}; SELECT id FROM {} WHERE NOT {LIVE}", rows_near(&self.table, &literal(start)))
     }
 
     /// It waits for no row, and so is in no deadlock.

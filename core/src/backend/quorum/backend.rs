@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::contender::Acquirer;
-use super::fan_out::{LONG_GRACE, Stragglers};
+use super::fan_out::Stragglers;
 use super::grant::QuorumGrant;
 use super::nodes::Quorum;
 use super::votes::{Vote, Votes};
@@ -41,12 +41,8 @@ pub fn open<N: Node>(kind: Kind, nodes: Vec<N>) -> Result<Arc<dyn Backend>, Stri
 impl<N: Node> QuorumBackend<N> {
     /// Asks something of every node that is up; a majority must be.
     async fn survey(&self, key: &Key, verb: Verb) -> Result<Vec<Vote>> {
-        let stragglers = |votes: Votes| match votes.is_heard() || !votes.can_be_heard() {
-            true => Stragglers::Grace(LONG_GRACE),
-            false => Stragglers::Await,
-        };
-        let votes =
-            self.quorum.ask(Deadline::NONE, |_| Some(Op::on_key(key, verb.clone())), stragglers).await;
+        let op = |_| Some(Op::on_key(key, verb.clone()));
+        let votes = self.quorum.ask(Deadline::NONE, op, Stragglers::for_survey).await;
         self.quorum.require_majority(Votes(&votes)).map(|()| votes)
     }
 

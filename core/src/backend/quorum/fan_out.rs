@@ -36,6 +36,11 @@ impl Stragglers {
             () => Self::Await,
         }
     }
+
+    /// For a question to every node that is up.
+    pub fn for_survey(votes: Votes) -> Self {
+        if votes.is_heard() || !votes.can_be_heard() { Self::Grace(LONG_GRACE) } else { Self::Await }
+    }
 }
 
 /// Connections, each with its node, on which a request that may grant the lock has no answer yet.

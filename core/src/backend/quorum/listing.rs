@@ -1,6 +1,7 @@
 //! Listing a quorum's locks. Nodes only suggest names; a majority says who holds each.
 
 use super::backend::QuorumBackend;
+use super::votes::majority;
 use super::{Candidate, Node};
 use crate::backend::{Holder, Page, Pattern};
 use crate::error::{Error, Result};
@@ -34,7 +35,7 @@ impl<N: Node> QuorumBackend<N> {
     pub(super) async fn page(&self, pattern: &Pattern, cursor: &[u8]) -> Result<Page> {
         let (at, nodes) = (Position::read(cursor), &self.quorum.nodes);
         let (node, missing) =
-            (&nodes[usize::from(at.node)], nodes.len() / 2 + 1 - usize::from(at.nodes_done));
+            (&nodes[usize::from(at.node)], majority(nodes.len()) - usize::from(at.nodes_done));
         let next_node = |nodes_done| Position { node: at.node + 1, nodes_done, on_node: &[] }.cursor();
         let found = match node.scan(pattern, at.on_node).await {
             Ok(found) => found,

@@ -143,10 +143,9 @@ impl Topology {
     ) -> Outcome<Address> {
         match self {
             Self::Single(address) => Ok(address.clone()),
-            Self::Sentinel(group) => group.master.get(deadline, || group.clone().find_master()).await,
+            Self::Sentinel(group) => group.master(deadline).await,
             Self::Cluster(cluster) => {
-                let slots =
-                    cluster.slots.get(deadline, || cluster.clone().find_slots(connections.clone())).await?;
+                let slots = cluster.slots(connections, deadline).await?;
                 let slot = slot(key.name());
                 // Any member will say what is wrong with a slot that has no owner.
                 let owner = slots.iter().find(|(range, _)| range.contains(&slot)).map(|(_, owner)| owner);
@@ -159,14 +158,9 @@ impl Topology {
     pub async fn masters(&self, connections: &Arc<Connections>) -> Outcome<Vec<(u16, Address)>> {
         let mut masters = match self {
             Self::Single(address) => vec![(0, address.clone())],
-            Self::Sentinel(group) => {
-                vec![(0, group.master.get(Deadline::NONE, || group.clone().find_master()).await?)]
-            }
+            Self::Sentinel(group) => vec![(0, group.master(Deadline::NONE).await?)],
             Self::Cluster(cluster) => {
-                let slots = cluster
-                    .slots
-                    .get(Deadline::NONE, || cluster.clone().find_slots(connections.clone()))
-                    .await?;
+                let slots = cluster.slots(connections, Deadline::NONE).await?;
                 slots.iter().map(|(range, owner)| (*range.start(), owner.clone())).collect()
             }
         };
@@ -187,6 +181,10 @@ impl Topology {
 }
 
 impl Sentinel {
+    async fn master(self: &Arc<Self>, deadline: Deadline) -> Outcome<Address> {
+        self.master.get(deadline, || self.clone().find_master()).await
+    }
+
     async fn find_master(self: Arc<Self>) -> Outcome<Address> {
         let ask = |sentinel| self.ask_for_master(sentinel);
         let master = self.master.learn(self.sentinels.clone(), self.login.transport.timeout, ask).await;
@@ -215,6 +213,14 @@ impl Sentinel {
 }
 
 impl Cluster {
+    async fn slots(
+        self: &Arc<Self>,
+        connections: &Arc<Connections>,
+        deadline: Deadline,
+    ) -> Outcome<Arc<Slots>> {
+        self.slots.get(deadline, || self.clone().find_slots(connections.clone())).await
+    }
+
     async fn find_slots(self: Arc<Self>, connections: Arc<Connections>) -> Outcome<Arc<Slots>> {
         let mut members = self.seeds.clone();
         members.extend(

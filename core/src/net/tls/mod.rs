@@ -5,7 +5,6 @@ mod roots;
 mod session;
 
 use std::path::PathBuf;
-use std::{fmt, io};
 
 pub use context::TlsContext;
 pub use openssl::ssl::SslVersion as TlsVersion;
@@ -52,36 +51,6 @@ pub struct Tls {
     pub min_version: Option<TlsVersion>,
     pub max_version: Option<TlsVersion>,
 }
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TlsErrorKind {
-    /// We refused the server's certificate.
-    Certificate,
-    /// The two sides share no version or cipher. No certificate is to blame.
-    Incompatible,
-    Other,
-}
-
-/// Why a session failed. It travels inside an `io::Error`.
-#[derive(Debug, Clone)]
-pub struct TlsError {
-    pub kind: TlsErrorKind,
-    cause: String,
-}
-
-impl TlsError {
-    pub fn inside(error: &io::Error) -> Option<&Self> {
-        error.get_ref()?.downcast_ref()
-    }
-}
-
-impl fmt::Display for TlsError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "TLS failed: {}", self.cause)
-    }
-}
-
-impl std::error::Error for TlsError {}
 
 /// OpenSSL's reasons, without its codes and source files.
 fn reasons(errors: &openssl::error::ErrorStack) -> String {

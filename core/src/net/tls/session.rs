@@ -9,7 +9,8 @@ use openssl::ssl::{self, ErrorCode, Ssl, SslRef, SslStream};
 use openssl::x509::X509Ref;
 
 use super::context::refused;
-use super::{TlsError, TlsErrorKind, reasons};
+use super::reasons;
+use crate::failure::{Cause, Failure, Outcome};
 use crate::sys::{OpensslBox, is_certificate_for};
 
 /// `SSL_R_CERTIFICATE_VERIFY_FAILED`
@@ -38,7 +39,7 @@ impl TlsSession {
     pub(super) fn start(ssl: Ssl, expected: Expected) -> io::Result<Self> {
         let stream = OpensslBox::new(SslStream::new(ssl, Records::default()).map_err(refused)?);
         let mut session = Self { stream, expected: Some(expected), output: Vec::new() };
-        session.decrypt(&[], &mut BytesMut::new())?;
+        session.decrypt(&[], &mut BytesMut::new()).map_err(|failure| io::Error::other(failure.text))?;
         Ok(session)
     }
 
@@ -47,7 +48,7 @@ impl TlsSession {
     }
 
     /// Moves `plain` into `output`, but not before the server has proved who it is.
-    pub(in crate::net) fn encrypt(&mut self, plain: &mut Vec<u8>) -> io::Result<()> {
+    pub(in crate::net) fn encrypt(&mut self, plain: &mut Vec<u8>) -> Outcome<()> {
         if self.expected.is_some() || plain.is_empty() {
             return Ok(());
         }
@@ -60,7 +61,7 @@ impl TlsSession {
     }
 
     /// Goes on with the handshake, and appends to `plain` all that is complete.
-    pub(in crate::net) fn decrypt(&mut self, received: &[u8], plain: &mut BytesMut) -> io::Result<()> {
+    pub(in crate::net) fn decrypt(&mut self, received: &[u8], plain: &mut BytesMut) -> Outcome<()> {
         self.stream.with_mut(|stream| {
             stream.get_mut().incoming.extend(received);
             let mut chunk = [0; 4096];
@@ -91,17 +92,13 @@ impl TlsSession {
     }
 }
 
-/// After the server's farewell the socket's own end follows, and its last words must be read first.
-fn awaiting_input(cause: ssl::Error) -> io::Result<()> {
+/// The server's `close_notify` is no error: the socket's end follows, and any reply before it must be read first.
+fn awaiting_input(cause: ssl::Error) -> Outcome<()> {
     if [ErrorCode::WANT_READ, ErrorCode::ZERO_RETURN].contains(&cause.code()) {
         return Ok(());
     }
-    let kind =
-        if has_reason(&cause, &INCOMPATIBLE) { TlsErrorKind::Incompatible } else { TlsErrorKind::Other };
-    Err(io::Error::other(TlsError {
-        kind,
-        cause: cause.ssl_error().map_or_else(|| cause.to_string(), reasons),
-    }))
+    let kind = if has_reason(&cause, &INCOMPATIBLE) { Cause::TlsMismatch } else { Cause::Tls };
+    Err(Failure::new(kind, cause.ssl_error().map_or_else(|| cause.to_string(), reasons)).within("TLS failed"))
 }
 
 fn has_reason(cause: &ssl::Error, codes: &[i32]) -> bool {
@@ -109,12 +106,12 @@ fn has_reason(cause: &ssl::Error, codes: &[i32]) -> bool {
 }
 
 impl Expected {
-    fn unverified(&self, fault: String) -> io::Error {
+    fn unverified(&self, fault: String) -> Failure {
         let note = self.stricter_option.as_ref().map(|option| format!(" (here, {option} also verifies)"));
         bad_certificate(format!("{fault}, or skip the check with tls_verify=0{}", note.unwrap_or_default()))
     }
 
-    fn check(&self, ssl: &SslRef) -> io::Result<()> {
+    fn check(&self, ssl: &SslRef) -> Outcome<()> {
         let certificate = ssl.peer_certificate().ok_or_else(|| bad_certificate("is missing".into()))?;
         if let Some(name) = self.names.first()
             && !self.names.iter().any(|name| is_certificate_for(&certificate, name))
@@ -141,9 +138,8 @@ fn has_fingerprint(certificate: &X509Ref, fingerprint: &[u8]) -> bool {
     digests.iter().any(|digest| certificate.digest(digest()).is_ok_and(|found| *found == *fingerprint))
 }
 
-fn bad_certificate(fault: String) -> io::Error {
-    let cause = format!("the server's certificate {fault}");
-    io::Error::other(TlsError { kind: TlsErrorKind::Certificate, cause })
+fn bad_certificate(fault: String) -> Failure {
+    Failure::new(Cause::Tls, format_args!("TLS failed: the server's certificate {fault}"))
 }
 
 /// What OpenSSL takes for the network.

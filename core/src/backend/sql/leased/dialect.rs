@@ -1,5 +1,6 @@
 //! What differs between the databases that can keep a lock table.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -17,7 +18,7 @@ use crate::token::Token;
 /// Only a row with no expiry ends later.
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
 /// Rows that one pruning looks at, on each side of a random id.
-pub const PRUNE_WINDOW: usize = 200;
+const PRUNE_WINDOW: usize = 200;
 
 /// One hold's row. `hold` is new for each, so a late statement cannot touch a successor with the same token.
 #[derive(Clone, Copy)]
@@ -35,6 +36,17 @@ impl RowId {
 /// A fence has a row of its own, which outlives the lock's by a day.
 pub fn fence_id(key: &Key) -> [u8; 32] {
     Sha256::new().chain_update(key.name()).chain_update(MARKER).chain_update("fence").finalize().into()
+}
+
+/// A table `near`, with `id` and `expires_at` of the rows on both sides of the literal `start`.
+pub fn rows_near(table: impl Display, start: &str) -> String {
+    let side = |comparison, order| {
+        format!(
+            "(SELECT id, expires_at FROM {table} WHERE id {comparison} {start} \
+             ORDER BY id {order} LIMIT {PRUNE_WINDOW})"
+        )
+    };
+    format!("({} UNION ALL {}) near", side(">=", "ASC"), side("<", "DESC"))
 }
 
 pub(super) fn lease_left(micros: u64) -> Option<Duration> {

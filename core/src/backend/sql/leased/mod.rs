@@ -10,5 +10,5 @@ mod row;
 
 pub use backend::open;
 pub use client::Session;
-pub use dialect::{PRUNE_WINDOW, RowId, TableDialect, fence_id};
+pub use dialect::{RowId, TableDialect, fence_id, rows_near};
 pub use queue::{QUEUED_SILENCE, QueueDialect};
