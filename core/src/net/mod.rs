@@ -1,6 +1,7 @@
 //! From a URL to a shared, pipelined connection, and what follows when a request on it fails.
 
 mod clean_up;
+mod codec;
 mod connect;
 mod connection;
 mod file;
@@ -16,8 +17,9 @@ pub mod url;
 
 pub use clean_up::{CLEAN_UP_TIME, release_in_doubt};
 #[cfg(test)]
-pub use connection::assert_parses_in_any_pieces;
-pub use connection::{Codec, Connection, Frame, PendingReply};
+pub use codec::assert_parses_in_any_pieces;
+pub use codec::{Codec, Frame};
+pub use connection::{Connection, PendingReply};
 pub use listener::Listener;
 pub use password::Password;
 pub use pool::{InUse, Pool, Pooled};

@@ -2,6 +2,7 @@
 
 mod codec;
 mod commands;
+mod discovery;
 mod errors;
 mod login;
 #[cfg(test)]

@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Duration;
 
-use parking_lot::Mutex;
 use redis::{Value, cmd, from_redis_value};
 
+use super::discovery::Discovered;
 use super::errors::unexpected;
 use super::login::{Connections, Login, Purpose};
 use super::side_key::slot;
-use crate::clock::{Deadline, Instant};
+use crate::clock::Deadline;
 use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
 use crate::net::Address;
-use crate::runtime::{SharedJob, timeout};
-use crate::sys::PerProcess;
 
 pub(super) enum Topology {
     Single(Address),
@@ -31,89 +28,15 @@ pub(super) struct Sentinel {
     login: Login,
     /// What to try if a sentinel wants a password, and `login` has none.
     second_login: Option<Login>,
-    master: Known<Address>,
+    master: Discovered<Address>,
 }
 
 pub(super) struct Cluster {
     pub seeds: Vec<Address>,
-    slots: Known<Arc<Slots>>,
+    slots: Discovered<Arc<Slots>>,
 }
 
 type Slots = Vec<(RangeInclusive<u16>, Address)>;
-
-/// What some server last told us. No lock is held while asking.
-struct Known<T>(PerProcess<Mutex<Knowledge<T>>>);
-
-struct Knowledge<T> {
-    /// With the server that told it. That one is asked first next time, so a silent one costs its timeout once.
-    value: Option<(T, Address)>,
-    is_current: bool,
-    discovery: Option<SharedJob<Outcome<T>>>,
-}
-
-impl<T> Default for Knowledge<T> {
-    fn default() -> Self {
-        Self { value: None, is_current: false, discovery: None }
-    }
-}
-
-impl<T: Clone + Send + 'static> Known<T> {
-    /// If the value may be stale, all callers share one run of `discover`.
-    async fn get<F>(&self, deadline: Deadline, discover: impl FnOnce() -> F) -> Outcome<T>
-    where
-        F: Future<Output = Outcome<T>> + Send + 'static,
-    {
-        let discovery = {
-            let mut known = self.0.get().lock();
-            if let Some((value, _)) = known.value.as_ref().filter(|_| known.is_current) {
-                return Ok(value.clone());
-            }
-            known.discovery.take_if(|discovery| !discovery.is_running());
-            known.discovery.get_or_insert_with(|| SharedJob::new(discover())).clone()
-        };
-        discovery
-            .wait(deadline)
-            .await
-            .unwrap_or_else(|| Err(Failure::new(Cause::Silent, "timed out finding the master")))
-    }
-
-    fn latest(&self) -> Option<(T, Address)> {
-        self.0.get().lock().value.clone()
-    }
-
-    /// Asks the candidates in turn, each for its share of `limit`.
-    async fn learn<F: Future<Output = Outcome<T>>>(
-        &self,
-        mut candidates: Vec<Address>,
-        limit: Duration,
-        ask: impl Fn(Address) -> F,
-    ) -> Outcome<T> {
-        let (informant, end) = (self.latest().map(|(_, informant)| informant), Instant::after(limit));
-        candidates.sort_by_key(|address| (Some(address) != informant.as_ref(), address.clone()));
-        candidates.dedup();
-        let (mut failures, mut cause) = (Vec::new(), Cause::Other);
-        for (index, address) in candidates.iter().enumerate() {
-            let share = end.left() / (candidates.len() - index).min(3) as u32;
-            let answer = timeout(Instant::after(share), ask(address.clone())).await;
-            match answer.unwrap_or_else(|| Err(Failure::new(Cause::Silent, "timed out"))) {
-                Ok(value) => {
-                    let mut known = self.0.get().lock();
-                    (known.value, known.is_current) = (Some((value.clone(), address.clone())), true);
-                    return Ok(value);
-                }
-                Err(failure) => {
-                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
-                    failures.push(format!("{address}: {failure}"));
-                }
-            }
-        }
-        Err(Failure::new(cause, failures.join("; ")))
-    }
-
-    fn forget(&self) {
-        self.0.get().lock().is_current = false;
-    }
-}
 
 impl Topology {
     pub fn sentinel(
@@ -127,12 +50,12 @@ impl Topology {
             service,
             login,
             second_login,
-            master: Known(PerProcess::new()),
+            master: Discovered::new(),
         }))
     }
 
     pub fn cluster(seeds: Vec<Address>) -> Self {
-        Self::Cluster(Arc::new(Cluster { seeds, slots: Known(PerProcess::new()) }))
+        Self::Cluster(Arc::new(Cluster { seeds, slots: Discovered::new() }))
     }
 
     pub async fn route(
@@ -242,19 +165,19 @@ async fn ask_for_slots(connections: &Connections, member: Address) -> Outcome<Ar
 }
 
 /// `[first, last, [host, port, ..], replicas..]`
-fn slot_range(range: &Value, informant: &Address) -> Option<(RangeInclusive<u16>, Address)> {
+fn slot_range(range: &Value, source: &Address) -> Option<(RangeInclusive<u16>, Address)> {
     let [Value::Int(first), Value::Int(last), Value::Array(master), ..] = range.as_sequence()? else {
         return None;
     };
     let [host, Value::Int(port), ..] = &master[..] else { return None };
     let host: Option<String> = from_redis_value(host.clone()).ok()?;
-    let address = member_address(&host.unwrap_or_default(), (*port).try_into().ok()?, informant);
+    let address = member_address(&host.unwrap_or_default(), (*port).try_into().ok()?, source);
     Some(((*first).try_into().ok()?..=(*last).try_into().ok()?, address))
 }
 
 /// A member that does not know its own address means the one that it was reached at.
-pub(super) fn member_address(host: &str, port: u16, informant: &Address) -> Address {
-    match informant {
+pub(super) fn member_address(host: &str, port: u16, source: &Address) -> Address {
+    match source {
         Address::Tcp { host: same, .. } if host.is_empty() || host == "?" => {
             Address::Tcp { host: same.clone(), port }
         }
