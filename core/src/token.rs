@@ -43,7 +43,7 @@ impl Token {
         self.value.as_deref().unwrap_or_default()
     }
 
-    /// A chosen token may also belong to another hold, so nothing may be cleaned up by it on a guess.
+    /// A chosen token may also be another hold's, so a request with an unknown outcome is never undone by it.
     pub fn is_chosen(&self) -> bool {
         self.chosen
     }

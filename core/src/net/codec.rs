@@ -12,7 +12,7 @@ pub trait Codec: Send + 'static {
     fn parse(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Frame<Self::Reply>>>;
 
     /// Keeps an orderly close out of the server's error log.
-    fn write_farewell(&self, _out: &mut Vec<u8>) {}
+    fn write_quit(&self, _out: &mut Vec<u8>) {}
 }
 
 #[derive(Debug, PartialEq)]

@@ -19,7 +19,7 @@ use crate::runtime::{Interest, Slot, Source, wake_at, watch};
 
 /// A shorter silence says nothing about the connection.
 const SHORTEST_STALL: Duration = Duration::from_millis(10);
-/// News that is younger than this might as well still be on its way.
+/// After a read this recent, another is skipped: what it would find could as well still be in transit.
 const JUST_READ: Duration = Duration::from_micros(10);
 
 /// A handle. The socket closes with the last one, or at `close`.
@@ -143,7 +143,7 @@ impl<C: Codec> Connection<C> {
             .is_some_and(|all| all.iter().any(|one| one.strong_count() > 0))
     }
 
-    /// Takes in what came while nobody waited, such as the news that the server has closed it.
+    /// Takes in what came while nobody waited, such as the server's closing of the connection.
     pub fn catch_up(&self) {
         let mut state = self.0.state.lock();
         // With requests queued, or with a reply just read, this has just been done.
@@ -177,7 +177,7 @@ impl<C: Codec> Connection<C> {
 
     pub fn close(&self, reason: &str) {
         let mut state = self.0.state.lock();
-        state.say_farewell();
+        state.send_quit();
         state.end(Failure::disconnected(reason));
     }
 
@@ -251,11 +251,11 @@ impl<C: Codec> State<C> {
     }
 
     /// Unread input would keep MySQL from noticing that a waiting client has left.
-    fn say_farewell(&mut self) {
+    fn send_quit(&mut self) {
         if let Ok(socket) = &mut self.socket
             && self.unanswered.is_empty()
         {
-            self.codec.write_farewell(&mut socket.outbox);
+            self.codec.write_quit(&mut socket.outbox);
             let _ = socket.flush();
         }
     }
@@ -278,7 +278,7 @@ fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>, number: Optio
 
 impl<C: Codec> Drop for State<C> {
     fn drop(&mut self) {
-        self.say_farewell();
+        self.send_quit();
         self.end(Failure::disconnected("the connection was closed"));
     }
 }

@@ -184,7 +184,7 @@ impl<T: Pooled, Route: PartialEq + Send + Sync + 'static> Shared<T, Route> {
         state.logins.retain(|(known, _)| *known != route);
         let item = opened?;
         let connection = item.connection().clone();
-        // Until now a stalled one was the only hope, as on a server that takes no new client.
+        // A stalled one was kept until now, since the server might have taken no new client.
         state.members.retain(|old| old.route != route || !old.item.connection().is_stalled());
         state.members.push(Member { route, item, last_used: Instant::now() });
         drop(state);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bytes::BytesMut;
 
-use super::promises::HoldName;
+use super::requested_leases::HoldName;
 use super::wire::{self, Response};
 use crate::failure::{Cause, Outcome};
 use crate::net::{Codec, Connection, Frame};

@@ -14,8 +14,8 @@ use memcache::exp::MetaOp;
 
 use super::codec::{MemcachedConnection, Text};
 use super::login::Login;
-use super::promises::{HoldName, Promises};
 use super::queue::{QueuedContender, Queues};
+use super::requested_leases::{HoldName, RequestedLeases};
 use super::wire::{self, EXPIRED, Item, Response, item_name};
 use crate::backend::quorum::{Call, Node, Op, Reply, Verb};
 use crate::backend::{Contender, Expiry, Grant, Holder, Mode};
@@ -40,7 +40,7 @@ pub(super) struct MemcachedNode {
     name: String,
     login: Arc<Login>,
     pool: Pool<MemcachedConnection, Address>,
-    promises: Promises,
+    requested_leases: RequestedLeases,
     queues: Arc<Queues>,
 }
 
@@ -102,7 +102,7 @@ impl MemcachedNode {
             name,
             login: Arc::new(login),
             pool: Pool::default(),
-            promises: Promises::new(),
+            requested_leases: RequestedLeases::new(),
         }
     }
 
@@ -118,7 +118,7 @@ impl MemcachedNode {
                     connection.send(|_, out| wire::classic("delete", &name, out)).get(*deadline).await?;
                     return Err(Failure::new(Cause::Unsupported, CAS_DISABLED));
                 }
-                self.promises.forget(&hold_name(op));
+                self.requested_leases.forget(&hold_name(op));
                 connection.with_codec(|codec| codec.remember(hold_name(op), item.cas));
                 Ok(Reply::Yes)
             }
@@ -172,7 +172,8 @@ impl MemcachedNode {
         let name = item_name(&op.key);
         let (value, expiry) = match &op.verb {
             Verb::Extend(expiry @ (Expiry::AtLeast(asked) | Expiry::Exactly(asked))) => {
-                let lease = if left.is_some() { *asked } else { self.promises.note(hold_name(op), *expiry) };
+                let lease =
+                    if left.is_some() { *asked } else { self.requested_leases.note(hold_name(op), *expiry) };
                 (op.token.as_bytes(), seconds(lease))
             }
             Verb::Find(Some(successor)) => (successor.as_bytes(), seconds(left.unwrap_or(HAND_OVER_LEASE))),
@@ -180,7 +181,7 @@ impl MemcachedNode {
                 return wire::meta(MetaOp::Delete, &name, &[&format!("C{cas}")], out);
             }
             _ => {
-                self.promises.forget(&hold_name(op));
+                self.requested_leases.forget(&hold_name(op));
                 (&b""[..], EXPIRED)
             }
         };

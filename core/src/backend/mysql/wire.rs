@@ -84,7 +84,7 @@ impl Wire for Protocol {
         Ok(None)
     }
 
-    fn write_farewell(&self, out: &mut BytesMut) {
+    fn write_quit(&self, out: &mut BytesMut) {
         packet_to_chunks(0, &mut &[Command::COM_QUIT as u8][..], out);
     }
 }

@@ -71,7 +71,7 @@ impl Wire for SimpleQuery {
         Ok(None)
     }
 
-    fn write_farewell(&self, out: &mut BytesMut) {
+    fn write_quit(&self, out: &mut BytesMut) {
         frontend::terminate(out);
     }
 }

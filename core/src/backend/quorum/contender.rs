@@ -9,7 +9,7 @@ use super::early_entry::SentClaim;
 use super::fan_out::{FanOut, LONG_GRACE, SHORT_GRACE, Stragglers, Unanswered};
 use super::grant::QuorumGrant;
 use super::nodes::Quorum;
-use super::ticket::{Ticket, await_call};
+use super::ticket::{Ticket, await_wake_up};
 use super::votes::{Vote, Votes};
 use super::{Node, Op, Reply, Verb};
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, Request, permits_differ};
@@ -101,7 +101,8 @@ impl<N: Node> Acquirer<N> {
         self.was_busy || (last != 0 && last == fingerprint(key))
     }
 
-    /// One question to all nodes. Unless it wins, nothing stays held under its token, and a single node may name the look.
+    /// One question to all nodes. Unless it wins, nothing stays held under its token, and the answer of a
+    /// single node may have the number of this look (see `early_entry`).
     async fn round(
         &self,
         request: &Request<'_>,
@@ -181,7 +182,7 @@ impl<N: Node> Contender<Box<dyn Grant>> for Acquirer<N> {
     }
 
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
-        Eventual::later(async move { Ok(await_call(self.ticket.as_ref(), until).await) })
+        Eventual::later(async move { Ok(await_wake_up(self.ticket.as_ref(), until).await) })
     }
 }
 

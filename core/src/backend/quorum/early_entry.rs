@@ -1,5 +1,7 @@
 //! Entering on the message that announces a grant, without waiting for the reply to the claim.
 //!
+//! A look is one attempt of a queued waiter, which also refreshes its entry.
+//!
 //! A grant that was made after the server ran a look lasts at least until that look was sent plus
 //! the grant's length, less drift. The message names the look that it follows, so the waiter knows
 //! this bound without asking. Whatever is in doubt takes the usual way, and awaits its claim.

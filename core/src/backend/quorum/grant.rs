@@ -49,7 +49,8 @@ impl<N: Node> QuorumGrant<N> {
         Self { sent_claim: Some(Box::new(claim)), ..self }
     }
 
-    /// A hold on a bare majority is one forgetful node from a second holder, so it spreads while it is valid.
+    /// With a bare majority, one node that loses the key would admit a second holder. So a valid hold also
+    /// takes the key on the nodes that lack it.
     pub async fn renew(&self, renewal: &Renewal<'_>, deadline: Deadline) -> Result<bool> {
         let Renewal { claim, lease, is_wanted, .. } = renewal;
         let extend = |node| self.doubts.op(node, claim, Verb::Extend(Expiry::AtLeast(*lease)));

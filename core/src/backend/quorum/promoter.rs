@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::doubts::Doubts;
 use super::fan_out::{LONG_GRACE, Stragglers};
 use super::nodes::Quorum;
-use super::ticket::{Ticket, await_call};
+use super::ticket::{Ticket, await_wake_up};
 use super::votes::Votes;
 use super::{Node, Reply, Verb};
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Request};
@@ -60,7 +60,7 @@ impl<N: Node> Contender<()> for Promoter<'_, N> {
     }
 
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
-        Eventual::later(async move { Ok(await_call(self.ticket.as_ref(), until).await) })
+        Eventual::later(async move { Ok(await_wake_up(self.ticket.as_ref(), until).await) })
     }
 
     /// Where the demotion fails, the node only keeps other readers out until the hold ends.

@@ -23,8 +23,8 @@ use crate::token::Token;
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 /// Nodes skip a waiter that has not looked for this long.
 const ENTRY_LIFE: Duration = Duration::from_millis(1500);
-/// After the first node calls, the time that a majority gets to follow.
-const GATHERING: Duration = Duration::from_millis(10);
+/// After the first node's wake-up, the time that a majority gets to follow.
+const MAJORITY_GRACE: Duration = Duration::from_millis(10);
 
 pub(super) struct Ticket<N: Node> {
     quorum: Arc<Quorum<N>>,
@@ -92,27 +92,27 @@ impl<N: Node> Ticket<N> {
         Busy { wakes, retry_within, others_watch: wakes && is_far_back }
     }
 
-    async fn called_by(&self, nodes: usize) {
+    async fn woken_by(&self, nodes: usize) {
         poll_fn(|context| {
-            let callers = self.listeners.iter().filter(|listener| listener.poll_heard(context).is_ready());
-            if callers.count() >= nodes { Poll::Ready(()) } else { Poll::Pending }
+            let wakers = self.listeners.iter().filter(|listener| listener.poll_heard(context).is_ready());
+            if wakers.count() >= nodes { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
     }
 }
 
-/// True if a node called the ticket before `until`.
-pub(super) async fn await_call<N: Node>(ticket: Option<&Ticket<N>>, until: Instant) -> bool {
+/// True if a node woke the waiter before `until`.
+pub(super) async fn await_wake_up<N: Node>(ticket: Option<&Ticket<N>>, until: Instant) -> bool {
     let Some(ticket) = ticket else {
         sleep_until(until).await;
         return false;
     };
-    let is_called = timeout(until, ticket.called_by(1)).await.is_some();
-    if is_called {
-        timeout(until.min(Instant::after(GATHERING)), ticket.called_by(majority(ticket.listeners.len())))
+    let is_woken = timeout(until, ticket.woken_by(1)).await.is_some();
+    if is_woken {
+        timeout(until.min(Instant::after(MAJORITY_GRACE)), ticket.woken_by(majority(ticket.listeners.len())))
             .await;
     }
-    is_called
+    is_woken
 }
 
 impl<N: Node> Drop for Ticket<N> {

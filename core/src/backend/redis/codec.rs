@@ -16,7 +16,7 @@ pub(super) type RedisConnection = Connection<Resp>;
 
 /// Which frames answer a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Answer {
+pub(super) enum Framing {
     OneFrame,
     /// The first answers `ASKING`.
     SecondFrame,
@@ -28,7 +28,7 @@ pub(super) enum Answer {
 #[derive(Default)]
 pub struct Resp {
     parser: Parser,
-    expected: VecDeque<Answer>,
+    expected: VecDeque<Framing>,
     /// Messages arrive among the replies, so a waiter needs no second connection.
     pub(super) is_resp3: bool,
     /// A RESP2 connection that only listens.
@@ -40,7 +40,7 @@ pub struct Resp {
     pub(super) id: Option<Uuid>,
     pub(super) channels: HashSet<Vec<u8>>,
     /// Waiters poll until then: for this channel, or with `None` for any.
-    pub(super) deaf_until: Option<(Instant, Option<Vec<u8>>)>,
+    pub(super) polls_until: Option<(Instant, Option<Vec<u8>>)>,
     pub(super) latest_wait: Option<PendingReply<Resp>>,
     pub(super) replicas_trusted_until: Option<Instant>,
 }
@@ -49,11 +49,11 @@ impl Resp {
     pub(super) fn write<'a>(
         &mut self,
         commands: impl IntoIterator<Item = &'a Cmd>,
-        answer: Answer,
+        framing: Framing,
         out: &mut Vec<u8>,
     ) {
         commands.into_iter().for_each(|command| command.write_packed_command(out));
-        self.expected.push_back(answer);
+        self.expected.push_back(framing);
     }
 
     fn parse_value(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Value>> {
@@ -124,15 +124,15 @@ impl Codec for Resp {
                     [Value::BulkString(kind), data @ ..] => self.on_push(kind, data),
                     _ => None,
                 },
-                (_, Some(answer @ Answer::SecondFrame)) => {
-                    *answer = Answer::OneFrame;
+                (_, Some(framing @ Framing::SecondFrame)) => {
+                    *framing = Framing::OneFrame;
                     None
                 }
-                (Value::ServerError(_), Some(Answer::Subscription)) if self.is_resp3 => None,
-                (Value::Map(_) | Value::ServerError(_), Some(Answer::Subscription)) => {
+                (Value::ServerError(_), Some(Framing::Subscription)) if self.is_resp3 => None,
+                (Value::Map(_) | Value::ServerError(_), Some(Framing::Subscription)) => {
                     Some(self.reply(value))
                 }
-                (_, Some(Answer::Subscription)) => return Err(unexpected()),
+                (_, Some(Framing::Subscription)) => return Err(unexpected()),
                 _ => Some(self.reply(value)),
             };
             if frame.is_some() {
@@ -145,7 +145,7 @@ impl Codec for Resp {
 
 impl RedisConnection {
     pub(super) fn request(&self, command: &Cmd) -> PendingReply<Resp> {
-        self.send(|codec, out| codec.write([command], Answer::OneFrame, out))
+        self.send(|codec, out| codec.write([command], Framing::OneFrame, out))
     }
 
     pub(super) async fn query(&self, command: &Cmd, deadline: Deadline) -> Outcome<Value> {
@@ -191,7 +191,7 @@ mod tests {
 
     #[test]
     fn errors_and_messages_around_a_subscription_answer_no_other_request() {
-        let expected = || [Answer::Subscription, Answer::OneFrame].into();
+        let expected = || [Framing::Subscription, Framing::OneFrame].into();
         let codec = || Resp { is_resp3: true, expected: expected(), ..Resp::default() };
         let bytes = ">3\r\n$12\r\nsunsubscribe\r\n$1\r\na\r\n:0\r\n-MOVED 1 h:1\r\n-NOPERM no\r\n%0\r\n\
                      >3\r\n$8\r\nsmessage\r\n$1\r\nb\r\n$1\r\nt\r\n:1\r\n";

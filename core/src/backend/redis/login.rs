@@ -131,7 +131,7 @@ fn check_scripts(answer: Outcome<Value>) -> Outcome<()> {
     }
 }
 
-/// These two errors are a server's last words to a new client, whatever that has asked.
+/// A server sends these two errors to a new client, whatever that has asked, and then closes.
 fn unless_turned_away(failure: Failure) -> Outcome<()> {
     let is_full = failure.cause == Cause::RefusedForNow && failure.has_code("ERR");
     if is_full || failure.has_code("DENIED") { Err(failure) } else { Ok(()) }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use redis::{ServerError, Value, cmd};
 
-use super::codec::{Answer, RedisConnection, Resp};
+use super::codec::{Framing, RedisConnection, Resp};
 use super::commands::{Keys, command, reply, works_on_main_key_alone};
 use super::errors::{lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
@@ -135,8 +135,8 @@ impl RedisNode {
                 }
                 let command = command(op, keys, &channel, &mut codec.known_scripts);
                 match is_asking {
-                    true => codec.write([&cmd("ASKING"), &command], Answer::SecondFrame, out),
-                    false => codec.write([&command], Answer::OneFrame, out),
+                    true => codec.write([&cmd("ASKING"), &command], Framing::SecondFrame, out),
+                    false => codec.write([&command], Framing::OneFrame, out),
                 }
             });
             let error = match sent.get(call.deadline).await? {

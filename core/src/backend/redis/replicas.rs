@@ -37,7 +37,7 @@ pub(super) async fn confirm(connection: &RedisConnection, replicas: u32, deadlin
 }
 
 /// `WAIT` takes its whole time to fail. Each waiter in turn would keep the key that long, and the last
-/// ones would find it busy. A user with no right to `ROLE` gets the benefit of the doubt.
+/// ones would find it busy. A user with no right to `ROLE` skips this check.
 pub(super) async fn check_connected(
     connection: &RedisConnection,
     replicas: u32,

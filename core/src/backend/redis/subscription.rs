@@ -1,14 +1,14 @@
 //! The channel on which a waiter hears that its turn has come.
 //!
 //! It stays subscribed between waits, so that the next wait for the same key costs no request. The
-//! channel is the connection's own, and is called only while it has a ticket in the queue.
+//! channel is the connection's own, and gets messages only while it has a ticket in the queue.
 
 use std::time::Duration;
 
 use redis::cmd;
 use uuid::Uuid;
 
-use super::codec::{Answer, RedisConnection};
+use super::codec::{Framing, RedisConnection};
 use super::login::Connections;
 use super::side_key::side_key;
 use crate::backend::quorum::QueueEntry;
@@ -17,7 +17,7 @@ use crate::failure::{Cause, Outcome};
 use crate::key::Key;
 
 /// How long waiters poll after a subscription has failed, before one tries again.
-const DEAFNESS: Duration = Duration::from_secs(5);
+const POLLING_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Subscriptions {
     /// For servers without RESP3, where a connection that listens can do nothing else.
@@ -35,8 +35,9 @@ impl Subscriptions {
         entry: &QueueEntry,
         deadline: Deadline,
     ) -> Outcome<Vec<u8>> {
-        let (is_resp3, deaf) = main.with_codec(|codec| (codec.is_resp3, codec.deaf_until.clone()));
-        if deaf.is_some_and(|(until, only)| !until.has_passed() && only.is_none_or(|name| name == key.name()))
+        let (is_resp3, polling) = main.with_codec(|codec| (codec.is_resp3, codec.polls_until.clone()));
+        if polling
+            .is_some_and(|(until, only)| !until.has_passed() && only.is_none_or(|name| name == key.name()))
         {
             return Ok(Vec::new());
         }
@@ -55,7 +56,7 @@ impl Subscriptions {
             Err(failure) => (failure.cause != Cause::Silent).then_some(None),
         };
         entry.listener.reset();
-        main.with_codec(|codec| codec.deaf_until = only.map(|only| (Instant::after(DEAFNESS), only)));
+        main.with_codec(|codec| codec.polls_until = only.map(|only| (Instant::after(POLLING_TIME), only)));
         Ok(Vec::new())
     }
 
@@ -96,7 +97,7 @@ impl Subscriptions {
                     unused.iter().map(|channel| cmd(leave).arg(channel).clone()).collect();
                 commands.push(cmd(join).arg(&channel).clone());
                 commands.extend(codec.is_resp3.then(|| cmd("HELLO").arg(3).clone()));
-                codec.write(&commands, Answer::Subscription, out);
+                codec.write(&commands, Framing::Subscription, out);
             });
             changed.get(deadline).await?;
         }

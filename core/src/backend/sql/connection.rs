@@ -14,7 +14,7 @@ pub trait Wire: Send {
     /// Takes the next whole answer from `inbox`. The outer error ends the connection.
     fn read(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Frame<Outcome<Rows>>>>;
 
-    fn write_farewell(&self, out: &mut BytesMut);
+    fn write_quit(&self, out: &mut BytesMut);
 }
 
 pub struct SqlCodec(pub(super) Box<dyn Wire>);
@@ -26,12 +26,12 @@ impl Codec for SqlCodec {
     type Reply = Outcome<Rows>;
 
     fn parse(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Frame<Self::Reply>>> {
-        self.0.read(inbox).map_err(|last_words| last_words.with_cause(Cause::Disconnected))
+        self.0.read(inbox).map_err(|failure| failure.with_cause(Cause::Disconnected))
     }
 
-    fn write_farewell(&self, out: &mut Vec<u8>) {
+    fn write_quit(&self, out: &mut Vec<u8>) {
         let mut bytes = BytesMut::new();
-        self.0.write_farewell(&mut bytes);
+        self.0.write_quit(&mut bytes);
         out.extend_from_slice(&bytes);
     }
 }

@@ -45,8 +45,10 @@ impl<N: Node<Codec = Text>> QueuedContender<N> {
         let attempt = self.unordered.attempt(request).await?;
         if let Attempt::Granted(_) = attempt {
             let waiter = self.waiter.take();
-            self.queues
-                .set_contended(key, self.was_busy || waiter.as_ref().is_some_and(|own| own.has_company));
+            self.queues.set_contended(
+                key,
+                self.was_busy || waiter.as_ref().is_some_and(|own| own.has_other_waiters),
+            );
             if let Some(waiter) = waiter {
                 waiter.leave_with_lock();
             }

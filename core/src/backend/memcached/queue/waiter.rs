@@ -29,10 +29,10 @@ pub struct Waiter {
     /// `None` until it has seen itself in the list.
     pace: Option<Pace>,
     rewrite_at: Instant,
-    pub has_company: bool,
+    pub has_other_waiters: bool,
     /// Who was first when the lock was found free, and when that was.
     idle_first: Option<(Ticket, Instant)>,
-    farewell: Change,
+    change_on_drop: Change,
     pub socket: Option<Descriptor>,
 }
 
@@ -44,9 +44,9 @@ impl Waiter {
             connection,
             pace: None,
             rewrite_at: Instant::NEVER,
-            has_company: false,
+            has_other_waiters: false,
             idle_first: None,
-            farewell: Change::Leave,
+            change_on_drop: Change::Leave,
             socket: None,
         })
     }
@@ -66,7 +66,7 @@ impl Waiter {
 
     pub fn leave_with_lock(mut self) {
         if self.idle_first.is_some() {
-            self.farewell = Change::LeaveWithThoseAhead;
+            self.change_on_drop = Change::LeaveWithThoseAhead;
         }
     }
 
@@ -106,7 +106,7 @@ impl Waiter {
             let now = Instant::now();
             self.pace.get_or_insert_with(|| Pace::new(position, now)).note(position, now);
             self.idle_first = self.idle_first.filter(|_| position > 0);
-            self.has_company = list.has_several();
+            self.has_other_waiters = list.has_several();
             self.keep_list(&list, item.cas, now);
             return Ok(position == 0 || self.may_pass(&list, lock == Response::Missing, now, deadline));
         }
@@ -140,7 +140,13 @@ impl Drop for Waiter {
         self.socket = None;
         // If this is lost, the others pass over the ticket as over a dead waiter's.
         self.connection.post(|_, out| {
-            wire::store_as("append", &self.list_name, &list::record(self.farewell, self.ticket), 0, out);
+            wire::store_as(
+                "append",
+                &self.list_name,
+                &list::record(self.change_on_drop, self.ticket),
+                0,
+                out,
+            );
             Ok(())
         });
     }

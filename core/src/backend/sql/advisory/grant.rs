@@ -37,7 +37,7 @@ impl SessionLock {
             match self.sessions.ask_aside(&sql, Deadline::NONE).await {
                 // The server may have no connection to spare.
                 Err(failure) if !is_pinned && !failure.is_of_connection() => (),
-                // A hold that outlasts the count was there throughout.
+                // A hold that is alive after the number was drawn was alive while it was drawn.
                 found => return if self.is_alive().await? { found.map(number) } else { Ok(None) },
             }
         }

@@ -12,7 +12,7 @@ use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::{sleep_until, timeout};
 
-/// A blocked session says nothing, and neither does a server that is gone: ask this often which it is.
+/// A blocked session is as silent as a dead server, so a second connection checks on it this often.
 const CHECK_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -140,7 +140,7 @@ impl PendingAcquire {
         }
         self.check_at = Instant::after(CHECK_EVERY);
         match lock.sessions.is_waiting(&lock.session, deadline).await {
-            // A server that turns a connection away is there.
+            // A server that refuses a connection is alive.
             Err(failure) if failure.code.is_some() || failure.cause == Cause::RefusedForNow => Ok(true),
             answer => answer.map_err(|failure| failure.with_unknown_outcome(true)),
         }

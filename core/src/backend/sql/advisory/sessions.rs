@@ -14,7 +14,7 @@ use crate::net::Pool;
 use crate::runtime::timeout;
 
 /// With this many sessions in use by a thread, a wait opens no further one. With as many blocked, it polls.
-const CROWD: usize = 8;
+const SESSIONS_PER_THREAD: usize = 8;
 /// A wait that the server is about to end needs no cancel.
 const NEARLY_OVER: Duration = Duration::from_millis(10);
 /// A cancel is lost if it overtakes its statement.
@@ -40,7 +40,8 @@ impl Sessions {
         deadline: Deadline,
     ) -> Outcome<Arc<Session>> {
         let choose = |all: &[&Arc<Session>]| {
-            let last_resort = if all.len() >= CROWD { Sharing::SameThread } else { Sharing::Writers };
+            let last_resort =
+                if all.len() >= SESSIONS_PER_THREAD { Sharing::SameThread } else { Sharing::Writers };
             let admit = |sharing| all.iter().position(|session| session.admit(name, owner, mode, sharing));
             [Sharing::SameOwner, Sharing::Empty, last_resort].into_iter().find_map(admit)
         };
@@ -55,18 +56,20 @@ impl Sessions {
         mode: Mode,
         deadline: Deadline,
     ) -> Outcome<Option<Arc<Session>>> {
-        let mut is_crowded = false;
+        let mut is_at_limit = false;
         // Other Fibers may take the sessions that are opened meanwhile.
         let choose = |all: &[&Arc<Session>]| {
-            is_crowded = all.iter().filter(|session| session.is_used_by(owner.thread)).count() >= CROWD;
-            all.iter().position(|session| is_crowded || session.admit(name, owner, mode, Sharing::Empty))
+            is_at_limit =
+                all.iter().filter(|session| session.is_used_by(owner.thread)).count() >= SESSIONS_PER_THREAD;
+            all.iter().position(|session| is_at_limit || session.admit(name, owner, mode, Sharing::Empty))
         };
         let chosen = self.choose_or_connect(deadline, choose).await?;
-        Ok(Some(chosen).filter(|_| !is_crowded))
+        Ok(Some(chosen).filter(|_| !is_at_limit))
     }
 
     pub fn has_room_to_block(&self, owner: Owner) -> bool {
-        self.pool.count(|session| session.is_used_by(owner.thread) && session.blocked().is_some()) < CROWD
+        self.pool.count(|session| session.is_used_by(owner.thread) && session.blocked().is_some())
+            < SESSIONS_PER_THREAD
     }
 
     /// Runs a statement on a session without locks.

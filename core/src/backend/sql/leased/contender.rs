@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::RowId;
 use super::client::{Client, Session};
 use super::dialect::lease_left;
-use super::queue::{Place, Standing};
+use super::queue::{Position, QueueEntry};
 use super::row::HeldRow;
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Request};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
@@ -26,42 +26,42 @@ pub(super) struct RowContender {
     client: Arc<Client>,
     /// The row that an attempt with a generated token may have taken, and where that was sent.
     in_doubt: Option<(RowId, Arc<Session>)>,
-    place: Option<Place>,
+    entry: Option<QueueEntry>,
     polls_until: Option<Instant>,
     _in_use: InUse,
 }
 
 impl RowContender {
     pub fn new(client: Arc<Client>) -> Self {
-        Self { _in_use: client.pool.keep_open(), client, in_doubt: None, place: None, polls_until: None }
+        Self { _in_use: client.pool.keep_open(), client, in_doubt: None, entry: None, polls_until: None }
     }
 
     async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<Box<dyn Grant>>> {
-        let standing = match &mut self.place {
+        let position = match &mut self.entry {
             // At the end of the wait, the server's answer is due.
-            Some(place) => match place.standing(ANSWER_GRACE / 2 * u32::from(!request.will_wait)).await {
-                Standing::Behind => return Ok(Attempt::Busy(place.busy(None))),
-                standing => Some(standing),
+            Some(entry) => match entry.position(ANSWER_GRACE / 2 * u32::from(!request.will_wait)).await {
+                Position::Behind => return Ok(Attempt::Busy(entry.busy(None))),
+                position => Some(position),
             },
             None => None,
         };
-        self.place.take_if(|_| standing != Some(Standing::First));
-        if standing == Some(Standing::Failed) {
+        self.entry.take_if(|_| position != Some(Position::First));
+        if position == Some(Position::Failed) {
             self.polls_until = Some(Instant::after(POLLING_TIME));
         }
         // Otherwise the earlier attempt's row could look like another holder's.
         if let Some(row) = self.clean_up() {
             self.client.ask_on(None, self.client.sql.release(&row), request.deadline).await?;
         }
-        let session = match &self.place {
-            Some(place) => place.session(),
+        let session = match &self.entry {
+            Some(entry) => entry.session(),
             None => self.client.session(request.deadline).await?,
         };
         let row = RowId::new(&request.claim.key);
         let may_queue = request.will_wait && self.polls_until.is_none_or(Instant::has_passed);
-        let queue = session.queue.as_ref().filter(|_| may_queue && self.place.is_none());
+        let queue = session.queue.as_ref().filter(|_| may_queue && self.entry.is_none());
         // A new waiter does not pass those who came before it.
-        let only_if = queue.filter(|_| standing.is_none()).map(|queue| queue.is_empty(&row));
+        let only_if = queue.filter(|_| position.is_none()).map(|queue| queue.is_empty(&row));
         let joins = queue.is_some();
         let busy = match self.try_to_take(session, row, request, only_if.as_deref()).await? {
             Attempt::Busy(busy) => busy,
@@ -70,10 +70,11 @@ impl RowContender {
         if joins {
             let reserved =
                 self.client.reserve(Deadline::after(JOIN_TIME.min(request.deadline.time().left()))).await;
-            self.place = reserved.and_then(|session| Place::join(session, &row, request.deadline.time()));
-            self.polls_until = self.place.is_none().then(|| Instant::after(POLLING_TIME));
+            self.entry =
+                reserved.and_then(|session| QueueEntry::join(session, &row, request.deadline.time()));
+            self.polls_until = self.entry.is_none().then(|| Instant::after(POLLING_TIME));
         }
-        Ok(Attempt::Busy(self.place.as_ref().map_or(busy, |place| place.busy(busy.retry_within))))
+        Ok(Attempt::Busy(self.entry.as_ref().map_or(busy, |entry| entry.busy(busy.retry_within))))
     }
 
     async fn try_to_take(
@@ -88,7 +89,7 @@ impl RowContender {
         let sql = client.sql.acquire(&row, key, token, request.lease, only_if);
         let answer = client.ask_on(Some(session.connection.clone()), sql, request.deadline).await;
         let answer = answer.inspect_err(|failure| drop(self.in_doubt.take_if(|_| !failure.may_have_run)))?;
-        self.place.take_if(|_| answer.changed > 0);
+        self.entry.take_if(|_| answer.changed > 0);
         // `hold` is random. A pruning that fails is made up for by the next.
         if answer.changed > 0 && row.hold[15].is_multiple_of(PRUNE_ONE_IN) {
             let spare = request.lease.certain_until(Instant::now()).left() / 4;
@@ -130,7 +131,7 @@ impl Contender<Box<dyn Grant>> for RowContender {
     fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<Box<dyn Grant>>> {
         Eventual::later(async {
             self.advance(request).await.map_err(|failure| {
-                self.place = None;
+                self.entry = None;
                 self.client.error(failure)
             })
         })
@@ -138,11 +139,11 @@ impl Contender<Box<dyn Grant>> for RowContender {
 
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
         Eventual::later(async move {
-            let Some(place) = &self.place else {
+            let Some(entry) = &self.entry else {
                 sleep_until(until).await;
                 return Ok(false);
             };
-            Ok(place.wait(until).await)
+            Ok(entry.wait(until).await)
         })
     }
 }

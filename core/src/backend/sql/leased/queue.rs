@@ -45,16 +45,16 @@ pub trait QueueDialect: Send + Sync {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum Position {
     Behind,
     First,
     /// The time for blocking is over.
-    Out,
+    TimedOut,
     Failed,
 }
 
-/// One waiter's place. Dropping it leaves the queue.
-pub(super) struct Place {
+/// A waiter in the queue. Dropping it leaves the queue.
+pub(super) struct QueueEntry {
     session: Reserved,
     leave: String,
     channel: Option<String>,
@@ -64,7 +64,7 @@ pub(super) struct Place {
     first_since: Option<Instant>,
 }
 
-impl Place {
+impl QueueEntry {
     pub fn join(session: Reserved, row: &RowId, until: Instant) -> Option<Self> {
         let (connection, queue) = (&session.0.connection, session.0.queue.as_ref()?);
         let longest = until.left().min(LONGEST_BLOCK);
@@ -85,23 +85,23 @@ impl Place {
     }
 
     /// Comes before each look at the row, so that no later release goes unheard.
-    pub async fn standing(&mut self, patience: Duration) -> Standing {
+    pub async fn position(&mut self, longest: Duration) -> Position {
         let connection = &self.session.0.connection;
         connection.catch_up();
-        if timeout(Instant::after(patience), self.joined.arrival()).await.is_none() {
-            return if self.overdue.has_passed() { Standing::Failed } else { Standing::Behind };
+        if timeout(Instant::after(longest), self.joined.arrival()).await.is_none() {
+            return if self.overdue.has_passed() { Position::Failed } else { Position::Behind };
         }
         match self.joined.get_copy(Deadline::NONE).await {
             Ok(Ok(rows)) if connection.is_reusable() && rows.flag() == Some(true) => (),
-            Ok(Ok(_)) if connection.is_reusable() => return Standing::Out,
-            _ => return Standing::Failed,
+            Ok(Ok(_)) if connection.is_reusable() => return Position::TimedOut,
+            _ => return Position::Failed,
         }
         self.first_since.get_or_insert_with(Instant::now);
         if let Some(channel) = &self.channel {
             self.listener.reset();
             connection.add_listener(channel.as_bytes(), &self.listener);
         }
-        Standing::First
+        Position::First
     }
 
     pub fn busy(&self, lease_left: Option<Duration>) -> Busy {
@@ -122,7 +122,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for QueueEntry {
     fn drop(&mut self) {
         let connection = &self.session.0.connection;
         if self.joined.has_arrived() {

@@ -45,7 +45,7 @@ impl Grant for HeldRow {
         self.change(self.client.sql.extend(&self.row, expiry), deadline)
     }
 
-    /// A hold that outlasts the count was there during it, so its number is below every successor's.
+    /// The hold is verified after the number is drawn, so that number is below every successor's.
     fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
         Eventual::later(async {
             let counted = self.client.ask(self.client.sql.next_fence(&claim.key), Deadline::NONE).await?;

@@ -15,9 +15,9 @@ use crate::sys::PerProcess;
 /// A lock's name and a token.
 pub(super) type HoldName = (Vec<u8>, Vec<u8>);
 
-pub(super) struct Promises(PerProcess<Mutex<HashMap<HoldName, Instant>>>);
+pub(super) struct RequestedLeases(PerProcess<Mutex<HashMap<HoldName, Instant>>>);
 
-impl Promises {
+impl RequestedLeases {
     pub fn new() -> Self {
         Self(PerProcess::new())
     }
@@ -54,8 +54,8 @@ mod tests {
     fn only_the_owner_shortens_a_lease() {
         crate::clock::fake::start();
         let seconds = |count| Lease::Finite(Duration::from_secs(count));
-        let promises = Promises::new();
-        let note = |token: &str, expiry| promises.note((b"key".into(), token.into()), expiry);
+        let requested_leases = RequestedLeases::new();
+        let note = |token: &str, expiry| requested_leases.note((b"key".into(), token.into()), expiry);
 
         assert_eq!(note("a", Expiry::AtLeast(seconds(600))), seconds(600));
         assert_eq!(note("a", Expiry::AtLeast(seconds(30))), seconds(600));
