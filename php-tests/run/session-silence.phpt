@@ -5,7 +5,7 @@ NEEDS=mysql postgres pcntl
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, SupervisedRun as Run};
+use DistLock\Harness\{Backend, Expect, SupervisedRun as Run};
 
 require __DIR__ . '/../support/bootstrap.php';
 

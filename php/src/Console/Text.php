@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
+use DistLock\Lock;
+
 /** Makes text from users and servers fit to print. */
 final class Text
 {
@@ -39,6 +41,11 @@ final class Text
             $seconds < 3600 => sprintf('%dm%02ds', intdiv($whole, 60), $whole % 60),
             default => sprintf('%dh%02dm', intdiv($whole, 3600), intdiv($whole, 60) % 60),
         };
+    }
+
+    public static function lockName(Lock $lock): string
+    {
+        return 'lock "' . self::oneLine($lock->key()) . '"';
     }
 
     public static function oneLine(string $text): string

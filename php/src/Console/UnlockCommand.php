@@ -52,7 +52,7 @@ final class UnlockCommand extends LockCommand
             throw new UnsupportedException("a hold without a lease cannot be broken; end the holder's process");
         }
         return $lock->isLocked() ? throw new TimeoutException(
-            'lock "' . Text::oneLine($lock->key()) . '" is held, but not with that token; nothing was broken',
+            Text::lockName($lock) . ' is held, but not with that token; nothing was broken',
         ) : false;
     }
 }

@@ -86,7 +86,7 @@ final class Coverage
     /** Why the latest deadline ends the job. */
     public function explainEnd(): string
     {
-        $lock = 'lock "' . Text::oneLine($this->lock->key()) . '"';
+        $lock = Text::lockName($this->lock);
         // The extension's own maxHold comes a little sooner: it counts from the request, and allows for drift.
         $isMaxHold = is_finite($this->maxHoldEnds) && !$this->isBroken
             && $this->certainUntil >= $this->maxHoldEnds - 0.5 - $this->lease / 50;

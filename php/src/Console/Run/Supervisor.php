@@ -163,6 +163,6 @@ final class Supervisor
 
     private function name(): string
     {
-        return 'lock "' . Text::oneLine($this->lock->key()) . '"';
+        return Text::lockName($this->lock);
     }
 }
