@@ -9,10 +9,14 @@ use DistLock\Lock;
 /** Makes text from users and servers fit to print. */
 final class Text
 {
-    /** For messages that quote an argument, which may be a URL in the wrong place. */
+    /**
+     * For messages that quote an argument, which may be a URL in the wrong place. It must work without the
+     * extension, so it repeats the words of the extension's src/redact.rs.
+     */
     public static function withoutPasswords(string $message): string
     {
-        return preg_replace(['~://.*@~s', '~(password=)[^&"]*~i'], ['://***@', '$1***'], $message);
+        $secretOption = '~((?:pass|pwd|auth|secret)[^\s=&;"]*=)[^&"]*~i';
+        return preg_replace(['~://.*@~s', $secretOption], ['://***@', '$1***'], $message);
     }
 
     /** Writes one line to standard error, which may be closed. */

@@ -195,6 +195,12 @@ final class RunTest extends TestCase
         yield 'URL as the time' => [['run', '--wait', 'URL', 'k', '--', 'true'], '--wait must be a time'];
         yield 'URL as the subcommand' => [['URL'], 'no commands defined'];
         yield 'URL as an option' => [['status', '--URL'], 'does not exist'];
+        foreach (['password', 'auth', 'auth[pass]', 'ssl[passphrase]'] as $option) {
+            yield "URL with $option as the time" => [
+                ['run', '--wait', "redis://cache?$option=hunter2", 'k', '--', 'true'],
+                "$option=***",
+            ];
+        }
         yield 'no --force' => [['unlock', '-s', 'URL', 'k'], '--force'];
     }
 
