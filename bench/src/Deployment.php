@@ -36,9 +36,11 @@ final class Deployment
             'mysql' => [self::withTables(new MysqlServer(['--innodb-flush-log-at-trx-commit=1']))],
             'postgres' => [self::withTables(new PostgresServer(['fsync' => 'on']))],
             // With durable commits, as it ships.
-            'etcd' => [(new EtcdCluster(flags: ['--unsafe-no-fsync=false']))->leaderFirst()[0]],
+            'etcd' => (new EtcdCluster(flags: ['--unsafe-no-fsync=false']))->leaderFirst(),
         };
-        return new self($backend, TempDir::create(), $servers, array_column($servers, 'port'));
+        // Every client of etcd uses the leader.
+        $ports = array_slice(array_column($servers, 'port'), 0, $backend === 'etcd' ? 1 : null);
+        return new self($backend, TempDir::create(), $servers, $ports);
     }
 
     /** The same servers, each behind a proxy that adds this many seconds in each direction. */

@@ -14,12 +14,13 @@ final class FaultsCommand extends Command
 {
     protected function configure(): void
     {
-        $this->setName('faults')->addArgument('backend', InputArgument::OPTIONAL, implode(', ', self::backends()));
+        $backends = implode(', ', Deployment::BACKENDS);
+        $this->setName('faults')->addArgument('backend', InputArgument::OPTIONAL, $backends);
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
-        $backend = self::choose('backend', $input->getArgument('backend'), self::backends());
+        $backend = self::choose('backend', $input->getArgument('backend'), Deployment::BACKENDS);
         self::checkSetUp($input->getOption('json'));
         $shared = Deployment::start($backend);
         $plays = array_map(
@@ -31,11 +32,5 @@ final class FaultsCommand extends Command
         $output->write(Markdown::table($rows), options: OutputInterface::OUTPUT_RAW);
         self::writeJson($input, $rows);
         return self::SUCCESS;
-    }
-
-    /** @return list<string> etcd's Lock service has no time limits to compare. */
-    private static function backends(): array
-    {
-        return array_values(array_diff(Deployment::BACKENDS, ['etcd']));
     }
 }

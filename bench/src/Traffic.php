@@ -9,7 +9,8 @@ use DistLock\Bench\Contender\Clients;
 /**
  * What the servers have counted so far, over all nodes.
  *
- * On Redis, requests are socket reads, and commands include those that a script runs. Elsewhere the two are equal.
+ * On Redis, requests are socket reads, and commands include those that a script runs.
+ * On etcd, commands are the writes to its log. Elsewhere the two are equal.
  */
 final class Traffic
 {
@@ -22,10 +23,11 @@ final class Traffic
     {
         $ports = array_column($deployment->servers, 'port');
         return match ($deployment->backend) {
-            'local', 'postgres', 'etcd' => null,
+            'local', 'postgres' => null,
             'redis', 'redlock' => self::redis($ports),
             'memcached' => self::memcached($ports[0]),
             'mysql' => self::mysql($ports[0]),
+            'etcd' => self::etcd($ports[0]),
         };
     }
 
@@ -55,6 +57,16 @@ final class Traffic
         $counted = preg_grep('/^(cmd_(get|set|touch)|(delete|incr|decr)_(hits|misses))$/', array_keys($stats));
         $total = array_sum(array_intersect_key($stats, array_flip($counted)));
         return new self($total, $total);
+    }
+
+    private static function etcd(int $port): self
+    {
+        $metrics = file_get_contents("http://127.0.0.1:$port/metrics");
+        $sum = function (string $name) use ($metrics): int {
+            preg_match_all("/^$name\S* (\S+)/m", $metrics, $values);
+            return (int) array_sum($values[1]);
+        };
+        return new self($sum('grpc_server_started_total'), $sum('etcd_server_proposals_committed_total'));
     }
 
     private static function mysql(int $port): self

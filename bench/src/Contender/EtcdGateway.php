@@ -9,6 +9,9 @@ use Closure;
 /** etcd's own Lock service, through its JSON gateway on one open connection. */
 final class EtcdGateway
 {
+    /** That of a session in etcd's Go client. */
+    private const DEFAULT_TTL = 60.0;
+
     /** @var resource */
     private readonly mixed $socket;
 
@@ -19,12 +22,17 @@ final class EtcdGateway
         stream_set_timeout($this->socket, Cycle::AN_HOUR);
     }
 
-    /** A worker has one lease for all its locks, as Go's session does. The service can neither try nor time out. */
+    /**
+     * In timed scenarios a worker has one lease for all its locks, as Go's session does. For any other TTL a lock
+     * gets its own, which PHP cannot keep alive. The service has no argument for trying once or for a time limit.
+     */
     public static function cycle(int $port): Closure
     {
         $etcd = new self($port);
-        $lease = $etcd->call('lease/grant', ['TTL' => Cycle::AN_HOUR])['ID'];
-        return function (string $key, Closure $body) use ($etcd, $lease): bool {
+        $grant = fn (float $ttl): string => $etcd->call('lease/grant', ['TTL' => (int) ceil($ttl)])['ID'];
+        $session = $grant(Cycle::AN_HOUR);
+        return function (string $key, Closure $body, ?float $ttl) use ($etcd, $grant, $session): bool {
+            $lease = $ttl === Cycle::TTL ? $session : $grant($ttl ?? self::DEFAULT_TTL);
             $owner = $etcd->call('lock/lock', ['name' => base64_encode($key), 'lease' => $lease])['key'];
             $body();
             return isset($etcd->call('lock/unlock', ['key' => $owner])['header']);

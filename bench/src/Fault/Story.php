@@ -6,7 +6,7 @@ namespace DistLock\Bench\Fault;
 
 use DistLock\Bench\{Child, Deployment};
 use DistLock\Bench\Contender\{Clients, Cycle};
-use DistLock\Harness\Clock;
+use DistLock\Harness\{Clock, EtcdClient};
 
 /** One contender meeting one fault. Its actors are processes: A holds, and B and C want the same key. */
 final class Story
@@ -105,6 +105,7 @@ final class Story
                 "SELECT key_expiration - UNIX_TIMESTAMP() FROM lock_keys WHERE key_id = SHA2('$this->key', 256)"
                 . " UNION SELECT expiration - UNIX_TIMESTAMP() FROM cache_locks WHERE `key` = '$this->key'",
             )->fetchColumn(),
+            'etcd' => (new EtcdClient($server->port))->secondsLeft("$this->key/"),
         };
         return $left === -1 ? ' (no expiry)' : ($left > 0 ? " (expires in $left s)" : '');
     }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench\Scenario;
 
-use DistLock\Bench\{Deployment, Rounds, Statistics};
+use DistLock\Bench\{Child, Deployment, Rounds, Statistics};
 use DistLock\Bench\Contender\{Catalog, Sharing};
 
 /** A crowd on one key. */
@@ -18,16 +18,22 @@ final class Contended implements Scenario
     public function run(Deployment $deployment, Rounds $rounds): array
     {
         $this->proveDetector($deployment);
-        $deployment = $this->delay > 0 ? $deployment->delayed($this->delay) : $deployment;
-        $contenders = match (true) {
-            $this->crowd->readShare > 0 => Sharing::readers($deployment->ports[0]),
-            $this->crowd->permits > 1 => Sharing::permits($deployment->ports[0], $this->crowd->permits),
-            default => Catalog::of($deployment),
+        $deployment = $this->delayed($deployment);
+        $contenders = $this->contenders($deployment);
+        $round = fn (Deployment $on, \Closure $contender): array => (new Scramble($on, $this->crowd))->run($contender);
+        if ($deployment->backend !== 'etcd') {
+            return $rounds->play($contenders, 3, fn ($one): array => $round($deployment, $one), self::summarize(...));
+        }
+        // A round ends by killing its waiters, and that can deadlock etcd's Lock service until a restart.
+        $onNewCluster = function (string $name) use ($round): array {
+            $new = $this->delayed(Deployment::start('etcd'));
+            return $round($new, $this->contenders($new)[$name]);
         };
+        $names = array_keys($contenders);
         return $rounds->play(
-            $contenders,
+            array_combine($names, $names),
             3,
-            fn (\Closure $contender): array => (new Scramble($deployment, $this->crowd))->run($contender),
+            fn (string $name): array => (new Child(fn (): array => $onNewCluster($name)))->join(),
             self::summarize(...),
         );
     }
@@ -49,6 +55,21 @@ final class Contended implements Scenario
         }
         $rates = array_map(round(...), array_column($played, 'sections/s'));
         return $figures + ['sections/s by round' => implode(' ', $rates)];
+    }
+
+    private function delayed(Deployment $deployment): Deployment
+    {
+        return $this->delay > 0 ? $deployment->delayed($this->delay) : $deployment;
+    }
+
+    /** @return array<string, \Closure> */
+    private function contenders(Deployment $deployment): array
+    {
+        return match (true) {
+            $this->crowd->readShare > 0 => Sharing::readers($deployment->ports[0]),
+            $this->crowd->permits > 1 => Sharing::permits($deployment->ports[0], $this->crowd->permits),
+            default => Catalog::of($deployment),
+        };
     }
 
     private function proveDetector(Deployment $deployment): void
