@@ -42,10 +42,17 @@ final class EtcdClient
         $this->call('kv/deleterange', self::under($prefix));
     }
 
-    /** The ID of the lease of the first key under the prefix. */
-    public function leaseOf(string $prefix): string
+    /** The ID of the lease of a key under the prefix, where the oldest has place 0. */
+    public function leaseOf(string $prefix, int $place = 0): string
     {
-        return $this->call('kv/range', self::under($prefix))['kvs'][0]['lease'];
+        $reply = $this->call('kv/range', self::under($prefix) + ['sort_target' => 'CREATE']);
+        return $reply['kvs'][$place]['lease'] ?? '0';
+    }
+
+    /** What is left of the oldest key's lease. */
+    public function secondsLeft(string $prefix): int
+    {
+        return max(0, (int) ($this->call('kv/lease/timetolive', ['ID' => $this->leaseOf($prefix)])['TTL'] ?? 0));
     }
 
     public function leaseCount(): int

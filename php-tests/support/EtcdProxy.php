@@ -26,7 +26,7 @@ final class EtcdProxy
     {
         [$port, $member] = [Port::reserve(), $store->port];
         $this->peer = new Peer(environment: ['DISTLOCK_NO_VALGRIND' => '1']);
-        $this->peer->begin(fn (PeerContext $context) => (new EtcdRelay($member))->serve($port, $context));
+        $this->peer->begin(fn (PeerContext $context) => (new EtcdRelay($member, $context))->serve($port));
         $this->peer->hear();
         $this->backend = new Backend('etcd', [(new EtcdNamespace([$port], $store->path))->url()], [$store]);
     }
@@ -57,6 +57,16 @@ final class EtcdProxy
     public function replaceReply(string $pattern, array $reply = self::TIMED_OUT, int $times = PHP_INT_MAX): void
     {
         $this->call('setFault', $pattern, 1, $reply, $times);
+    }
+
+    /** Runs $before, and then $meanwhile while the first matching request waits in the proxy. */
+    public function interpose(string $pattern, callable $before, callable $meanwhile): void
+    {
+        $this->call('pauseAt', $pattern);
+        $before();
+        $this->peer->hear();
+        $meanwhile();
+        $this->peer->tell(null);
     }
 
     public function heal(): void

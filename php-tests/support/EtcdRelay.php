@@ -19,12 +19,15 @@ final class EtcdRelay
     /** @var list<array{string, string}> the path and the body of each request that the fault has met */
     private array $met = [];
 
-    public function __construct(private readonly int $memberPort)
+    private ?string $pauseAt = null;
+
+    public function __construct(private readonly int $memberPort, private readonly PeerContext $context)
     {
     }
 
-    public function serve(int $port, PeerContext $context): never
+    public function serve(int $port): never
     {
+        $context = $this->context;
         [$listener, $clients] = [stream_socket_server("tcp://127.0.0.1:$port"), []];
         $context->tell();
         while (true) {
@@ -61,6 +64,11 @@ final class EtcdRelay
         if ($path === '/v3/watch') {
             return [501, ''];
         }
+        if ($this->pauseAt !== null && preg_match($this->pauseAt, "$path $body")) {
+            $this->pauseAt = null;
+            $this->context->tell();
+            $this->context->hear();
+        }
         if ($this->timesLeft === 0 || !preg_match($this->pattern, "$path $body")) {
             return $this->forward($path, $body);
         }
@@ -88,6 +96,11 @@ final class EtcdRelay
     {
         [$this->pattern, $this->runs, $this->reply, $this->timesLeft] = [$pattern, $runs, $reply, $times];
         $this->met = [];
+    }
+
+    private function pauseAt(string $pattern): void
+    {
+        $this->pauseAt = $pattern;
     }
 
     private function heal(): void

@@ -14,17 +14,19 @@ use super::grant::HeldEntry;
 use super::http::Gateway;
 use super::leases::OwnLease;
 use super::messages::{Call, NO_LEASE, last_range, merged, revision, succeeded, transaction, under};
+use super::place::{Place, WaitingLease};
 use super::queue::{Queue, blocker, first_page, has_none_before, is_empty, other_permits};
 use super::watch::Watch;
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
-use crate::clock::{Deadline, Instant, Lease};
+use crate::clock::{Deadline, Instant};
 use crate::error::Result;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::InUse;
 use crate::runtime::Eventual;
 
-const WAITING_LEASE: Lease = Lease::Finite(Duration::from_secs(2));
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(500);
+/// A lease from an earlier wait is good until the first look unless it is this old.
+const FIRST_KEEP_ALIVE: Duration = Duration::from_millis(1250);
 /// An attempt that is overtaken this often reports a busy lock.
 const MAX_LOOKS: usize = 8;
 
@@ -36,12 +38,6 @@ pub(super) struct Waiter {
     watch: Watch,
     was_woken: bool,
     _in_use: InUse,
-}
-
-struct Place {
-    entry: Entry,
-    lease: OwnLease,
-    kept_alive: Instant,
 }
 
 enum Step {
@@ -65,7 +61,7 @@ impl Waiter {
             client.revoke(lease, None, deadline).await?;
         }
         let mut step = match (std::mem::take(&mut self.was_woken), &self.place) {
-            (_, None) => self.take_or_join(prefix, request, None).await?,
+            (_, None) => self.take_or_join(prefix, request, false).await?,
             (true, Some(place)) if mode == Mode::Exclusive => {
                 let is_first = has_none_before(prefix, place.entry.created);
                 self.claim(request, Some(is_first)).await?
@@ -81,7 +77,7 @@ impl Waiter {
                 Step::Saw(page) => page,
             };
             let Some(queue) = self.read_earlier(prefix, &page, request).await? else {
-                step = self.take_or_join(prefix, request, None).await?;
+                step = self.take_or_join(prefix, request, false).await?;
                 continue;
             };
             if let Some(in_use) = other_permits(mode, &queue.entries) {
@@ -89,13 +85,14 @@ impl Waiter {
             }
             step = match (blocker(mode, &queue.entries), &self.place) {
                 (Some(_), _) if !request.will_wait => break,
-                (_, None) => {
-                    self.take_or_join(prefix, request, Some(client.first_lease(WAITING_LEASE))).await?
-                }
+                (_, None) => self.take_or_join(prefix, request, true).await?,
                 (None, Some(_)) => self.claim(request, None).await?,
                 (Some(blocker), Some(_)) => {
                     match self.watch.follow(&client, keys_to_watch(mode, blocker), &queue, deadline).await {
-                        Some(busy) => return Ok(Ok(Attempt::Busy(busy))),
+                        Some(busy) => {
+                            self.keep_alive(FIRST_KEEP_ALIVE, deadline).await?;
+                            return Ok(Ok(Attempt::Busy(busy)));
+                        }
                         None => self.look(prefix, deadline).await?,
                     }
                 }
@@ -104,33 +101,28 @@ impl Waiter {
         Ok(Ok(Attempt::Busy(Busy { retry_within: Some(KEEP_ALIVE_INTERVAL), ..Busy::default() })))
     }
 
-    /// Takes the lock if nothing is under its prefix. Otherwise joins the queue, if it will wait or is
-    /// given a lease for that.
+    /// Takes the lock if nothing is under its prefix. Otherwise joins the queue, if it will wait or `must_join`.
     ///
     /// A proxy may send the request twice. So it never overwrites its own entry, and reads that back.
-    async fn take_or_join(
-        &mut self,
-        prefix: &[u8],
-        request: &Request<'_>,
-        waiting_lease: Option<OwnLease>,
-    ) -> Outcome<Step> {
+    async fn take_or_join(&mut self, prefix: &[u8], request: &Request<'_>, must_join: bool) -> Outcome<Step> {
         let (client, claim, deadline) = (self.client.clone(), request.claim, request.deadline);
         let mut lease = client.first_lease(request.lease);
         let entry = Entry::new(prefix, client.spare_id(), claim.mode, claim.token.as_bytes());
         let held = Entry { state: State::Held, lease: lease.id, ..entry.clone() };
         let take = |otherwise| Call::transaction(vec![is_empty(prefix)], vec![held.put()], otherwise);
-        let mut waiting_lease =
-            waiting_lease.or_else(|| request.will_wait.then(|| client.spare_lease(WAITING_LEASE)).flatten());
+        let joins = must_join || request.will_wait;
+        let spare = joins.then(|| client.spare_waiting_lease()).flatten();
         // A process that has not waited lately expects a free lock, and etcd reads a short request sooner.
-        if request.will_wait && waiting_lease.is_none() {
+        if joins && !must_join && spare.is_none() {
             let reply = self.write(&[lease], take(Vec::new()), deadline).await?;
             if succeeded(&reply) {
                 self.in_doubt = None;
                 return Ok(Step::Holds(created_by(&reply, held), lease));
             }
-            (lease, waiting_lease) = (lease.granted(), Some(client.first_lease(WAITING_LEASE)));
+            lease = lease.granted();
         }
-        let waiting = waiting_lease.map(|lease| Entry { lease: lease.id, ..entry });
+        let waiting_lease = spare.or_else(|| joins.then(WaitingLease::new));
+        let waiting = waiting_lease.map(|lease| Entry { lease: lease.own.id, ..entry });
         let read_own = json!({"request_range": held.key()});
         let join = match &waiting {
             Some(waiting) => {
@@ -139,7 +131,7 @@ impl Waiter {
             None => read_own,
         };
         let call = take(vec![join, json!({"request_range": first_page(prefix, 0)})]);
-        let leases: Vec<_> = waiting_lease.into_iter().chain([lease]).collect();
+        let leases: Vec<_> = waiting_lease.iter().map(|lease| lease.own).chain([lease]).collect();
         let reply = self.write(&leases, call, deadline).await?;
         let written = match (own_entry(&reply), waiting) {
             _ if succeeded(&reply) => Some(created_by(&reply, held.clone())),
@@ -151,12 +143,10 @@ impl Waiter {
         self.in_doubt = None;
         match (written, waiting_lease) {
             (Some(held), _) if held.is_held() => {
-                waiting_lease.inspect(|unused| client.give_back(*unused));
+                waiting_lease.inspect(|unused| client.give_back_waiting(*unused));
                 return Ok(Step::Holds(held, lease));
             }
-            (Some(entry), Some(lease)) => {
-                self.place = Some(Place { entry, lease, kept_alive: Instant::now() })
-            }
+            (Some(entry), Some(lease)) => self.place = Some(Place { entry, lease }),
             _ => client.give_back_id(&held),
         }
         client.give_back(lease);
@@ -185,7 +175,7 @@ impl Waiter {
         let Some(modified) = modified else {
             self.in_doubt = None;
             self.client.give_back(lease);
-            self.keep_alive(request.deadline).await?;
+            self.keep_alive(KEEP_ALIVE_INTERVAL, request.deadline).await?;
             return Ok(Step::Saw(page_of(&reply)));
         };
         // An earlier reader may have begun to promote since the look. Each writes and then reads, so
@@ -199,7 +189,7 @@ impl Waiter {
             }
         }
         self.in_doubt = None;
-        self.place.take().inspect(|place| self.client.give_back(place.lease));
+        self.place.take().inspect(|place| self.client.give_back_waiting(place.lease));
         Ok(Step::Holds(Entry { modified, ..held }, lease))
     }
 
@@ -216,20 +206,14 @@ impl Waiter {
     }
 
     async fn look(&mut self, prefix: &[u8], deadline: Deadline) -> Outcome<Step> {
-        self.keep_alive(deadline).await?;
+        self.keep_alive(KEEP_ALIVE_INTERVAL, deadline).await?;
         let up_to = self.place.as_ref().map_or(0, |place| place.entry.created);
         self.client.ask(Call::range(first_page(prefix, up_to)), deadline).await.map(Step::Saw)
     }
 
-    async fn keep_alive(&mut self, deadline: Deadline) -> Outcome<()> {
-        if let Some(place) =
-            self.place.as_mut().filter(|it| (it.kept_alive + KEEP_ALIVE_INTERVAL).has_passed())
-        {
-            let sent = Instant::now();
-            self.client.ask(Call::of_lease("lease/keepalive", place.lease.id), deadline).await?;
-            place.kept_alive = sent;
-        }
-        Ok(())
+    async fn keep_alive(&mut self, interval: Duration, deadline: Deadline) -> Outcome<()> {
+        let Some(place) = &mut self.place else { return Ok(()) };
+        place.lease.keep_alive(&self.client, interval, deadline).await
     }
 
     /// The entries before this waiter's, as far as they matter. `None` if it has lost its place.
@@ -309,7 +293,7 @@ impl Contender<Box<dyn Grant>> for Waiter {
             if let Some(place) = &self.place
                 && self
                     .client
-                    .revoke(place.lease.id, None, Deadline::with_grace(Instant::now()))
+                    .revoke(place.lease.own.id, None, Deadline::with_grace(Instant::now()))
                     .await
                     .is_ok()
             {
@@ -323,7 +307,7 @@ impl Drop for Waiter {
     fn drop(&mut self) {
         self.clean_up();
         if let Some(place) = self.place.take() {
-            self.client.revoke_in_background(place.lease.id, None);
+            self.client.revoke_in_background(place.lease.own.id, None);
         }
     }
 }

@@ -16,6 +16,7 @@ use super::client::Client;
 use super::entry::Entry;
 use super::http::Gateway;
 use super::messages::{Call, NO_LEASE, number};
+use super::place::WaitingLease;
 use crate::clock::{Deadline, Instant, Lease};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::release_in_doubt;
@@ -82,6 +83,7 @@ pub(super) struct Spares(PerProcess<Mutex<Kept>>);
 #[derive(Default)]
 struct Kept {
     leases: Vec<OwnLease>,
+    waiting_leases: Vec<WaitingLease>,
     /// The ends of removed entries' names. Until a compaction, etcd's ranges walk every name ever used.
     ids: Vec<Vec<u8>>,
     /// A script that locks once leaves nothing behind.
@@ -98,7 +100,7 @@ fn with_slack(wanted: Lease) -> Lease {
 
 impl Client {
     /// A granted lease that lasts for `wanted` from now, and carries no entry.
-    pub fn spare_lease(self: &Arc<Self>, wanted: Lease) -> Option<OwnLease> {
+    fn spare_lease(self: &Arc<Self>, wanted: Lease) -> Option<OwnLease> {
         let (seconds, needed) = (whole_seconds(with_slack(wanted)), wanted.certain_until(Instant::now()));
         let mut kept = self.spares.0.get().lock();
         let stale: Vec<_> = kept.leases.extract_if(.., |lease| lease.reusable_until.has_passed()).collect();
@@ -129,6 +131,20 @@ impl Client {
         }
     }
 
+    pub fn spare_waiting_lease(&self) -> Option<WaitingLease> {
+        let spares = &mut self.spares.0.get().lock().waiting_leases;
+        spares.retain(WaitingLease::is_reusable);
+        spares.pop()
+    }
+
+    /// On the same terms as `give_back`.
+    pub fn give_back_waiting(&self, lease: WaitingLease) {
+        let spares = &mut self.spares.0.get().lock().waiting_leases;
+        if spares.len() < MAX_SPARES {
+            spares.push(lease.granted());
+        }
+    }
+
     pub fn spare_id(&self) -> Option<Vec<u8>> {
         self.spares.0.get().lock().ids.pop()
     }
@@ -143,7 +159,9 @@ impl Client {
 
     /// For when etcd has lost one, as after a restore.
     pub fn forget_spares(&self) {
-        self.spares.0.get().lock().leases.clear();
+        let mut kept = self.spares.0.get().lock();
+        kept.leases.clear();
+        kept.waiting_leases.clear();
     }
 
     /// For a lease that carries no entry.

@@ -15,6 +15,7 @@ mod known;
 mod leases;
 mod login;
 mod messages;
+mod place;
 mod promoter;
 mod queue;
 mod removal;
