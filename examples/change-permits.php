@@ -7,7 +7,7 @@ declare(strict_types=1);
 // Callers that disagree on the permits of one key get an exception, so the new number needs a new key. Switching
 // keys in one deploy would allow 2 + 4 calls. So the first deploy takes a permit of both keys, and the second
 // drops the old one. All running code then always has one key in common. Lowering a limit works the same way.
-// Permits need CacheLock or RedisLock.
+// Permits need CacheLock, RedisLock or EtcdLock.
 
 use DistLock\Lock;
 use DistLock\MultiLock;

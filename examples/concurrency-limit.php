@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-// An API allows three calls at once, and nine workers want it. Permits need CacheLock or RedisLock.
+// An API allows three calls at once, and nine workers want it. Permits need CacheLock, RedisLock or EtcdLock.
 
 use DistLock\Lock;
 

@@ -32,7 +32,8 @@ namespace DistLock {
         /**
          * Makes a lock of the class that the URL's scheme names. Several Redis URLs make a RedLock.
          *
-         * @param string|list<string> $url file:///dir, memory:///dir, redis://, memcache://, mysql:// or postgres://
+         * @param string|list<string> $url file:///dir, memory:///dir, redis://, memcache://, mysql://, postgres://
+         *     or etcd://
          * @param mixed ...$options the options of the constructors, by name, and `table` for MySQL and PostgreSQL
          */
         public static function for(string $key, #[\SensitiveParameter] array|string $url, mixed ...$options): Lock
@@ -162,7 +163,7 @@ namespace DistLock {
         }
 
         /**
-         * Seconds for which the hold is still certain. Just after a hand-over on Redis, it may wait for a reply.
+         * Seconds for which the hold is still certain. Just after a wait on Redis, it may wait for a reply.
          *
          * @return ?float 0.0 if not held or lost; null if held with no lease
          */

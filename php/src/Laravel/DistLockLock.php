@@ -128,8 +128,8 @@ final class DistLockLock extends LaravelLock
     {
         if (!$this->source->hasLeases()) {
             throw new UnsupportedException(
-                "Lock [$this->name] must be able to outlive this request, which needs Redis, Memcached or a SQL"
-                . ' table. On this backend, give get() or block() a callback.',
+                "Lock [$this->name] must be able to outlive this request, which needs Redis, Memcached, etcd or a"
+                . ' SQL table. On this backend, give get() or block() a callback.',
             );
         }
         $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? $this->longestLease(), token: $this->token());
