@@ -36,9 +36,10 @@ pub fn metrics_function() -> Function {
 }
 
 fn snapshot() -> Result<Snapshot> {
-    let publisher = Publisher::of(&settings::path()).map_err(blame(&["path"], settings::PATH.name))?;
+    let parsed = settings::parsed();
+    let publisher = Publisher::of(&parsed.path).map_err(blame(&["path"], settings::PATH.name))?;
     let mut snapshot = publisher.snapshot()?;
-    if !settings::shows_origins()? {
+    if !parsed.shows_origins.clone()? {
         snapshot.hide_origins();
     }
     Ok(snapshot)

@@ -38,7 +38,7 @@ impl engine::Host for Host<'_> {
 
     fn max_wait(&self) -> Option<Duration> {
         // The constructor has refused a bad value.
-        settings::max_wait().ok().flatten()
+        *settings::parsed().max_wait.as_ref().unwrap_or(&None)
     }
 
     fn run_signal_handlers(&self) -> Result<()> {

@@ -118,7 +118,11 @@ pub fn functions() -> [Function; 2] {
 /// The first page is read at once, so that a server which cannot be listed fails the call itself.
 fn locks(call: &Call) -> Result<Zval> {
     let pattern = (call.positional().len() > 1).then(|| call.argument(1).string()).transpose()?;
-    let scan = Scan::new(server(call, 2)?, pattern.as_deref().unwrap_or(b"*"), settings::shows_origins()?)?;
+    let scan = Scan::new(
+        server(call, 2)?,
+        pattern.as_deref().unwrap_or(b"*"),
+        settings::parsed().shows_origins.clone()?,
+    )?;
     let listing = Listing { scan: scan.into(), fetched: RefCell::default(), position: Cell::new(0) };
     listing.fetch()?;
     LISTING.instantiate(listing)

@@ -51,10 +51,10 @@ pub fn build<'a>(
         None => Key::new(&settings::PREFIX.get(), key).map_err(blame(&["prefix"], settings::PREFIX.name))?,
     };
     let server = Server::open(target).map_err(blame(&["path", "server", "servers", "url"], source))?;
-    let default_ttl = ttl.map_or_else(settings::ttl, Ok)?;
+    let parsed = settings::parsed();
+    let default_ttl = ttl.map_or_else(|| parsed.ttl.clone(), Ok)?;
     // A wait could not report it.
-    settings::max_wait()?;
-    let activity_path = settings::path();
+    parsed.max_wait.clone()?;
     let options = Options {
         ttl,
         default_ttl,
@@ -67,9 +67,9 @@ pub fn build<'a>(
         min_hold,
         watches: on_lost.is_some(),
         max_waiters,
-        default_max_waiters: if max_waiters.is_none() { settings::max_waiters()? } else { None },
-        activity_path: Some(&activity_path),
-        shows_origins: settings::shows_origins()?,
+        default_max_waiters: if max_waiters.is_none() { parsed.max_waiters.clone()? } else { None },
+        activity_path: Some(&parsed.path),
+        shows_origins: parsed.shows_origins.clone()?,
     };
     let lock = Lock::new(server, key, &options)
         .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name)(error) } else { error })?;

@@ -1,6 +1,8 @@
 //! The ini settings.
 
+use std::cell::RefCell;
 use std::ffi::CStr;
+use std::rc::Rc;
 use std::time::Duration;
 
 use distlock_core::backend::{Kind, Target, etcd, memcached, mysql, postgres, redis};
@@ -127,7 +129,7 @@ pub fn warn_of_unknown_names() {
     }
 }
 
-pub fn path() -> Text {
+fn path() -> Text {
     Some(PATH.get()).filter(|path| !path.is_blank()).unwrap_or_else(|| Text::new(DEFAULT_PATH.to_bytes()))
 }
 
@@ -136,20 +138,34 @@ pub fn checked_path() -> Result<Text> {
     refuse_quotes(&PATH.get()).map(|()| path()).map_err(|reason| Error::invalid(PATH.name, reason))
 }
 
-pub fn ttl() -> Result<f64> {
-    parse_ttl(&TTL.get())
+/// What every lock reads. A bad value fails only where it is used.
+pub struct Parsed {
+    pub ttl: Result<f64>,
+    pub max_wait: Result<Option<Duration>>,
+    pub max_waiters: Result<Option<u32>>,
+    pub shows_origins: Result<bool>,
+    pub path: Box<[u8]>,
+    version: u64,
 }
 
-pub fn max_wait() -> Result<Option<Duration>> {
-    parse_max_wait(&MAX_WAIT.get())
+pub fn parsed() -> Rc<Parsed> {
+    thread_local!(static LATEST: RefCell<Option<Rc<Parsed>>> = const { RefCell::new(None) });
+    LATEST.with_borrow_mut(|latest| match latest {
+        Some(parsed) if parsed.version == ini::version() => parsed.clone(),
+        _ => latest.insert(parse()).clone(),
+    })
 }
 
-pub fn max_waiters() -> Result<Option<u32>> {
-    parse_max_waiters(&MAX_WAITERS.get())
-}
-
-pub fn shows_origins() -> Result<bool> {
-    parse_activity(&ACTIVITY.get())
+#[cold]
+fn parse() -> Rc<Parsed> {
+    Rc::new(Parsed {
+        ttl: parse_ttl(&TTL.get()),
+        max_wait: parse_max_wait(&MAX_WAIT.get()),
+        max_waiters: parse_max_waiters(&MAX_WAITERS.get()),
+        shows_origins: parse_activity(&ACTIVITY.get()),
+        path: (*path()).into(),
+        version: ini::version(),
+    })
 }
 
 /// The name, local value and master value of each setting, for `phpinfo()`.

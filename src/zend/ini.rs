@@ -1,4 +1,4 @@
-//! Ini settings, read straight from PHP's entries so that there is no copy to keep in step.
+//! Ini settings, read straight from PHP's entries.
 
 use std::cell::Cell;
 use std::ffi::{CStr, OsStr, c_int, c_void};
@@ -19,6 +19,13 @@ const MAX_SETTINGS: usize = 16;
 thread_local! {
     static ENTRIES: [Cell<*mut zend_ini_entry>; MAX_SETTINGS] =
         const { [const { Cell::new(ptr::null_mut()) }; MAX_SETTINGS] };
+}
+
+thread_local!(static VERSION: Cell<u64> = const { Cell::new(0) });
+
+/// Rises whenever a value of this thread may have changed.
+pub fn version() -> u64 {
+    VERSION.get()
 }
 
 pub struct Setting {
@@ -105,6 +112,7 @@ pub fn register(settings: &[&'static Setting], module_number: i32) {
 }
 
 pub fn forget_entries() {
+    VERSION.set(version() + 1);
     ENTRIES.with(|entries| entries.iter().for_each(|entry| entry.set(ptr::null_mut())));
 }
 
@@ -118,6 +126,7 @@ unsafe extern "C" fn check(
     _: *mut c_void,
     stage: c_int,
 ) -> c_int {
+    VERSION.set(version() + 1);
     if stage != ffi::ZEND_INI_STAGE_RUNTIME as c_int {
         return ffi::SUCCESS;
     }

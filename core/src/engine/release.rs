@@ -23,14 +23,15 @@ impl Lock {
     /// True if the server had the hold until now.
     pub(super) fn release_hold(&self, hold: &Arc<Hold>) -> Result<bool> {
         let (claim, mut unanswered) = (hold.claim(), None);
+        let is_chosen = hold.token.is_chosen();
         // The swap for a fresh token finds the hold by its token on every backend.
-        let is_by_token = hold.grant.is_known_by_token() || hold.lease_to_floor().is_some();
+        let is_by_chosen_token =
+            is_chosen && (hold.grant.is_known_by_token() || hold.lease_to_floor().is_some());
         let release = || give_back(&self.server.backend, hold, &claim);
         let note = |failure: Failure| {
             unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run))
         };
         let released = call_noting_failures(self.backend(), Repeat::Allowed, release, note);
-        let is_chosen = hold.token.is_chosen();
         let freed_but = |first: Failure, doubt| {
             Err(Error::Backend(Failure::new(
                 Cause::Other,
@@ -39,7 +40,7 @@ impl Lock {
         };
         match (released, unanswered) {
             // The first request may yet run, and would end a later hold with this token.
-            (Ok(_), Some(first)) if is_chosen && is_by_token => {
+            (Ok(_), Some(first)) if is_by_chosen_token => {
                 freed_but(first, "its token is not safe to use again")
             }
             // The first request may be what removed it.
