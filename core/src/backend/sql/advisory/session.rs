@@ -132,6 +132,15 @@ impl Session {
         reply.get(deadline).await?
     }
 
+    /// Goes before a wait that would be its first statement. A cancel could otherwise end that statement
+    /// before it has set the transaction up, and every later one would fail.
+    pub async fn pin(&self, deadline: Deadline) -> Outcome<()> {
+        if self.dialect.pinning().is_some() {
+            self.ask(self.dialect.keep_alive(), deadline).await?;
+        }
+        Ok(())
+    }
+
     pub fn post(&self, sql: Statement) {
         self.connection.post_statement(self.in_transaction(&mut self.state.lock(), sql));
     }

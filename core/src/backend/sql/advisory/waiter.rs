@@ -46,7 +46,10 @@ impl Waiter {
         let mut may_block = will_wait && progress == Progress::Busy && sessions.has_room_to_block(owner);
         if may_block && lock.session.lock_count() > 1 {
             match sessions.join_alone(&lock.name, owner, claim.mode, deadline).await {
-                Ok(Some(session)) => *lock = SessionLock::new(sessions.clone(), session, lock.name.clone()),
+                Ok(Some(session)) => {
+                    *lock = SessionLock::new(sessions.clone(), session, lock.name.clone());
+                    lock.session.pin(deadline).await?;
+                }
                 Ok(None) => may_block = lock.session.belongs_to(owner),
                 // The server has no connection to spare, not even for ending a wait: poll.
                 Err(failure) if !failure.is_of_connection() => may_block = false,
