@@ -1,5 +1,7 @@
 --TEST--
 Composer installs the package from its own git repository, on a PHP without the extension
+--ENV--
+NEEDS=mbstring
 --FILE--
 <?php
 

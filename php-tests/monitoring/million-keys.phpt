@@ -1,5 +1,7 @@
 --TEST--
 A million distinct contended keys leave memory flat, and the hot key still stands out
+--ENV--
+NEEDS=large
 --FILE--
 <?php
 

@@ -1,7 +1,7 @@
 --TEST--
 Table: 10,000 holds are renewed in batches, and a deleted row loses only its own
 --ENV--
-NEEDS=mysql
+NEEDS=mysql large
 --FILE--
 <?php
 

@@ -22,6 +22,16 @@ final class Requirements
         'sqlite' => 'pdo_sqlite',
     ];
 
+    /** The need => the extensions that are loaded only for it. `mbstring` also brings what PHPUnit and Composer want. */
+    private const LOADED_FOR = [
+        'postgres' => 'pdo_pgsql',
+        'phpredis' => 'redis',
+        'php-memcached' => 'memcached|msgpack',
+        'ffi' => 'ffi',
+        'sqlite' => 'pdo_sqlite',
+        'mbstring' => 'mbstring|intl|dom|xsl|\w*xml\w*|fileinfo|exif|readline|pgsql|sqlite3|mysqli',
+    ];
+
     private const OTHERS = ['fpm', 'root', 'redis7', 'native'];
 
     /** The need => the variable in which a stage of scripts/test --all provides it. Other runs pass such a test by. */
@@ -29,6 +39,7 @@ final class Requirements
         'release' => 'DISTLOCK_RELEASE_EXTENSION',
         'threads' => 'DISTLOCK_EMBED_HOST',
         'deb' => 'DISTLOCK_DEBIAN_ROOT',
+        'large' => 'DISTLOCK_LARGE',
     ];
 
     private const OF_BACKEND = [
@@ -63,6 +74,13 @@ final class Requirements
         if ($declared !== false && !in_array($need, explode(',', $declared), true)) {
             throw new \LogicException("Add '$need' to the NEEDS line in the --ENV-- section of this test");
         }
+    }
+
+    /** @param list<string> $needs */
+    public static function leavesUnloaded(array $needs, string $iniFile): bool
+    {
+        $unused = implode('|', array_diff_key(self::LOADED_FOR, array_flip($needs)));
+        return (bool) preg_match("/^\d+-($unused)\.ini$/", $iniFile);
     }
 
     public function has(string $need): bool

@@ -63,7 +63,7 @@ final class TestPlan
         $declared = ['php', ...$requirements->needs, ...Requirements::ofBackend($backend)->needs];
         $withholding = $this->iniDirectory($requirements);
         $environment = 'DISTLOCK_DECLARED=' . implode(',', $declared) . "\nDISTLOCK_WITHHOLDING=$withholding\n"
-            . 'PHP_INI_SCAN_DIR=' . getenv('PHP_INI_SCAN_DIR') . ":$withholding\n"
+            . 'PHP_INI_SCAN_DIR=' . $this->extensionsDirectory($declared) . ":$withholding\n"
             . ($backend ? "DISTLOCK_BACKEND=$backend\n" : '');
         // run-tests.php overrides some of the ini files' settings, but not the test's own.
         $source = self::prepend($source, 'INI', $requirements->withholdingIni());
@@ -77,6 +77,24 @@ final class TestPlan
         return str_contains($source, "\n--$section--\n")
             ? str_replace("\n--$section--\n", "\n--$section--\n$lines", $source)
             : str_replace("\n--FILE--\n", "\n--$section--\n$lines--FILE--\n", $source);
+    }
+
+    /**
+     * The machine's ini files, less those of extensions that these needs do not use. That halves each start of PHP.
+     *
+     * @param list<string> $needs
+     */
+    private function extensionsDirectory(array $needs): string
+    {
+        $directory = "$this->directory/extensions-" . md5(implode(' ', $needs));
+        if (!is_dir($directory)) {
+            mkdir($directory);
+            foreach (glob(getenv('PHP_INI_SCAN_DIR') . '/*.ini') as $file) {
+                $name = basename($file);
+                Requirements::leavesUnloaded($needs, $name) || copy($file, "$directory/$name");
+            }
+        }
+        return $directory;
     }
 
     /** Named in the environment, these settings also reach every PHP that the test starts. */

@@ -34,11 +34,12 @@ target_directory() {
 
 # seed_target DIRECTORY: starts a new cargo target directory with the crates that are built already.
 seed_target() {
-    local built
-    built=$(target_directory)/release
+    local built profile
+    profile=$(profile_directory)
+    built=$(target_directory)/$profile
     [[ ! -e $1 && -d $built/deps ]] || return 0
-    mkdir -p "$1/release"
-    cp -pR "$built"/{.fingerprint,build,deps} "$1/release/"
+    mkdir -p "$1/$profile"
+    cp -pR "$built"/{.fingerprint,build,deps} "$1/$profile/"
 }
 
 # owns_default_target PHP: it is the PHP on the PATH, and what was built there is not for the one before
@@ -46,7 +47,7 @@ seed_target() {
 owns_default_target() {
     local built
     [[ $1 -ef $(type -P php) ]] || return
-    for built in "$(target_directory)"/release/libdistlock.{so,dylib}; do
+    for built in "$(target_directory)"/{release,debug}/libdistlock.{so,dylib}; do
         [[ ! -f $built ]] || "$1" -n -d "extension=\"$built\"" --ri distlock &>/dev/null || return
     done
 }

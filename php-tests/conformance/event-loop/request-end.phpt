@@ -13,7 +13,7 @@ $backend = Backend::start();
 $holder = $backend->lock('key');
 $pool = new FpmPool();
 $descriptors = [];
-foreach (['end', 'fatal', 'fatal', 'fatal', 'fatal'] as $way) {
+foreach (['end', ...array_fill(0, 6, 'fatal')] as $way) {
     $holder->lock();
     $output = $pool->run(function () use ($backend, $way) {
         $loop = new EventLoop();
@@ -29,7 +29,8 @@ foreach (['end', 'fatal', 'fatal', 'fatal', 'fatal'] as $way) {
     $descriptors[] = (int) $pool->run(fn () => print count(Usage::descriptors()));
     Expect::true($holder->unlock() && $holder->lock(Clock::scaled(2)) && $holder->unlock(), $way);
 }
-Expect::between(1, $descriptors[1] + 1, $descriptors[4]);
+// A leak would add five. A pool may open further connections in any request.
+Expect::between(1, $descriptors[1] + 3, $descriptors[6]);
 echo "done\n";
 ?>
 --EXPECT--
