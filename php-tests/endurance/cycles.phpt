@@ -1,5 +1,7 @@
 --TEST--
 Memory, threads and descriptors are flat over tens of thousands of cycles
+--ENV--
+NEEDS=large
 --FILE--
 <?php
 
