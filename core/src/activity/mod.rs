@@ -17,5 +17,5 @@ mod writer;
 pub use counters::{EVENTS, Tally, bucket_of};
 pub use entry::{Entry, Listed};
 pub use publisher::{Publisher, end_request};
-pub use slot::{Activity, Origin, Subject, lock_id};
+pub use slot::{Activity, Origin, Subject, lock_id, server_id};
 pub use snapshot::Snapshot;

@@ -33,18 +33,6 @@ pub struct Publisher {
     next_check: Cell<Option<Instant>>,
 }
 
-impl std::fmt::Debug for Publisher {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(self.directory.address())
-    }
-}
-
-impl PartialEq for Publisher {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
-
 impl Publisher {
     /// Does no I/O.
     pub fn of(path: &[u8]) -> Result<Rc<Self>> {
@@ -70,6 +58,11 @@ impl Publisher {
             kept.drain(..kept.len().saturating_sub(MAX_KEPT));
             Ok(this)
         })
+    }
+
+    /// Always absolute.
+    pub fn path(&self) -> &[u8] {
+        &self.path
     }
 
     /// Lists a first attempt.

@@ -82,9 +82,13 @@ impl Activity {
     }
 }
 
+pub fn server_id(backend: Kind, address: &str) -> u64 {
+    xxh3_64_with_seed(address.as_bytes(), backend.code as u64)
+}
+
 /// The same number in every process for one key on one server.
-pub fn lock_id(backend: Kind, server: &str, key: &[u8]) -> u64 {
-    xxh3_64_with_seed(key, xxh3_64_with_seed(server.as_bytes(), backend.code as u64))
+pub fn lock_id(server_id: u64, key: &[u8]) -> u64 {
+    xxh3_64_with_seed(key, server_id)
 }
 
 #[derive(Clone, Copy)]

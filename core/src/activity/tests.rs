@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use super::{Activity, Entry, Listed, Origin, Publisher, Subject, Tally, end_request, file, lock_id};
+use super::{
+    Activity, Entry, Listed, Origin, Publisher, Subject, Tally, end_request, file, lock_id, server_id,
+};
 use crate::backend::redis::REDIS;
 use crate::clock::Instant;
 
@@ -54,7 +56,7 @@ impl Machine {
 fn subject(key: &str) -> Subject<'_> {
     let key = key.as_bytes();
     Subject {
-        lock_id: lock_id(&REDIS, "redis://cache", key),
+        lock_id: lock_id(server_id(&REDIS, "redis://cache"), key),
         backend: &REDIS,
         server: "redis://cache",
         key,

@@ -105,11 +105,12 @@ impl Lock {
                 waiting.run(&goal, contender)
             };
             let Some(Won { prize, claim, lease, sent }) = won? else { break };
-            let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
+            let mut hold = self.new_hold(prize, claim, sent, lease);
+            let (is_certain, hold) = (hold.is_certain_at_first(), Arc::new(hold));
             if self.held().is_some() {
                 // Another fiber got there first, as a second reader can, and an object has one hold.
                 self.release_hold(&hold)?;
-            } else if hold.is_certain() {
+            } else if is_certain {
                 return self.take(waiting, hold, false).map(|()| true);
             } else {
                 // Once may be a pause of this process; twice means a lease too short for the server.

@@ -22,7 +22,7 @@ impl Lock {
             return Err(self.lost());
         }
         self.give_up(&held);
-        Ok(held.hold.token.clone())
+        Ok(held.hold.token().clone())
     }
 
     /// Leaves the lease as it is, and this object attached to the hold.
@@ -35,7 +35,7 @@ impl Lock {
         self.stop_renewing(&held);
         held.attached.set(true);
         held.count.set(1);
-        Ok(held.hold.token.clone())
+        Ok(held.hold.token().clone())
     }
 
     /// As attaching and unlocking, but in one step where the backend allows.

@@ -1,5 +1,6 @@
 //! One granted lock, and how long it is certain. Shared with the background thread.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -8,14 +9,13 @@ use super::retrying::call;
 use crate::backend::{Backend, Claim, Expiry, Grant, Mode};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
-use crate::key::Key;
 use crate::net::Repeat;
 use crate::token::Token;
 
 pub(super) struct Hold {
     pub grant: Box<dyn Grant>,
-    pub key: Key,
-    pub token: Token,
+    /// Its mode is the one that was granted. The state has the present one.
+    first_claim: Claim,
     pub began: Instant,
     /// Where `maxHold` ends it.
     limit: Instant,
@@ -82,15 +82,22 @@ impl Hold {
             state.certain_until = state.certain_until.min(bound);
             state.renew_at = state.renew_at.min(sent + CONFIRM_AFTER);
         }
-        Self { grant, key: claim.key, token: claim.token, began: sent, limit, state: Mutex::new(state) }
+        Self { grant, first_claim: claim, began: sent, limit, state: Mutex::new(state) }
     }
 
-    pub fn claim(&self) -> Claim {
-        self.claim_as(self.mode())
+    pub fn token(&self) -> &Token {
+        &self.first_claim.token
+    }
+
+    pub fn claim(&self) -> Cow<'_, Claim> {
+        match self.mode() {
+            mode if mode == self.first_claim.mode => Cow::Borrowed(&self.first_claim),
+            mode => Cow::Owned(self.claim_as(mode)),
+        }
     }
 
     fn claim_as(&self, mode: Mode) -> Claim {
-        Claim { key: self.key.clone(), token: self.token.clone(), mode }
+        Claim { mode, ..self.first_claim.clone() }
     }
 
     pub fn mode(&self) -> Mode {
@@ -105,6 +112,11 @@ impl Hold {
 
     pub fn is_certain(&self) -> bool {
         self.state.lock().is_certain()
+    }
+
+    /// For a hold that is not shared yet, and so needs no mutex.
+    pub fn is_certain_at_first(&mut self) -> bool {
+        self.state.get_mut().is_certain()
     }
 
     pub fn lose(&self) {
@@ -239,7 +251,7 @@ impl Hold {
 
     pub fn check_undoubted(&self) -> Result<()> {
         if self.state.lock().doubted {
-            let lock = format!("lock {} cannot change", self.key);
+            let lock = format!("lock {} cannot change", self.first_claim.key);
             return Err(Error::backend(lock, "an earlier change went unanswered"));
         }
         Ok(())

@@ -94,9 +94,9 @@ impl Drop for Held {
 
 impl Lock {
     pub fn new(server: Arc<Server>, key: Key, options: &Options) -> Result<Rc<Self>> {
-        let policy = Policy::new(options, &*server.backend)?.shared();
+        let policy = Policy::shared(options, &*server.backend)?;
         Ok(Rc::new(Self {
-            id: activity::lock_id(server.backend.kind(), server.backend.address(), key.name()),
+            id: activity::lock_id(server.id, key.name()),
             server,
             key,
             policy,
@@ -149,7 +149,7 @@ impl Lock {
 
     pub fn token(&self) -> Option<Token> {
         let held = self.held()?;
-        let token = &held.hold.token;
+        let token = held.hold.token();
         Some(
             if token.as_bytes().is_empty() {
                 &**held.shown_token.get_or_init(|| Token::generate().into())
@@ -299,7 +299,7 @@ impl Lock {
         let note_slot = if attached { None } else { self.plan_note(waiting.host, &hold) };
         self.loss_cause.take();
         self.held.replace(Some(Rc::new(Held {
-            listing: Cell::new(waiting.listing.hold(hold.began, hold.token.as_bytes())),
+            listing: Cell::new(waiting.listing.hold(hold.began, hold.token().as_bytes())),
             hold,
             count: Cell::new(1),
             fiber: waiting.fiber,

@@ -1,11 +1,11 @@
 //! The options of a lock, and their limits.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
 use crate::activity::Publisher;
-use crate::backend::{Backend, Feature, Lifetime, Mode};
+use crate::backend::{Backend, Feature, Kind, Lifetime, Mode};
 use crate::clock::Lease;
 use crate::error::{Error, Result};
 use crate::token::Token;
@@ -16,7 +16,7 @@ const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 86_400.0;
 const DEFAULT_RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// As the caller gave them. Times are seconds.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Options<'a> {
     pub ttl: Option<f64>,
     /// The lease when no `ttl` is given.
@@ -61,7 +61,6 @@ impl Default for Options<'_> {
 }
 
 /// Checked options, fitted to one backend.
-#[derive(Debug, PartialEq)]
 pub(super) struct Policy {
     pub lifetime: Lifetime,
     pub lease: Lease,
@@ -82,17 +81,33 @@ pub(super) struct Policy {
     pub shows_origins: bool,
 }
 
-thread_local!(static LATEST: Cell<Option<Rc<Policy>>> = const { Cell::new(None) });
+/// The options lack the token and the path, which the policy has.
+struct Latest(Options<'static>, Kind, Rc<Policy>);
+
+thread_local!(static LATEST: RefCell<Option<Latest>> = const { RefCell::new(None) });
 
 impl Policy {
-    /// Locks that are made alike, one after another, keep one copy.
-    pub fn shared(self) -> Rc<Self> {
-        let shared = LATEST.take().filter(|latest| **latest == self).unwrap_or_else(|| Rc::new(self));
-        LATEST.set(Some(shared.clone()));
-        shared
+    /// Locks that are made alike, one after another, are checked once and keep one copy.
+    pub fn shared(options: &Options, backend: &dyn Backend) -> Result<Rc<Self>> {
+        let plain = Options { token: None, activity_path: None, ..*options };
+        LATEST.with_borrow_mut(|latest| match latest {
+            Some(Latest(known, kind, policy))
+                if (&*known, *kind, policy.lifetime) == (&plain, backend.kind(), backend.lifetime())
+                    && policy.token.as_ref().map(Token::as_bytes) == options.token
+                    && policy.publisher.as_deref().map(Publisher::path) == options.activity_path =>
+            {
+                Ok(policy.clone())
+            }
+            _ => {
+                let policy = Rc::new(Self::new(options, backend)?);
+                *latest = Some(Latest(plain, backend.kind(), policy.clone()));
+                Ok(policy)
+            }
+        })
     }
 
-    pub fn new(options: &Options, backend: &dyn Backend) -> Result<Self> {
+    #[cold]
+    fn new(options: &Options, backend: &dyn Backend) -> Result<Self> {
         let (kind, lifetime) = (backend.kind(), backend.lifetime());
         let lease = fit_lease(options.ttl.unwrap_or(options.default_ttl), lifetime)?;
         let renew = match lifetime {

@@ -81,7 +81,7 @@ impl Goal<()> for Promoting<'_> {
         // A signal handler may have unlocked it.
         let until =
             self.hold.certain_until().filter(|_| self.hold.is_wanted()).ok_or_else(|| self.lock.lost())?;
-        Ok((self.hold.claim(), Lease::between(now, until)))
+        Ok((self.hold.claim().into_owned(), Lease::between(now, until)))
     }
 
     fn check_not_self_blocked(&self, host: &dyn Host) -> Result<()> {

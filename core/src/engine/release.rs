@@ -23,7 +23,7 @@ impl Lock {
     /// True if the server had the hold until now.
     pub(super) fn release_hold(&self, hold: &Arc<Hold>) -> Result<bool> {
         let (claim, mut unanswered) = (hold.claim(), None);
-        let is_chosen = hold.token.is_chosen();
+        let is_chosen = hold.token().is_chosen();
         // The swap for a fresh token finds the hold by its token on every backend.
         let is_by_chosen_token =
             is_chosen && (hold.grant.is_known_by_token() || hold.lease_to_floor().is_some());
@@ -56,7 +56,7 @@ impl Lock {
     /// The server may keep a key a little longer than it was certain. But a chosen token on it may
     /// by now be another hold's.
     pub(super) fn release_lost(&self, hold: &Arc<Hold>) {
-        if !(hold.token.is_chosen() && self.policy.has_lease()) && hold.lease_to_floor().is_none() {
+        if !(hold.token().is_chosen() && self.policy.has_lease()) && hold.lease_to_floor().is_none() {
             let released = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
             if released.is_err() && hold.may_be_stored() {
                 spawn_clean_up(keep_releasing(self.server.backend.clone(), hold.clone()));

@@ -10,7 +10,7 @@ use super::renewal::Renewer;
 use crate::backend::{Backend, Lifetime, Target};
 use crate::error::Result;
 use crate::sys::PerProcess;
-use crate::working_directory;
+use crate::{activity, working_directory};
 
 /// Beyond this many, the least recently used server closes once no lock needs it.
 const MAX_KEPT: usize = 64;
@@ -28,18 +28,25 @@ thread_local!(static OF_THREAD: RefCell<Kept> = const { RefCell::new(Kept(Vec::n
 pub struct Server {
     pub(super) backend: Arc<dyn Backend>,
     pub(super) renewer: PerProcess<Arc<Renewer>>,
+    /// Stands for it in the activity table.
+    pub(super) id: u64,
     /// Where the relative paths in its URL start, if there are any.
     working_directory: Option<PathBuf>,
 }
 
 impl Server {
     pub fn new(backend: Arc<dyn Backend>) -> Arc<Self> {
-        Arc::new(Self { backend, renewer: PerProcess::new(), working_directory: None })
+        Self::within(backend, None)
+    }
+
+    fn within(backend: Arc<dyn Backend>, working_directory: Option<PathBuf>) -> Arc<Self> {
+        let id = activity::server_id(backend.kind(), backend.address());
+        Arc::new(Self { backend, renewer: PerProcess::new(), id, working_directory })
     }
 
     fn of(target: &Target<&[u8]>) -> Result<Arc<Self>> {
         let (backend, working_directory) = working_directory::used_by(|| target.open());
-        Ok(Arc::new(Self { backend: backend?, renewer: PerProcess::new(), working_directory }))
+        Ok(Self::within(backend?, working_directory))
     }
 
     /// Whether its URL names the same files now as when it was opened.
@@ -80,6 +87,7 @@ impl Kept {
             known.is_same(target) && server.fits_working_directory()
         };
         match kept.iter().rposition(fits) {
+            Some(index) if index + 1 == kept.len() => (),
             Some(index) => kept[index..].rotate_left(1),
             None => {
                 kept.push((target.map(<[u8]>::to_vec), open()?));
