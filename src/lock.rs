@@ -71,6 +71,10 @@ impl Native for LockObject {
         self.on_lost().is_some()
     }
 
+    fn is_idle(&self) -> bool {
+        self.lock.hold_count() == 0
+    }
+
     fn destruct(&self) {
         self.lock.abandon(&Host::PLAIN);
     }

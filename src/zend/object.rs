@@ -31,6 +31,11 @@ pub trait Native: Sized + 'static {
         false
     }
 
+    /// True if `destruct` has nothing to do.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
     /// The last reference is going, and any `__destruct` has run. PHP skips this in a cycle, after a
     /// fatal error, and for what is still in use when the request ends.
     fn destruct(&self);
@@ -185,7 +190,9 @@ unsafe extern "C" fn destruct<T: Native>(object: *mut ZendObject) {
     // SAFETY: PHP holds one reference during this call; any other means that the object lives on.
     unsafe {
         ffi::zend_objects_destroy_object(object);
-        if let Some(native) = native::<T>(object).filter(|_| (*object).gc.refcount == 1) {
+        if let Some(native) =
+            native::<T>(object).filter(|native| (*object).gc.refcount == 1 && !native.is_idle())
+        {
             flow::enter(|| native.destruct());
         }
     }
