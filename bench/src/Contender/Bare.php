@@ -32,6 +32,18 @@ final class Bare
         );
     }
 
+    /** Passes one item through a list. It has no lease, so it is no usable lock, but no fair one can do less. */
+    public static function redisQueue(\Redis $redis): Closure
+    {
+        $filled = [];
+        return function (string $key, Closure $body) use ($redis, &$filled): bool {
+            $filled[$key] ??= $redis->setnx("$key:filled", '1') && $redis->rPush($key, 'turn');
+            $redis->blPop([$key], Cycle::AN_HOUR);
+            $body();
+            return $redis->rPush($key, 'turn') !== false;
+        };
+    }
+
     /** The owner check and the delete are two steps, so they can race. */
     public static function memcached(\Memcached $memcached): Closure
     {

@@ -25,6 +25,13 @@ final class Catalog
         };
     }
 
+    /** @return array<string, Closure> with those that only show how fast a lock can change hands */
+    public static function forHandOver(Deployment $deployment): array
+    {
+        $queue = fn (): Closure => Bare::redisQueue(Clients::redis(...$deployment->ports));
+        return self::of($deployment) + ($deployment->backend === 'redis' ? ['bare-queue' => $queue] : []);
+    }
+
     public static function isOurs(string $name): bool
     {
         return str_starts_with($name, 'distlock');

@@ -10,6 +10,9 @@ use DistLock\Bench\Contender\{Catalog, Sharing};
 /** A crowd on one key. */
 final class Contended implements Scenario
 {
+    /** In the usual window, each worker would have only its first turn or two. */
+    private const ETCD_WINDOW = 6.0;
+
     /** @param float $delay seconds that a proxy adds in each direction */
     public function __construct(private readonly Crowd $crowd, private readonly float $delay = 0.0)
     {
@@ -20,14 +23,14 @@ final class Contended implements Scenario
         $this->proveDetector($deployment);
         $deployment = $this->delayed($deployment);
         $contenders = $this->contenders($deployment);
-        $round = fn (Deployment $on, \Closure $contender): array => (new Scramble($on, $this->crowd))->run($contender);
         if ($deployment->backend !== 'etcd') {
-            return $rounds->play($contenders, 3, fn ($one): array => $round($deployment, $one), self::summarize(...));
+            $round = fn (\Closure $contender): array => (new Scramble($deployment, $this->crowd))->run($contender);
+            return $rounds->play($contenders, 3, $round, self::summarize(...));
         }
         // A round ends by killing its waiters, and that can deadlock etcd's Lock service until a restart.
-        $onNewCluster = function (string $name) use ($round): array {
+        $onNewCluster = function (string $name): array {
             $new = $this->delayed(Deployment::start('etcd'));
-            return $round($new, $this->contenders($new)[$name]);
+            return (new Scramble($new, $this->crowd))->run($this->contenders($new)[$name], self::ETCD_WINDOW);
         };
         $names = array_keys($contenders);
         return $rounds->play(
@@ -68,7 +71,7 @@ final class Contended implements Scenario
         return match (true) {
             $this->crowd->readShare > 0 => Sharing::readers($deployment->ports[0]),
             $this->crowd->permits > 1 => Sharing::permits($deployment->ports[0], $this->crowd->permits),
-            default => Catalog::of($deployment),
+            default => Catalog::forHandOver($deployment),
         };
     }
 

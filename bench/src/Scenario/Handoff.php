@@ -12,7 +12,8 @@ final class Handoff implements Scenario
 {
     public function run(Deployment $deployment, Rounds $rounds): array
     {
-        return $rounds->play(Catalog::of($deployment), 3, self::measure(...), fn (array $played): array => [
+        $contenders = Catalog::forHandOver($deployment);
+        return $rounds->play($contenders, 3, self::measure(...), fn (array $played): array => [
             ...Statistics::latencies($played),
             'overlaps' => count(array_filter(array_merge(...$played), fn (float $time): bool => $time < 0)),
         ]);
