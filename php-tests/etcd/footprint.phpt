@@ -24,6 +24,7 @@ $lock = $backend->lock('key', ttl: 3600);
 Expect::true($lock->lockShared() && $lock->promote() && $lock->extend(7200) && $lock->extend(INF));
 Expect::false($backend->canLock('key', 0.05, ttl: 3600));
 $doomed = Queue::of($backend, 'key')->join($backend->remoteLock('key', ttl: 3600));
+Clock::until(fn () => $etcd->leaseCount() === 2, 'the waiter to revoke the long lease of its first attempt');
 $doomed->process->kill();
 Expect::true($lock->resume($lock->detach()));
 Clock::until(fn () => $etcd->leaseCount() === 1, 'one lease for one hold');

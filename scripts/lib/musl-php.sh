@@ -17,6 +17,11 @@ fetch_openssl_source() {
         cargo vendor -q --respect-source-config --manifest-path source/Cargo.toml source/vendor
 }
 
+# link_shared NAME OPTION...: the crate lacks the script that OpenSSL's own build needs for this.
+link_shared() {
+    musl-gcc -shared -o "$1.so" -Wl,-Bsymbolic,-soname,"$1.so" -Wl,--whole-archive "$1.a" -Wl,--no-whole-archive "${@:2}"
+}
+
 # Installs into the working directory. What no test uses is left out, to save time.
 fill_with_musl_openssl() {
     local prefix=$PWD
@@ -27,12 +32,13 @@ fill_with_musl_openssl() {
     ln -s /usr/include/{linux,asm-generic} "/usr/include/$(cc -print-multiarch)/asm" include/
     (
         cd source/vendor/openssl-src/openssl &&
-            CC=musl-gcc CFLAGS="-O0 -idirafter $prefix/include" perl Configure --prefix="$prefix" --libdir=lib \
-                --openssldir=/usr/lib/ssl no-{apps,docs,tests,module,legacy,engine,quic,cmp,ct,ts,srp,dtls,comp} \
+            CC=musl-gcc CFLAGS="-O0 -fPIC -idirafter $prefix/include" perl Configure --prefix="$prefix" --libdir=lib \
+                --openssldir=/usr/lib/ssl no-{shared,apps,docs,tests,module,legacy,engine,quic,cmp,ct,ts,srp,dtls,comp} \
                 no-{aria,bf,camellia,cast,idea,mdc2,seed,sm2,sm3,sm4,whirlpool,ec2m,ml-dsa,slh-dsa} &&
             make build_generated &&
-            make -j"$(getconf _NPROCESSORS_ONLN)" libssl.so libcrypto.so &&
-            cp -P lib{ssl,crypto}.so* "$prefix/lib/" &&
+            make -j"$(getconf _NPROCESSORS_ONLN)" libssl.a libcrypto.a &&
+            link_shared libcrypto && link_shared libssl -L. -lcrypto &&
+            cp lib{ssl,crypto}.so "$prefix/lib/" &&
             cp -R include/openssl "$prefix/include/"
     ) &>build.log || { tail -n 30 build.log; return 1; }
     rm -rf source
