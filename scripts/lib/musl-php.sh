@@ -7,6 +7,7 @@ source "$root/scripts/lib/debian-php.sh"
 musl_php_options=(
     --disable-all --disable-cgi --disable-phpdbg --enable-fpm --enable-ctype --enable-tokenizer --enable-pcntl
     --enable-posix --enable-session --with-openssl --enable-pdo --enable-mysqlnd --with-pdo-mysql
+    --disable-mysqlnd-compression-support
 )
 
 # The crate openssl-src has OpenSSL 3.5.
