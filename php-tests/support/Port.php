@@ -20,9 +20,10 @@ final class Port
     }
 
     /** @return resource|false */
-    public static function connect(int $port): mixed
+    public static function connect(int $port, ?float $within = null): mixed
     {
+        $within ??= Clock::patience();
         $context = stream_context_create(['socket' => ['tcp_nodelay' => true]]);
-        return @stream_socket_client("tcp://127.0.0.1:$port", timeout: Clock::patience(), context: $context);
+        return @stream_socket_client("tcp://127.0.0.1:$port", timeout: $within, context: $context);
     }
 }

@@ -57,7 +57,8 @@ final class Relay
     private function accept(): void
     {
         $client = @stream_socket_accept($this->listener, 0);
-        if ($client && $server = Port::connect($this->serverPort)) {
+        // A server with a full backlog would keep this process from hearing its commands.
+        if ($client && $server = Port::connect($this->serverPort, within: 2.0)) {
             $this->counts['connections']++;
             $this->lanes[(int) $client] = new RelayLane($client, $server, isReply: false);
             $this->lanes[(int) $server] = new RelayLane($server, $client, isReply: true);
