@@ -1,7 +1,7 @@
 --TEST--
 onLost works with the JIT, under FPM, beside signal handlers, and not in a forked child
 --ENV--
-NEEDS=pcntl fpm
+NEEDS=pcntl fpm opcache
 --FILE--
 <?php
 

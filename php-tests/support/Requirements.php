@@ -20,6 +20,7 @@ final class Requirements
         'ffi' => 'FFI',
         'mbstring' => 'mbstring',
         'sqlite' => 'pdo_sqlite',
+        'opcache' => 'Zend OPcache',
     ];
 
     /** The need => the extensions that are loaded only for it. `mbstring` also brings what PHPUnit and Composer want. */
