@@ -17,7 +17,8 @@ $user = [
     ...['--inh-caps=+dac_override', '--ambient-caps=+dac_override'],
 ];
 $bare = ['bash', '-c', 'for ((n = 3; n < 255; n++)); do exec {n}<&-; done; exec "$@"', 'bash'];
-foreach (['nproc' => [1, $user], 'nofile' => [9, $bare]] as $resource => [$limit, $launcher]) {
+// Below 11 descriptors, sh cannot run the script that starts another PHP.
+foreach (['nproc' => [1, $user], 'nofile' => [11, $bare]] as $resource => [$limit, $launcher]) {
     for ($refusals = 0;; $refusals++) {
         $key = "$resource=" . ($limit + $refusals);
         $launch = [...$launcher, 'prlimit', "--$key"];

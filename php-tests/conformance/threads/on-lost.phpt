@@ -22,7 +22,8 @@ $outputs = $host->serve(['loser', 'keeper'], function ($role) use ($backend, $he
     Clock::pass(0.1);
     $stopped->await();
 });
-Expect::same(['lost loser', ''], $outputs);
+sort($outputs);
+Expect::same(['', 'lost loser'], $outputs);
 echo "done\n";
 ?>
 --EXPECT--

@@ -122,19 +122,23 @@ final class Supervisor
             if ($watchdog->hasFired() || Deadline::now() >= $deadline->termAt) {
                 $loss ??= $coverage->explainEnd();
             }
-            if ($graceEnds === null && ($loss !== null || $job->status() !== null)) {
+            $mustTerminate = $graceEnds === null && ($loss !== null || $job->status() !== null);
+            if ($mustTerminate) {
                 // The command may have finished since the loop's test, and is then left alone.
                 if ($this->isOver($job, $watchdog)) {
                     break;
                 }
                 $graceEnds = Deadline::now() + $this->terms->grace;
-                $watchdog->hasFired() || $job->terminate();
             }
             $killAt = min($graceEnds ?? INF, $deadline->killAt);
+            // The watchdog hears first, or it would send a second TERM while a slow terminate() is under way.
+            $watchdog->update($loss === null ? $deadline : new Deadline(INF, $killAt));
+            if ($mustTerminate && !$watchdog->hasFired()) {
+                $job->terminate();
+            }
             if (Deadline::now() >= $killAt) {
                 break;
             }
-            $watchdog->update($loss === null ? $deadline : new Deadline(INF, $killAt));
             if ($loss !== null || !$coverage->checkIfDue()) {
                 $left = ($loss === null ? min($deadline->termAt, $killAt) : $killAt) - Deadline::now();
                 usleep((int) (1e6 * max(0.001, min($coverage->interval(), $left))));
