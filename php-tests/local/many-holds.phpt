@@ -21,7 +21,7 @@ $takeAll = function (bool $memory) use ($path, &$held) {
 };
 
 $takeAll(true);
-Expect::throws(BackendException::class, fn () => $takeAll(false), 'Too many open files');
+Expect::throws(BackendException::class, fn () => $takeAll(false), '(os error 24)');
 Expect::between(10200, 10256, count($held));
 Expect::same($held, array_filter($held, fn ($lock) => $lock->unlock()));
 Expect::true((new CacheLock('one more', $path))->synchronized(fn () => true));

@@ -28,7 +28,9 @@ $keys = preg_grep('/~distlock~note:/', $backend->stores[0]->call('KEYS', '*'), P
 [$stored, $threads] = [count($keys), Usage::threads()];
 $released = count(array_filter($locks, fn ($lock) => $lock->unlock()));
 Expect::same([10001, 2, 10000], [$stored, $threads, $released]);
-Expect::between(-INF, 1024, $bytesEach, 'bytes for each object and its hold');
+// musl rounds each allocation up further than glibc does.
+$bound = str_contains((string) @file_get_contents('/proc/self/maps'), 'musl') ? 1100 : 1024;
+Expect::between(-INF, $bound, $bytesEach, 'bytes for each object and its hold');
 echo "done\n";
 ?>
 --EXPECT--

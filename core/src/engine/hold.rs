@@ -31,8 +31,8 @@ struct State {
     renew_at: Instant,
     /// The first lease, until the server has confirmed it. It does not count for `certain_until` yet.
     unconfirmed: Option<Lease>,
-    /// With `minHold`, the key stays taken until then, whatever becomes of the hold.
-    floor: Option<Instant>,
+    /// With `minHold`, the key stays taken until then, whatever becomes of the hold. Without, it is `began`.
+    floor: Instant,
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
     /// server may have run the two in either order.
     revision: u32,
@@ -69,7 +69,7 @@ impl Hold {
             period,
             renew_at: Instant::NEVER,
             unconfirmed: None,
-            floor: None,
+            floor: sent,
             revision: 0,
             changing: false,
             doubted: false,
@@ -134,12 +134,13 @@ impl Hold {
     }
 
     pub fn set_floor(&self, floor: Option<Instant>) {
-        self.state.lock().floor = floor;
+        self.state.lock().floor = floor.unwrap_or(self.began);
     }
 
     /// The lease that reaches the floor from now, unless that has passed.
     pub fn lease_to_floor(&self) -> Option<Lease> {
-        Some(self.state.lock().floor?.left()).filter(|left| !left.is_zero()).map(Lease::Finite)
+        let floor = Some(self.state.lock().floor).filter(|floor| *floor != self.began)?;
+        Some(floor.left()).filter(|left| !left.is_zero()).map(Lease::Finite)
     }
 
     /// Stops renewal for good. True if the hold was certain until now.
