@@ -5,7 +5,7 @@ NEEDS=native
 --FILE--
 <?php
 
-use DistLock\Harness\{Expect, SandboxPhp, TempDir};
+use DistLock\Harness\{Expect, Php, SandboxPhp, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -27,7 +27,7 @@ foreach ($refusals as $message => $arguments) {
     Expect::false(file_exists($dir));
 }
 
-$libc = str_contains(file_get_contents('/proc/self/maps'), 'musl') ? 'musl' : 'glibc';
+$libc = Php::isOnMusl() ? 'musl' : 'glibc';
 $platform = str_replace('aarch64', 'arm64', php_uname('m')) . "-linux-$libc" . (PHP_ZTS ? '-zts' : '');
 $name = "php_distlock-{$tag}_php" . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION . "-$platform.zip";
 mkdir($dir);

@@ -5,7 +5,7 @@ all
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, Usage};
+use DistLock\Harness\{Backend, Clock, Expect, Php, Usage};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -29,7 +29,7 @@ $keys = preg_grep('/~distlock~note:/', $backend->stores[0]->call('KEYS', '*'), P
 $released = count(array_filter($locks, fn ($lock) => $lock->unlock()));
 Expect::same([10001, 2, 10000], [$stored, $threads, $released]);
 // musl rounds each allocation up further than glibc does.
-$bound = str_contains((string) @file_get_contents('/proc/self/maps'), 'musl') ? 1100 : 1024;
+$bound = Php::isOnMusl() ? 1100 : 1024;
 Expect::between(-INF, $bound, $bytesEach, 'bytes for each object and its hold');
 echo "done\n";
 ?>

@@ -5,7 +5,7 @@ NEEDS=pcntl root
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, SupervisedRun as Run};
+use DistLock\Harness\{Backend, Clock, Expect, Process, SupervisedRun as Run};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -16,9 +16,10 @@ $user = [
     ...['setpriv', '--pdeathsig=KILL', '--reuid=' . (2_000_000 + getmypid()), '--regid=0', '--clear-groups'],
     ...['--inh-caps=+dac_override', '--ambient-caps=+dac_override'],
 ];
-$bare = ['bash', '-c', 'for ((n = 3; n < 255; n++)); do exec {n}<&-; done; exec "$@"', 'bash'];
 // Below 11 descriptors, sh cannot run the script that starts another PHP.
-foreach (['nproc' => [1, $user], 'nofile' => [11, $bare]] as $resource => [$limit, $launcher]) {
+$fewest = getenv('DISTLOCK_PHP_WRAPPER') ? 11 : 9;
+$resources = ['nproc' => [1, $user], 'nofile' => [$fewest, Process::CLOSING_DESCRIPTORS]];
+foreach ($resources as $resource => [$limit, $launcher]) {
     for ($refusals = 0;; $refusals++) {
         $key = "$resource=" . ($limit + $refusals);
         $launch = [...$launcher, 'prlimit', "--$key"];

@@ -60,7 +60,7 @@ class MemcachedServer extends Server implements Store
     {
         return [
             // Inherited descriptors would count against its limit on connections.
-            ...['bash', '-c', 'for n in $(ls /dev/fd); do ((n < 3)) || eval "exec $n>&-"; done; exec "$@"', '-'],
+            ...Process::CLOSING_DESCRIPTORS,
             Binary::find('DISTLOCK_MEMCACHED', 'memcached'),
             ...['-l', '127.0.0.1', '-p', $this->port, '-U', 0],
             ...(posix_geteuid() === 0 ? ['-u', 'root'] : []),

@@ -23,6 +23,11 @@ final class Php
         return str_contains((string) getenv('DISTLOCK_PHP_WRAPPER'), 'valgrind');
     }
 
+    public static function isOnMusl(): bool
+    {
+        return str_contains((string) @file_get_contents('/proc/self/maps'), 'musl');
+    }
+
     public static function isEmulated(): bool
     {
         return (bool) getenv('DISTLOCK_EMULATED');

@@ -7,6 +7,11 @@ namespace DistLock\Harness;
 /** A child process. It ends with this process at the latest, on Linux even if this one is killed. */
 final class Process
 {
+    /** Put before a command, it closes every inherited descriptor but the standard three. */
+    public const CLOSING_DESCRIPTORS = [
+        'bash', '-c', 'for n in $(ls /dev/fd); do ((n < 3)) || eval "exec $n>&-"; done; exec "$@"', 'bash',
+    ];
+
     public readonly int $pid;
 
     /** @var array<int, resource> */
