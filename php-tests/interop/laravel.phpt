@@ -11,6 +11,8 @@ use Illuminate\Cache\{MemcachedLock, PhpRedisLock};
 use Illuminate\Redis\Connections\PhpRedisConnection;
 
 require __DIR__ . '/../support/bootstrap.php';
+// Debian's Laravel may be older than this PHP.
+error_reporting(E_ALL & ~E_DEPRECATED);
 require 'Illuminate/Cache/autoload.php';
 require 'Illuminate/Redis/autoload.php';
 

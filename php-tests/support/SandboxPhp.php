@@ -20,6 +20,8 @@ final class SandboxPhp
         $this->library = "$this->dir/ext/distlock.so";
         mkdir("$this->dir/ext", recursive: true);
         $this->php = $this->wrap('bin/php', PHP_BINARY, 'cli');
+        // Otherwise the installer would change a php.ini that other tests use.
+        Expect::same("$this->dir/cli/php.ini", $this->succeed([$this->php, '-r', 'echo php_ini_loaded_file();']));
     }
 
     /** Puts a php-fpm where PHP's own installation would, and returns its path. */
@@ -72,7 +74,7 @@ final class SandboxPhp
         mkdir("$this->dir/$sapi/conf.d", recursive: true);
         $ini = "display_startup_errors=1\nextension_dir=\"$this->dir/ext\"\n";
         foreach (['pcntl', 'posix', 'tokenizer'] as $needed) {
-            $file = PHP_EXTENSION_DIR . "/$needed.so";
+            $file = ini_get('extension_dir') . "/$needed.so";
             $ini .= is_file($file) ? "extension=\"$file\"\n" : '';
         }
         file_put_contents("$this->dir/$sapi/php.ini", $ini);

@@ -5,7 +5,7 @@
 source "$root/scripts/lib/debian-suite.sh"
 
 # The suite's PHP needs the suite's C library, so bin/php starts it through that library's loader,
-# and through $suite_emulator if that is set.
+# and through $suite_emulator if that is set. PHP finds the php.ini beside it; PHPRC would reach other PHPs too.
 fill_with_php() {
     fill_with_dependencies "$1" . "${@:2}" || return
     local loader program version
@@ -20,10 +20,10 @@ fill_with_php() {
         echo "extension_dir=\"$(compgen -G "$PWD/usr/lib/php/2*")\""
         printf 'extension=%s\n' mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite ctype dom iconv igbinary intl mbstring \
             msgpack memcached posix redis sockets sysvsem tokenizer xml xmlwriter
-    } >local/php.ini
+    } >local/bin/php.ini
     cat >local/bin/php <<TEXT
 #!/bin/sh
-PHPRC="$PWD/local" exec ${suite_emulator:-} "$loader" --library-path "${loader%/*}" --argv0 "$PWD/local/bin/php" "$program" "\$@"
+exec ${suite_emulator:-} "$loader" --library-path "${loader%/*}" --argv0 "$PWD/local/bin/php" "$program" "\$@"
 TEXT
     chmod 755 local/bin/*
 }

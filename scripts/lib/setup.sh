@@ -113,11 +113,18 @@ profile_directory() {
     [[ ${DISTLOCK_PROFILE:-} == dev ]] && echo debug || echo "${DISTLOCK_PROFILE:-release}"
 }
 
-# Exports DISTLOCK_EXTENSION as the absolute path of the extension. Builds it unless that is set already.
+# Builds the extension unless DISTLOCK_EXTENSION names one.
 build_extension() {
     if [[ -z ${DISTLOCK_EXTENSION:-} ]]; then
         say "Building the extension"
         (cd "$root" && cargo build --profile "${DISTLOCK_PROFILE:-release}") || return
+    fi
+    export_extension
+}
+
+# Exports DISTLOCK_EXTENSION as the absolute path of the extension: the given one, or else what cargo has built.
+export_extension() {
+    if [[ -z ${DISTLOCK_EXTENSION:-} ]]; then
         local suffix=so
         [[ $OSTYPE != darwin* ]] || suffix=dylib
         DISTLOCK_EXTENSION=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}" && pwd)/$(profile_directory)/libdistlock.$suffix
