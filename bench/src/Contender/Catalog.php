@@ -28,8 +28,10 @@ final class Catalog
     /** @return array<string, Closure> with those that only show how fast a lock can change hands */
     public static function forHandOver(Deployment $deployment): array
     {
-        $queue = fn (): Closure => Bare::redisQueue(Clients::redis(...$deployment->ports));
-        return self::of($deployment) + ($deployment->backend === 'redis' ? ['bare-queue' => $queue] : []);
+        return self::of($deployment) + ($deployment->backend !== 'redis' ? [] : [
+            'bare-queue' => fn (): Closure => Bare::redisQueue(Clients::redis(...$deployment->ports)),
+            'bare-hand-over' => fn (): Closure => BareHandOver::cycle(...$deployment->ports),
+        ]);
     }
 
     public static function isOurs(string $name): bool

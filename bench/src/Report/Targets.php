@@ -32,7 +32,9 @@ final class Targets
             'contended64 redis' => [
                 new Row('wait p99 ms', self::LIBRARIES, ratio: 0.075),
                 new Row('sections/s', self::LIBRARIES, ratio: 0.95),
+                new Row('sections/s', ['bare-hand-over']),
                 new Row('sections/s', ['bare-queue']),
+                new Row('wait p99 ms', ['bare-queue']),
                 new Row('jain', self::LIBRARIES, limit: 0.99),
                 new Row('requests/acq', self::LIBRARIES, limit: 4),
                 new Row('overlaps', self::LIBRARIES, limit: 0),
@@ -43,6 +45,7 @@ final class Targets
             ],
             'contended16-delay redis' => [
                 new Row('sections/s', self::LIBRARIES, ratio: 1.25),
+                new Row('sections/s', ['bare-hand-over']),
                 new Row('sections/s', ['bare-queue']),
                 new Row('jain', self::LIBRARIES, limit: 0.99),
                 new Row('wait p99 ms', self::LIBRARIES),
@@ -50,6 +53,7 @@ final class Targets
             'handoff redis' => [
                 new Row('p50 ms', self::LIBRARIES, ratio: 0.02),
                 new Row('p50 ms', ['bare']),
+                new Row('p50 ms', ['bare-hand-over']),
                 new Row('p50 ms', ['bare-queue']),
             ],
             'uncontended redis' => [
