@@ -12,7 +12,7 @@ declare(strict_types=1);
 use DistLock\Lock;
 use DistLock\MultiLock;
 
-use function Examples\{inProcesses, lockUrl, scratchDirectory};
+use function Examples\{callApi, describeCalls, inProcesses, lockUrl, scratchDirectory};
 
 require __DIR__ . '/support.php';
 
@@ -27,17 +27,8 @@ foreach (['First' => [$old, $both], 'Second' => [$both, $new]] as $deploy => $re
     $log = scratchDirectory() . '/calls';
 
     inProcesses(8, function (int $worker) use ($releases, $log): void {
-        $releases[$worker % 2]()->synchronized(function () use ($log): void {
-            file_put_contents($log, "+1\n", FILE_APPEND);
-            usleep(200_000); // the call
-            file_put_contents($log, "-1\n", FILE_APPEND);
-        }, wait: 30.0);
+        $releases[$worker % 2]()->synchronized(fn () => callApi($log), wait: 30.0);
     });
 
-    [$running, $most] = [0, 0];
-    foreach (file($log) as $change) {
-        $running += (int) $change;
-        $most = max($most, $running);
-    }
-    printf("%s deploy: %d calls, at most %d at once\n", $deploy, count(file($log)) / 2, $most);
+    echo "$deploy deploy: ", describeCalls($log), "\n";
 }

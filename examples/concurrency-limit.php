@@ -6,7 +6,7 @@ declare(strict_types=1);
 
 use DistLock\Lock;
 
-use function Examples\{inProcesses, lockUrl, scratchDirectory};
+use function Examples\{callApi, describeCalls, inProcesses, lockUrl, scratchDirectory};
 
 require __DIR__ . '/support.php';
 
@@ -14,16 +14,7 @@ $url = lockUrl();
 $log = scratchDirectory() . '/calls';
 
 inProcesses(9, function () use ($url, $log): void {
-    Lock::for('example:api', $url, permits: 3)->synchronized(function () use ($log): void {
-        file_put_contents($log, "+1\n", FILE_APPEND);
-        usleep(200_000); // the call
-        file_put_contents($log, "-1\n", FILE_APPEND);
-    }, wait: 30.0);
+    Lock::for('example:api', $url, permits: 3)->synchronized(fn () => callApi($log), wait: 30.0);
 });
 
-[$running, $most] = [0, 0];
-foreach (file($log) as $change) {
-    $running += (int) $change;
-    $most = max($most, $running);
-}
-printf("%d calls, at most %d at once\n", count(file($log)) / 2, $most);
+echo describeCalls($log), "\n";

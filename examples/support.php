@@ -47,6 +47,25 @@ function crash(): void
     posix_kill(getmypid(), SIGKILL);
 }
 
+/** Stands for a call to an API, and notes its start and its end in the log. */
+function callApi(string $log): void
+{
+    file_put_contents($log, "+1\n", FILE_APPEND);
+    usleep(200_000);
+    file_put_contents($log, "-1\n", FILE_APPEND);
+}
+
+/** Says how many calls the log has, and how many of them ran at once. */
+function describeCalls(string $log): string
+{
+    [$running, $most] = [0, 0];
+    foreach (file($log) as $change) {
+        $running += (int) $change;
+        $most = max($most, $running);
+    }
+    return sprintf('%d calls, at most %d at once', count(file($log)) / 2, $most);
+}
+
 /** Runs $work(1) to $work($count), each in a process of its own, and waits for them all. */
 function inProcesses(int $count, callable $work): void
 {
