@@ -87,7 +87,6 @@ impl Kept {
             known.is_same(target) && server.fits_working_directory()
         };
         match kept.iter().rposition(fits) {
-            Some(index) if index + 1 == kept.len() => (),
             Some(index) => kept[index..].rotate_left(1),
             None => {
                 kept.push((target.map(<[u8]>::to_vec), open()?));

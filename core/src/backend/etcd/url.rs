@@ -17,13 +17,7 @@ pub(super) fn parse(texts: &[&[u8]]) -> Parsed<Client> {
         return Err("must name a host or a socket".into());
     }
     let transport = url.take_transport(has_tls)?;
-    let user = url.take_bytes(&["user", "username"]).or(url.user.take());
-    let given = url.take_bytes(&["password"]).or(url.password.take());
-    let credentials = match (user, url.take_password("password_file", given)?) {
-        (None, None) => None,
-        (Some(user), Some(password)) => Some((user, password)),
-        _ => return Err("must have both a user and a password, or neither".into()),
-    };
+    let credentials = url.take_credentials()?;
     url.finish()?;
     let namespace = if url.path.is_empty() { String::new() } else { format!("/{}/", url.path.join("/")) };
     Ok(Client::new(Login::new(url.addresses, transport, credentials), namespace))

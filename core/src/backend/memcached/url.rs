@@ -49,13 +49,7 @@ pub(super) fn parse(text: &str) -> Parsed<MemcachedNode> {
     let receiving = take_timeout(&mut url, "recv_timeout", "microseconds", Duration::from_micros)?;
     let polling = take_timeout(&mut url, "poll_timeout", "milliseconds", Duration::from_millis)?;
     transport.timeout = polling.or(receiving).unwrap_or(transport.timeout);
-    let user = url.take_bytes(&["user", "username"]).or(url.user.take());
-    let given = url.take_bytes(&["password"]).or(url.password.take());
-    let credentials = match (user, url.take_password("password_file", given)?) {
-        (None, None) => None,
-        (Some(user), Some(password)) => Some((user, password)),
-        _ => return Err("must have both a user and a password, or neither".into()),
-    };
+    let credentials = url.take_credentials()?;
     url.finish()?;
     Ok(MemcachedNode::new(Login::new(address, transport, credentials)))
 }

@@ -104,6 +104,17 @@ impl ServerUrl {
         }
     }
 
+    /// For a server that needs a user with its password.
+    pub fn take_credentials(&mut self) -> Parsed<Option<(Vec<u8>, Password)>> {
+        let user = self.take_bytes(&["user", "username"]).or(self.user.take());
+        let given = self.take_bytes(&["password"]).or(self.password.take());
+        match (user, self.take_password("password_file", given)?) {
+            (None, None) => Ok(None),
+            (Some(user), Some(password)) => Ok(Some((user, password))),
+            _ => Err("must have both a user and a password, or neither".into()),
+        }
+    }
+
     /// The name as it was written, and the value, of an option that stays to be taken.
     pub fn peek(&self, names: &[&str]) -> Option<(String, String)> {
         let option = self.options.iter().rfind(|option| option.is_one_of(names))?;
