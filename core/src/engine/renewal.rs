@@ -53,7 +53,7 @@ impl Renewer {
         }
         schedule.last_added = Some(hold.began);
         if let Some((due, _)) = hold.renewal_window(hold.began) {
-            schedule.nap = due.since(hold.began) / 2;
+            schedule.nap = due.since(hold.began) / 10 * 9;
             self.wake_by(&mut schedule, due);
         }
         Ok(schedule.holds.insert(hold.clone()))
