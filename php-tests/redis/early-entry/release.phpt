@@ -21,6 +21,15 @@ $stage->afterEntry('a claim that did not run', function (Closure $heal) use ($re
     Expect::same(null, $redis->get('key'));
 });
 
+$redis->call('ACL', 'SETUSER', 'default', '-exists');
+$stage->afterEntry('a refused EXISTS before it', function (Closure $heal) use ($redis, $waiter): void {
+    $heal();
+    Expect::true($waiter->unlock());
+    Expect::same(null, $redis->get('key'));
+    Expect::true(str_contains(strtolower(json_encode($redis->call('ACL', 'LOG'))), '"exists"'));
+});
+$redis->call('ACL', 'SETUSER', 'default', '+exists');
+
 $stage->afterEntry('an outage that outlasts the grant', function () use ($stage, $redis, $waiter): void {
     $stage->proxy->holdReplies();
     Clock::until(fn () => in_array($redis->get('key'), [$waiter->token(), null], true), 'the claim to run');

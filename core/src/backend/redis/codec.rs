@@ -18,7 +18,7 @@ pub(super) type RedisConnection = Connection<Resp>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Framing {
     OneFrame,
-    /// The first answers `ASKING`.
+    /// The first answers a command that only prepares for the second, such as `ASKING`.
     SecondFrame,
     /// Changes of subscriptions get a message or an error, which cannot be counted. On RESP3 a `HELLO`
     /// follows them, and everything up to its map is their answer.

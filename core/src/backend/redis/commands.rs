@@ -141,6 +141,15 @@ pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> C
     }
 }
 
+/// What to send just before `command`. Its reply means nothing.
+///
+/// Redis writes first to the client whose first reply came last. With this, that is the next holder and not the
+/// releaser. Unlike `PING`, it needs no right that a lock does not need anyway.
+pub(super) fn preamble(op: &Op) -> Option<Cmd> {
+    let expects_waiter = matches!(op.verb, Verb::ReleaseEither(_));
+    expects_waiter.then(|| with(cmd("EXISTS"), |exists| exists.arg(op.key.name())))
+}
+
 fn with(mut command: Cmd, arguments: impl FnOnce(&mut Cmd) -> &mut Cmd) -> Cmd {
     arguments(&mut command);
     command

@@ -6,7 +6,7 @@ use std::time::Duration;
 use redis::{ServerError, Value, cmd};
 
 use super::codec::{Framing, RedisConnection, Resp};
-use super::commands::{Keys, command, reply, works_on_main_key_alone};
+use super::commands::{Keys, command, preamble, reply, works_on_main_key_alone};
 use super::errors::{lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
 use super::replicas;
@@ -134,9 +134,9 @@ impl RedisNode {
                     codec.known_scripts = 0;
                 }
                 let command = command(op, keys, &channel, &mut codec.known_scripts);
-                match is_asking {
-                    true => codec.write([&cmd("ASKING"), &command], Framing::SecondFrame, out),
-                    false => codec.write([&command], Framing::OneFrame, out),
+                match if is_asking { Some(cmd("ASKING")) } else { preamble(op) } {
+                    Some(first) => codec.write([&first, &command], Framing::SecondFrame, out),
+                    None => codec.write([&command], Framing::OneFrame, out),
                 }
             });
             let error = match sent.get(call.deadline).await? {

@@ -8,7 +8,8 @@ if is_unused and holds(ticket) == mode then
   return 1
 end
 
-local is_ours = value and value:find('^%x+%-%x+%-4%x+%-%x+%-%x+:.*:%d+$')
+-- An exclusive hold of ours counts as one permit, which only a caller that wants another mode can disagree with.
+local is_ours = mode ~= 'exclusive' and value and value:find('^%x+%-%x+%-4%x+%-%x+%-%x+:.*:%d+$')
 local in_use = group() or (is_ours and 'exclusive')
 if in_use and permits(in_use) ~= permits(mode) then
   return {'permits', permits(in_use)}
