@@ -1,7 +1,5 @@
 --TEST--
 Composer installs the package from its own git repository, on a PHP without the extension
---ENV--
-NEEDS=mbstring
 --FILE--
 <?php
 
@@ -27,7 +25,9 @@ file_put_contents("$dir/app/composer.json", json_encode([
     'repositories' => [['type' => 'vcs', 'url' => $repository], ['packagist.org' => false]],
     'replace' => ['symfony/console' => '5.4.0'],
 ]));
-$run('composer', "--working-dir=$dir/app", '--no-interaction', 'require', 'distlock/adapters');
+// Composer runs on the system's PHP, which must not get the ini files of another.
+$composer = getenv('DISTLOCK_PHP_WRAPPER') ? ['env', '-u', 'PHP_INI_SCAN_DIR', 'composer'] : ['composer'];
+$run(...$composer, ...["--working-dir=$dir/app", '--no-interaction', 'require', 'distlock/adapters']);
 $package = "$dir/app/vendor/distlock/adapters";
 Expect::same('v' . phpversion('distlock'), $run('git', '-C', $package, 'describe', '--tags'));
 Expect::true(is_file("$package/stubs/distlock.php") && is_executable("$dir/app/vendor/bin/distlock"));
