@@ -17,7 +17,13 @@ final class Coverage
     /** Renewal notices a broken lock only after a third of the lease, and never where there is no lease. */
     private const CHECK_INTERVAL = 1.0;
 
+    /** Of a longer wait for the lock, the rest is taken to be a wait for its holder and not for a reply. */
+    private const SLOWEST_GRANT = 2.0;
+
     private readonly float $maxHoldEnds;
+
+    /** By how much the extension's own maxHold, which counts from the request, may end sooner. */
+    private readonly float $grantDelay;
 
     /** The longest that the hold has been certain for. Unlike the settings, it is what the backend really gives. */
     private float $lease = 0.0;
@@ -31,9 +37,10 @@ final class Coverage
 
     private bool $isBroken = false;
 
-    /** Call it as soon as the lock is held. */
-    public function __construct(private readonly Lock $lock, private readonly Terms $terms)
+    /** Call it as soon as the lock is held, with the time at which it was asked for. */
+    public function __construct(private readonly Lock $lock, private readonly Terms $terms, float $askedAt)
     {
+        $this->grantDelay = min(Deadline::now() - $askedAt, self::SLOWEST_GRANT);
         $this->maxHoldEnds = Deadline::now() + ($terms->maxHold ?? INF);
         if ($terms->isSessionLock) {
             // The time of the grant is unknown, so the silence counts from here. An outage throws.
@@ -87,9 +94,9 @@ final class Coverage
     public function explainEnd(): string
     {
         $lock = Text::lockName($this->lock);
-        // The extension's own maxHold comes a little sooner: it counts from the request, and allows for drift.
+        // The extension also allows for drift.
         $isMaxHold = is_finite($this->maxHoldEnds) && !$this->isBroken
-            && $this->certainUntil >= $this->maxHoldEnds - 0.5 - $this->lease / 50;
+            && $this->certainUntil >= $this->maxHoldEnds - $this->grantDelay - 0.5 - $this->lease / 50;
         return $isMaxHold ? "$lock reached its --max-hold" : "$lock was lost or could not be renewed";
     }
 

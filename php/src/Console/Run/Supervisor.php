@@ -41,11 +41,12 @@ final class Supervisor
             $signals->handle([SIGCHLD], static fn () => Child::reap());
             // Ends a wait by unwinding, so that this process leaves the queue.
             $signals->handle(self::ENDING_A_WAIT, static fn (int $signal) => throw new Interrupted($signal));
+            $askedAt = Deadline::now();
             $this->acquire();
             $signals->handle(self::FORWARDED, fn (int $signal) => $this->forward($signal));
             // The first ends a sleep. The second would stop renewal but not the job.
             $signals->handle([SIGCHLD, SIGTSTP], static fn (): bool => true);
-            $status = $this->supervise(static fn (): Job => $prepare($signals));
+            $status = $this->supervise(static fn (): Job => $prepare($signals), $askedAt);
         } catch (Interrupted $interruption) {
             return 128 + $interruption->signal;
         } finally {
@@ -78,9 +79,9 @@ final class Supervisor
     }
 
     /** @param \Closure(): Job $prepare */
-    private function supervise(\Closure $prepare): int
+    private function supervise(\Closure $prepare, float $askedAt): int
     {
-        $coverage = new Coverage($this->lock, $this->terms);
+        $coverage = new Coverage($this->lock, $this->terms, $askedAt);
         $job = $prepare();
         [$shell, $watchdog] = [null, null];
         try {
