@@ -36,5 +36,5 @@ $rival->process->signal(SIGBUS);
 Expect::same(128 + SIGBUS, $rival->process->wait(), 'a SIGBUS that is not about the table');
 echo "done\n";
 ?>
---EXPECT--
-done
+--EXPECTREGEX--
+done(\nqemu: uncaught target signal 7 [^\n]*)?

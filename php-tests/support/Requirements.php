@@ -23,7 +23,7 @@ final class Requirements
         'opcache' => 'Zend OPcache',
     ];
 
-    /** The need => the extensions that are loaded only for it. `mbstring` also brings what PHPUnit and Composer want. */
+    /** The need => the extensions that are loaded only for it. `mbstring` also brings what PHPUnit wants. */
     private const LOADED_FOR = [
         'postgres' => 'pdo_pgsql',
         'phpredis' => 'redis',
