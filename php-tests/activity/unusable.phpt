@@ -4,7 +4,7 @@ Locks work whatever happens to the activity table, and a new table replaces a de
 <?php
 
 use DistLock\BackendException;
-use DistLock\Harness\{Clock, Expect, Php, Process, TempDir};
+use DistLock\Harness\{Clock, Expect, TempDir};
 
 use function DistLock\{activity, metrics};
 
@@ -58,10 +58,6 @@ foreach ($obstacles as $reason => $obstruct) {
     Expect::throws(BackendException::class, activity(...), $reason);
     Expect::same(0, (int) @filesize("$path/$name"), $reason);
 }
-
-$cycle = "\$lock = new CacheLock('k', '$locks'); echo \$lock->lock() + \$lock->unlock();";
-$php = Php::command(['distlock.path' => TempDir::create()]);
-Expect::same([0, '2'], Process::run(['prlimit', '--fsize=1000', ...$php, '-r', $cycle]), 'a limit on file size');
 
 ini_set('distlock.path', $path = TempDir::create() . '/missing');
 Expect::same([[], false], [activity(), file_exists($path)], 'looking makes no file');

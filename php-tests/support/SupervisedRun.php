@@ -72,7 +72,8 @@ final class SupervisedRun
     {
         $program = fn (int $pid) => @readlink("/proc/$pid/exe");
         return Clock::until(function () use ($program, $former) {
-            $forks = array_filter($this->process->children(), fn ($id) => $program($id) === $program(getmypid()));
+            $isFork = fn (int $child) => $program($child) === $program($this->process->pid);
+            $forks = array_filter($this->process->children(), $isFork);
             return count($forks) === 1 && current($forks) !== $former ? current($forks) : 0;
         }, 'a watchdog');
     }
