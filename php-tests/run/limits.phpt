@@ -1,7 +1,7 @@
 --TEST--
 Short of processes or descriptors, distlock run either supervises its command or does not start it
 --ENV--
-NEEDS=pcntl root
+NEEDS=pcntl root native
 --FILE--
 <?php
 
