@@ -141,14 +141,14 @@ cache_directory() {
     echo "$cache"
 }
 
-# conda_package NAME VERSION: prints a directory in the cache that has this package of conda-forge installed.
+# conda_package NAME VERSION [PACKAGE...]: prints a directory in the cache that has these from conda-forge.
 conda_package() {
     local prefix
     prefix=$(cache_directory)/$1-$2
     if [[ ! -e $prefix/.complete ]]; then
         has_program micromamba || die "micromamba must be on the PATH, to install $1 $2 from conda-forge"
         say "Installing with micromamba into $prefix: $1 $2"
-        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" >&2 ||
+        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" "${@:3}" >&2 ||
             die "could not install $1 $2"
         touch "$prefix/.complete"
     fi

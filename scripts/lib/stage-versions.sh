@@ -23,7 +23,10 @@ done
 
 # install_version ROW...
 install_version() {
-    conda_package "$1" "$2" >/dev/null
+    local undeclared=()
+    # Some builds of PHP link with it but do not depend on it, and would load this machine's.
+    [[ $1 != php ]] || undeclared=(libcurl)
+    conda_package "$1" "$2" "${undeclared[@]}" >/dev/null
 }
 
 # run_selection LABEL PHP BACKENDS: those of the chosen tests that this PHP can run. Records the rest.
