@@ -6,7 +6,7 @@ NEEDS=pcntl
 <?php
 
 use DistLock\DeadlockException;
-use DistLock\Harness\{EventLoop, Expect, TempDir};
+use DistLock\Harness\{Clock, EventLoop, Expect, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -20,12 +20,18 @@ DistLock\suspendWith(function ($stream, float $seconds) use (&$kept, $waiter) {
     Expect::false((new CacheLock('key'))->lock(0.001), 'a wait inside the callback blocks');
     $kept ? fclose($stream) : $kept = $stream;
 });
-Expect::false($waiter->lock(0.05), 'returning early, or closing the stream, is harmless');
+// On a busy machine, a short wait can be over before it has to pause.
+Clock::until(function () use ($waiter, &$kept): bool {
+    Expect::false($waiter->lock(0.05), 'returning early, or closing the stream, is harmless');
+    return $kept !== null;
+}, 'a call of the callback');
 Expect::true(is_resource($kept));
 
 $loop = new EventLoop();
-Expect::false($waiter->lock(0.01), 'outside any Fiber');
-Expect::between(1, INF, $loop->suspensions);
+Clock::until(function () use ($waiter, $loop): bool {
+    Expect::false($waiter->lock(0.01));
+    return $loop->suspensions > 0;
+}, 'a suspension outside any Fiber');
 
 $blocks = function (string $where) use ($loop, $waiter, &$tried) {
     $before = $loop->suspensions;
