@@ -15,10 +15,18 @@ final class RedisClient
         $this->socket = Port::connect($port) ?: throw new \RuntimeException("No Redis on port $port");
     }
 
+    public static function encode(string|int ...$command): string
+    {
+        $bytes = '*' . count($command) . "\r\n";
+        foreach ($command as $part) {
+            $bytes .= '$' . strlen((string) $part) . "\r\n$part\r\n";
+        }
+        return $bytes;
+    }
+
     public function call(string|int ...$command): mixed
     {
-        $parts = array_map(fn ($part) => '$' . strlen((string) $part) . "\r\n$part\r\n", $command);
-        fwrite($this->socket, '*' . count($parts) . "\r\n" . implode($parts));
+        fwrite($this->socket, self::encode(...$command));
         return $this->read();
     }
 

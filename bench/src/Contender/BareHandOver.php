@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench\Contender;
 
 use Closure;
+use DistLock\Harness\{Port, RedisClient};
 
 /**
  * The messages of our hand-over on Redis, with the shortest scripts that can serve them. It skips no dead waiter, has
@@ -36,8 +37,7 @@ final class BareHandOver
 
     private function __construct(int $port)
     {
-        $context = stream_context_create(['socket' => ['tcp_nodelay' => true]]);
-        $this->socket = stream_socket_client("tcp://127.0.0.1:$port", context: $context);
+        $this->socket = Port::connect($port) ?: throw new \RuntimeException("No Redis on port $port");
         $this->token = bin2hex(random_bytes(16));
         $this->send('HELLO', '3');
         $this->send('SUBSCRIBE', $this->token);
@@ -61,7 +61,7 @@ final class BareHandOver
             $this->call(self::CLAIM, $key);
         }
         $body();
-        $this->call(self::RELEASE, $key, $waits ? self::encode('EXISTS', $key) : '');
+        $this->call(self::RELEASE, $key, $waits ? RedisClient::encode('EXISTS', $key) : '');
         // The replies to the claim and to EXISTS.
         $waits && fgets($this->socket) && fgets($this->socket);
         return fgets($this->socket) === ":1\r\n";
@@ -69,22 +69,13 @@ final class BareHandOver
 
     private function call(string $script, string $key, string $preamble = ''): void
     {
-        $command = self::encode('EVALSHA', $this->hashes[$script], '2', $key, "$key:queue", $this->token);
+        $command = RedisClient::encode('EVALSHA', $this->hashes[$script], '2', $key, "$key:queue", $this->token);
         fwrite($this->socket, $preamble . $command);
     }
 
     private function send(string ...$words): void
     {
-        fwrite($this->socket, self::encode(...$words));
-    }
-
-    private static function encode(string ...$words): string
-    {
-        $command = '*' . count($words) . "\r\n";
-        foreach ($words as $word) {
-            $command .= '$' . strlen($word) . "\r\n$word\r\n";
-        }
-        return $command;
+        fwrite($this->socket, RedisClient::encode(...$words));
     }
 
     private function skipTo(string $line): void

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench\Contender;
 
 use Closure;
+use DistLock\Harness\Port;
 
 /** etcd's own Lock service, through its JSON gateway on one open connection. */
 final class EtcdGateway
@@ -17,8 +18,7 @@ final class EtcdGateway
 
     public function __construct(int $port)
     {
-        $context = stream_context_create(['socket' => ['tcp_nodelay' => true]]);
-        $this->socket = stream_socket_client("tcp://127.0.0.1:$port", context: $context);
+        $this->socket = Port::connect($port) ?: throw new \RuntimeException("No etcd on port $port");
         stream_set_timeout($this->socket, Cycle::AN_HOUR);
     }
 
