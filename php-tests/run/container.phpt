@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, Php, Process, SupervisedRun as Run};
+use DistLock\Harness\{Backend, Clock, Expect, Process, SupervisedRun as Run};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -18,8 +18,8 @@ $unshare = ['unshare', '--map-root-user', '--pid', '--kill-child'];
 $hideProc = ['sh', '-c', 'mount -t tmpfs none /proc && exec "$@"', 'sh'];
 $launchers = array_filter(
     [$unshare, [...$unshare, '--mount-proc'], [...$unshare, '--mount', ...$hideProc]],
-    // Some builds of PHP need /proc to find their libraries.
-    fn (array $launcher) => Process::run([...$launcher, ...Php::command(), '-v'])[0] === 0,
+    // Some builds of PHP need /proc to find their libraries. Without the extension, this cannot hide a fault of ours.
+    fn (array $launcher) => Process::run([...$launcher, PHP_BINARY, '-n', '-v'])[0] === 0,
 );
 
 foreach ($launchers ?: [$subreaper] as $launcher) {
