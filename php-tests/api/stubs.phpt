@@ -10,7 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $describe = __DIR__ . '/describe-api.php';
 [$status, $real] = Process::run([...Php::command(), $describe]);
 Expect::same(0, $status, $real);
-[$status, $stubbed] = Process::run([PHP_BINARY, '-n', $describe, __DIR__ . '/../../php/stubs/distlock.php']);
+[$status, $stubbed] = Process::run([PHP_BINARY, '-n', $describe, __DIR__ . '/../../stubs/distlock.php']);
 Expect::same(0, $status, $stubbed);
 
 Expect::contains('public DistLock\Lock::lock(?float $wait = NULL): bool, 0 required', $real);
