@@ -95,22 +95,18 @@ impl Lock {
         }
         let mut was_late = false;
         while self.outwait_other_fiber(waiting)? {
-            let mut contender = self.server.backend.clone().contend();
-            if self.may_enter_early(mode) {
-                contender.allow_early_entry();
-            }
+            let contender = self.server.backend.clone().contend();
             let won = if may_suspend {
                 waiting.run(&goal, Reclaimable::new(contender))
             } else {
                 waiting.run(&goal, contender)
             };
             let Some(Won { prize, claim, lease, sent }) = won? else { break };
-            let mut hold = self.new_hold(prize, claim, sent, lease);
-            let (is_certain, hold) = (hold.is_certain_at_first(), Arc::new(hold));
+            let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
             if self.held().is_some() {
                 // Another fiber got there first, as a second reader can, and an object has one hold.
                 self.release_hold(&hold)?;
-            } else if is_certain {
+            } else if hold.is_certain() {
                 return self.take(waiting, hold, false).map(|()| true);
             } else {
                 // Once may be a pause of this process; twice means a lease too short for the server.

@@ -29,7 +29,7 @@ impl Lock {
     pub fn disown(&self, host: &dyn Host) -> Result<Token> {
         self.kind().require(Feature::Leases, "disown()")?;
         let held = self.held().ok_or_else(|| self.not_held())?;
-        if !self.if_certain(host, |hold| hold.confirm(self.backend()))? {
+        if !self.if_certain(host, |_| Ok(true))? {
             return Err(self.lost());
         }
         self.stop_renewing(&held);

@@ -29,8 +29,6 @@ struct State {
     /// The lease that renewals ask for.
     period: Lease,
     renew_at: Instant,
-    /// The first lease, until the server has confirmed it. It does not count for `certain_until` yet.
-    unconfirmed: Option<Lease>,
     /// With `minHold`, the key stays taken until then, whatever becomes of the hold. Without, it is `began`.
     floor: Instant,
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
@@ -68,7 +66,6 @@ impl Hold {
             certain_until: lease.certain_until(sent).min(limit),
             period,
             renew_at: Instant::NEVER,
-            unconfirmed: None,
             floor: sent,
             revision: 0,
             changing: false,
@@ -77,11 +74,6 @@ impl Hold {
             renewal_failure: None,
         };
         state.plan_renewal(sent, lease, limit);
-        if let Some(bound) = grant.unconfirmed_bound() {
-            state.unconfirmed = Some(lease);
-            state.certain_until = state.certain_until.min(bound);
-            state.renew_at = state.renew_at.min(sent + CONFIRM_AFTER);
-        }
         Self { grant, first_claim: claim, began: sent, limit, state: Mutex::new(state) }
     }
 
@@ -112,11 +104,6 @@ impl Hold {
 
     pub fn is_certain(&self) -> bool {
         self.state.lock().is_certain()
-    }
-
-    /// For a hold that is not shared yet, and so needs no mutex.
-    pub fn is_certain_at_first(&mut self) -> bool {
-        self.state.get_mut().is_certain()
     }
 
     pub fn lose(&self) {
@@ -158,52 +145,13 @@ impl Hold {
         self.state.lock().renewal_failure.clone()
     }
 
-    pub fn is_unconfirmed(&self) -> bool {
-        self.state.lock().unconfirmed.is_some()
-    }
-
-    /// The server may have it for a whole lease that was never confirmed.
-    pub fn may_be_stored(&self) -> bool {
-        let state = self.state.lock();
-        state.is_certain()
-            || state.unconfirmed.is_some_and(|lease| !lease.certain_until(self.began).has_passed())
-    }
-
-    /// Waits until the server has confirmed the first lease, if it has yet to. False if the hold is lost.
-    pub fn confirm(&self, backend: &dyn Backend) -> Result<bool> {
-        let Some(pending) = self.begin_confirmation() else { return Ok(true) };
-        let Some(until) = self.certain_until() else { return Ok(false) };
-        let answer =
-            call(backend, Repeat::Allowed, || self.grant.confirm(&pending.claim, Deadline::at(until)));
-        self.finish_renewal(&pending, &answer);
-        answer.map(|_| self.is_certain())
-    }
-
-    pub async fn confirm_in_background(&self, deadline: Deadline) {
-        if let Some(pending) = self.begin_confirmation() {
-            self.finish_renewal(&pending, &self.grant.confirm(&pending.claim, deadline).await);
-        }
-    }
-
-    fn begin_confirmation(&self) -> Option<Pending> {
-        let state = self.state.lock();
-        let lease = state.unconfirmed.filter(|_| !state.ended)?;
-        Some(Pending { claim: self.claim_as(state.mode), lease, sent: self.began, revision: state.revision })
-    }
-
     pub fn verify(&self, backend: &dyn Backend) -> Result<bool> {
-        if !self.confirm(backend)? {
-            return Ok(false);
-        }
         let claim = self.claim();
         call(backend, Repeat::Allowed, || self.grant.verify(&claim))
     }
 
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.
     pub fn extend(&self, backend: &dyn Backend, wanted: Lease, bounded: bool) -> Result<bool> {
-        if !self.confirm(backend)? {
-            return Ok(false);
-        }
         let sent = Instant::now();
         let limit = if bounded { self.limit } else { Instant::NEVER };
         let lease = wanted.min(Lease::between(sent, limit));
@@ -231,9 +179,6 @@ impl Hold {
 
     /// The hold counts as shared from before the request is sent.
     pub fn demote(&self, backend: &dyn Backend) -> Result<bool> {
-        if !self.confirm(backend)? {
-            return Ok(false);
-        }
         let claim = self.claim();
         self.begin_change(|state| state.mode = Mode::Shared)?;
         self.finish_change(call(backend, Repeat::Forbidden, || self.grant.demote(&claim)), true, |_| ())
@@ -308,7 +253,6 @@ impl Hold {
         match answer {
             _ if !state.is_certain() => (),
             Ok(true) if undisturbed => {
-                state.unconfirmed = None;
                 state.certain_until = state.certain_until.max(pending.lease.certain_until(pending.sent));
                 state.plan_renewal(pending.sent, pending.lease, self.limit);
             }
@@ -321,8 +265,6 @@ impl Hold {
     }
 }
 
-/// Most holds that began unconfirmed are over by then, and cost the background thread nothing.
-const CONFIRM_AFTER: Duration = Duration::from_millis(100);
 const SHORTEST_RETRY: Duration = Duration::from_millis(2);
 const LONGEST_RETRY: Duration = Duration::from_millis(250);
 

@@ -160,10 +160,8 @@ impl Lock {
         )
     }
 
-    /// Zero if not held or lost, `None` if held with no lease. At most it awaits the answer to the claim.
+    /// Zero if not held or lost, `None` if held with no lease. Does no I/O.
     pub fn remaining(&self) -> Option<Duration> {
-        // A failure leaves the time that is certain without the answer.
-        let _ = self.held().map(|held| held.hold.confirm(self.backend()));
         match self.held().and_then(|held| held.hold.certain_until()) {
             None => Some(Duration::ZERO),
             Some(until) => (self.policy.has_lease() && until != Instant::NEVER).then(|| until.left()),
@@ -211,7 +209,7 @@ impl Lock {
             )));
         }
         let certain = self.if_certain(host, |hold| {
-            if held.fence.get().is_none() && hold.confirm(self.backend())? {
+            if held.fence.get().is_none() {
                 let claim = hold.claim();
                 held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
             }
@@ -327,7 +325,6 @@ impl Lock {
         registry::remove(held.registry_slot);
         self.stop_renewing(held);
         self.freed.get().inspect(|freed| freed.raise());
-        self.note_length(&held.hold);
         let was_certain = held.hold.end();
         if let Some(slot) = held.note_slot.take() {
             self.server.renewer.get().notes.remove(slot);

@@ -1,7 +1,6 @@
 //! The rules that every backend shares: waiting, holds and their leases, renewal, statistics.
 
 mod acquire;
-mod early_entry;
 mod exit;
 mod fiber_queue;
 mod guarded;

@@ -57,10 +57,7 @@ impl Lock {
     /// by now be another hold's.
     pub(super) fn release_lost(&self, hold: &Arc<Hold>) {
         if !(hold.token().is_chosen() && self.policy.has_lease()) && hold.lease_to_floor().is_none() {
-            let released = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
-            if released.is_err() && hold.may_be_stored() {
-                spawn_clean_up(keep_releasing(self.server.backend.clone(), hold.clone()));
-            }
+            let _ = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
         }
     }
 }
@@ -108,7 +105,7 @@ async fn leave_until_floor(
 
 async fn keep_releasing(backend: Arc<dyn Backend>, hold: Arc<Hold>) {
     let (claim, started) = (hold.claim(), Instant::now());
-    while hold.may_be_stored() && !(started + LONGEST_EFFORT).has_passed() {
+    while hold.is_certain() && !(started + LONGEST_EFFORT).has_passed() {
         sleep_until(Instant::after((Instant::now().since(started) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)))
             .await;
         if give_back(&backend, &hold, &claim).await.is_ok() {

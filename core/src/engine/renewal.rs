@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_lite::FutureExt;
-use futures_lite::future::zip;
 use parking_lot::Mutex;
 use slab::Slab;
 
@@ -16,7 +15,7 @@ use super::notes::Notes;
 use crate::backend::{Backend, Renewal};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
-use crate::runtime::{Signal, join_all, spawn, timeout};
+use crate::runtime::{Signal, spawn, timeout};
 
 const IDLE_LIFE: Duration = Duration::from_secs(60);
 const SHORTEST_NAP: Duration = Duration::from_millis(50);
@@ -128,23 +127,17 @@ impl Renewer {
         // A silent server gets half of what the most urgent hold has left, which leaves time to retry.
         let end = now + (first_loss.since(now) / 2).max(SHORTEST_ROUND);
         for batch in due.chunks(BATCH).take_while(|_| !end.has_passed()) {
-            let (unconfirmed, confirmed): (Vec<_>, _) =
-                batch.iter().map(|(_, hold)| &**hold).partition(|hold| hold.is_unconfirmed());
-            let deadline = Deadline::at(end);
-            let confirmations: Vec<_> =
-                unconfirmed.into_iter().map(|hold| hold.confirm_in_background(deadline)).collect();
-            let confirm = AssertUnwindSafe(join_all(confirmations)).catch_unwind();
-            let _ = zip(confirm, renew(backend, confirmed, deadline)).await;
+            renew(backend, batch, Deadline::at(end)).await;
         }
         self.notes.follow_leases();
         Some(now)
     }
 }
 
-async fn renew(backend: &dyn Backend, holds: Vec<&Hold>, deadline: Deadline) {
+async fn renew(backend: &dyn Backend, holds: &[(Instant, Arc<Hold>)], deadline: Deadline) {
     let sent = Instant::now();
     let pending: Vec<_> =
-        holds.into_iter().map(|hold| (hold, hold.begin_renewal(sent), || hold.is_wanted())).collect();
+        holds.iter().map(|(_, hold)| (hold, hold.begin_renewal(sent), || hold.is_wanted())).collect();
     let batch: Vec<_> = pending
         .iter()
         .map(|(hold, pending, is_wanted)| Renewal {
