@@ -5,7 +5,4 @@ declare(strict_types=1);
 // The class may come from a second copy of the package, as in a tool that bundles its own.
 if (!class_exists(DistLock\Lock::class, autoload: false)) {
     require __DIR__ . '/stubs/distlock.php';
-} elseif (extension_loaded('distlock') && !class_exists(DistLock\Scope::class, autoload: false)) {
-    // Like Composer's own platform check, this fails a deploy before it can fail a lock.
-    throw new DistLock\OutdatedExtensionException();
 }

@@ -50,8 +50,7 @@ pub fn register() -> Result<()> {
                 &[Parameter::required(RESULT, Type::MIXED)],
                 Type::object(LOST.name),
                 handler!(set_result),
-            )
-            .tentative(),
+            ),
         ],
     )?;
     LOST.declare_private(RESULT)

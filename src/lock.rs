@@ -140,8 +140,8 @@ fn holding_methods() -> Vec<Function> {
         Function::new("extend", &[TTL], Type::BOOL, handler!(extend)),
         Function::new("fence", &[], Type::INT, handler!(|call| this(call)?.fence(&Host::PLAIN))),
         Function::new("detach", &[TTL], Type::STRING, handler!(detach)),
-        Function::new("disown", &[], Type::STRING, handler!(disown)).tentative(),
-        Function::new("unlockByToken", &[TOKEN], Type::BOOL, handler!(unlock_by_token)).tentative(),
+        Function::new("disown", &[], Type::STRING, handler!(disown)),
+        Function::new("unlockByToken", &[TOKEN], Type::BOOL, handler!(unlock_by_token)),
         Function::new(
             "forceUnlock",
             &[],
@@ -156,9 +156,8 @@ fn inspecting_methods() -> Vec<Function> {
     vec![
         Function::new("remaining", &[], Type::FLOAT.or_null(), handler!(|call| Ok(remaining(this(call)?)))),
         Function::new("isHeld", &[], Type::BOOL, handler!(|call| this(call)?.is_held(&Host::PLAIN))),
-        Function::new("assertHeld", &[], Type::VOID, handler!(|call| this(call)?.assert_held(&Host::PLAIN)))
-            .tentative(),
-        Function::new("features", &[], Type::ARRAY, handler!(features)).tentative(),
+        Function::new("assertHeld", &[], Type::VOID, handler!(|call| this(call)?.assert_held(&Host::PLAIN))),
+        Function::new("features", &[], Type::ARRAY, handler!(features)),
         Function::new("isLocked", &[], Type::BOOL, handler!(|call| this(call)?.is_locked())),
         Function::new("holder", &[], holder, handler!(|call| Ok(this(call)?.holder()?.map(holder_record)))),
         Function::new("key", &[], Type::STRING, handler!(|call| Ok(bytes(this(call)?.key().unprefixed())))),

@@ -90,17 +90,8 @@ extern "C" fn end_request() -> i32 {
 }
 
 extern "C" fn print_info(_module: *mut ModuleEntry) {
-    let support = |built: bool| if built { "enabled" } else { "disabled" };
     flow::enter(|| {
-        info::table(
-            None,
-            &[
-                ["distlock support", "enabled"],
-                ["Version", env!("CARGO_PKG_VERSION")],
-                ["MySQL support", support(cfg!(feature = "mysql"))],
-                ["PostgreSQL support", support(cfg!(feature = "postgres"))],
-            ],
-        );
+        info::table(None, &[["distlock support", "enabled"], ["Version", env!("CARGO_PKG_VERSION")]]);
         info::table(Some(["Directive", "Local Value", "Master Value"]), &settings::shown());
     });
 }

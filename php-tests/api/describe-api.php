@@ -21,7 +21,7 @@ $parameter = fn (ReflectionParameter $parameter): string =>
     . ($parameter->isDefaultValueAvailable() ? ' = ' . var_export($parameter->getDefaultValue(), true) : '');
 $signature = fn (ReflectionFunctionAbstract $function): string =>
     "$function->name(" . implode(', ', array_map($parameter, $function->getParameters())) . ')'
-    . ': ' . ($function->getReturnType() ?? $function->getTentativeReturnType())
+    . ': ' . ($function->getReturnType())
     . ", {$function->getNumberOfRequiredParameters()} required";
 
 $lines = array_map($signature, $functions);

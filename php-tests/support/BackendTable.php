@@ -19,7 +19,6 @@ final class BackendTable
         'restart' => 'the stores are private Servers, which a test may kill or freeze',
         'redis' => 'the stores are Redis servers, whose keys a test may read',
         'quorum' => 'a majority of the stores decides',
-        'unreleased' => 'the last release lacks it, so no test runs beside that',
     ];
 
     /**
@@ -99,13 +98,13 @@ final class BackendTable
             ],
             'postgres-table' => [
                 'class' => \PostgresLock::class,
-                'has' => 'lease fence server proxy unreleased',
+                'has' => 'lease fence server proxy',
                 'stores' => fn () => [PostgresDatabase::fresh()],
                 'arguments' => fn (array $urls) => ['server' => $urls[0], 'table' => 'locks'],
             ],
             'etcd' => [
                 'class' => \EtcdLock::class,
-                'has' => 'lease wakeup order fence readers permits server proxy unreleased',
+                'has' => 'lease wakeup order fence readers permits server proxy',
                 'stores' => fn () => [EtcdNamespace::fresh()],
                 'arguments' => $oneServer,
             ],

@@ -49,7 +49,7 @@ final class TestPlan
             $this->write($name, $source, $requirements, '');
             return;
         }
-        $capabilities = $requirements->capabilities . ($requirements->has('release') ? ' !unreleased' : '');
+        $capabilities = $requirements->capabilities . ($requirements->has('release') ? '' : '');
         foreach ($this->backends as $backend) {
             if (BackendTable::meets($backend, $capabilities)) {
                 $this->write($name, $source, $requirements, $backend);

@@ -3,7 +3,7 @@
 
 further_stages+=('release release')
 
-released_commit=4e566e4
+released_commit=9ee4348
 release_tests=php-tests/conformance/release
 
 # A build that the caller names is for this stage alone.

@@ -174,10 +174,6 @@ impl Function {
         // SAFETY: the function was just registered with these parameters, and nothing uses it yet.
         unsafe {
             let function: *mut ffi::zend_internal_function = find(table, self.name)?;
-            if self.is_tentative {
-                // The return type comes before the first parameter.
-                (*(*function).arg_info.sub(1)).type_.type_mask |= ffi::_ZEND_IS_TENTATIVE_BIT;
-            }
             for (index, parameter) in self.parameters.iter().enumerate() {
                 if parameter.type_.or_string {
                     (*(*function).arg_info.add(index)).type_.type_mask |= 1 << ffi::IS_STRING;

@@ -91,7 +91,6 @@ pub struct Function {
     pub(super) parameters: Vec<Parameter>,
     pub(super) flags: MethodFlags,
     returns: Option<Type>,
-    pub(super) is_tentative: bool,
     handler: Handler,
 }
 
@@ -102,19 +101,7 @@ impl Function {
 
     pub fn constructor(parameters: &[Parameter], handler: Handler) -> Self {
         let parameters = parameters.to_vec();
-        Self {
-            name: "__construct",
-            parameters,
-            flags: MethodFlags::Public,
-            returns: None,
-            is_tentative: false,
-            handler,
-        }
-    }
-
-    /// A subclass may override the method with another return type. For methods added after a release.
-    pub fn tentative(self) -> Self {
-        Self { is_tentative: true, ..self }
+        Self { name: "__construct", parameters, flags: MethodFlags::Public, returns: None, handler }
     }
 
     pub fn with_flags(self, flags: MethodFlags) -> Self {

@@ -6,14 +6,11 @@ pub mod etcd;
 mod listing;
 pub mod local;
 pub mod memcached;
-#[cfg_attr(not(feature = "mysql"), path = "mysql/absent.rs")]
 pub mod mysql;
 mod note;
-#[cfg_attr(not(feature = "postgres"), path = "postgres/absent.rs")]
 pub mod postgres;
 mod quorum;
 pub mod redis;
-#[cfg(any(feature = "mysql", feature = "postgres"))]
 mod sql;
 mod target;
 mod warnings;

@@ -1,7 +1,5 @@
 //! What MySQL and PostgreSQL have in common: URLs, connections, locks that belong to a session, and
 //! leased rows.
-#![cfg_attr(not(all(feature = "mysql", feature = "postgres")), allow(unused, reason = "the other uses it"))]
-
 pub mod advisory;
 mod connection;
 pub mod leased;
