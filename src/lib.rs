@@ -24,3 +24,5 @@ mod stats;
 mod suspend;
 #[allow(unsafe_code)]
 mod zend;
+
+const _: () = assert!(!distlock_core::IS_SIMULATED, "the feature `simulation` is only for scripts/simulate");

@@ -1,15 +1,9 @@
 //! Time on a monotonic clock that goes on through suspend, as leases on a server do.
 
 use std::ops::Add;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
-
-#[cfg(target_os = "linux")]
-const CLOCK: ClockId = ClockId::Boottime;
-// On macOS this is the clock that includes sleep.
-#[cfg(not(target_os = "linux"))]
-const CLOCK: ClockId = ClockId::Monotonic;
+use crate::sys::time;
 
 /// Nanoseconds since boot. Arithmetic saturates, so a huge wait is an endless one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,8 +17,7 @@ impl Instant {
         if let Some(now) = fake::now() {
             return now;
         }
-        let time = clock_gettime(CLOCK);
-        Self(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+        Self(time::nanos_since_boot())
     }
 
     pub fn after(duration: Duration) -> Self {
@@ -106,7 +99,7 @@ impl Deadline {
 
 /// The wall clock. Never the measure of a lease.
 pub fn unix_time() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    time::since_1970()
 }
 
 /// A fraction for spreading retries. Seeded anew each time, since forked workers would share a kept generator.
@@ -142,6 +135,7 @@ impl Lease {
     /// Until when a lease requested at `sent` is certain: its length less 1% for clock drift.
     pub fn certain_until(self, sent: Instant) -> Instant {
         match self {
+            Self::Finite(length) if flaw!("no-drift-allowance") => sent + length,
             Self::Finite(length) => sent + (length - length / 100),
             Self::Endless => Instant::NEVER,
         }

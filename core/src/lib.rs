@@ -1,5 +1,8 @@
 //! The locks of distlock. Dependencies point one way: `engine`, `activity`, `backend`, `net`, `runtime`, `sys`.
 
+#[macro_use]
+mod seams;
+
 pub mod activity;
 pub mod backend;
 pub mod clock;
@@ -15,6 +18,9 @@ pub mod token;
 pub mod working_directory;
 
 pub use error::{Error, Result};
+
+/// Whether this build reaches a simulated system in place of the real one.
+pub const IS_SIMULATED: bool = cfg!(feature = "simulation");
 
 /// Property tests run the same cases every time.
 #[cfg(test)]

@@ -1,13 +1,14 @@
 //! The value that tells one owner of a lock from another.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use uuid::Uuid;
 use uuid::fmt::Hyphenated;
 
 use crate::error::{Error, Result};
 use crate::key::{has_marker, reserved};
-use crate::sys::{PerProcess, Process};
+pub use crate::sys::host_name;
+use crate::sys::{PerProcess, Process, random_id};
 
 pub const MAX_TOKEN_BYTES: usize = 1024;
 
@@ -24,7 +25,7 @@ impl Token {
         static ORIGIN: PerProcess<OnceLock<String>> = PerProcess::new();
         let origin = ORIGIN.get().get_or_init(|| format!(":{}:{}", host_name(), Process::current().id()));
         let mut uuid = [0; Hyphenated::LENGTH];
-        Uuid::new_v4().hyphenated().encode_lower(&mut uuid);
+        random_id().hyphenated().encode_lower(&mut uuid);
         Self { value: Some(uuid.into_iter().chain(origin.bytes()).collect()), chosen: false }
     }
 
@@ -47,12 +48,6 @@ impl Token {
     pub fn is_chosen(&self) -> bool {
         self.chosen
     }
-}
-
-pub fn host_name() -> &'static str {
-    static NAME: LazyLock<String> =
-        LazyLock::new(|| rustix::system::uname().nodename().to_string_lossy().into_owned());
-    &NAME
 }
 
 /// The host and process in a generated token. A foreign value has none.

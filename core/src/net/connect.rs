@@ -7,16 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use socket2::{SockAddr, SockRef, Socket, TcpKeepalive, Type};
+use socket2::SockAddr;
 
 use super::Address;
 use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::{Descriptor, SharedJob, on_helper_thread, ready, timeout};
-use crate::sys::{PerProcess, Private};
-
-/// Keeps an idle connection known to firewalls.
-const KEEPALIVE: Duration = Duration::from_secs(60);
+use crate::sys::{PerProcess, stream};
 
 type Lookup = SharedJob<Outcome<Vec<SocketAddr>>>;
 
@@ -60,25 +57,14 @@ async fn look_up(host: &str, port: u16, end: Instant) -> Outcome<Vec<SocketAddr>
 }
 
 async fn dial(address: &SockAddr, until: Instant) -> io::Result<Descriptor> {
-    let descriptor = Arc::new(Private::new(Socket::new(address.domain(), Type::STREAM, None)?.into())?);
-    let socket = SockRef::from(descriptor.get()?);
-    socket.set_nonblocking(true)?;
-    if !address.is_unix() {
-        socket.set_tcp_nodelay(true)?;
-        socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
-    }
-    match socket.connect(address) {
-        Err(cause) if cause.raw_os_error() != Some(libc::EINPROGRESS) => return Err(cause),
-        _ => (),
-    }
-    loop {
-        match socket.take_error()? {
-            Some(cause) => return Err(cause),
-            None if socket.peer_addr().is_ok() => return Ok(descriptor.clone()),
-            None if until.has_passed() => return Err(io::Error::other("connecting timed out")),
-            None => drop(timeout(until, ready(descriptor.clone(), true)).await),
+    let descriptor = Arc::new(stream::connect(address)?);
+    while !stream::is_connected(&descriptor)? {
+        if until.has_passed() {
+            return Err(io::Error::other("connecting timed out"));
         }
+        timeout(until, ready(descriptor.clone(), true)).await;
     }
+    Ok(descriptor)
 }
 
 /// A shortage of descriptors passes, and so does a unix socket's full backlog.

@@ -4,7 +4,7 @@
 //! place, so a late reply never answers another request, and a release that is sent behind an
 //! unanswered acquire runs after it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::future::poll_fn;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
@@ -36,7 +36,7 @@ struct State<C: Codec> {
     codec: C,
     /// One for each request that has no reply yet. A slot that nobody else refers to is abandoned.
     unanswered: VecDeque<Arc<Slot<Outcome<C::Reply>>>>,
-    listeners: HashMap<Vec<u8>, Vec<Weak<Listener>>>,
+    listeners: BTreeMap<Vec<u8>, Vec<Weak<Listener>>>,
     /// Since when the server has owed a reply and sent none.
     silent_since: Instant,
     last_reply: Option<Instant>,
@@ -59,7 +59,7 @@ impl<C: Codec> Connection<C> {
             socket: Ok(socket),
             codec,
             unanswered: VecDeque::new(),
-            listeners: HashMap::new(),
+            listeners: BTreeMap::new(),
             silent_since: Instant::now(),
             last_reply: None,
             is_stalled: false,

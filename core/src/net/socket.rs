@@ -3,18 +3,15 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::net::Shutdown;
 
 use bytes::BytesMut;
-use rustix::io::Errno;
-use rustix::net::{RecvFlags, recv};
-use socket2::SockRef;
 
 use super::connect::connect;
 use super::{Address, Tls, TlsSession, Transport};
 use crate::clock::Instant;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::{Descriptor, Interest, read_files, ready, timeout};
+use crate::sys::stream;
 
 /// No lock needs a longer reply.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -99,9 +96,8 @@ impl Socket {
             Some(tls) => tls.encrypt(&mut self.outbox).map(|()| &mut tls.output)?,
             None => &mut self.outbox,
         };
-        let socket = SockRef::from(self.descriptor.get()?);
         while !output.is_empty() {
-            match socket.send_with_flags(output, libc::MSG_NOSIGNAL) {
+            match stream::send(&self.descriptor, output) {
                 Ok(count) => drop(output.drain(..count)),
                 Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => break,
                 Err(cause) => return Err(cause.into()),
@@ -118,11 +114,11 @@ impl Socket {
             )));
         }
         let mut room = [MaybeUninit::uninit(); 4096];
-        let chunk = match recv(self.descriptor.get()?, &mut room, RecvFlags::empty()) {
-            Ok((_, 0)) => return Err(Failure::disconnected("the server closed the connection")),
-            Ok(((chunk, _), _)) => chunk,
-            Err(Errno::AGAIN) => return Ok(false),
-            Err(cause) => return Err(io::Error::from(cause).into()),
+        let chunk = match stream::receive(&self.descriptor, &mut room) {
+            Ok([]) => return Err(Failure::disconnected("the server closed the connection")),
+            Ok(chunk) => chunk,
+            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(false),
+            Err(cause) => return Err(cause.into()),
         };
         match &mut self.tls {
             Some(tls) => tls.decrypt(chunk, &mut self.inbox)?,
@@ -138,6 +134,6 @@ impl Socket {
 
     /// It does nothing in a forked child.
     pub(super) fn shut_down(&self) {
-        let _ = self.descriptor.get().and_then(|own| SockRef::from(own).shutdown(Shutdown::Both));
+        stream::shut_down(&self.descriptor);
     }
 }

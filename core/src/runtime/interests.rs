@@ -7,12 +7,11 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec};
 use smallvec::SmallVec;
 
 use super::Wakeup;
 use crate::clock::Instant;
-use crate::sys::Private;
+use crate::sys::{PollSet, Private};
 
 /// Shared, so that it stays open for as long as any thread polls it.
 pub type Descriptor = Arc<Private<OwnedFd>>;
@@ -87,32 +86,21 @@ pub(super) fn sleep(sources: &[Arc<dyn Source>], until: Instant, wakeup: &Wakeup
     if crate::clock::fake::now().is_some() {
         return crate::clock::fake::advance_to(until);
     }
-    let mut interests = SmallVec::<[_; FEW]>::new();
-    for source in sources {
-        if let Some(interest) = source.interest().filter(|one| one.descriptor.get().is_ok()) {
-            interests.push((source, interest));
-        }
-    }
+    let interests: SmallVec<[_; FEW]> =
+        sources.iter().filter_map(|source| Some((source, source.interest()?))).collect();
     let notifier = wakeup.notifier().ok();
-    let events = |write| if write { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
-    let mut descriptors = SmallVec::<[_; FEW]>::new();
-    for (_, one) in &interests {
-        descriptors.extend(one.descriptor.get().map(|own| PollFd::new(own, events(one.write))));
+    let (mut descriptors, mut polled) = (PollSet::default(), SmallVec::<[_; FEW]>::new());
+    for (source, interest) in &interests {
+        polled.extend(descriptors.add(&interest.descriptor, interest.write).then_some(source));
     }
-    let own = notifier.as_ref().and_then(|notifier| notifier.descriptor().ok());
-    descriptors.extend(own.map(|own| PollFd::from_borrowed_fd(own, PollFlags::IN)));
-    let longest = match descriptors.len() > interests.len() {
+    let longest = match notifier.as_ref().is_some_and(|notifier| descriptors.add_notifier(notifier)) {
         _ if !wakeup.begin_sleep() => Duration::ZERO,
         true => LONGEST_SLEEP,
         false => SLEEP_WITHOUT_WAKEUP,
     };
-    let timeout = Timespec::try_from(until.left().min(longest)).unwrap_or_default();
-    // A signal is the only likely error, and leaves nothing ready.
-    let _ = rustix::event::poll(&mut descriptors, Some(&timeout));
-    let is_ready = |descriptor: &PollFd| !descriptor.revents().is_empty();
-    wakeup.end_sleep(descriptors.get(interests.len()).is_some_and(is_ready));
-    for ((source, _), _) in interests.iter().zip(&descriptors).filter(|(_, descriptor)| is_ready(descriptor))
-    {
+    descriptors.wait(until.left().min(longest));
+    wakeup.end_sleep(descriptors.is_ready(polled.len()));
+    for (_, source) in polled.iter().enumerate().filter(|(number, _)| descriptors.is_ready(*number)) {
         source.advance();
     }
 }
