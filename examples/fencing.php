@@ -24,7 +24,7 @@ $setPrice = function (int $price, int $fence) use ($dsn): void {
     echo "Price $price: ", $update->rowCount() === 1 ? "written\n" : "rejected, a later holder has written\n";
 };
 
-$lock = Lock::for('example:product:7', $url, ttl: 2.0);
+$lock = Lock::for('example:product:7', $url, ttl: 2.0, renew: false);
 $lock->lock();
 $fence = $lock->fence();
 

@@ -37,8 +37,7 @@ impl engine::Host for Host<'_> {
     }
 
     fn max_wait(&self) -> Option<Duration> {
-        // The constructor has refused a bad value.
-        *settings::parsed().max_wait.as_ref().unwrap_or(&None)
+        settings::max_wait()
     }
 
     fn run_signal_handlers(&self) -> Result<()> {

@@ -129,7 +129,9 @@ fn locks(call: &Call) -> Result<Zval> {
 }
 
 fn check(call: &Call) -> Result<Vec<String>> {
-    server(call, 1)?.warnings(&settings::PREFIX.get()).map_err(blame(&["prefix"], settings::PREFIX.name))
+    let server = server(call, 1)?;
+    settings::with_prefix(server.kind(), |prefix| server.warnings(prefix))
+        .map_err(blame(&["prefix"], settings::PREFIX.name))
 }
 
 fn server(call: &Call, table: usize) -> Result<Arc<Server>> {

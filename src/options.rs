@@ -48,7 +48,8 @@ pub fn build<'a>(
 
     let key = match prefix {
         Some(prefix) => Key::new(&prefix, key)?,
-        None => Key::new(&settings::PREFIX.get(), key).map_err(blame(&["prefix"], settings::PREFIX.name))?,
+        None => settings::with_prefix(target.kind, |prefix| Key::new(prefix, key))
+            .map_err(blame(&["prefix"], settings::PREFIX.name))?,
     };
     let server = Server::open(target).map_err(blame(&["path", "server", "servers", "url"], source))?;
     let parsed = settings::parsed();

@@ -38,7 +38,7 @@ static SERVERS: [&Setting; 6] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES,
 pub static PATH: Setting = Setting {
     index: 0,
     name: "distlock.path",
-    default: DEFAULT_PATH,
+    default: Some(DEFAULT_PATH),
     objection: |path| {
         path.contains(&0).then(|| "must not contain any null bytes".into()).or(refuse_quotes(path).err())
     },
@@ -46,67 +46,67 @@ pub static PATH: Setting = Setting {
 pub static MEMCACHE: Setting = Setting {
     index: 1,
     name: "distlock.memcache",
-    default: c"memcache://127.0.0.1:11211",
+    default: Some(c"memcache://127.0.0.1:11211"),
     objection: |list| server_objection(list, &memcached::MEMCACHED),
 };
 pub static REDIS: Setting = Setting {
     index: 2,
     name: "distlock.redis",
-    default: c"redis://127.0.0.1:6379",
+    default: Some(c"redis://127.0.0.1:6379"),
     objection: |url| server_objection(url, &redis::REDIS),
 };
 pub static REDLOCK: Setting = Setting {
     index: 3,
     name: "distlock.redlock",
-    default: c"",
+    default: Some(c""),
     objection: |list| server_objection(list, &redis::REDLOCK),
 };
 pub static MYSQL: Setting = Setting {
     index: 4,
     name: "distlock.mysql",
-    default: c"",
+    default: Some(c""),
     objection: |url| server_objection(url, &mysql::NAMED),
 };
 pub static POSTGRES: Setting = Setting {
     index: 5,
     name: "distlock.postgres",
-    default: c"",
+    default: Some(c""),
     objection: |url| server_objection(url, &postgres::ADVISORY),
 };
 pub static TTL: Setting = Setting {
     index: 6,
     name: "distlock.ttl",
-    default: c"30",
+    default: Some(c"30"),
     objection: |text| reason(parse_ttl(text).and_then(lease_from_seconds)),
 };
 pub static PREFIX: Setting = Setting {
     index: 7,
     name: "distlock.prefix",
-    default: c"",
+    default: None,
     objection: |prefix| reason(Key::new(prefix, b"k")),
 };
 static MAX_WAIT: Setting = Setting {
     index: 8,
     name: "distlock.max_wait",
-    default: c"",
+    default: None,
     objection: |text| reason(parse_max_wait(text)),
 };
 static MAX_WAITERS: Setting = Setting {
     index: 9,
     name: "distlock.max_waiters",
-    default: c"",
+    default: Some(c""),
     objection: |text| reason(parse_max_waiters(text)),
 };
 static ACTIVITY: Setting = Setting {
     index: 10,
     name: "distlock.activity",
-    default: c"1",
+    default: Some(c"1"),
     objection: |text| reason(parse_activity(text)),
 };
 pub static ETCD: Setting = Setting {
     index: 11,
     name: "distlock.etcd",
-    default: c"",
+    default: Some(c""),
     objection: |url| server_objection(url, &etcd::ETCD),
 };
 
@@ -138,9 +138,21 @@ pub fn checked_path() -> Result<Text> {
     refuse_quotes(&PATH.get()).map(|()| path()).map_err(|reason| Error::invalid(PATH.name, reason))
 }
 
+/// For a lock on `kind` that is given no `prefix`.
+pub fn with_prefix<T>(kind: Kind, body: impl FnOnce(&[u8]) -> T) -> T {
+    body(PREFIX.given().as_deref().unwrap_or(kind.default_prefix.as_bytes()))
+}
+
+/// The limit on a wait that has no other. PHP's own time limit would not end it, as that counts only processor time.
+pub fn max_wait() -> Option<Duration> {
+    // The constructor has refused a bad value.
+    parsed().max_wait.as_ref().ok().and_then(|limit| limit.or_else(ini::time_limit))
+}
+
 /// What every lock reads. A bad value fails only where it is used.
 pub struct Parsed {
     pub ttl: Result<f64>,
+    /// `None` if it is not set.
     pub max_wait: Result<Option<Duration>>,
     pub max_waiters: Result<Option<u32>>,
     pub shows_origins: Result<bool>,
@@ -160,7 +172,7 @@ pub fn parsed() -> Rc<Parsed> {
 fn parse() -> Rc<Parsed> {
     Rc::new(Parsed {
         ttl: parse_ttl(&TTL.get()),
-        max_wait: parse_max_wait(&MAX_WAIT.get()),
+        max_wait: MAX_WAIT.given().map(|text| parse_max_wait(&text)).transpose(),
         max_waiters: parse_max_waiters(&MAX_WAITERS.get()),
         shows_origins: parse_activity(&ACTIVITY.get()),
         path: (*path()).into(),
@@ -171,12 +183,13 @@ fn parse() -> Rc<Parsed> {
 /// The name, local value and master value of each setting, for `phpinfo()`.
 pub fn shown() -> [[String; 3]; ALL.len()] {
     ALL.map(|setting| {
-        let show = |value: Text| match String::from_utf8_lossy(&value) {
+        let show = |given: Option<Text>| match String::from_utf8_lossy(given.as_deref().unwrap_or_default()) {
+            value if value.is_empty() && given.is_some() && setting.default.is_none() => "empty".into(),
             value if value.is_empty() => "no value".into(),
             value if SERVERS.iter().any(|server| server.index == setting.index) => without_secrets(&value),
             value => value.into_owned(),
         };
-        [setting.name.into(), show(setting.get()), show(setting.master())]
+        [setting.name.into(), show(setting.given()), show(setting.master())]
     })
 }
 
@@ -184,11 +197,11 @@ fn parse_ttl(text: &[u8]) -> Result<f64> {
     Ok(seconds(&TTL, text)?.unwrap_or(Options::default().default_ttl))
 }
 
-fn parse_max_wait(text: &[u8]) -> Result<Option<Duration>> {
+fn parse_max_wait(text: &[u8]) -> Result<Duration> {
     match Wait::from_seconds(seconds(&MAX_WAIT, text)?) {
-        Ok(Wait::For(limit)) => Ok(Some(limit)),
-        Ok(_) => Ok(None),
-        Err(_) => Err(Error::invalid(MAX_WAIT.name, "must be 0 or more seconds, or empty for no limit")),
+        Ok(Wait::For(limit)) => Ok(limit),
+        Ok(_) => Ok(Duration::MAX),
+        Err(_) => Err(Error::invalid(MAX_WAIT.name, "must be 0 or more seconds, or INF for no limit")),
     }
 }
 

@@ -1,5 +1,7 @@
 --TEST--
 A MultiLock and a server's reply work up to their limits, and are refused past them
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -89,13 +89,13 @@ $lock->detach(Clock::scaled(0.1));
 $log[] = 'locked';
 $expect(['went on', 'locked', 'lost'], 'only the hold that lasts');
 
-($lock = $make('shortened', ttl: 600))->lock();
+($lock = $make('shortened', ttl: 600, renew: false))->lock();
 $lock->extend(0.05);
 $expect(['lost'], 'a shorter lease');
 
 $other = $backend->remoteLock('busy');
 $other->lock();
-$lock = $backend->lock('waiting', ttl: Clock::scaled(0.2), onLost: fn () => throw new DomainException());
+$lock = $backend->lock('waiting', ttl: Clock::scaled(0.2), renew: false, onLost: fn () => throw new DomainException());
 Expect::throws(DomainException::class, fn () => $lock->synchronized(fn () => $backend->lock('busy')->lock()));
 Expect::true($other->unlock() && $backend->canLock('busy'), 'the wait left no trace');
 

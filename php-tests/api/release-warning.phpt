@@ -2,6 +2,8 @@
 A failed automatic release warns, and changes neither an exception nor the exit status
 --ENV--
 NEEDS=pcntl
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

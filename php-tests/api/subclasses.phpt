@@ -31,13 +31,13 @@ final class OrderLock extends RedisLock
 $redis = new RedisServer();
 $lock = new OrderLock(42, $redis->url());
 Expect::true($lock->lock());
-Expect::same([42, ['lock'], $lock->token()], [$lock->order, $lock->log, $redis->get('order:42')]);
+Expect::same([42, ['lock'], $lock->token()], [$lock->order, $lock->log, $redis->get('lock:order:42')]);
 Expect::same($lock, $lock->synchronized(fn (OrderLock $given) => $given));
 Expect::contains('[order] => 42', print_r($lock, true));
 
 unset($lock);
 Expect::true($heldInDestructor);
-Expect::same(null, $redis->get('order:42'));
+Expect::same(null, $redis->get('lock:order:42'));
 echo "done\n";
 ?>
 --EXPECT--

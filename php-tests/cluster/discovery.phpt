@@ -2,6 +2,8 @@
 One living seed is enough, and a dead master takes only its own keys with it
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 The ACL rights on the Redis page are enough for a Cluster, also while a slot moves
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 Waiters keep their order when their slot moves
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -13,7 +13,7 @@ $holder = $backend->remoteLock('key', prefix: 'app:');
 $holder->lock();
 
 Expect::false($backend->canLock('key', prefix: 'app:'));
-Expect::false($backend->canLock('app:key'));
+Expect::false($backend->canLock('app:key', prefix: ''));
 Expect::false($backend->lock('key')->isLocked());
 Expect::false($backend->lock('key', prefix: 'other:')->isLocked());
 

@@ -50,10 +50,11 @@ Clock::until(fn () => $backend->lock('fixed')->holder()->waiters === 1, 'the wai
 $timeout = Expect::throws(TimeoutException::class, fn () => $backend->lock('fixed')->synchronized(fn () => 1, 0.01));
 $place = preg_quote(__FILE__ . ":$line", '/');
 Expect::matches('/' . $place . ' [\d.]+ s ago for ".*"; waiters: \d/', $timeout->getMessage());
-Expect::same($line, DistLock\locks($backend->url(), 'chosen')->current()->line);
+Expect::same($line, DistLock\locks($backend->url(), $backend->nameOf('chosen'))->current()->line);
 
 ini_set('distlock.activity', '0');
-Expect::same([null, null], [$noted('fixed')->file, DistLock\locks($backend->url(), 'fixed')->current()->file]);
+Expect::same(null, $noted('fixed')->file);
+Expect::same(null, DistLock\locks($backend->url(), $backend->nameOf('fixed'))->current()->file);
 array_map(fn ($lock) => $lock->unlock(), [...$locks, $private]);
 Expect::true($waiter->result() && $waiter->unlock());
 echo "done\n";

@@ -1,5 +1,7 @@
 --TEST--
 A worker holds, renews and waits on one Redis connection, or on two without RESP3
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -9,7 +9,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start('etcd');
 [$store, $queue] = [$backend->stores[0], Queue::of($backend, 'key')];
-[$etcd, $prefix, $lock] = [$store->client(), "{$store->path}key/", $backend->lock('key', ttl: 20)];
+[$etcd, $prefix, $lock] = [$store->client(), "{$store->path}key/", $backend->lock('key', ttl: 20, renew: false)];
 $leaseOfHold = fn () => $lock->synchronized(fn () => $etcd->leaseOf($prefix));
 Clock::until(fn () => $leaseOfHold() === $leaseOfHold(), 'two holds on one lease');
 Clock::pass(4);

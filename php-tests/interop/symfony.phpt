@@ -2,6 +2,8 @@
 Our locks and those of Symfony Lock exclude each other on Redis and Memcached
 --ENV--
 NEEDS=phpredis php-memcached
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A lock is its token at the exact key, with a padded lifetime, however the URL is written
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 On a full server, a refused store leaves the holder its item
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

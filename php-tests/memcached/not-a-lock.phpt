@@ -2,6 +2,8 @@
 forceUnlock() leaves an application's items alone, and breaks the locks of other libraries
 --ENV--
 NEEDS=php-memcached
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 A free lock pays nothing for the queue, a release wakes the first waiter, and a full server needs no queue
 --SKIPIF--
 <?php PHP_OS_FAMILY === 'Linux' or die('skip needs Linux'); ?>
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Waiters on different machines enter in order, also through twemproxy, and dead or stopped ones are passed over
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A MultiLock has one deadline for all members, and never returns with an expired one
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 
@@ -21,7 +23,7 @@ Expect::same(null, $redis->get('a'));
 
 $redis->wipe();
 $redis->call('SET', 'b', 'theirs', 'PX', (int) Clock::scaled(1500));
-$brief = $backend->lock('a', ttl: Clock::scaled(1));
+$brief = $backend->lock('a', ttl: Clock::scaled(1), renew: false);
 $multi = new MultiLock($brief, $backend->lock('b', ttl: 600));
 Expect::true($multi->lock());
 Expect::same($brief->token(), $redis->get('a'), 'taken again after it ran out during the wait');

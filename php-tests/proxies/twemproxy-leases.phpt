@@ -1,5 +1,7 @@
 --TEST--
 Where Memcached cannot tell a lease's rest, none is shortened or guessed
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

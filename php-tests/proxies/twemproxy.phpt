@@ -1,5 +1,7 @@
 --TEST--
 Locks work through twemproxy, on Redis and on Memcached
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Passwords and ACL users work, and a refusal names its cause
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A script that meets a demoted server reconnects, however the server words it
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 The ACL rights on the Redis page are enough as they are written, and each extra one is needed
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

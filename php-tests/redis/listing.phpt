@@ -1,5 +1,7 @@
 --TEST--
 A listing of Redis is lazy, shows only what is provably ours, and survives a minority of a quorum
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

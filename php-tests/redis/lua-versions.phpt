@@ -1,5 +1,7 @@
 --TEST--
 The scripts mean the same in Lua 5.1 and 5.4
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 forceUnlock() leaves an application's keys alone, and breaks the locks of other libraries
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

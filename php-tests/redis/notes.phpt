@@ -1,5 +1,7 @@
 --TEST--
 A note ends with its hold, never describes another, and costs no lock where it cannot be written
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 On a read-only error the connection is dropped, so the worker reaches the new primary
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

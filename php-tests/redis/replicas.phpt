@@ -1,5 +1,7 @@
 --TEST--
 With replicas=1 and replication stalled, nothing is granted, extended or fenced
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 When a cache entry expires under 64 workers, one rebuilds it and all get its value
 --ENV--
 NEEDS=pcntl
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 With two of five nodes gone, RedLock still wakes its waiters and serves them all without an error
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

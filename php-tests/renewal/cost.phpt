@@ -9,9 +9,9 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start('redis')->proxied();
 $requests = fn () => $backend->proxies[0]->counts()['requests'];
-Backend::start('memcached')->lock('key', ttl: 5)->synchronized('is_object');
+Backend::start('memcached')->lock('key', ttl: 5, renew: false)->synchronized('is_object');
 Expect::same(1, Usage::threads());
-$backend->lock('key', ttl: 5)->synchronized('is_object');
+$backend->lock('key', ttl: 5, renew: false)->synchronized('is_object');
 
 $ttl = Clock::scaled(3);
 $before = $requests();

@@ -1,5 +1,7 @@
 --TEST--
 A worker whose master has become a replica finds the new master without an error
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A release on a deposed master also frees the key on its successor
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Any living sentinel names the master, and each way to fail is named without a password
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

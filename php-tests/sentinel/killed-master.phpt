@@ -1,5 +1,7 @@
 --TEST--
 When the master dies, a hold survives and the same workers go on, one at a time
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

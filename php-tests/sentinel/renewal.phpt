@@ -2,6 +2,8 @@
 Renewal follows a failover while PHP does something else
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

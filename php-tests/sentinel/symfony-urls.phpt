@@ -2,6 +2,8 @@
 Symfony's and Predis's spellings of a Sentinel group and a Cluster work as they are
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 After SENTINEL FAILOVER, the old master is alive and takes writes, but grants nothing
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

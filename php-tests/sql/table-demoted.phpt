@@ -12,7 +12,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $server = new MysqlServer(['--log-bin=binlog', '--server-id=1', '--binlog-format=MIXED']);
 $admin = $server->pdo();
-$make = fn (string $key, float $ttl = 600) => new MysqlLock($key, $server->url(), 'locks', ttl: $ttl);
+$make = fn (string $key, float $ttl = 600) => new MysqlLock($key, $server->url(), 'locks', ttl: $ttl, renew: false);
 
 // root may write there, so only our own check can refuse.
 $calls = [

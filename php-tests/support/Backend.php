@@ -60,6 +60,12 @@ final class Backend
         return new ($this->lockClass())($key, ...$options + $this->arguments());
     }
 
+    /** The key with the default prefix. */
+    public function nameOf(string $key): string
+    {
+        return $this->lock($key)->__debugInfo()['prefix'] . $key;
+    }
+
     /** Whether a new object gets the lock within $wait. It lets go at once. */
     public function canLock(string $key, float $wait = 0, mixed ...$options): bool
     {

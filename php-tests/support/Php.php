@@ -52,6 +52,8 @@ final class Php
     public static function options(array $ini = []): array
     {
         $ini += ['display_errors' => 1, 'error_reporting' => E_ALL, 'html_errors' => 0, 'log_errors' => 0];
+        // A test that reads a server's keys may set the prefix in its INI section, and its processes must agree.
+        $ini += array_filter(['distlock.prefix' => get_cfg_var('distlock.prefix')], is_string(...));
         if (getenv('DISTLOCK_EXTENSION')) {
             $ini += ['extension' => getenv('DISTLOCK_EXTENSION')];
         }

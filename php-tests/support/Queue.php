@@ -27,6 +27,7 @@ abstract class Queue
     public static function of(Backend $backend, string $key): self
     {
         $store = $backend->stores[count($backend->stores) - 1];
+        $key = $backend->nameOf($key);
         return match (true) {
             $store instanceof EtcdNamespace => new EtcdQueue($store, $key),
             $store instanceof SentinelGroup => new RedisQueue($store->master(), $key),

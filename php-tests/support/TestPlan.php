@@ -49,9 +49,8 @@ final class TestPlan
             $this->write($name, $source, $requirements, '');
             return;
         }
-        $capabilities = $requirements->capabilities . ($requirements->has('release') ? '' : '');
         foreach ($this->backends as $backend) {
-            if (BackendTable::meets($backend, $capabilities)) {
+            if (BackendTable::meets($backend, $requirements->capabilities)) {
                 $this->write($name, $source, $requirements, $backend);
             }
         }

@@ -2,6 +2,8 @@
 Sentinel, Cluster and RedLock work over TLS
 --ENV--
 NEEDS=redis7
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -5,6 +5,7 @@ use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr;
+use std::time::Duration;
 
 use ext_php_rs::flags::IniEntryPermission;
 use ext_php_rs::zend::IniEntryDef;
@@ -32,23 +33,29 @@ pub struct Setting {
     /// Its place in the list given to [`register`].
     pub index: usize,
     pub name: &'static str,
-    pub default: &'static CStr,
+    /// `None` where a setting that is not given differs from an empty one.
+    pub default: Option<&'static CStr>,
     /// Why `ini_set` must refuse a value, to follow the setting's name.
     pub objection: fn(&[u8]) -> Option<String>,
 }
 
 impl Setting {
     pub fn get(&self) -> Text {
+        self.given().unwrap_or_else(|| Text::new(b""))
+    }
+
+    /// `None` if it has no default and nobody has set it.
+    pub fn given(&self) -> Option<Text> {
         // SAFETY: the entry is live, and holds its value.
-        self.entry().map_or_else(|| text(ptr::null_mut()), |entry| text(unsafe { (*entry).value }))
+        text(unsafe { (*self.entry()?).value })
     }
 
     /// The value before any change by this request.
-    pub fn master(&self) -> Text {
+    pub fn master(&self) -> Option<Text> {
         // SAFETY: the entry is live, and holds its first value while it is modified.
         unsafe {
             let modified = self.entry().filter(|entry| (**entry).modified != 0);
-            modified.map_or_else(|| self.get(), |entry| text((*entry).orig_value))
+            modified.map_or_else(|| self.given(), |entry| text((*entry).orig_value))
         }
     }
 
@@ -78,6 +85,13 @@ pub fn path_in(name: &str) -> Option<PathBuf> {
     Some(OsStr::from_bytes(value.as_bytes()).into())
 }
 
+/// `max_execution_time`, or what `set_time_limit()` has put in its place.
+pub fn time_limit() -> Option<Duration> {
+    // SAFETY: a read of this thread's globals.
+    let seconds = unsafe { (*executor()).timeout_seconds };
+    (seconds > 0).then(|| Duration::from_secs(seconds as u64))
+}
+
 /// Every name in the ini files and on the command line, whether registered or not.
 pub fn configured_names() -> Vec<String> {
     // SAFETY: the table is complete before any extension starts, and lasts as long as PHP.
@@ -92,9 +106,9 @@ pub fn warn_at_start(message: &str) {
     unsafe { ffi::zend_error(ffi::E_CORE_WARNING as c_int, c"%s".as_ptr(), c_string(message).as_ptr()) }
 }
 
-fn text(value: *mut zend_string) -> Text {
+fn text(value: *mut zend_string) -> Option<Text> {
     // SAFETY: callers pass the value of one of this thread's entries.
-    if value.is_null() { Text::new(b"") } else { unsafe { Text::share(value) } }
+    (!value.is_null()).then(|| unsafe { Text::share(value) })
 }
 
 pub fn register(settings: &[&'static Setting], module_number: i32) {
@@ -104,7 +118,8 @@ pub fn register(settings: &[&'static Setting], module_number: i32) {
         IniEntryDef {
             on_modify: Some(check),
             mh_arg1: ptr::from_ref(setting).cast_mut().cast(),
-            ..IniEntryDef::new(name, setting.default, IniEntryPermission::All)
+            value: setting.default.map_or(ptr::null(), CStr::as_ptr),
+            ..IniEntryDef::new(name, setting.default.unwrap_or_default(), IniEntryPermission::All)
         }
     });
     // Since PHP 8.5 an entry points to its definition.

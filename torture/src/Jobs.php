@@ -103,7 +103,7 @@ final class Jobs
     /** Often outlasts its lease, and so unlocks late. */
     private function fixedLease(): bool
     {
-        $lock = $this->lock(Dice::pick(self::KEYS), ttl: Dice::oneIn(20) ? 0.01 : self::LEASE / 2);
+        $lock = $this->lock(Dice::pick(self::KEYS), ttl: Dice::oneIn(20) ? 0.01 : self::LEASE / 2, renew: false);
         if (!$lock->lock($this->patience())) {
             return false;
         }
@@ -123,7 +123,8 @@ final class Jobs
                 echo "onLost ran twice, or for a hold that was not lost\n";
             }
         };
-        $lock = $this->lock(Dice::pick(self::KEYS), ttl: Dice::oneIn(10) ? 0.02 : null, onLost: $onLost);
+        $brief = Dice::oneIn(10) ? ['ttl' => 0.02, 'renew' => false] : [];
+        $lock = $this->lock(Dice::pick(self::KEYS), ...$brief, onLost: $onLost);
         if (!$lock->lock($this->patience())) {
             return false;
         }

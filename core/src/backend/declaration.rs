@@ -25,6 +25,8 @@ pub struct Declaration {
     pub schemes: &'static [&'static str],
     pub location: Location,
     pub has_table: bool,
+    /// The prefix of a lock that is given none. It is empty where no data can have a lock's name.
+    pub default_prefix: &'static str,
     pub features: &'static [Feature],
     pub open: Open,
 }

@@ -111,7 +111,7 @@ impl Policy {
         let (kind, lifetime) = (backend.kind(), backend.lifetime());
         let lease = fit_lease(options.ttl.unwrap_or(options.default_ttl), lifetime)?;
         let renew = match lifetime {
-            Lifetime::Lease { .. } => options.renew.unwrap_or(options.ttl.is_none()),
+            Lifetime::Lease { .. } => options.renew.unwrap_or(true),
             Lifetime::Session { .. } => true,
             Lifetime::Process => false,
         };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::renewal::Renewer;
-use crate::backend::{Backend, Lifetime, Target};
+use crate::backend::{Backend, Kind, Lifetime, Target};
 use crate::error::Result;
 use crate::sys::PerProcess;
 use crate::{activity, working_directory};
@@ -69,6 +69,10 @@ impl Server {
                 }
             })
         })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.backend.kind()
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {

@@ -12,7 +12,7 @@ require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
 $ttl = Clock::scaled(0.5);
-$late = $backend->lock('key', ttl: $ttl);
+$late = $backend->lock('key', ttl: $ttl, renew: false);
 $successor = $backend->remoteLock('key', ttl: 600);
 $late->isLocked();
 

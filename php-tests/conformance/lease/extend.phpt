@@ -11,7 +11,7 @@ require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
 $observer = $backend->lock('key');
-$lock = $backend->lock('key', ttl: 100);
+$lock = $backend->lock('key', ttl: 100, renew: false);
 
 $lock->lock();
 Expect::between(50, 100, $lock->remaining());

@@ -24,7 +24,7 @@ $backend->lock('key', ttl: INF)->synchronized(function ($lock) use ($observer) {
 // Memcached takes more than 30 days for a date in the past.
 $month = 30 * 86400;
 foreach ([$month - 2, $month - 1, $month, $month + 1, 10 * 365 * 86400] as $ttl) {
-    $hold = fn () => $backend->lock('key', ttl: $ttl)->synchronized(fn () => $observer->tryLock());
+    $hold = fn () => $backend->lock('key', ttl: $ttl, renew: false)->synchronized(fn () => $observer->tryLock());
     $backend->storedLease($ttl) > $month && $backend->lockClass() === MemcacheLock::class
         ? Expect::throws(ValueError::class, $hold, 'ttl')
         : Expect::false($hold(), "ttl $ttl");

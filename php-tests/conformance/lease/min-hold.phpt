@@ -16,7 +16,7 @@ $make = fn (string $key, mixed ...$options) => $backend->lock($key, ...$options 
 $expectFloor = fn (string $key) => Expect::between(500, $backend->storedLease(600), $left($key), $key);
 
 foreach (['shorter' => 5, 'longer' => 6000, 'endless' => INF] as $key => $ttl) {
-    $lock = $make($key, ttl: $ttl, token: 'chosen');
+    $lock = $make($key, ttl: $ttl, renew: false, token: 'chosen');
     Expect::true($lock->tryLock());
     Expect::true($ttl === INF || $left($key) > 500, 'the grant covers the death of its holder');
     Expect::true($lock->unlock());

@@ -16,7 +16,7 @@ $first->lock();
 Expect::throws(DeadlockException::class, $second->lock(...), 'key');
 Expect::throws(DeadlockException::class, fn () => $second->lock(INF));
 Expect::throws(DeadlockException::class, fn () => $second->synchronized(fn () => print "ran\n"));
-Expect::throws(DeadlockException::class, $backend->lock('ey', prefix: 'k')->lock(...));
+Expect::throws(DeadlockException::class, $backend->lock('ey', prefix: $backend->nameOf('k'))->lock(...));
 Expect::false($second->lock(0.05), 'a bounded wait just runs out');
 Expect::throws(TimeoutException::class, $backend->lock('key', retryInterval: 0.01, retryCount: 2)->lock(...));
 

@@ -32,7 +32,7 @@ $obstacle = $backend->remoteLock('c');
 $obstacle->lock();
 Expect::false($multi->tryLock());
 Expect::false($multi->lock(0.1));
-Expect::throws(TimeoutException::class, fn () => $multi->synchronized(fn () => print 'ran', 0.1), '"c"');
+Expect::throws(TimeoutException::class, fn () => $multi->synchronized(fn () => print 'ran', 0.1), 'c"');
 Expect::same(['a', 'b'], $rival->run($free));
 $obstacle->unlock();
 

@@ -11,7 +11,7 @@ use DistLock\Harness\{Backend, Expect};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start()->proxied();
-$lock = $backend->lock('key', ttl: 0.1);
+$lock = $backend->lock('key', ttl: 0.1, renew: false);
 $backend->eachProxy(fn ($proxy) => $proxy->delay(0.1));
 
 Expect::throws(BackendException::class, $lock->tryLock(...));

@@ -10,7 +10,7 @@ use DistLock\Harness\{Backend, Clock, Expect};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-[$long, $short] = [$backend->lock('key', ttl: 600), $backend->lock('key', ttl: Clock::scaled(0.5))];
+[$long, $short] = [$backend->lock('key', ttl: 600), $backend->lock('key', ttl: Clock::scaled(0.5), renew: false)];
 $writer = $backend->remoteLock('key');
 
 $long->lockShared();

@@ -2,6 +2,8 @@
 A waiter of the release gets its turns among waiters of this build that never pause
 --ENV--
 NEEDS=release lease
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 The release and this build exclude each other, and see each other's holds
 --ENV--
 NEEDS=release
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 Fencing tokens rise across holders of the release and of this build
 --ENV--
 NEEDS=release fence
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

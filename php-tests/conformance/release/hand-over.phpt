@@ -2,6 +2,8 @@
 A hold that one build detached is resumed, or broken, by the other
 --ENV--
 NEEDS=release lease
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 The release and this build count the same permits
 --ENV--
 NEEDS=release permits
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

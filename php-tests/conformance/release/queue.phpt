@@ -2,6 +2,8 @@
 Waiters of the release and of this build share one Redis queue, and wake each other
 --ENV--
 NEEDS=release lease wakeup
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 Readers, writers and promotions of the release and of this build keep the same rules
 --ENV--
 NEEDS=release readers
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 Without a lease, a release or a death in one build wakes the waiters of both
 --ENV--
 NEEDS=release !lease
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -2,6 +2,8 @@
 A waiter that gives up just as its turn comes passes the turn on
 --ENV--
 NEEDS=pcntl
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 Waiters get their turn after a foreign holder that announces nothing
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A release runs the same commands with 500 waiters as with 5
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A waiter whose connections are closed keeps its place and listens again
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

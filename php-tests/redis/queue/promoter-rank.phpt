@@ -1,5 +1,7 @@
 --TEST--
 A writer that queued behind a promoter does not pass for one afterwards
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

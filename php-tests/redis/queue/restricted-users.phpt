@@ -1,5 +1,7 @@
 --TEST--
 Users without Pub/Sub, without TIME or limited to a prefix are served in their turn
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

@@ -1,5 +1,7 @@
 --TEST--
 A waiter that has been silent for 1.5 s is skipped, and queues again when it wakes
+--INI--
+distlock.prefix=""
 --FILE--
 <?php
 

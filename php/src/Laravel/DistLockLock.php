@@ -132,7 +132,7 @@ final class DistLockLock extends LaravelLock
                 . ' SQL table. On this backend, give get() or block() a callback.',
             );
         }
-        $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? $this->longestLease(), token: $this->token());
+        $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? $this->longestLease(), renew: false, token: $this->token());
         if (!($wait === null ? $lock->tryLock() : $lock->lock($wait))) {
             return false;
         }

@@ -122,6 +122,6 @@ final class LeasedHold implements Hold
 
     private function newLock(): Lock
     {
-        return $this->source->make($this->name, ttl: $this->initialTtl);
+        return $this->source->make($this->name, ttl: $this->initialTtl, renew: false);
     }
 }

@@ -49,7 +49,7 @@ final class FakeOptions
         ?float $minHold = null,
         ?string $table = null,
     ) {
-        $prefix ??= (string) ini_get('distlock.prefix');
+        $prefix ??= self::ini('distlock.prefix') ?? 'lock:';
         self::checkText('key', $key);
         if ($prefix !== '') {
             self::checkText('prefix', $prefix);
@@ -67,7 +67,7 @@ final class FakeOptions
         self::check('permits', $permits >= 1 && $permits <= 10000, 'be between 1 and 10000');
         self::check('minHold', $minHold !== INF, 'be between 0.001 seconds and 10 years');
         $this->ttl = self::lease('ttl', $ttl ?? self::iniSeconds('distlock.ttl') ?? 30.0);
-        $this->renew = $renew ?? $ttl === null;
+        $this->renew = $renew ?? true;
         $this->maxHold = self::lease('maxHold', $maxHold ?? INF);
         $this->minHold = $minHold ? self::lease('minHold', $minHold) : 0.0;
         if ($minHold && $permits > 1) {
@@ -89,6 +89,12 @@ final class FakeOptions
     {
         $rule = 'be 1 to 1024 bytes long, without the reserved marker "' . Limits::RESERVED . '"';
         self::check($parameter, Limits::fits($text), $rule);
+    }
+
+    /** Null if the setting is not given. ini_get() could not tell that from an empty one. */
+    public static function ini(string $setting): ?string
+    {
+        return extension_loaded('distlock') ? ini_get_all('distlock', details: false)[$setting] : null;
     }
 
     /** Null if the setting is empty, as every one is without the extension. */

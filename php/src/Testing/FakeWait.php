@@ -31,7 +31,10 @@ final class FakeWait
     public static function of(FakeServer $server, ?float $wait, float $retryLimit, bool $mustSucceed = false): self
     {
         FakeOptions::check('wait', ($wait ?? 0) >= 0, 'be 0 or more seconds');
-        $seconds = $wait ?? min($retryLimit, FakeOptions::iniSeconds('distlock.max_wait') ?? INF);
+        $maxWait = FakeOptions::ini('distlock.max_wait') === null
+            ? ((int) ini_get('max_execution_time') ?: null)
+            : FakeOptions::iniSeconds('distlock.max_wait');
+        $seconds = $wait ?? min($retryLimit, $maxWait ?? INF);
         return new self($server->after($seconds), ($wait ?? $retryLimit) === INF, $mustSucceed || $wait === null);
     }
 }

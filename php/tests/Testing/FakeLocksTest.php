@@ -67,7 +67,8 @@ final class FakeLocksTest extends TestCase
     public function testOnLostThrowsIntoTheWorkOnce(): void
     {
         $locks = new FakeLocks();
-        $lock = $locks->for('a', ttl: 30, onLost: fn (Lock $lock) => throw new \DomainException($lock->key()));
+        $onLost = fn (Lock $lock) => throw new \DomainException($lock->key());
+        $lock = $locks->for('a', ttl: 30, renew: false, onLost: $onLost);
         foreach ([fn () => $locks->lose('a'), fn () => $locks->advance(30)] as $loss) {
             self::assertThrows(\DomainException::class, fn () => $lock->synchronized(fn () => $loss() ?? self::fail()));
         }
@@ -109,7 +110,7 @@ final class FakeLocksTest extends TestCase
     public function testPromotesOnlyALoneReader(): void
     {
         $locks = new FakeLocks();
-        [$reader, $other] = [$locks->for('a'), $locks->otherProcess()->for('a', ttl: 10)];
+        [$reader, $other] = [$locks->for('a'), $locks->otherProcess()->for('a', ttl: 10, renew: false)];
         self::assertTrue($reader->lockShared() && $other->lockShared());
         self::assertSame([false, true], [$reader->promote(9), $reader->promote()]);
         self::assertFalse($locks->for('a')->tryLockShared());
@@ -126,7 +127,7 @@ final class FakeLocksTest extends TestCase
     public function testAllHoldsEveryKeyOrNone(): void
     {
         $locks = new FakeLocks();
-        $both = $locks->all(['b', 'a', 'b'], ttl: 10);
+        $both = $locks->all(['b', 'a', 'b'], ttl: 10, renew: false);
         self::assertInstanceOf(MultiLock::class, $both);
         $locks->occupy('b', 25);
         self::assertSame([false, false], [$both->lock(1), $locks->isHeld('a')]);

@@ -35,6 +35,7 @@ pub const ETCD: Declaration = Declaration {
     schemes: &["etcd", "etcds"],
     location: Location::Cluster,
     has_table: false,
+    default_prefix: "",
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
     open: |servers, _| match url::parse(servers) {
         Ok(client) => Ok(Arc::new(backend::Etcd(Arc::new(client)))),

@@ -24,6 +24,7 @@ pub const MEMCACHED: Declaration = Declaration {
     schemes: &["memcache", "memcached", "memcaches", "memcacheds"],
     location: Location::Servers,
     has_table: false,
+    default_prefix: "lock:",
     features: &[Feature::Leases],
     open: |servers, _| open(servers),
 };

@@ -10,6 +10,7 @@ pub const NAMED: Declaration = Declaration {
     schemes: &["mysql", "mysql2", "mysqli", "mariadb", "pdo-mysql", "pdo_mysql"],
     location: Location::Server,
     has_table: false,
+    default_prefix: "",
     features: &[],
     open: |server, table| super::open(server[0], table),
 };

@@ -10,6 +10,7 @@ pub const ADVISORY: Declaration = Declaration {
     schemes: &["postgres", "postgresql", "pgsql", "pdo-pgsql", "pdo_pgsql"],
     location: Location::Hosts,
     has_table: false,
+    default_prefix: "",
     features: &[Feature::Fence, Feature::Readers],
     open: |server, table| super::open(server[0], table),
 };

@@ -32,6 +32,7 @@ pub const REDIS: Declaration = Declaration {
     schemes: &["redis", "rediss", "valkey", "valkeys", "tcp", "tls"],
     location: Location::Server,
     has_table: false,
+    default_prefix: "lock:",
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
     open: |server, _| open(server[0]),
 };

@@ -1,5 +1,6 @@
 //! What MySQL and PostgreSQL have in common: URLs, connections, locks that belong to a session, and
 //! leased rows.
+
 pub mod advisory;
 mod connection;
 pub mod leased;

@@ -23,7 +23,7 @@ fn seconds(seconds: f64) -> Duration {
 }
 
 fn ttl(seconds: f64) -> Options<'static> {
-    Options { ttl: Some(seconds), ..Options::default() }
+    Options { ttl: Some(seconds), renew: Some(false), ..Options::default() }
 }
 
 struct World {

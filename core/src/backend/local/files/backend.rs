@@ -20,6 +20,7 @@ pub const FILE: Declaration = Declaration {
     schemes: &["file", "flock"],
     location: Location::Directory,
     has_table: false,
+    default_prefix: "",
     features: &[Feature::Fence, Feature::Readers, Feature::Permits],
     open: |path, _| Ok(Arc::new(FileBackend::new(Directory::new(path[0])?))),
 };
