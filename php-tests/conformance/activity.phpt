@@ -22,7 +22,7 @@ $line = $lock->lock() ? __LINE__ : 0;
 $lock->assertHeld();
 $waiter = new Peer(['distlock.path' => $path]);
 $waiter->begin(function ($context) use ($backend) {
-    $context->lock = $backend->lock("app:k\xff");
+    $context->lock = $backend->lock("app:k\xff", prefix: '');
     return $context->lock->lock();
 });
 Clock::until(fn () => count(activity()) === 2, 'the waiter');
@@ -35,7 +35,7 @@ Expect::same(['waiting', $waiter->process->pid, "app:k\xff", $shown['backend'], 
 Expect::same([__FILE__, $line, __FILE__], [$hold->file, $hold->line, $hold->request]);
 Expect::between($wait->seconds, Clock::now() - $began, $hold->seconds);
 
-$other = $backend->lock("app:k\xff");
+$other = $backend->lock("app:k\xff", prefix: '');
 $holder = $other->holder();
 Expect::same(
     ["app:k\xff", getmypid(), 1, __FILE__, $line, __FILE__],
@@ -46,7 +46,7 @@ Expect::throws(TimeoutException::class, fn () => $other->synchronized(fn () => 1
 
 // A process with another directory stands for another machine.
 ini_set('distlock.path', TempDir::create());
-$holder = $backend->lock("app:k\xff")->holder();
+$holder = $backend->lock("app:k\xff", prefix: '')->holder();
 Expect::same("app:k\xff", $holder->key);
 // The servers that keep a queue also keep notes.
 $backend->has('lease wakeup') || Expect::same([null, null, null], [$holder->held, $holder->waiters, $holder->file]);
