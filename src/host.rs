@@ -12,7 +12,7 @@ use ext_php_rs::types::Zval;
 
 use crate::lock::LockObject;
 use crate::zend::{Instance, fiber, flow, interrupt, origin, warning};
-use crate::{listener, settings, suspend};
+use crate::{command, listener, settings, suspend};
 
 pub struct Host<'a> {
     /// The lock objects that the call may wait for, to find an `onTimeout` among.
@@ -73,6 +73,10 @@ impl engine::Host for Host<'_> {
     }
 
     fn origin(&self) -> Option<Origin<'_>> {
-        Some(origin::current(self))
+        let origin = origin::current(self);
+        Some(match command::name() {
+            Some(file) => Origin { file, line: 0, ..origin },
+            None => origin,
+        })
     }
 }

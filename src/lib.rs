@@ -6,6 +6,7 @@
 
 mod activity;
 mod callback;
+mod command;
 mod constructors;
 mod exceptions;
 mod guarded;

@@ -12,8 +12,8 @@ use crate::callback::RequestCallback;
 use crate::host::Host;
 use crate::zend::{directory, fiber, flow, info, ini, interrupt, origin};
 use crate::{
-    activity, constructors, exceptions, inspection, listener, lock, multi_lock, on_lost, scope, settings,
-    stats, suspend,
+    activity, command, constructors, exceptions, inspection, listener, lock, multi_lock, on_lost, scope,
+    settings, stats, suspend,
 };
 
 const SUCCESS: i32 = 0;
@@ -25,6 +25,7 @@ const CALLBACKS: [&LocalKey<RequestCallback>; 2] = [&listener::LISTENER, &suspen
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
     inspection::functions()
         .into_iter()
+        .chain(command::functions())
         .fold(module, |module, function| module.function(function.into()))
         .function(listener::function().into())
         .function(stats::function().into())
@@ -39,6 +40,7 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
 }
 
 extern "C" fn start(_type: i32, module_number: i32) -> i32 {
+    command::record_inheritance();
     ini::register(&settings::ALL, module_number);
     settings::warn_of_unknown_names();
     url::read_php_settings_with(ini::path_in);

@@ -781,6 +781,48 @@ namespace DistLock {
     {
         throw new MissingExtensionException();
     }
+
+    /**
+     * Makes this process the parent of each descendant whose own parent ends. False if the system refuses.
+     *
+     * @internal for `distlock run`
+     */
+    function adoptOrphans(): bool
+    {
+        throw new MissingExtensionException();
+    }
+
+    /**
+     * Replaces a fork by the command, with the environment, descriptors and signal settings that PHP started with.
+     *
+     * @internal for `distlock run`
+     * @param list<string> $command
+     * @param list<string> $variables each is NAME=value, or a bare NAME to leave that variable out
+     * @return int the error number, since it returns only if it fails
+     */
+    function execCommand(array $command, array $variables): int
+    {
+        throw new MissingExtensionException();
+    }
+
+    /**
+     * @internal for `distlock run`
+     * @return list<int> the signals that were ignored when PHP started
+     */
+    function ignoredSignals(): array
+    {
+        throw new MissingExtensionException();
+    }
+
+    /**
+     * Makes this process's locks give the name as their place. Only the first call counts.
+     *
+     * @internal for `distlock run`
+     */
+    function nameCommand(string $name): void
+    {
+        throw new MissingExtensionException();
+    }
 }
 
 namespace {

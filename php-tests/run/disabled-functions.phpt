@@ -5,7 +5,7 @@ NEEDS=pcntl
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Expect, SupervisedRun as Run};
+use DistLock\Harness\{Backend, Expect, Php, SupervisedRun as Run};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -13,9 +13,9 @@ $backend = Backend::start('file');
 
 // Whatever the supervisor calls that a host might forbid.
 $source = implode(array_map(file_get_contents(...), glob(__DIR__ . '/../../php/src/Console/Run/*.php')));
-preg_match_all('/\b(?:pcntl_|posix_|stream_|register_)\w+(?=\()(?<!stream_select)/', $source, $calls);
+preg_match_all('/\b(?:pcntl_|posix_|stream_|register_)\w+(?=\()(?<!stream_select|stream_isatty)/', $source, $calls);
 $needed = array_unique(['posix_kill', 'usleep', 'hrtime', ...$calls[0]]);
-foreach ([['posix_kill'], ['getenv'], $needed] as $disabled) {
+foreach ([['posix_kill'], ['pcntl_exec'], $needed] as $disabled) {
     $run = new Run($backend, 'key', 'echo ran', ini: ['disable_functions' => implode(',', $disabled)]);
     Expect::same([78, ''], $run->finish(), $run->errors());
     array_map(fn (string $name) => Expect::contains($name, $run->errors()), $disabled);
@@ -29,6 +29,11 @@ $run->pid();
 $backend->wipe();
 Expect::same([76, ''], $run->finish());
 Expect::matches('/\Adistlock: .*ended the command\n\z/', $run->errors());
+
+$bypass = Php::run(function () {
+    DistLock\execCommand(['echo', 'ran'], []);
+}, ['disable_functions' => 'pcntl_exec']);
+Expect::contains('with pcntl_exec() enabled', $bypass[1]);
 
 $run = new Run($backend, 'key', 'echo ran', ini: ['disable_functions' => $optional, 'max_execution_time' => 60]);
 Expect::same([78, ''], $run->finish());

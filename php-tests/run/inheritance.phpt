@@ -12,12 +12,12 @@ require __DIR__ . '/../support/bootstrap.php';
 $backend = Backend::start('redis');
 
 $launcher = ['env', '--ignore-signal=CHLD,TERM,PIPE', '--block-signal'];
-$run = new Run($backend, 'key', 'yes | head -n 1; exit 3', launcher: $launcher);
+$run = new Run($backend, 'key', 'echo y; exit 3', launcher: $launcher);
 Expect::same([[3, "y\n"], ''], [$run->finish(), $run->errors()]);
-$run = new Run($backend, 'key', 'grep SigBlk /proc/self/status; exec sleep 170', launcher: $launcher);
-Expect::matches('/^SigBlk:\s+[0-9a-f]{8}[08]0{7}$/', $run->line());
-$run->process->signal(SIGTERM);
-Expect::same([128 + SIGTERM, ''], $run->finish());
+$run = new Run($backend, 'key', 'echo $$; exec sleep 170', ['--kill-after=0.1'], launcher: $launcher);
+$run->pid();
+$backend->wipe();
+Expect::same([76, ''], $run->finish());
 
 foreach ([SIGHUP => ['nohup'], SIGINT => ['env', '--ignore-signal=INT,QUIT']] as $signal => $launcher) {
     $run = new Run($backend, 'key', "kill -$signal \$\$ \$PPID; echo survived; exec sleep 170", launcher: $launcher);

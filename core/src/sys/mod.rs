@@ -7,6 +7,7 @@ mod descriptor;
 mod exit;
 #[cfg_attr(feature = "simulation", path = "simulated/identity.rs")]
 mod identity;
+mod inheritance;
 #[cfg_attr(feature = "simulation", path = "simulated/local_socket.rs")]
 pub mod local_socket;
 mod mapping;
@@ -31,6 +32,7 @@ pub mod time;
 pub use descriptor::Private;
 pub use exit::at_exit_of_this_thread;
 pub use identity::{host_name, random_id};
+pub use inheritance::{Inheritance, adopt_orphans};
 pub use mapping::Mapping;
 pub use notifier::Notifier;
 pub use openssl::{OpensslBox, is_certificate_for, with_openssl};

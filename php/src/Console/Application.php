@@ -18,13 +18,20 @@ use Symfony\Component\Console\Output\OutputInterface;
 /** The `distlock` program. It turns each kind of failure into one line and its own exit code. */
 final class Application extends ConsoleApplication
 {
-    public function __construct()
+    private const VERSION = '0.2.0';
+
+    /** @param list<string> $words the whole command line */
+    public function __construct(array $words)
     {
-        parent::__construct('distlock', phpversion('distlock') ?: 'UNKNOWN');
-        // Console adds variables of its own to the environment once it runs.
-        $this->addCommands([new RunCommand(getenv()), new StatusCommand(), new UnlockCommand(), new CheckCommand()]);
+        parent::__construct('distlock', self::VERSION);
+        $this->addCommands([new RunCommand($words), new StatusCommand(), new UnlockCommand(), new CheckCommand()]);
         $this->addCommands([new TopCommand(), new MetricsCommand(), new ListCommand()]);
         $this->setDefaultCommand('commands');
+    }
+
+    public function getLongVersion(): string
+    {
+        return parent::getLongVersion() . ' (extension ' . (phpversion('distlock') ?: 'not loaded') . ')';
     }
 
     public function doRun(InputInterface $input, OutputInterface $output): int

@@ -32,10 +32,10 @@ final class CheckCommand extends LockCommand
         $lock = $this->lock($input, 'distlock-check:' . bin2hex(random_bytes(8)));
         $lock->synchronized(fn (): bool => $lock->isHeld(), 5.0);
         $output->writeln('ok: took and released a ' . $lock::class);
-        ini_set('distlock.prefix', Prefix::of($input));
+        ini_set('distlock.prefix', Prefix::of($lock));
         $warnings = check($this->url($input), $input->getOption('table'));
         foreach ($warnings as $warning) {
-            $output->writeln('warning: ' . Text::oneLine($warning), OutputInterface::OUTPUT_RAW);
+            $output->writeln('warning: ' . Text::printable($warning), OutputInterface::OUTPUT_RAW);
         }
         if ($warnings === []) {
             $output->writeln('ok: found no unsafe setting');

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
-/** From 64 up they follow sysexits.h, which few commands use for themselves. */
+/** From 64 to 78 they follow sysexits.h, which few commands use for themselves. The last two are a shell's. */
 enum ExitCode: int
 {
     case Success = 0;
@@ -15,4 +15,6 @@ enum ExitCode: int
     case Busy = 75;
     case Lost = 76;
     case Unsupported = 78;
+    case NotExecutable = 126;
+    case NotFound = 127;
 }

@@ -31,8 +31,8 @@ final class ListCommand extends LockCommand
 
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
-        MissingExtension::check('distlock');
-        $pattern = addcslashes(Prefix::of($input), '\\*?[]') . $input->getArgument('pattern');
+        $prefix = Prefix::of($this->lock($input, 'any'));
+        $pattern = addcslashes($prefix, '\\*?[]') . $input->getArgument('pattern');
         $listing = locks($this->url($input), $pattern, $input->getOption('table'));
         [$holders, $progress] = [[], new Progress($output)];
         try {
@@ -46,22 +46,28 @@ final class ListCommand extends LockCommand
         usort($holders, fn (Holder $a, Holder $b): int
             => [(int) $b->waiters, (float) $b->held] <=> [(int) $a->waiters, (float) $a->held]
             ?: strcmp($a->key, $b->key));
-        $record = fn (Holder $holder): array => ['key' => $holder->key] + HolderDetails::of($holder);
-        $lines = $input->getOption('json') ? [Text::json(array_map($record, $holders))] : self::table($holders);
+        // Someone who has chosen no prefix knows each lock only by its key.
+        $hidden = Prefix::isChosen($input) ? 0 : strlen($prefix);
+        $keys = array_map(fn (Holder $holder): string => substr($holder->key, $hidden), $holders);
+        $record = fn (string $key, Holder $holder): array => ['key' => $key] + HolderDetails::of($holder);
+        $lines = $input->getOption('json')
+            ? [Text::json(array_map($record, $keys, $holders))]
+            : self::table($keys, $holders);
         $output->writeln($lines, OutputInterface::OUTPUT_RAW);
         return ExitCode::Success->value;
     }
 
     /**
+     * @param list<string> $keys
      * @param list<Holder> $holders
      * @return list<string>
      */
-    private static function table(array $holders): array
+    private static function table(array $keys, array $holders): array
     {
         if ($holders === []) {
             return ['no locks'];
         }
-        $rows = [self::HEADINGS, ...array_map(self::row(...), $holders)];
+        $rows = [self::HEADINGS, ...array_map(self::row(...), $keys, $holders)];
         $length = fn (string $cell): int => preg_match_all('/./u', $cell);
         $widths = array_map(
             fn (int $column): int => min(max(array_map($length, array_column($rows, $column))), self::WIDEST_COLUMN),
@@ -72,17 +78,17 @@ final class ListCommand extends LockCommand
     }
 
     /** @return list<string> */
-    private static function row(Holder $holder): array
+    private static function row(string $key, Holder $holder): array
     {
         $time = fn (?float $seconds): string => $seconds === null ? '-' : Text::duration($seconds);
         return array_map(Text::printable(...), [
-            $holder->key,
+            $key,
             $time($holder->held),
             $time($holder->remaining),
             (string) ($holder->waiters ?? '-'),
             $holder->pid === null ? $holder->token ?? '(group)' : "$holder->host:$holder->pid",
             $holder->request ?? '-',
-            $holder->file === null ? '-' : "$holder->file:$holder->line",
+            Text::place($holder->file, $holder->line),
         ]);
     }
 }

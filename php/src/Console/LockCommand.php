@@ -6,6 +6,7 @@ namespace DistLock\Console;
 
 use DistLock\Lock;
 use Symfony\Component\Console\Command\Command;
+use Symfony\Component\Console\Exception\InvalidArgumentException;
 use Symfony\Component\Console\Exception\InvalidOptionException;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
@@ -42,11 +43,25 @@ abstract class LockCommand extends Command
         return $text === null ? null : (int) $text;
     }
 
+    /** The lock of the argument "key". A key that was copied from `top`, prefix and all, must not look free. */
+    protected function namedLock(InputInterface $input, mixed ...$options): Lock
+    {
+        $lock = $this->lock($input, $input->getArgument('key'), ...$options);
+        $prefix = Prefix::of($lock);
+        $rest = $prefix !== '' && str_starts_with($lock->key(), $prefix) ? substr($lock->key(), strlen($prefix)) : '';
+        if ($rest !== '' && !$lock->isLocked() && $this->lock($input, $rest, ...$options)->isLocked()) {
+            throw new InvalidArgumentException(
+                Text::lockName($lock) . " is free, but \"$rest\" is held; give a key without its prefix \"$prefix\"",
+            );
+        }
+        return $lock;
+    }
+
     protected function lock(InputInterface $input, string $key, mixed ...$options): Lock
     {
         MissingExtension::check('distlock');
         $table = $input->getOption('table');
-        $options += ['prefix' => Prefix::of($input)];
+        $options += ['prefix' => $input->getOption('prefix')];
         try {
             return Lock::for($key, $this->url($input), ...$options + ($table === null ? [] : ['table' => $table]));
         } catch (\Error $error) {

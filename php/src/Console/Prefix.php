@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
+use DistLock\Lock;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
 
@@ -12,12 +13,17 @@ final class Prefix
 {
     public static function option(): InputOption
     {
-        return new InputOption('prefix', null, InputOption::VALUE_REQUIRED, 'Key prefix [default: distlock.prefix]');
+        return new InputOption('prefix', null, InputOption::VALUE_REQUIRED, 'Key prefix [default: as in a program]');
     }
 
-    /** An empty --prefix overrides the ini setting too. */
-    public static function of(InputInterface $input): string
+    /** The one in effect, which the extension chooses from the option, the ini setting and the backend. */
+    public static function of(Lock $lock): string
     {
-        return $input->getOption('prefix') ?? (string) ini_get('distlock.prefix');
+        return $lock->__debugInfo()['prefix'];
+    }
+
+    public static function isChosen(InputInterface $input): bool
+    {
+        return ($input->getOption('prefix') ?? ini_get_all('distlock', false)['distlock.prefix']) !== null;
     }
 }

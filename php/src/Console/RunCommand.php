@@ -6,7 +6,6 @@ namespace DistLock\Console;
 
 use DistLock\Console\Run\Job;
 use DistLock\Console\Run\Requirements;
-use DistLock\Console\Run\Signals;
 use DistLock\Console\Run\Supervisor;
 use DistLock\Console\Run\Terms;
 use DistLock\Lock;
@@ -18,12 +17,14 @@ use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
 use Symfony\Component\Console\Output\OutputInterface;
 
+use function DistLock\nameCommand;
+
 final class RunCommand extends LockCommand
 {
     private const UNITS = ['' => 1, 'ms' => 0.001, 's' => 1, 'm' => 60, 'h' => 3600];
 
-    /** @param array<string, string> $environment for the command */
-    public function __construct(private readonly array $environment)
+    /** @param list<string> $words the whole command line */
+    public function __construct(private readonly array $words)
     {
         parent::__construct('run');
     }
@@ -44,10 +45,11 @@ final class RunCommand extends LockCommand
             ->addOption('kill-after', null, InputOption::VALUE_REQUIRED, 'Seconds from TERM to KILL', '2')
             ->addOption('permits', null, InputOption::VALUE_REQUIRED, 'How many commands may run at once [default: 1]')
             ->addOption('shared', null, InputOption::VALUE_NONE, 'Run as a reader, beside other readers')
+            ->addOption('close', 'o', InputOption::VALUE_NONE, 'Do not cover what the command leaves running')
             ->addUsage('--server redis://cache:6379 --wait 0 nightly -- php report.php --full')
             ->setHelp(
                 "The command gets DISTLOCK_KEY and, where the backend has fencing tokens, DISTLOCK_FENCE.\n"
-                . "If the lock is lost, the command and its children are ended.\n\n"
+                . "The lock is held until the command and its children have ended. If it is lost, they are ended.\n\n"
                 . "Exit status: the command's own, or 75 if the lock is busy, 69 if the server is unavailable,\n"
                 . '76 if the lock was lost or --max-hold ran out, 64 for wrong usage.',
             );
@@ -55,15 +57,13 @@ final class RunCommand extends LockCommand
 
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
-        // Without it, options meant for the command, such as -v, would be taken as ours.
-        if (!$input->hasParameterOption('--')) {
-            throw new InvalidArgumentException('put -- before the command: distlock run KEY -- COMMAND...');
-        }
+        $program = $this->program($input);
         Requirements::ensure();
+        nameCommand($program[0]);
         $wait = $input->getOption('nonblock') ? 0.0 : self::seconds($input, 'wait');
         $grace = self::seconds($input, 'kill-after');
         $maxHold = self::seconds($input, 'max-hold');
-        $lock = $this->renewedLock($input, $maxHold);
+        $lock = $this->configuredLock($input, $maxHold);
         $terms = new Terms(
             wait: $wait,
             isShared: $input->getOption('shared'),
@@ -72,15 +72,34 @@ final class RunCommand extends LockCommand
             isSessionLock: ($lock instanceof \MysqlLock || $lock instanceof \PostgresLock)
                 && $input->getOption('table') === null,
         );
-        $program = $input->getArgument('program');
-        return (new Supervisor($lock, $terms))->run(
-            fn (Signals $signals): Job => Job::prepare($program, $this->variables($lock), $signals),
+        $withoutMinimum = $input->getOption('min-hold') === null ? null : $this->lock($input, $lock->key());
+        return (new Supervisor($lock, $terms, $withoutMinimum))->run(
+            static fn (): Job => Job::prepare($program, self::variables($lock), !$input->getOption('close')),
         );
     }
 
-    private function renewedLock(InputInterface $input, ?float $maxHold): Lock
+    /**
+     * The whole command must follow `--`. Otherwise its options would be taken as ours, and a `--` of its own dropped.
+     *
+     * @return non-empty-list<string>
+     */
+    private function program(InputInterface $input): array
     {
-        $options = ['ttl' => self::seconds($input, 'ttl'), 'renew' => true, 'permits' => self::permits($input)];
+        $program = $input->getArgument('program');
+        $separator = array_search('--', $this->words, true);
+        $following = $separator === false ? 0 : count($this->words) - $separator - 1;
+        if ($following > count($program) && $program[0] === '--') {
+            // The first `--` only protected a key that starts with a dash.
+            array_shift($program);
+        }
+        return $program !== [] && $following >= count($program)
+            ? $program
+            : throw new InvalidArgumentException('put -- before the command: distlock run KEY -- COMMAND...');
+    }
+
+    private function configuredLock(InputInterface $input, ?float $maxHold): Lock
+    {
+        $options = ['ttl' => self::seconds($input, 'ttl'), 'permits' => self::permits($input)];
         if ($input->getOption('shared') && $options['permits'] !== 1) {
             throw new InvalidOptionException('--shared and --permits do not go together: readers have no limit');
         }
@@ -100,17 +119,16 @@ final class RunCommand extends LockCommand
         }
     }
 
-    /** @return array<string, string> */
-    private function variables(Lock $lock): array
+    /** @return list<string> */
+    private static function variables(Lock $lock): array
     {
-        $variables = ['DISTLOCK_KEY' => $lock->key()] + $this->environment;
         try {
-            $variables['DISTLOCK_FENCE'] = (string) $lock->fence();
+            $fence = "DISTLOCK_FENCE={$lock->fence()}";
         } catch (UnsupportedException) {
-            // One from an outer `distlock run` belongs to another lock.
-            unset($variables['DISTLOCK_FENCE']);
+            // A bare name removes it: one from an outer `distlock run` belongs to another lock.
+            $fence = 'DISTLOCK_FENCE';
         }
-        return $variables;
+        return ["DISTLOCK_KEY={$lock->key()}", $fence];
     }
 
     private static function seconds(InputInterface $input, string $option): ?float

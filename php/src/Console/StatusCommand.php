@@ -24,19 +24,18 @@ final class StatusCommand extends LockCommand
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
         $key = $input->getArgument('key');
-        $holder = $this->lock($input, $key)->holder();
+        $holder = $this->namedLock($input)->holder();
         $details = HolderDetails::of($holder);
         if ($input->getOption('json')) {
             $lines = [Text::json(['key' => $key, 'locked' => $holder !== null] + $details)];
         } else {
             $lines = [$holder === null ? 'free' : 'locked'];
             foreach (array_filter($details, is_scalar(...)) as $name => $value) {
-                $lines[] = match ($name) {
-                    'file' => Text::printable("place: $value:$holder->line"),
-                    'line' => null,
-                    'request' => Text::printable("request: $value"),
-                    default => Text::oneLine("$name: $value"),
-                };
+                $lines[] = Text::printable(match ($name) {
+                    'file' => 'place: ' . Text::place($value, $holder->line),
+                    'line' => '',
+                    default => "$name: $value",
+                });
             }
         }
         $output->writeln(array_filter($lines), OutputInterface::OUTPUT_RAW);

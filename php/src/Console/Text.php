@@ -22,7 +22,8 @@ final class Text
     /** Writes one line to standard error, which may be closed. */
     public static function complain(string $message): void
     {
-        @fwrite(STDERR, 'distlock: ' . self::withoutPasswords($message) . "\n");
+        $lines = array_map(self::printable(...), explode("\n", self::withoutPasswords($message)));
+        @fwrite(STDERR, 'distlock: ' . implode("\n", $lines) . "\n");
     }
 
     /** Also escapes what only some terminals obey: controls beyond ASCII, and bytes that are not UTF-8. */
@@ -47,13 +48,14 @@ final class Text
         };
     }
 
-    public static function lockName(Lock $lock): string
+    /** A command has a name and no line. */
+    public static function place(?string $file, ?int $line): string
     {
-        return 'lock "' . self::oneLine($lock->key()) . '"';
+        return $file === null ? '-' : ($line === null ? $file : "$file:$line");
     }
 
-    public static function oneLine(string $text): string
+    public static function lockName(Lock $lock): string
     {
-        return addcslashes($text, "\0..\37\177");
+        return 'lock "' . self::printable($lock->key()) . '"';
     }
 }

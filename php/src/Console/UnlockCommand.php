@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Console;
 
 use DistLock\Lock;
+use DistLock\LostException;
 use DistLock\TimeoutException;
 use DistLock\UnsupportedException;
 use Symfony\Component\Console\Exception\InvalidOptionException;
@@ -35,10 +36,23 @@ final class UnlockCommand extends LockCommand
                 'the holder may still be at work; add --if-token TOKEN or --force to break its lock',
             );
         }
-        $lock = $this->lock($input, $input->getArgument('key'), permits: self::permits($input));
+        $lock = $this->namedLock($input, permits: self::permits($input));
+        if ($token === null && Prefix::isChosen($input) && self::mayBeData($lock)) {
+            throw new InvalidOptionException(
+                "the value of \"{$lock->key()}\" may be data; if it is a lock, break it with --if-token",
+            );
+        }
         $wasHeld = $token === null ? $lock->forceUnlock() : self::breakHold($lock, $token);
         $output->writeln($wasHeld ? 'unlocked' : 'was free');
         return ExitCode::Success->value;
+    }
+
+    /** A chosen prefix, or none, may be shared with data, and any string could be another client's token. */
+    private static function mayBeData(Lock $lock): bool
+    {
+        $isCache = $lock instanceof \RedisLock || $lock instanceof \RedLock || $lock instanceof \MemcacheLock;
+        $holder = $isCache ? $lock->holder() : null;
+        return $holder?->token !== null && $holder->pid === null;
     }
 
     /** The server compares the token in the same step that releases, so a successor is never hit. */
@@ -48,6 +62,8 @@ final class UnlockCommand extends LockCommand
             if ($lock->resume($token, keepToken: true) && $lock->unlock()) {
                 return true;
             }
+        } catch (LostException) {
+            // That hold has just ended by itself.
         } catch (UnsupportedException) {
             throw new UnsupportedException("a hold without a lease cannot be broken; end the holder's process");
         }

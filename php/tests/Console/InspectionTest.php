@@ -52,9 +52,9 @@ final class InspectionTest extends TestCase
 
     public function testStatusPrintsAForeignTokenAsText(): void
     {
-        self::redis()->call('SET', $this->key, "<info>\e[2J\n\xff");
+        self::redis()->call('SET', "lock:$this->key", "<info>\e[2J\n\xff");
         $run = fn (string ...$words) => (new Cli([...$words, $this->key], self::redis()->url()))->finish()[1];
-        $this->assertSame("locked\ntoken: <info>\\033[2J\\n\xff\n", $run('status'));
+        $this->assertSame("locked\ntoken: <info>\\033[2J\\n\\377\n", $run('status'));
         $this->assertSame("<info>\e[2J\n\u{fffd}", json_decode($run('status', '--json'))->token);
     }
 

@@ -16,7 +16,8 @@ final class ListTest extends TestCase
         $redis = new RedisServer();
         $run = fn (string ...$words) => (new Cli(['list', ...$words], $redis->url()))->finish();
         $this->assertSame([[0, "no locks\n", ''], [0, "[]\n", '']], [$run(), $run('--json')]);
-        $locks = [new \RedisLock("a*:<info>\e[2J\xff", $redis->url()), new \RedisLock('ab:c', $redis->url())];
+        $lock = fn (string $key) => new \RedisLock($key, $redis->url(), prefix: '');
+        $locks = [$lock("a*:<info>\e[2J\xff"), $lock('ab:c')];
         [$line] = [__LINE__, $locks[0]->lock(), $locks[1]->lock()];
         Clock::until(fn () => count($redis->call('KEYS', '*note*')) === 2, 'the notes');
 
@@ -24,7 +25,7 @@ final class ListTest extends TestCase
             "KEY %s PLACE\na*:<info>\\033[2J\\377  %fs%w%fs  0  %s:" . getmypid() . '  %s  ' . __FILE__ . ":$line\n",
             $run('--prefix', 'a*')[1],
         );
-        [$status, $output, $errors] = $run('--json', '-v', '*:c');
+        [$status, $output, $errors] = $run('--json', '-v', '--prefix=', '*:c');
         [$holder] = json_decode($output);
         $this->assertSame([0, 'ab:c', $locks[1]->token()], [$status, $holder->key, $holder->token]);
         $this->assertStringMatchesFormat('scanned about %d keys, found 1 locks%w', $errors);

@@ -110,9 +110,9 @@ final class RunTest extends TestCase
         $this->assertFalse($this->plainLock()->isLocked());
     }
 
-    public function testBackgroundChildKeepsNoLock(): void
+    public function testBackgroundChildKeepsNoLockWithClose(): void
     {
-        $run = $this->start('exec 9<&0; read x <&9 & echo $!', server: self::backend('file')->url());
+        $run = $this->start('exec 9<&0; read x <&9 & echo $!', ['--close'], self::backend('file')->url());
         $child = (int) $run->line();
         $this->assertSame(0, $run->process->wait());
         $this->assertTrue(posix_kill($child, 0));

@@ -54,7 +54,7 @@ final class Child
      *
      * @return int the process id
      */
-    public static function fork(\Closure $work): int
+    private static function fork(\Closure $work): int
     {
         $pid = @pcntl_fork();
         if ($pid === 0) {
@@ -69,12 +69,19 @@ final class Child
             : throw new \RuntimeException('cannot start a process: ' . pcntl_strerror(pcntl_get_last_error()));
     }
 
-    /** Collects every child that has ended. As process 1 of a container, that includes all its orphans. */
-    public static function reap(): void
+    /** Collects every child that has ended, adopted orphans included. False if there was none. */
+    public static function reap(): bool
     {
-        while (($pid = pcntl_waitpid(-1, $state, WNOHANG | WUNTRACED)) > 0) {
+        for ($found = false; ($pid = pcntl_waitpid(-1, $state, WNOHANG | WUNTRACED)) > 0; $found = true) {
             (self::$running[$pid] ?? null)?->record($state);
         }
+        return $found;
+    }
+
+    /** Whether this program started that process itself, as opposed to adopting it. */
+    public static function isOwn(int $pid): bool
+    {
+        return isset(self::$running[$pid]) || $pid === posix_getpid();
     }
 
     /** Null while it runs; 128 plus the signal if one ended it. */

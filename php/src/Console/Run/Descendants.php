@@ -15,16 +15,40 @@ final class Descendants
 
     private readonly bool $hasProc;
 
-    public function __construct(private readonly int $leader)
+    /** @var array<int, int> as keys, the sessions of the adopter's children from before the job, as after `a & exec` */
+    private readonly array $foreignSessions;
+
+    /** One process of the latest search. While it lives, no other search is needed to know that there is one. */
+    private ?int $witness = null;
+
+    /** @param ?int $adopter the process that becomes the parent of the job's orphans */
+    public function __construct(int $leader, private readonly ?int $adopter)
     {
         $this->sessions = [$leader => true];
         // A /proc of another pid namespace would name the wrong processes.
         $this->hasProc = function_exists('scandir') && function_exists('file_get_contents')
             && (int) @file_get_contents('/proc/self/stat') === posix_getpid();
+        $earlier = array_filter(
+            $this->hasProc && $adopter !== null ? self::readAll() : [],
+            static fn (array $process, int $pid): bool => $pid === $adopter || $process[0] === $adopter,
+            ARRAY_FILTER_USE_BOTH,
+        );
+        $this->foreignSessions = array_diff_key(array_flip(array_column($earlier, 2)), $this->sessions);
+    }
+
+    /** Whether find() would find any. Null if that cannot be known. */
+    public function exist(): ?bool
+    {
+        if ($this->witness !== null && isset($this->sessions[self::read($this->witness)[2] ?? -1])) {
+            return true;
+        }
+        $found = $this->find();
+        return $found === null ? null : $found !== [];
     }
 
     /**
-     * The live processes in the job's session, their descendants, and those that share a session with one.
+     * The live processes in the job's session, its adopted orphans, their descendants, and those that share a
+     * session with one.
      *
      * @return ?array<int, int> process id => process group, or null if that cannot be known
      */
@@ -35,17 +59,20 @@ final class Descendants
             return null;
         }
         // A session that has emptied is forgotten, since its id can be used again.
-        [$found, $sessions] = [[], [$this->leader => true]];
+        [$found, $sessions] = [[], []];
         do {
             $count = count($found);
             foreach ($others as $pid => [$parent, $group, $session]) {
-                if (isset($found[$parent]) || isset($sessions[$session]) || isset($this->sessions[$session])) {
+                $isInSession = isset($sessions[$session]) || isset($this->sessions[$session]);
+                $isOrphan = $parent === $this->adopter && !Child::isOwn($pid)
+                    && !isset($this->foreignSessions[$session]);
+                if (isset($found[$parent]) || $isInSession || $isOrphan) {
                     $found[$pid] = $group;
                     $sessions[$session] = true;
                 }
             }
         } while (count($found) > $count);
-        $this->sessions = $sessions;
+        [$this->sessions, $this->witness] = [$sessions, array_key_first($found)];
         return $found;
     }
 
@@ -54,13 +81,19 @@ final class Descendants
     {
         $processes = [];
         foreach (preg_grep('/^\d+$/', @scandir('/proc') ?: []) as $pid) {
-            // The name in parentheses may contain anything, and the last parenthesis ends it.
-            $fields = explode(' ', (string) strrchr((string) @file_get_contents("/proc/$pid/stat"), ')'));
-            // A zombie with several threads has only lost its first.
-            if (count($fields) > 18 && ($fields[1] !== 'Z' || $fields[18] > 1)) {
-                $processes[(int) $pid] = [(int) $fields[2], (int) $fields[3], (int) $fields[4]];
-            }
+            $processes[(int) $pid] = self::read((int) $pid);
         }
-        return $processes;
+        return array_filter($processes);
+    }
+
+    /** @return ?array{int, int, int} null unless the process is alive */
+    private static function read(int $pid): ?array
+    {
+        // The name in parentheses may contain anything, and the last parenthesis ends it.
+        $fields = explode(' ', (string) strrchr((string) @file_get_contents("/proc/$pid/stat"), ')'));
+        // A zombie with several threads has only lost its first.
+        return count($fields) > 18 && ($fields[1] !== 'Z' || $fields[18] > 1)
+            ? [(int) $fields[2], (int) $fields[3], (int) $fields[4]]
+            : null;
     }
 }

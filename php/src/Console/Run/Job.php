@@ -4,7 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Console\Run;
 
-use DistLock\Console\Text;
+use function DistLock\adoptOrphans;
+use function DistLock\execCommand;
 
 /** A running command and the processes that it starts. */
 final class Job
@@ -22,33 +23,41 @@ final class Job
     /** @var array<int, true> the stop requests that its process group has had */
     private array $stopRequests = [];
 
-    private function __construct(private readonly Child $child)
-    {
+    private bool $hasGroup = true;
+
+    private float $nextTracking = -INF;
+
+    private function __construct(
+        private readonly Child $child,
+        public readonly string $name,
+        private readonly bool $includesBackground,
+    ) {
         $this->id = $child->pid;
-        $this->descendants = new Descendants($child->pid);
+        $this->descendants = new Descendants($this->id, $includesBackground && adoptOrphans() ? posix_getpid() : null);
+        stream_set_blocking($child->channel, false);
     }
 
     /**
      * Makes the process, which runs nothing until begin(). So there is no moment when nobody watches it.
      *
      * @param non-empty-list<string> $command
-     * @param array<string, string> $environment
+     * @param list<string> $variables as for execCommand()
+     * @param bool $includesBackground whether the job lasts until what the command leaves running has ended too
      */
-    public static function prepare(array $command, array $environment, Signals $signals): self
+    public static function prepare(array $command, array $variables, bool $includesBackground): self
     {
-        if (preg_match('~^[^=]*/.*=~s', $command[0])) {
-            // env would take this path for a variable.
-            $command = ['/bin/sh', '-c', 'exec "$0" "$@"', ...$command];
-        }
-        return new self(Child::inNewSession(static function (mixed $gate) use ($command, $environment, $signals): void {
-            $signals->restoreDefaults();
-            if (@fgets($gate) && fclose($gate)) {
-                // env searches the PATH, and exits with 126 or 127 as a shell would.
-                @pcntl_exec('/usr/bin/env', ['--', ...$command], $environment);
-                Text::complain('cannot run /usr/bin/env: ' . pcntl_strerror(pcntl_get_last_error()));
-                exit(126);
+        $child = Child::inNewSession(static function (mixed $channel) use ($command, $variables): void {
+            if (@fgets($channel)) {
+                @fwrite($channel, execCommand($command, $variables) . "\n");
             }
-        }));
+        });
+        return new self($child, $command[0], $includesBackground);
+    }
+
+    /** Ask once, when the job is over: the error number if the command could not be started, or else 0. */
+    public function startError(): int
+    {
+        return (int) @fgets($this->child->channel);
     }
 
     public function begin(): void
@@ -62,23 +71,43 @@ final class Job
         return $this->child->status();
     }
 
-    /**
-     * A command that finishes by itself may leave processes behind on purpose. One that was interrupted leaves
-     * unfinished work, so the job lasts until that has ended too. A shell reports a signal as a status above 128.
-     */
-    public function isOver(): bool
+    /** Whether the command has ended and left unfinished work. A shell reports a signal as a status above 128. */
+    public function wasInterrupted(): bool
     {
         $status = $this->status();
-        $wasInterrupted = $this->stopRequests !== [] || ($status > 128 && $status <= 128 + 31);
-        return $status !== null && !($wasInterrupted && $this->hasProcesses());
+        return $status !== null && ($this->stopRequests !== [] || ($status > 128 && $status <= 128 + 31));
+    }
+
+    public function isOver(): bool
+    {
+        return $this->status() !== null
+            && !(($this->includesBackground || $this->wasInterrupted()) && $this->hasProcesses());
+    }
+
+    /** False for good once the process group has been seen empty, since its id can then be used again. */
+    public function hasGroup(): bool
+    {
+        return $this->hasGroup = $this->hasGroup
+            && (posix_kill(-$this->id, 0) || posix_get_last_error() !== PCNTL_ESRCH);
+    }
+
+    /** For the watchdog's copy: notes what the command has left running, which is untraceable if the adopter dies. */
+    public function track(): void
+    {
+        if (Deadline::now() >= $this->nextTracking && !($this->hasGroup() && posix_kill($this->id, 0))) {
+            $this->descendants->find();
+            $this->nextTracking = Deadline::now() + 1.0;
+        }
     }
 
     /** Sends a signal to the process group. */
     public function signal(int $signal): void
     {
-        posix_kill(-$this->id, $signal);
-        if (in_array($signal, self::STOP_REQUESTS, true)) {
+        $isStopRequest = in_array($signal, self::STOP_REQUESTS, true);
+        if ($isStopRequest) {
             $this->stopRequests[$signal] = true;
+        }
+        if ($this->hasGroup() && posix_kill(-$this->id, $signal) && $isStopRequest) {
             // A stopped process cannot obey.
             posix_kill(-$this->id, SIGCONT);
         }
@@ -129,6 +158,10 @@ final class Job
     /** Without /proc, zombies count too. */
     private function hasProcesses(): bool
     {
-        return (bool) ($this->descendants->find() ?? posix_kill(-$this->id, 0));
+        // A process that ends during a search may have started one that the search has missed.
+        do {
+            $exist = $this->descendants->exist() ?? $this->hasGroup();
+        } while (!$exist && Child::reap());
+        return $exist;
     }
 }

@@ -12,15 +12,15 @@ final class Requirements
     /** Every function that it needs for processes, signals, streams and time. */
     private const FUNCTIONS = [
         'fclose', 'fgets', 'fread', 'fwrite', 'hrtime', 'ini_get', 'pack', 'pcntl_async_signals', 'pcntl_exec',
-        'pcntl_fork', 'pcntl_get_last_error', 'pcntl_signal', 'pcntl_signal_get_handler', 'pcntl_sigprocmask',
-        'pcntl_strerror', 'pcntl_waitpid', 'pcntl_wexitstatus', 'pcntl_wifsignaled', 'pcntl_wifstopped',
-        'pcntl_wtermsig', 'posix_getpid', 'posix_kill', 'posix_setsid', 'register_shutdown_function',
-        'stream_get_meta_data', 'stream_set_blocking', 'stream_set_timeout', 'stream_socket_pair', 'unpack', 'usleep',
+        'pcntl_fork', 'pcntl_get_last_error', 'pcntl_signal', 'pcntl_sigprocmask', 'pcntl_strerror', 'pcntl_waitpid',
+        'pcntl_wexitstatus', 'pcntl_wifsignaled', 'pcntl_wifstopped', 'pcntl_wtermsig', 'posix_get_last_error',
+        'posix_getpid', 'posix_kill', 'posix_setsid', 'register_shutdown_function', 'stream_get_meta_data',
+        'stream_set_blocking', 'stream_set_timeout', 'stream_socket_pair', 'unpack', 'usleep',
     ];
 
     public static function ensure(): void
     {
-        MissingExtension::check('pcntl', 'posix');
+        MissingExtension::check('distlock', 'pcntl', 'posix');
         $disabled = array_filter(self::FUNCTIONS, static fn (string $name): bool => !function_exists($name));
         if ($disabled !== []) {
             throw new MissingExtension(

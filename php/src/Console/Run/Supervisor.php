@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Console\Run;
 
 use DistLock\BackendException;
+use DistLock\Console\ExitCode;
 use DistLock\Console\Text;
 use DistLock\Lock;
 use DistLock\LostException;
@@ -23,12 +24,18 @@ final class Supervisor
     /** @var list<int> signals that are yet to be forwarded */
     private array $pending = [];
 
-    public function __construct(private readonly Lock $lock, private readonly Terms $terms)
-    {
+    private bool $hasRun = false;
+
+    /** @param ?Lock $withoutMinimum if $lock has a minHold, another object for its key that has none */
+    public function __construct(
+        private readonly Lock $lock,
+        private readonly Terms $terms,
+        private readonly ?Lock $withoutMinimum,
+    ) {
     }
 
     /**
-     * @param \Closure(Signals): Job $prepare
+     * @param \Closure(): Job $prepare
      * @return int the job's exit status
      */
     public function run(\Closure $prepare): int
@@ -46,7 +53,7 @@ final class Supervisor
             $signals->handle(self::FORWARDED, fn (int $signal) => $this->forward($signal));
             // The first ends a sleep. The second would stop renewal but not the job.
             $signals->handle([SIGCHLD, SIGTSTP], static fn (): bool => true);
-            $status = $this->supervise(static fn (): Job => $prepare($signals), $askedAt);
+            $status = $this->supervise($prepare, $askedAt);
         } catch (Interrupted $interruption) {
             return 128 + $interruption->signal;
         } finally {
@@ -70,7 +77,13 @@ final class Supervisor
     private function release(): bool
     {
         try {
+            if (!$this->hasRun && $this->withoutMinimum !== null && $this->lock->holdCount() > 0) {
+                // A command that never ran has not used its period up.
+                return $this->withoutMinimum->resume($this->lock->detach()) && $this->withoutMinimum->unlock();
+            }
             return $this->lock->unlock();
+        } catch (LostException) {
+            return false;
         } catch (BackendException $failure) {
             // The job was covered, so its status stands.
             Text::complain("could not release {$this->name()}, which will expire: {$failure->getMessage()}");
@@ -90,10 +103,13 @@ final class Supervisor
             if (Deadline::now() >= $coverage->deadline()->termAt) {
                 throw new LostException("{$coverage->explainEnd()}; the command did not run");
             }
-            $this->job = $job;
+            foreach (array_intersect($this->pending, self::ENDING_A_WAIT) as $signal) {
+                throw new Interrupted($signal);
+            }
+            [$this->job, $this->hasRun] = [$job, true];
             $this->forward();
             $job->begin();
-            $loss = $this->follow($job, $coverage, $watchdog);
+            $loss = $this->follow($job, $coverage, $watchdog, $shell);
         } finally {
             $hasEnded = $job->isOver();
             if (!$hasEnded) {
@@ -111,19 +127,32 @@ final class Supervisor
         if (!$hasEnded) {
             Text::complain($outcome);
         }
-        return $job->status();
+        $error = $job->startError();
+        if ($error === 0) {
+            return $job->status();
+        }
+        $this->hasRun = false;
+        Text::complain('cannot run "' . Text::printable($job->name) . '": ' . pcntl_strerror($error));
+        return ($error === PCNTL_ENOENT ? ExitCode::NotFound : ExitCode::NotExecutable)->value;
     }
 
     /** Returns when the job is over or must be killed: with the reason if the lock no longer covers it, or null. */
-    private function follow(Job $job, Coverage $coverage, Watchdog $watchdog): ?string
+    private function follow(Job $job, Coverage $coverage, Watchdog $watchdog, ?ShellWatchdog $shell): ?string
     {
-        [$loss, $graceEnds] = [null, null];
+        [$loss, $graceEnds, $owesHint] = [null, null, @stream_isatty(STDERR)];
         while (!$this->isOver($job, $watchdog)) {
+            if (!$job->hasGroup()) {
+                $shell?->dismiss();
+            }
+            if ($owesHint && $job->status() !== null && !$job->wasInterrupted() && !$job->isOver()) {
+                Text::complain("holding {$this->name()} until what the command left running has ended; see --close");
+                $owesHint = false;
+            }
             $deadline = $coverage->deadline();
             if ($watchdog->hasFired() || Deadline::now() >= $deadline->termAt) {
                 $loss ??= $coverage->explainEnd();
             }
-            $mustTerminate = $graceEnds === null && ($loss !== null || $job->status() !== null);
+            $mustTerminate = $graceEnds === null && ($loss !== null || $job->wasInterrupted());
             if ($mustTerminate) {
                 // The command may have finished since the loop's test, and is then left alone.
                 if ($this->isOver($job, $watchdog)) {

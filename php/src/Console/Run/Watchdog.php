@@ -67,6 +67,7 @@ final class Watchdog
     {
         $hasTerminated = false;
         while (true) {
+            $this->job->track();
             $termAt = min($deadline->termAt + self::LAG, ($deadline->termAt + $deadline->killAt) / 2);
             $left = min($hasTerminated ? INF : $termAt, $deadline->killAt) - Deadline::now();
             // Not stream_select(), which fails where a parent has left over a thousand descriptors open.

@@ -93,7 +93,7 @@ final class Screen
         $request = $this->request($activity);
         $start = sprintf(self::ROW, $activity->state, Text::duration($activity->seconds), $activity->pid)
             . $request . str_repeat(' ', $requestWidth - Helper::width($request) + 2);
-        $place = $activity->file === null ? '-' : Text::printable("$activity->file:$activity->line");
+        $place = Text::printable(Text::place($activity->file, $activity->line));
         return $start . ($this->width === null ? $place : self::ending($place, $this->width - Helper::width($start)));
     }
 
