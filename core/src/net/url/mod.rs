@@ -14,7 +14,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use percent_encoding::percent_decode_str;
 
-use self::options::UrlOption;
+use self::options::{UrlOption, hide_names_after_secrets};
 pub use self::options::{parse_flag, parse_port};
 pub use self::php_settings::{php_path, read_php_settings_with};
 use super::Address;
@@ -23,6 +23,10 @@ pub const MAX_SERVERS: usize = 32;
 const MAX_URL_BYTES: usize = 16 * 1024;
 /// How Symfony's DSNs, which need no `//`, begin a list of hosts.
 const HOST_LISTS: [&str; 4] = ["?host[", "&host[", "?host%5B", "&host%5B"];
+
+/// Without quotes, php.ini computes a number from a value with `&`, `|` or `^`, and ends a value at any of
+/// `; = ~ ! ( ) '`. Each error that such a remnant can cause ends with this.
+const QUOTING_ADVICE: &str = "in php.ini, put double quotes around the value";
 
 pub type Parsed<T> = Result<T, String>;
 
@@ -130,7 +134,8 @@ impl ServerUrl {
     pub fn parse(url: &[u8], default_port: u16) -> Parsed<Self> {
         let (scheme, rest) = split_scheme(as_text(url)?);
         if dsn::is_dsn(&scheme, rest) {
-            return Ok(Self { options: dsn::parse(&scheme, rest)?, scheme, is_dsn: true, ..Self::default() });
+            let options = hide_names_after_secrets(dsn::parse(&scheme, rest)?);
+            return Ok(Self { options, scheme, is_dsn: true, ..Self::default() });
         }
         let (credentials, rest) = split_credentials(rest);
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
@@ -156,6 +161,7 @@ impl ServerUrl {
                     )?);
                     options.extend(options_of_host(&decoded(value)));
                 }
+                None if query == name => options.push(UrlOption::without_value(&decoded(name))),
                 None => options.push(UrlOption::new(&decoded(name), percent_decode_str(value).collect())),
             }
         }
@@ -170,7 +176,7 @@ impl ServerUrl {
             addresses,
             has_socket_in_path,
             path: path.split('/').filter(|segment| !segment.is_empty()).map(decoded).collect(),
-            options,
+            options: hide_names_after_secrets(options),
             is_dsn: false,
         })
     }
@@ -245,8 +251,13 @@ pub fn parse_address(text: &str, default_port: u16) -> Parsed<Address> {
         Some((host, port)) => (host, parse_port(port)),
         None => (text, Some(default_port)),
     };
-    let port = port.ok_or("has a bad port: it must be a number between 1 and 65535")?;
-    let host = match url::Host::parse(host.trim()).map_err(|cause| format!("has a bad host: {cause}"))? {
+    let bad = |fault: &str| format!("has a bad {fault}; {QUOTING_ADVICE}");
+    let port = port.ok_or_else(|| bad("port: it must be a number between 1 and 65535"))?;
+    // The URL standard would read `0` as the address 0.0.0.0, which is this machine.
+    if decoded(host).trim().parse::<i64>().is_ok() {
+        return Err(bad("host: it is only a number"));
+    }
+    let host = match url::Host::parse(host.trim()).map_err(|cause| bad(&format!("host: {cause}")))? {
         url::Host::Ipv6(ip) => ip.to_string(),
         other => other.to_string(),
     };

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::{Parsed, ServerUrl};
+use super::{Parsed, QUOTING_ADVICE, ServerUrl};
 use crate::error::quoted;
 use crate::net::Password;
 use crate::working_directory;
@@ -12,12 +12,28 @@ use crate::working_directory;
 /// Where phpredis and Laravel have the options of PHP's `ssl` context.
 const SSL_CONTEXTS: [&str; 3] = ["stream[", "context[stream][", "context[ssl]["];
 
+/// The name of an option that holds a secret has one of these.
+const SECRET_WORDS: [&str; 3] = ["pass", "auth", "secret"];
+
 pub(super) struct UrlOption {
     /// In lower case.
     name: String,
     /// The name for messages.
     written: String,
     value: Vec<u8>,
+    /// The query is just this name, which is what php.ini leaves of it. Only a flag may be written so.
+    lacks_value: bool,
+    /// Its name may be the rest of a password that has a raw `&`, `;` or space.
+    follows_secret: bool,
+}
+
+pub(super) fn hide_names_after_secrets(mut options: Vec<UrlOption>) -> Vec<UrlOption> {
+    let mut follows_secret = false;
+    for option in &mut options {
+        option.follows_secret = follows_secret;
+        follows_secret = SECRET_WORDS.iter().any(|word| option.name.contains(word));
+    }
+    options
 }
 
 impl UrlOption {
@@ -25,11 +41,19 @@ impl UrlOption {
         let name = written.trim().to_ascii_lowercase();
         let in_context = SSL_CONTEXTS.iter().find_map(|context| name.strip_prefix(context));
         let name = in_context.map(|rest| format!("ssl[{rest}")).unwrap_or(name);
-        Self { name, written: written.trim().into(), value }
+        Self { name, written: written.trim().into(), value, lacks_value: false, follows_secret: false }
+    }
+
+    pub fn without_value(written: &str) -> Self {
+        Self { lacks_value: true, ..Self::new(written, Vec::new()) }
+    }
+
+    fn is_one_of(&self, names: &[&str]) -> bool {
+        !self.lacks_value && self.has_name(names)
     }
 
     /// A name that ends in `[` stands for every member of that array.
-    fn is_one_of(&self, names: &[&str]) -> bool {
+    fn has_name(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.name == *name || (name.ends_with('[') && self.name.starts_with(name)))
     }
 
@@ -93,6 +117,10 @@ impl ServerUrl {
     }
 
     pub fn take_flag(&mut self, names: &[&str]) -> Parsed<Option<bool>> {
+        self.options
+            .iter_mut()
+            .filter(|option| option.has_name(names))
+            .for_each(|flag| flag.lacks_value = false);
         self.take_parsed(names, "1 or 0", parse_flag)
     }
 
@@ -121,9 +149,14 @@ impl ServerUrl {
         Some((option.written.clone(), option.text()))
     }
 
+    /// Adds an option that any of the URL's own overrides.
+    pub fn set_default(&mut self, name: &str, value: &OsStr) {
+        self.options.insert(0, UrlOption::new(name, value.as_bytes().into()));
+    }
+
     /// For options that cannot matter to a lock.
     pub fn ignore(&mut self, names: &[&str]) {
-        self.take_last(names);
+        self.options.retain(|option| !option.has_name(names));
     }
 
     /// For options that would matter, but are not supported. An empty one says nothing.
@@ -142,10 +175,16 @@ impl ServerUrl {
 
     /// Fails on the first option that nobody took.
     pub fn finish(&self) -> Parsed<()> {
-        match self.options.first() {
-            Some(option) => Err(format!("has an unknown option {}", quoted(option.written.as_bytes()))),
-            None => Ok(()),
-        }
+        let Some(option) = self.options.first() else { return Ok(()) };
+        let name = quoted(option.written.as_bytes());
+        Err(if option.follows_secret {
+            "has an unknown option right after a password; if it is part of the password, escape what precedes it"
+                .into()
+        } else if option.lacks_value {
+            format!("has the option {name} without a value; {QUOTING_ADVICE}")
+        } else {
+            format!("has an unknown option {name}")
+        })
     }
 }
 
