@@ -41,10 +41,13 @@ $fails('Access denied', 'plain', '', 'wrong');
 $fails('Access denied', 'secure', '');
 $cycle('secure', "tls_ca=$ca->file");
 $cycle('secure', "ssl-mode=VERIFY_IDENTITY&ssl-ca=$ca->file");
-$cycle('secure', 'ssl-mode=REQUIRED&tls_verify=0');
+$cycle('secure', 'ssl-mode=REQUIRED');
+$cycle('secure', "host=localhost&ssl-mode=REQUIRED&ssl-ca=$ca->file");
+$fails('not trusted', 'secure', "ssl-mode=REQUIRED&ssl-ca=$stranger->file");
+$fails('not trusted', 'secure', 'ssl-mode=REQUIRED&ssl-verify-server-cert=1');
 $cycle('secure', 'ssl-mode=PREFERRED');
 $cycle('secure', 'sslaccept=accept_invalid_certs');
-foreach (['ssl-mode=REQUIRED', 'sslaccept=strict', 'ssl={"rejectUnauthorized":true}'] as $verified) {
+foreach (['ssl-mode=VERIFY_IDENTITY', 'sslaccept=strict', 'ssl={"rejectUnauthorized":true}'] as $verified) {
     $fails('tls_ca', 'secure', $verified);
 }
 $fails('certificate', 'secure', "ssl-ca=$stranger->file");

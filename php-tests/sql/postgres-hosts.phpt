@@ -36,9 +36,14 @@ Expect::same($label($spellings[0]), $label($spellings[1]));
 $error = Expect::throws(BackendException::class, Lock::for('key', $url($dead, $standby->port))->tryLock(...));
 Expect::matches("/$dead: .*refused.*$standby->port: .*read-only replica/", $error->getMessage());
 
+Expect::busy(Lock::for('key', $url($primary->port, $primary->port)), 'one primary, listed twice');
+
+$standby->pdo()->exec('SELECT pg_promote()');
+$both = Lock::for('key', $url($standby->port, $primary->port));
+Expect::throws(BackendException::class, $both->tryLock(...), 'both primaries');
+
 $primary->kill();
 Expect::false($holder->unlock());
-$standby->pdo()->exec('SELECT pg_promote()');
 Expect::true(Lock::for('key', $spellings[1])->synchronized('is_object'), 'after a failover');
 echo "done\n";
 ?>

@@ -58,13 +58,15 @@ $cycle('plain', '');
 $fails('password authentication failed', 'plain', '', 'wrong');
 $fails('pg_hba.conf', 'plain', 'sslmode=require&tls_verify=0');
 $cycle('secure', "sslmode=require&channel_binding=require&sslrootcert=$ca->file");
-foreach (['', '&sslmode=require&tls_verify=0', '&sslmode=verify-ca'] as $unverified) {
+foreach (['', '&sslmode=require&tls_verify=0', "&sslmode=verify-ca&sslrootcert=$ca->file"] as $unverified) {
     Expect::throws(ValueError::class, fn () => $cycle('secure', "channel_binding=require$unverified"), 'verify-full');
 }
 $cycle('secure', 'sslmode=prefer');
 $cycle('secure', 'sslmode=require&tls_verify=0');
 $cycle('secure', "sslmode=verify-full&sslrootcert=$ca->file");
-$fails('tls_ca', 'secure', 'sslmode=require');
+$cycle('secure', 'sslmode=require');
+$cycle('clear', 'sslmode=require');
+$fails('tls_ca', 'secure', 'sslmode=verify-full');
 $fails('certificate', 'secure', "sslmode=verify-ca&sslrootcert=$stranger->file");
 $fails('not valid for name', 'secure', "host=localhost&sslmode=verify-full&sslrootcert=$ca->file");
 $cycle('secure', "host=localhost&sslmode=verify-ca&sslrootcert=$ca->file");

@@ -52,6 +52,9 @@ foreach (['forceUnlock', 'tryLock'] as $method) {
     Expect::throws(BackendException::class, $make('sessions')->$method(...), 'not a lock table');
 }
 Expect::same(1, $pdo->query('SELECT count(*) FROM sessions')->fetchColumn());
+$pdo->exec('CREATE TABLE public.coarse (LIKE public.locks INCLUDING ALL)');
+$pdo->exec('ALTER TABLE public.coarse ALTER expires_at TYPE timestamptz(0)');
+Expect::throws(BackendException::class, $make('coarse')->tryLock(...), 'not a lock table');
 
 // The documented table and privileges are enough.
 $role = $database->name;

@@ -6,7 +6,7 @@ NEEDS=postgres
 <?php
 
 use DistLock\{BackendException, Lock};
-use DistLock\Harness\{CertificateAuthority, Expect, PostgresServer};
+use DistLock\Harness\{CertificateAuthority, Expect, Peer, PostgresServer, TempDir};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -37,7 +37,7 @@ foreach ($versions as $spelling => $expected) {
     Expect::same($expected, $version($spelling), $spelling);
 }
 $failures = [
-    "$url?sslmode=require" => 'sslmode=require also verifies',
+    "$url?sslmode=verify-full" => 'not trusted',
     "$url?sslmode=prefer&sslrootcert=$stranger->file" => 'not trusted',
     "$dsn;sslmode=require;sslrootcert=$stranger->file" => 'not trusted',
     "$dsn;sslmode=verify-full;sslrootcert=$ca->file" => 'not valid for name',
@@ -45,6 +45,38 @@ $failures = [
 ];
 foreach ($failures as $spelling => $cause) {
     Expect::throws(BackendException::class, fn () => $version($spelling), $cause, $spelling);
+}
+
+// Each mode connects exactly where PDO does. The certificate is from a private CA, and for another name.
+$connects = static function (string $dsn, string $url): array {
+    $works = function (callable $connect): bool {
+        try {
+            return (bool) $connect();
+        } catch (PDOException | BackendException) {
+            return false;
+        }
+    };
+    return [$works(fn () => new PDO($dsn)), $works(fn () => Lock::for('key', $url)->synchronized('is_object'))];
+};
+mkdir(($home = TempDir::create()) . '/.postgresql');
+copy($stranger->file, "$home/.postgresql/root.crt");
+$cases = [
+    [true, 'sslmode=require', []],
+    [true, "sslmode=require&sslrootcert=$ca->file", []],
+    [true, "sslmode=verify-ca&sslrootcert=$ca->file", []],
+    [true, "sslrootcert=$ca->file", []],
+    [true, 'sslmode=verify-ca', ['PGSSLROOTCERT' => $ca->file]],
+    [true, 'sslmode=require', ['PGSSLMODE' => 'verify-full']],
+    [false, "sslmode=require&sslrootcert=$stranger->file", []],
+    [false, "sslmode=verify-full&sslrootcert=$ca->file", []],
+    [false, 'sslmode=verify-ca', ['SSL_CERT_FILE' => $ca->file]],
+    [false, 'sslmode=require', ['HOME' => $home]],
+    [false, '', ['PGSSLMODE' => 'verify-full', 'PGSSLROOTCERT' => $ca->file]],
+];
+foreach ($cases as [$expected, $query, $environment]) {
+    [$forPdo, $forLock] = ["$dsn;" . strtr($query, '&', ';'), "$url?$query"];
+    $found = (new Peer(environment: $environment))->run(fn () => $connects($forPdo, $forLock));
+    Expect::same([$expected, $expected], $found, $query . json_encode($environment));
 }
 echo "done\n";
 ?>

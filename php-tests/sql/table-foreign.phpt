@@ -17,9 +17,14 @@ $pdo->exec("INSERT INTO sessions VALUES (UNHEX(SHA2('key', 256)), 'live', '2999-
 
 $lock = new MysqlLock('key', $database->url(), 'sessions');
 foreach ([$lock->forceUnlock(...), $lock->tryLock(...), fn () => $lock->resume('token')] as $call) {
-    Expect::throws(BackendException::class, $call, 'Unknown column');
+    Expect::throws(BackendException::class, $call, 'not a lock table');
 }
 Expect::same(2, $pdo->query('SELECT COUNT(*) FROM sessions')->fetchColumn());
+
+$pdo->exec('CREATE TABLE coarse (id BINARY(32) PRIMARY KEY, name VARBINARY(2048), token VARBINARY(1024),
+    hold BINARY(16), expires_at DATETIME, counter BIGINT)');
+$lock = new MysqlLock('key', $database->url(), 'coarse');
+Expect::throws(BackendException::class, $lock->tryLock(...), 'expires_at of type datetime(6)');
 echo "done\n";
 ?>
 --EXPECT--

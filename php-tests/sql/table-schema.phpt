@@ -18,14 +18,18 @@ $cycle = function (string $table, string $user = 'root') use ($server) {
     $lock = new MysqlLock('key', "mysql://$user@{$server->address()}/test?timeout=20", $table);
     Expect::between(1, PHP_INT_MAX, $lock->synchronized(fn () => $lock->fence()));
 };
-$names = ['select', 'a`b', 'x`; DROP TABLE kept; --', "it's \\ größer", 'other.locks'];
+$names = ['select', 'a`b', 'x`; DROP TABLE kept; --', "it's \\ größer"];
 array_map($cycle, $names);
 $tables = $admin->query('SHOW TABLES')->fetchAll(PDO::FETCH_COLUMN);
-Expect::same([[], 6], [array_diff([...$names, 'kept'], $tables), count($tables)]);
+Expect::same([[], 5], [array_diff([...$names, 'kept'], $tables), count($tables)]);
 foreach (['', 'a ', "a\0b", "\xff", str_repeat('a', 65)] as $name) {
     Expect::throws(ValueError::class, fn () => $cycle($name), '$table');
 }
 Expect::throws(ValueError::class, fn () => new MysqlLock('key', $server->address(), 'locks'), 'database');
+
+Expect::throws(BackendException::class, fn () => $cycle('other.locks'), 'name the database in the URL');
+$admin->exec('CREATE TABLE `other.locks` LIKE `select`');
+$cycle('other.locks');
 
 $admin->exec('DROP TABLE `select`');
 $cycle('select');

@@ -97,7 +97,9 @@ pub(super) fn decode(response: Response) -> Outcome<Value> {
     Err(match reply["message"].as_str().or(reply["error"]["message"].as_str()) {
         Some(message) => refusal(message, response.status),
         None => {
-            let text = format!("HTTP status {}: {}", response.status, quoted(response.body.trim_ascii()));
+            // JSON could be another program's data, or an echo of our request with its password or token.
+            let words = response.body.split(|byte| *byte == b'{').next().unwrap_or_default();
+            let text = format!("HTTP status {}: {}", response.status, quoted(words.trim_ascii()));
             match response.status {
                 404 => Failure::new(Cause::Unsupported, text)
                     .within("locks need etcd 3.4 or later with --enable-grpc-gateway"),

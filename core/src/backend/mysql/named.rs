@@ -36,6 +36,9 @@ impl Named {
         if flavor.is_galera {
             return refuse("GET_LOCK does not reach the other nodes of a Galera cluster");
         }
+        if flavor.is_multi_primary {
+            return refuse("GET_LOCK does not reach the other primaries of a replication group");
+        }
         if flavor.is_vitess {
             return refuse("Vitess does not run GET_LOCK inside an expression");
         }

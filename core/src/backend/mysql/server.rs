@@ -17,6 +17,8 @@ pub struct Mysql {
 pub struct Flavor {
     pub is_mariadb: bool,
     pub is_galera: bool,
+    /// Group Replication, with every member writable.
+    pub is_multi_primary: bool,
     pub is_vitess: bool,
     /// Replicas run each statement again, and there [`IS_WRITABLE`] is false.
     pub logs_statements: bool,
@@ -27,7 +29,8 @@ impl Mysql {
     pub async fn connect(&self, setup: fn(&Flavor) -> &'static str) -> Outcome<(SqlConnection, Flavor)> {
         let connection = log_in(&self.settings).await?;
         let sql = "SHOW VARIABLES WHERE Variable_name IN ('version', 'read_only', 'innodb_read_only', \
-                   'wsrep_on', 'wsrep_provider', 'log_bin', 'binlog_format')";
+                   'wsrep_on', 'wsrep_provider', 'log_bin', 'binlog_format', \
+                   'group_replication_group_name', 'group_replication_single_primary_mode')";
         let variables = connection.ask(sql, Deadline::NONE).await?.rows;
         let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
         let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
@@ -41,6 +44,8 @@ impl Mysql {
             is_vitess: version.contains("Vitess"),
             is_mariadb: version.contains("MariaDB"),
             is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
+            is_multi_primary: value("group_replication_single_primary_mode") == Some("OFF")
+                && value("group_replication_group_name").is_some_and(|name| !name.is_empty()),
             logs_statements: is_on("log_bin") && value("binlog_format") == Some("STATEMENT"),
         };
         // The server may override the login's character set, and in GBK a letter can swallow a backtick.

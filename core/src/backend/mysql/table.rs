@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use futures_lite::future::zip;
+
 use super::errors::NO_SUCH_TABLE;
 use super::queue::NamedQueue;
 use super::server::{Flavor, IS_WRITABLE, Mysql};
 use crate::backend::sql::leased::{self, RowId, Session, TableDialect, fence_id, rows_near};
-use crate::backend::sql::{Rows, Settings};
+use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::backend::{Backend, Expiry, Kind};
 use crate::clock::{Deadline, Lease};
 use crate::error::{Error, Result};
@@ -18,6 +20,15 @@ use crate::token::Token;
 const LIVE: &str = "expires_at > UTC_TIMESTAMP(6)";
 const MICROS_LEFT: &str = "TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at)";
 const NEVER: &str = "TIMESTAMP'9999-12-31 00:00:00'";
+/// Another type can admit two holders: a `datetime` without a fraction ends a lease up to a second early.
+const COLUMNS: [(&str, &str); 6] = [
+    ("id", "binary(32)"),
+    ("name", "varbinary(2048)"),
+    ("token", "varbinary(1024)"),
+    ("hold", "binary(16)"),
+    ("expires_at", "datetime(6)"),
+    ("counter", "bigint"),
+];
 
 pub fn open(server: Mysql, table: &[u8]) -> Result<Arc<dyn Backend>> {
     let is_legal = |name: &&str| {
@@ -51,22 +62,12 @@ impl MysqlTable {
             let cause = "a lock table needs binlog_format ROW or MIXED; its statements would stop a replica";
             return Err(Failure::new(Cause::Unsupported, cause));
         }
-        let unique_keys = format!("SHOW KEYS FROM {} WHERE Non_unique = 0", self.table);
-        let keys = match connection.ask(&unique_keys, Deadline::NONE).await {
+        match self.check_table(&connection).await {
             Err(failure) if self.is_missing_table(&failure) => {
-                let context = "cannot create the table (docs/backends/mysql.md has its DDL)";
-                connection
-                    .ask(self.create(), Deadline::NONE)
-                    .await
-                    .map_err(|failure| failure.within(context))?;
-                connection.ask(&unique_keys, Deadline::NONE).await?
+                self.create_table(&connection).await?;
+                self.check_table(&connection).await?;
             }
-            keys => keys?,
-        };
-        // Without it every insert would succeed; with a second unique key, the wrong ones would fail.
-        if !matches!(&keys.rows[..], [key] if key.text(2) == Some("PRIMARY") && key.text(4) == Some("id")) {
-            let cause = "this is not a lock table: its only unique key must be the primary key (id)";
-            return Err(Failure::new(Cause::Other, cause));
+            checked => checked?,
         }
         let database = self.server.settings.database.as_deref().unwrap_or_default();
         let queue =
@@ -74,13 +75,43 @@ impl MysqlTable {
         Ok(Session::new(connection, (!flavor.is_galera && !flavor.is_vitess).then_some(queue)))
     }
 
-    fn create(&self) -> String {
-        format!(
-            "CREATE TABLE IF NOT EXISTS {} (id BINARY(32) NOT NULL PRIMARY KEY, name VARBINARY(2048) NOT NULL, \
-             token VARBINARY(1024) NOT NULL, hold BINARY(16) NOT NULL, expires_at DATETIME(6) NOT NULL, \
-             counter BIGINT NOT NULL) ENGINE = InnoDB",
-            self.table
-        )
+    async fn check_table(&self, connection: &SqlConnection) -> Outcome<()> {
+        let refuse =
+            |fault: &str| Err(Failure::new(Cause::Other, format!("this is not a lock table: {fault}")));
+        let keys = format!("SHOW KEYS FROM {} WHERE Non_unique = 0", self.table);
+        let columns = format!("SHOW COLUMNS FROM {}", self.table);
+        let (keys, columns) =
+            zip(connection.ask(keys, Deadline::NONE), connection.ask(columns, Deadline::NONE)).await;
+        let (keys, columns) = (keys?.rows, columns?.rows);
+        // Without it every insert would succeed; with a second unique key, the wrong ones would fail.
+        if !matches!(&keys[..], [key] if key.text(2) == Some("PRIMARY") && key.text(4) == Some("id")) {
+            return refuse("its only unique key must be the primary key (id)");
+        }
+        for (name, kind) in COLUMNS {
+            let fits = |column: &Row| {
+                column.text(0) == Some(name) && column.text(1).is_some_and(|found| found.contains(kind))
+            };
+            if !columns.iter().any(fits) {
+                return refuse(&format!("it needs the column {name} of type {kind}"));
+            }
+        }
+        Ok(())
+    }
+
+    async fn create_table(&self, connection: &SqlConnection) -> Outcome<()> {
+        // Whoever writes `database.table` wants to share locks with the users of other databases.
+        let created = if self.table.contains('.') {
+            Err(Failure::new(Cause::Other, "its name has a dot; name the database in the URL instead"))
+        } else {
+            let columns = COLUMNS.map(|(name, kind)| format!("{name} {kind} NOT NULL")).join(", ");
+            let sql = format!(
+                "CREATE TABLE IF NOT EXISTS {} ({columns}, PRIMARY KEY (id)) ENGINE = InnoDB",
+                self.table
+            );
+            connection.ask(sql, Deadline::NONE).await.map(drop)
+        };
+        created
+            .map_err(|failure| failure.within("cannot create the table (docs/backends/mysql.md has its DDL)"))
     }
 }
 
@@ -189,14 +220,8 @@ impl TableDialect for MysqlTable {
         )
     }
 
-    /// Names every column, and so fails on an application's table that only has `id` and `expires_at`.
     fn force_unlock(&self, key: &Key) -> String {
-        format!(
-            "DELETE FROM {} WHERE id = {} AND COALESCE(hold, token, name, counter) IS NOT NULL AND {}",
-            self.table,
-            literal(&key.digest()),
-            live_on_primary()
-        )
+        format!("DELETE FROM {} WHERE id = {} AND {}", self.table, literal(&key.digest()), live_on_primary())
     }
 
     fn next_fence(&self, key: &Key) -> String {

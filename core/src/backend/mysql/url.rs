@@ -12,7 +12,7 @@ pub const PRODUCT: Product = Product {
     user: "root",
     prefers_tls: false,
     takes_host_list: false,
-    fill_in_address,
+    fill_in_defaults: fill_in_address,
     socket: |path, _| path,
 };
 

@@ -21,7 +21,7 @@ use crate::error::Result;
 fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let (settings, options) = url::parse(server)?;
     let label = settings.label(&url::PRODUCT);
-    let server = server::Postgres { settings: Arc::new(settings), options };
+    let server = server::Postgres::new(settings, options);
     match table {
         Some(table) => table::open(server, &label, table),
         None => Ok(sql::advisory::open(server, label)),

@@ -1,12 +1,15 @@
 //! Connecting to a PostgreSQL server, and finding out what kind it is.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::login::{self, CancelKey};
 use super::url::Options;
 use crate::backend::sql::{Settings, SqlConnection};
-use crate::clock::Deadline;
+use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
+use crate::runtime::{join_all, timeout};
 use crate::sys::Process;
 
 /// The first version that can end a silent session.
@@ -14,6 +17,8 @@ const OLDEST_VERSION: u32 = 90_600;
 /// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
 const VERSION_14: u32 = 140_000;
 const VERSION_17: u32 = 170_000;
+/// How long the other hosts get to say whether they are primaries too. It fits in the shortest wait.
+const SURVEY_TIME: Duration = Duration::from_millis(200);
 
 /// Starts the `application_name`, which goes on with `<pid>:<host>`.
 pub const APPLICATION: &str = "distlock:";
@@ -27,6 +32,8 @@ pub const STARTED: &str = "(extract(epoch FROM backend_start) * 1000000)::int8";
 pub struct Postgres {
     pub settings: Arc<Settings>,
     pub options: Options,
+    /// The `server_started` of the primary beside which no other was found.
+    sole_primary: AtomicU64,
 }
 
 /// What a new connection turns out to lead to.
@@ -36,6 +43,8 @@ pub struct Facts {
     pub started: u64,
     /// Its transactions are, by default.
     pub is_read_only: bool,
+    /// Tells servers apart, at whatever address they are reached.
+    server_started: u64,
     version: u32,
     is_pooled: bool,
     is_windows: bool,
@@ -62,9 +71,47 @@ impl Facts {
 }
 
 impl Postgres {
-    /// A connection to the primary.
+    pub fn new(settings: Settings, options: Options) -> Self {
+        Self { settings: Arc::new(settings), options, sole_primary: AtomicU64::new(0) }
+    }
+
+    /// A connection to the first host that is a primary.
     pub async fn connect(&self) -> Outcome<(SqlConnection, Facts)> {
-        self.settings.try_hosts(|host| self.connect_to(host)).await
+        if self.settings.addresses.len() == 1 {
+            return self.connect_to(0).await;
+        }
+        let (mut failures, mut cause) = (Vec::new(), Cause::Unreachable);
+        for (host, address) in self.settings.addresses.iter().enumerate() {
+            match self.connect_to(host).await {
+                Ok(found) => return self.refuse_second_primary(host, &found.1).await.map(|()| found),
+                Err(failure) if failure.cause == Cause::Unsupported => return Err(failure),
+                Err(failure) => {
+                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
+                    failures.push(format!("{address}: {failure}"));
+                }
+            }
+        }
+        Err(Failure::new(cause, format_args!("found no primary: {}", failures.join("; "))))
+    }
+
+    /// Two primaries would each grant the lock. The hosts after `host` are asked once for each new primary.
+    async fn refuse_second_primary(&self, host: usize, primary: &Facts) -> Outcome<()> {
+        if self.sole_primary.load(Relaxed) == primary.server_started {
+            return Ok(());
+        }
+        let (addresses, until) = (&self.settings.addresses, Instant::after(SURVEY_TIME));
+        let ask = |other| async move {
+            let (_, facts) = timeout(until, self.connect_to(other)).await?.ok()?;
+            (facts.server_started != primary.server_started).then_some(other)
+        };
+        if let Some(other) = join_all((host + 1..addresses.len()).map(ask)).await.into_iter().flatten().next()
+        {
+            let (one, other) = (&addresses[host], &addresses[other]);
+            let cause = format!("{one} and {other} are both primaries, which do not exclude each other");
+            return Err(Failure::new(Cause::Other, cause));
+        }
+        self.sole_primary.store(primary.server_started, Relaxed);
+        Ok(())
     }
 
     async fn connect_to(&self, host: usize) -> Outcome<(SqlConnection, Facts)> {
@@ -76,8 +123,8 @@ impl Postgres {
         // Sets nothing: behind a pooler, this session is not ours yet.
         let sql = format!(
             "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
-             version() ~* 'windows|visual c|msvc|mingw', {STARTED}, current_setting('transaction_read_only') \
-             FROM pg_stat_get_activity(pg_backend_pid())"
+             version() ~* 'windows|visual c|msvc|mingw', {STARTED}, current_setting('transaction_read_only'), \
+             (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8 FROM pg_stat_get_activity(pg_backend_pid())"
         );
         let facts = match connection.ask(&sql, Deadline::NONE).await {
             Err(failure) if failure.cause == Cause::Unsupported => {
@@ -96,10 +143,8 @@ impl Postgres {
         // A pooler makes up the process id that it announces.
         let is_pooled = self.options.is_pooled || facts.number(0) != Some(key.process);
         let (version, started) = (facts.number(1).unwrap_or(0), facts.number(4).unwrap_or(0));
-        Ok((
-            connection,
-            Facts { key, started, is_read_only, version, is_pooled, is_windows: facts.flag(3) == Some(true) },
-        ))
+        let (server_started, is_windows) = (facts.number(6).unwrap_or(0), facts.flag(3) == Some(true));
+        Ok((connection, Facts { key, started, is_read_only, server_started, version, is_pooled, is_windows }))
     }
 }
 

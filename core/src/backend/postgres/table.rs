@@ -67,7 +67,8 @@ impl PostgresTable {
             }
         };
         if found.number(1) != Some(COLUMNS.len()) {
-            let cause = "this is not a lock table: it lacks the columns in docs/backends/postgres.md";
+            let cause =
+                "this is not a lock table: it lacks the columns and types in docs/backends/postgres.md";
             return Err(Failure::new(Cause::Other, cause));
         }
         if found.flag(2) != Some(true) {
@@ -79,12 +80,13 @@ impl PostgresTable {
         Ok(Session::new(connection, table.map(queue)))
     }
 
-    /// Its object id, how many of our columns it has, and whether it is logged.
+    /// Its object id, how many of our columns it has, and whether it is logged. A timestamp of lower
+    /// precision does not count, as it would round the end of a lease down.
     async fn describe(&self, connection: &SqlConnection) -> Outcome<Option<Row>> {
         let columns = COLUMNS.map(|(name, kind)| format!("('{name}', '{kind}'::regtype)")).join(", ");
         let sql = format!(
             "SELECT oid::int4, (SELECT count(*) FROM pg_attribute WHERE attrelid = pg_class.oid \
-             AND (attname, atttypid) IN ({columns})), relpersistence = 'p' \
+             AND (attname, atttypid) IN ({columns}) AND atttypmod IN (-1, 6)), relpersistence = 'p' \
              FROM pg_class WHERE oid = to_regclass(convert_from({}, 'UTF8'))",
             literal(self.table.to_string().as_bytes())
         );

@@ -14,7 +14,7 @@ pub const PRODUCT: Product = Product {
     user: "postgres",
     prefers_tls: true,
     takes_host_list: true,
-    fill_in_address,
+    fill_in_defaults,
     socket,
 };
 
@@ -106,6 +106,27 @@ fn take_host_addresses(url: &mut ServerUrl, settings: &mut Settings) -> Parsed<(
         settings.transport.tls.iter_mut().for_each(|tls| tls.seed_names.push(name.clone()));
     }
     Ok(())
+}
+
+/// What libpq takes from outside the URL, as far as it cannot lead to other locks.
+fn fill_in_defaults(url: &mut ServerUrl) -> Parsed<()> {
+    fill_in_tls(url);
+    fill_in_address(url)
+}
+
+/// An application that has libpq verify its server must not send the same password to an unverified one here.
+fn fill_in_tls(url: &mut ServerUrl) {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    if let Some(mode) = variable("PGSSLMODE").filter(|mode| mode != "disable") {
+        url.set_default("sslmode", &mode);
+    }
+    let requires_tls = |(_, mode): (_, String)| mode == "require" || mode.starts_with("verify");
+    let in_home = || Some(std::env::home_dir()?.join(".postgresql/root.crt")).filter(|file| file.exists());
+    if url.peek(&["sslmode"]).is_some_and(requires_tls)
+        && let Some(file) = variable("PGSSLROOTCERT").or_else(|| Some(in_home()?.into()))
+    {
+        url.set_default("sslrootcert", &file);
+    }
 }
 
 /// Without a host, libpq uses its default socket.

@@ -7,6 +7,13 @@ use crate::failure::{Cause, Failure};
 
 /// `code` is MySQL's number or PostgreSQL's SQLSTATE.
 pub fn server_error(cause: Cause, code: &str, message: &[u8]) -> Failure {
+    // A server or a proxy may quote the statement, whose hex literals hold the token.
+    let literal = message.windows(3).position(|text| match text {
+        [before, b'x', b'\''] => !before.is_ascii_alphanumeric(),
+        [b'\\', b'x', digit] => digit.is_ascii_hexdigit(),
+        _ => false,
+    });
+    let message = &message[..literal.unwrap_or(message.len())];
     Failure::from_server(cause, code, format_args!("error {}: {}", code.escape_debug(), quoted(message)))
 }
 

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::tls_options;
 use crate::backend::Kind;
 use crate::error::{Error, Result};
-use crate::failure::{Cause, Failure, Outcome};
 use crate::net::url::{self, Parsed, ServerUrl};
 use crate::net::{Address, Password, Transport};
 
@@ -29,8 +28,8 @@ pub struct Product {
     pub prefers_tls: bool,
     /// Whether a URL may list several servers, of which one is the primary.
     pub takes_host_list: bool,
-    /// Sets the address where the vendor's client has a default for it.
-    pub fill_in_address: fn(&mut ServerUrl) -> Parsed<()>,
+    /// Adds what the vendor's client assumes where a URL is silent.
+    pub fill_in_defaults: fn(&mut ServerUrl) -> Parsed<()>,
     /// From the path in the URL, and the port, to the socket's file.
     pub socket: fn(PathBuf, u16) -> PathBuf,
 }
@@ -70,27 +69,6 @@ impl Settings {
         format!("{}://{}/{database}", product.scheme, Vec::from_iter(hosts).join(","))
     }
 
-    /// Calls `connect` with the index of each address until it succeeds.
-    pub async fn try_hosts<T, F: Future<Output = Outcome<T>>>(
-        &self,
-        connect: impl Fn(usize) -> F,
-    ) -> Outcome<T> {
-        if self.addresses.len() == 1 {
-            return connect(0).await;
-        }
-        let (mut failures, mut cause) = (Vec::new(), Cause::Unreachable);
-        for (index, address) in self.addresses.iter().enumerate() {
-            match connect(index).await {
-                Err(failure) if failure.cause != Cause::Unsupported => {
-                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
-                    failures.push(format!("{address}: {failure}"));
-                }
-                outcome => return outcome,
-            }
-        }
-        Err(Failure::new(cause, format_args!("found no primary: {}", failures.join("; "))))
-    }
-
     fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {
         if !["", "tcp", "unix"].contains(&&*url.scheme) && !product.kind.has_scheme(&url.scheme) {
             return Err(format!("must be a {}:// URL", product.scheme));
@@ -99,7 +77,7 @@ impl Settings {
         let advice =
             "PDO's numbers differ between versions of PHP, so use a name such as ssl-ca or connect_timeout";
         url.refuse(&["driveroptions[", "options["], advice)?;
-        (product.fill_in_address)(url)?;
+        (product.fill_in_defaults)(url)?;
         let addresses = take_addresses(url, product)?;
         if url.path.len() > 1 {
             return Err("must have only the database in its path".into());

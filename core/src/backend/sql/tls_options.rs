@@ -1,28 +1,36 @@
 //! The TLS options of libpq, the MySQL client and Doctrine, added to those of every URL.
 
 use super::Product;
-use crate::net::url::{Parsed, ServerUrl};
+use crate::net::url::{Parsed, ServerUrl, parse_flag};
 use crate::net::{Password, Tls, Verify};
 
 const MODE_NAMES: &[&str] = &["sslmode", "ssl-mode", "ssl_mode", "ssl", "sslaccept"];
+const CA_NAMES: [&str; 4] = ["sslrootcert", "ssl-ca", "ssl_ca", "sslca"];
+const CRL_NAMES: [&str; 3] = ["sslcrl", "ssl-crl", "ssl_crl"];
+const VERIFY_NAMES: [&str; 2] = ["ssl-verify-server-cert", "ssl_verify_server_cert"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SslMode {
     Disable,
     Prefer,
-    /// The vendors' clients verify at most the chain. In a URL, it verifies the name too.
+    /// As in the vendors' clients, it verifies the chain if a CA is named, and otherwise nothing.
     Require,
     Verify(Verify),
 }
 
 /// True if TLS is optional.
 pub(super) fn take(url: &mut ServerUrl, product: &Product, given: &mut Option<Tls>) -> Parsed<bool> {
-    let (mode_name, mode_value) = url.peek(MODE_NAMES).unwrap_or_default();
+    let (mode_name, _) = url.peek(MODE_NAMES).unwrap_or_default();
     let mode = url.take_parsed(MODE_NAMES, "disable, prefer, require, verify-ca or verify-full", ssl_mode)?;
     let is_required = url.take_flag(&["requiressl"])? == Some(true);
     let mode =
         mode.or(is_required.then_some(SslMode::Require)).or(product.prefers_tls.then_some(SslMode::Prefer));
     let has_ours = given.is_some();
+    // Each of these asks for more than `require` alone gives.
+    let wants_proof = has_ours
+        || url.peek(&["channel_binding"]).is_some_and(|(_, value)| value == "require")
+        || url.peek(&VERIFY_NAMES).is_some_and(|(_, value)| parse_flag(value.trim()) == Some(true))
+        || url.peek(&CRL_NAMES).is_some_and(|(_, file)| !file.is_empty()) && url.peek(&CA_NAMES).is_none();
     let mut tls = given.take().unwrap_or_default();
     // To the MySQL client, naming ciphers asks for TLS.
     let has_vendors = url.peek(&["ssl-cipher", "ssl_cipher"]).is_some_and(|(_, list)| !list.is_empty())
@@ -30,7 +38,8 @@ pub(super) fn take(url: &mut ServerUrl, product: &Product, given: &mut Option<Tl
         | take_identity(url, &mut tls, mode == Some(SslMode::Disable))?;
     take_tuning(url, &mut tls)?;
     let is_set_up = has_ours || has_vendors;
-    let wants_binding = url.peek(&["channel_binding"]).is_some_and(|(_, value)| value == "require");
+    let names_system = tls.ca.take_if(|ca| ca.as_os_str() == "system").is_some();
+    let has_own_ca = tls.ca.is_some() || tls.ca_directory.is_some();
     let verify = match mode {
         Some(SslMode::Disable) if has_ours => {
             return Err(format!("has TLS options, but its {mode_name} disables TLS"));
@@ -38,24 +47,21 @@ pub(super) fn take(url: &mut ServerUrl, product: &Product, given: &mut Option<Tl
         Some(SslMode::Disable) => return Ok(false),
         None if !is_set_up => return Ok(false),
         Some(SslMode::Prefer) if !is_set_up => Verify::Nothing,
+        // Anybody can get a certificate from one of the system's CAs, so there only the name proves anything.
+        Some(SslMode::Verify(Verify::Chain)) if !has_own_ca => Verify::ChainAndName,
         Some(SslMode::Verify(verify)) => verify,
-        Some(SslMode::Prefer | SslMode::Require) if url.is_dsn && !has_ours && !wants_binding => {
-            match (&tls.ca, &tls.ca_directory) {
-                (Some(ca), _) if ca.as_os_str() == "system" => Verify::ChainAndName,
-                (None, None) => Verify::Nothing,
-                _ => Verify::Chain,
+        Some(SslMode::Prefer | SslMode::Require) if !wants_proof && !names_system => {
+            if has_own_ca {
+                Verify::Chain
+            } else {
+                Verify::Nothing
             }
-        }
-        Some(SslMode::Require) if !mode_name.is_empty() => {
-            tls.stricter_option = Some(format!("{mode_name}={}", mode_value.trim()));
-            Verify::ChainAndName
         }
         _ => Verify::ChainAndName,
     };
     if tls.verify == Verify::default() {
         tls.verify = verify;
     }
-    tls.ca.take_if(|ca| ca.as_os_str() == "system");
     *given = Some(tls);
     Ok(mode == Some(SslMode::Prefer) && !is_set_up)
 }
@@ -66,12 +72,11 @@ fn take_trust(url: &mut ServerUrl, tls: &mut Tls) -> Parsed<bool> {
         &["sslcrldir", "ssl-crlpath", "ssl_crlpath"],
         "put the lists in one file, and name it with sslcrl",
     )?;
-    let ca_names = ["sslrootcert", "ssl-ca", "ssl_ca", "sslca"];
-    let is_keyword = url.peek(&ca_names).is_some_and(|(_, ca)| ca == "system");
-    let ca = if is_keyword { url.take_path_as_written(&ca_names) } else { url.take_path(&ca_names) };
+    let is_keyword = url.peek(&CA_NAMES).is_some_and(|(_, ca)| ca == "system");
+    let ca = if is_keyword { url.take_path_as_written(&CA_NAMES) } else { url.take_path(&CA_NAMES) };
     let directory = url.take_path(&["ssl-capath", "ssl_capath"]);
-    let verifies = url.take_flag(&["ssl-verify-server-cert", "ssl_verify_server_cert"])?;
-    tls.crl = url.take_path(&["sslcrl", "ssl-crl", "ssl_crl"]);
+    let verifies = url.take_flag(&VERIFY_NAMES)?;
+    tls.crl = url.take_path(&CRL_NAMES);
     let is_given = ca.is_some() || directory.is_some() || verifies.is_some() || tls.crl.is_some();
     tls.ca = tls.ca.take().or(ca);
     tls.ca_directory = tls.ca_directory.take().or(directory);

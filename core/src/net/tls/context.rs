@@ -105,14 +105,7 @@ impl TlsContext {
                 ssl.set_hostname(name.trim_end_matches('.')).map_err(refused)?;
             }
             let names = if tls.verify == Verify::ChainAndName { names } else { Vec::new() };
-            TlsSession::start(
-                ssl,
-                Expected {
-                    names,
-                    fingerprints: tls.fingerprints.clone(),
-                    stricter_option: tls.stricter_option.clone(),
-                },
-            )
+            TlsSession::start(ssl, Expected { names, fingerprints: tls.fingerprints.clone() })
         })
     }
 }

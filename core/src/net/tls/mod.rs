@@ -24,8 +24,6 @@ pub enum Verify {
 #[derive(Debug, Clone, Default)]
 pub struct Tls {
     pub verify: Verify,
-    /// The option that set `verify`, if it verifies less in the client that it was written for.
-    pub stricter_option: Option<String>,
     pub allows_self_signed: bool,
     /// Replaces the system's roots, as `ca_directory` does.
     pub ca: Option<PathBuf>,

@@ -32,7 +32,6 @@ pub(super) struct Expected {
     /// One must match, if there are any.
     pub names: Vec<String>,
     pub fingerprints: Vec<Vec<u8>>,
-    pub stricter_option: Option<String>,
 }
 
 impl TlsSession {
@@ -82,7 +81,7 @@ impl TlsSession {
             };
             self.output.append(&mut stream.get_mut().outgoing);
             match &self.expected {
-                Some(expected) if has_reason(&pause, &[VERIFY_FAILED]) => Err(expected.unverified(format!(
+                Some(_) if has_reason(&pause, &[VERIFY_FAILED]) => Err(unverified(format!(
                     "is not trusted ({}); name its CA with tls_ca",
                     stream.ssl().verify_result()
                 ))),
@@ -106,19 +105,14 @@ fn has_reason(cause: &ssl::Error, codes: &[i32]) -> bool {
 }
 
 impl Expected {
-    fn unverified(&self, fault: String) -> Failure {
-        let note = self.stricter_option.as_ref().map(|option| format!(" (here, {option} also verifies)"));
-        bad_certificate(format!("{fault}, or skip the check with tls_verify=0{}", note.unwrap_or_default()))
-    }
-
     fn check(&self, ssl: &SslRef) -> Outcome<()> {
         let certificate = ssl.peer_certificate().ok_or_else(|| bad_certificate("is missing".into()))?;
         if let Some(name) = self.names.first()
             && !self.names.iter().any(|name| is_certificate_for(&certificate, name))
         {
-            return Err(
-                self.unverified(format!("is not valid for name {name:?}; give its name with ssl[peer_name]"))
-            );
+            return Err(unverified(format!(
+                "is not valid for name {name:?}; give its name with ssl[peer_name]"
+            )));
         }
         if !self.fingerprints.iter().all(|fingerprint| has_fingerprint(&certificate, fingerprint)) {
             return Err(bad_certificate("does not match ssl[peer_fingerprint]".into()));
@@ -136,6 +130,10 @@ fn has_fingerprint(certificate: &X509Ref, fingerprint: &[u8]) -> bool {
         MessageDigest::sha512,
     ];
     digests.iter().any(|digest| certificate.digest(digest()).is_ok_and(|found| *found == *fingerprint))
+}
+
+fn unverified(fault: String) -> Failure {
+    bad_certificate(format!("{fault}, or skip the check with tls_verify=0"))
 }
 
 fn bad_certificate(fault: String) -> Failure {
