@@ -182,6 +182,8 @@ final class LockingSessionHandler implements
     {
         try {
             $this->lock?->unlock();
+        } catch (LostException) {
+            trigger_error("The session's lock was lost, and another request may have had it", E_USER_WARNING);
         } catch (LockException $failure) {
             trigger_error("Could not release the session's lock: {$failure->getMessage()}", E_USER_WARNING);
         }

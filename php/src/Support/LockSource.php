@@ -52,12 +52,12 @@ final class LockSource
         throw new \LogicException('A lock or its store cannot be serialized; pass on its owner or its Key');
     }
 
+    /** With no prefix among the options, the key must fit the extension's limits, and gets its default prefix. */
     public function make(string $key, mixed ...$options): Lock
     {
         $options += $this->options;
-        $prefix = $options['prefix'] ?? (string) ini_get('distlock.prefix');
-        if (is_string($prefix)) {
-            [$options['prefix'], $key] = Limits::prefixAndKey($prefix, $key);
+        if (is_string($options['prefix'] ?? null)) {
+            [$options['prefix'], $key] = Limits::prefixAndKey($options['prefix'], $key);
         }
         return $this->fake?->for($key, ...$options) ?? Lock::for($key, $this->url->reveal(), ...$options);
     }
@@ -105,6 +105,12 @@ final class LockSource
             return $seconds;
         }
         return $this->make('probe') instanceof \MemcacheLock ? INF : min($seconds, Limits::LONGEST_SECONDS);
+    }
+
+    /** distlock.ttl in seconds, as the extension reads it. INF on files, in shared memory and on the fake. */
+    public function defaultLease(): float
+    {
+        return $this->make('probe')->__debugInfo()['ttl'] ?? INF;
     }
 
     /** Whether a hold can outlive its process. */

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Symfony;
 
 use DistLock\Lock;
+use DistLock\LostException;
 use DistLock\Support\LockSource;
 use Symfony\Component\Lock\Key;
 
@@ -50,6 +51,11 @@ final class BoundHold implements Hold
     public function release(): void
     {
         unset(self::$unreleased[spl_object_id($this->lock)]);
-        $this->lock->unlock();
+        try {
+            $this->lock->unlock();
+        } catch (LostException $loss) {
+            // Symfony's release() of a lost lock succeeds, and its error handler would turn a warning into a failure.
+            error_log("distlock: {$loss->getMessage()}");
+        }
     }
 }

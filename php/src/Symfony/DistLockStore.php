@@ -8,6 +8,7 @@ use DistLock\Support\LockSource;
 use Symfony\Component\Lock\BlockingSharedLockStoreInterface;
 use Symfony\Component\Lock\BlockingStoreInterface;
 use Symfony\Component\Lock\Exception\LockConflictedException;
+use Symfony\Component\Lock\Exception\LockExpiredException;
 use Symfony\Component\Lock\Key;
 
 /** A Symfony Lock store on any distlock backend. */
@@ -23,7 +24,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
 
     /**
      * @param string|list<string> $url as for Lock::for(), or a DSN of Symfony's
-     * @param ?float $wait seconds after which acquire(true) throws LockConflictedException
+     * @param ?float $wait seconds after which acquire(true) throws LockConflictedException; by default as for lock()
      * @param ?float $initialTtl the lease of a lock created with no TTL; with $renew, of every lock
      * @param bool $renew keep each lock until it is released or the request ends, whatever its TTL
      * @param mixed ...$options prefix, table, retryInterval, maxWaiters; with $renew also onLost and minHold
@@ -38,9 +39,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
         if ($wait !== null && !($wait >= 0)) {
             throw new \ValueError('$wait must be 0 or more seconds');
         }
-        if (is_string($url)) {
-            [$url, $options] = Dsn::translate($url, $options);
-        }
+        [$url, $options] = Dsn::translate($url, Dsn::prefixed('', $options));
         $allowed = ['prefix', 'table', 'retryInterval', 'maxWaiters'];
         // These two belong to a lock object, and a hold stays with one only if it is renewed.
         if (!$renew && array_intersect_key($options, ['onLost' => 0, 'minHold' => 0]) !== []) {
@@ -96,6 +95,10 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
     {
         if (!$this->holdOf($key)->acquire($key, $shared, $wait)) {
             throw new LockConflictedException("The \"$key\" lock is held by another owner.");
+        }
+        if ($key->isExpired()) {
+            $this->delete($key);
+            throw new LockExpiredException("The TTL of the \"$key\" lock ran out before it was stored.");
         }
     }
 

@@ -14,7 +14,7 @@ use Symfony\Component\Lock\Key;
  */
 interface Hold
 {
-    /** Waits for the lock; for ever if $wait is null. False if the time ran out. */
+    /** Waits for the lock; if $wait is null, for as long as the ini settings allow. False if the time ran out. */
     public function acquire(Key $key, bool $shared, ?float $wait): bool;
 
     /** The lock, if the backend still has it for this Key. */

@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Symfony;
 
+use DistLock\DeadlockException;
 use DistLock\Lock;
+use DistLock\LostException;
 use DistLock\Support\Limits;
 use DistLock\Support\LockSource;
 use Symfony\Component\Lock\Exception\LockExpiredException;
@@ -52,12 +54,10 @@ final class LeasedHold implements Hold
 
     public function acquire(Key $key, bool $shared, ?float $wait): bool
     {
-        // Finite, because a wait for this thread's own lease does end, and is no deadlock.
-        $wait = min($wait ?? INF, Limits::LONGEST_SECONDS);
         $lock = $this->confirm();
         $this->attached = null;
         [$isNew, $started] = [$lock === null, microtime(true)];
-        if (!Acquisition::run($this->source, $lock ??= $this->newLock(), $shared, $wait)) {
+        if (!$this->take($lock ??= $this->newLock(), $shared, $wait)) {
             return false;
         }
         $age = microtime(true) - $started;
@@ -110,8 +110,22 @@ final class LeasedHold implements Hold
     {
         $lock = $this->attached?->remaining() === 0.0 ? null : $this->attached;
         $this->attached = $this->acquiredAt = null;
-        ($lock ?? $this->confirm())?->unlock();
+        try {
+            ($lock ?? $this->confirm())?->unlock();
+        } catch (LostException) {
+            // To Symfony, a lock that has expired is released already.
+        }
         $this->attached = $this->token = null;
+    }
+
+    private function take(Lock $lock, bool $shared, ?float $wait): bool
+    {
+        try {
+            return Acquisition::run($this->source, $lock, $shared, $wait);
+        } catch (DeadlockException) {
+            // A wait for this thread's own lease does end. A limit tells the extension so.
+            return Acquisition::run($this->source, $lock, $shared, Limits::LONGEST_SECONDS);
+        }
     }
 
     /** Whether a first lease of this age is as good as one that starts now. */

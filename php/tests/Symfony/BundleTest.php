@@ -61,7 +61,7 @@ final class BundleTest extends TestCase
             $heard++;
         });
         $app = new SymfonyApp(self::on(self::redis()->url(), ['profiler' => true]) + ['web_profiler' => []]);
-        $holder = self::backend('redis')->remoteLock("<b>\xff$this->key");
+        $holder = self::backend('redis')->remoteLock("<b>\xff$this->key", prefix: '');
         $holder->lock();
         $response = $app->handle($request = Request::create('/sell', 'GET', ['key' => "<b>\xff$this->key"]));
         $app->terminate($request, $response);
@@ -113,9 +113,9 @@ final class BundleTest extends TestCase
             return;
         }
         $command = $app->service(LockedCommand::class);
-        self::assertTrue($command->lock($this->key) && $this->plainLock()->isLocked());
+        self::assertTrue($command->lock($this->key) && $this->plainLock(prefix: '')->isLocked());
         $command->release();
-        self::assertFalse($this->plainLock()->isLocked());
+        self::assertFalse($this->plainLock(prefix: '')->isLocked());
     }
 
     /** @group without-extension */

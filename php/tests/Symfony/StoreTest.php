@@ -51,7 +51,7 @@ final class StoreTest extends TestCase
         $first->release();
         $this->assertTrue($second->acquire());
         unset($second);
-        $this->assertFalse($this->plainLock($backend)->isLocked());
+        $this->assertFalse($this->plainLock($backend, prefix: '')->isLocked());
     }
 
     /** @dataProvider all */
@@ -86,9 +86,9 @@ final class StoreTest extends TestCase
         $lock = self::factory($backend)->createLockFromKey(unserialize($serialized));
         $this->assertTrue($lock->isAcquired());
         $lock->refresh(600);
-        $this->assertGreaterThan(500, $this->plainLock($backend)->holder()->remaining);
+        $this->assertGreaterThan(500, $this->plainLock($backend, prefix: '')->holder()->remaining);
         $lock->release();
-        $this->assertFalse($this->plainLock($backend)->isLocked());
+        $this->assertFalse($this->plainLock($backend, prefix: '')->isLocked());
     }
 
     /** @dataProvider unleased */
@@ -98,7 +98,7 @@ final class StoreTest extends TestCase
         $this->assertTrue(self::factory($backend)->createLockFromKey($key, 300, false)->acquire());
         $this->assertThrows(UnserializableKeyException::class, fn () => serialize($key));
         unset($key);
-        $this->assertTrue($this->plainLock($backend)->isLocked());
+        $this->assertTrue($this->plainLock($backend, prefix: '')->isLocked());
     }
 
     public function testLeaseIsTheTtlOfTheLock(): void
@@ -166,7 +166,7 @@ final class StoreTest extends TestCase
             $GLOBALS['one'] = $GLOBALS['other'] = (new LockFactory($store))->createLock($name);
             echo $GLOBALS['one']->acquire();
         }));
-        $this->assertFalse($this->plainLock()->isLocked());
+        $this->assertFalse($this->plainLock(prefix: '')->isLocked());
     }
 
     public function testRenewOptionOutlastsTheTtlAndEndsWithAFatalError(): void
@@ -183,7 +183,7 @@ final class StoreTest extends TestCase
         $peer->begin(fn () => str_repeat('x', ini_set('memory_limit', '32M') ? 1 << 26 : 0));
         $peer->finish();
         $this->assertStringContainsString('Allowed memory', $peer->output());
-        $this->assertFalse($this->plainLock()->isLocked());
+        $this->assertFalse($this->plainLock(prefix: '')->isLocked());
     }
 
     public function testExcludesSymfonysOwnRedisStore(): void
@@ -253,6 +253,12 @@ final class StoreTest extends TestCase
     private static function factory(string $backend, mixed ...$options): LockFactory
     {
         $options += self::optionsOf($backend);
-        return new LockFactory(new DistLockStore(self::backend($backend)->url(), ...$options));
+        return new LockFactory(new DistLockStore(self::dsn($backend), ...$options));
+    }
+
+    private static function dsn(string $backend): string|array
+    {
+        $url = self::backend($backend)->url();
+        return in_array($backend, ['mysql', 'postgres'], true) ? str_replace('://', '+advisory://', $url) : $url;
     }
 }

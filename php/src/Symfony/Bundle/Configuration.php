@@ -16,7 +16,7 @@ final class Configuration implements ConfigurationInterface
         $settings = $tree->getRootNode()->children();
         $settings->scalarNode('url')->defaultNull()->info('Replaces the DSN of every resource of framework.lock');
         $settings->scalarNode('prefix')->defaultNull()->info('Put before every key; by default distlock.prefix');
-        $settings->scalarNode('table')->defaultNull()->info('Keeps the locks of a SQL server in this table');
+        $settings->scalarNode('table')->defaultNull()->info('The table on a SQL server; by default distlock_locks');
         $settings->floatNode('wait')->min(0)->defaultNull()->info('Seconds after which acquire(true) throws');
         $settings->booleanNode('renew')->defaultFalse()->info('Keeps each lock of framework.lock beyond its TTL');
         $settings->integerNode('max_waiters')->min(0)->defaultNull()->info('The most waiters for a key on a machine');

@@ -19,9 +19,10 @@ use Symfony\Component\Lock\LockFactory;
 final class Services
 {
     /** @param string|list<string>|null $dsn null if nothing names a server */
-    public static function locks(#[\SensitiveParameter] string|array|null $dsn, array $options): Locks
+    public static function locks(#[\SensitiveParameter] string|array|null $dsn, array $options, bool $isTest): Locks
     {
-        [$url, $options] = self::server($dsn, $options);
+        // With the prefix of the stores, so that one name is one lock.
+        [$url, $options] = Dsn::translate(...self::server($dsn, Dsn::prefixed('', $options), $isTest));
         return FakeLocks::isNamedBy($url) ? FakeLocks::shared(...$options) : new Locks($url, ...$options);
     }
 
@@ -29,21 +30,23 @@ final class Services
     public static function store(
         #[\SensitiveParameter] string|array|null $dsn,
         array $options,
+        bool $isTest,
         ?float $wait,
         bool $renew,
     ): DistLockStore {
-        [$url, $options] = self::server($dsn, $options);
-        return new DistLockStore($url, $wait, null, $renew, ...$options);
+        [$dsn, $options] = self::server($dsn, $options, $isTest);
+        return new DistLockStore($dsn, $wait, null, $renew, ...$options);
     }
 
     /** @param string|list<string>|null $dsn */
     public static function sessions(
         #[\SensitiveParameter] string|array|null $dsn,
         array $options,
+        bool $isTest,
         \SessionHandlerInterface $handler,
         float $wait,
     ): LockingSessionHandler {
-        [$url, $options] = self::server($dsn, $options);
+        [$url, $options] = Dsn::translate(...self::server($dsn, Dsn::prefixed('', $options), $isTest));
         return new LockingSessionHandler($handler, $url, $wait, null, ...$options);
     }
 
@@ -61,14 +64,16 @@ final class Services
      * @param array<string, mixed> $options
      * @return array{string|list<string>, array<string, mixed>}
      */
-    private static function server(#[\SensitiveParameter] string|array|null $dsn, array $options): array
+    private static function server(#[\SensitiveParameter] string|array|null $dsn, array $options, bool $isTest): array
     {
         $dsn ??= throw new \LogicException('Set "distlock.url", or give "framework.lock" a default resource.');
-        [$url, $options] = is_string($dsn) ? Dsn::translate($dsn, $options) : [$dsn, $options];
+        if (!$isTest && FakeLocks::isNamedBy($dsn)) {
+            throw new \LogicException('fake:// keeps no other process out, so it needs "framework.test" to be on.');
+        }
         // One "table" serves all resources, of which only some may be on a SQL server.
-        if (!is_string($url) || !preg_match('/^\s*(mysql|maria|pdo.|pgsql|postgres)/i', $url)) {
+        if (!Dsn::isSql($dsn)) {
             unset($options['table']);
         }
-        return [$url, $options];
+        return [$dsn, $options];
     }
 }

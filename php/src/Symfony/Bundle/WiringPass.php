@@ -31,10 +31,13 @@ final class WiringPass implements CompilerPassInterface
             ['prefix' => $settings['prefix'], 'table' => $settings['table'], 'maxWaiters' => $settings['max_waiters']],
             fn (mixed $value): bool => $value !== null,
         );
-        $default = [$settings['url'], $options];
+        $isTest = $container->has('test.service_container');
+        $default = [$settings['url'], $options, $isTest];
         foreach (array_diff_key(self::resources($container), array_flip($settings['except'])) as $name => $factory) {
             $old = (string) $factory->getArgument(0);
-            $server = $settings['url'] === null ? self::serverOf($container, "$name", $old, $options) : $default;
+            $server = $settings['url'] === null
+                ? [...self::serverOf($container, "$name", $old, $options), $isTest]
+                : $default;
             $store = self::service(DistLockStore::class, 'store', [...$server, $settings['wait'], $settings['renew']]);
             $container->setDefinition("distlock.store.$name", $store);
             $factory->replaceArgument(0, new Reference("distlock.store.$name"));
@@ -48,7 +51,7 @@ final class WiringPass implements CompilerPassInterface
         }
 
         $container->setDefinition(Locks::class, self::service(Locks::class, 'locks', $default));
-        if ($container->has('test.service_container')) {
+        if ($isTest) {
             // So that it is there for a test even where no service uses it.
             $container->getDefinition(Locks::class)->setPublic(true);
         }
