@@ -49,5 +49,8 @@ stage_release() (
     fi
     ((${#paths[@]})) || torture_round 0 ' 0 violations$' --backend redis --seconds 10 --beside "$released_extension"
     paths=("${chosen[@]}")
+    mkdir -p "$scratch/release"
+    git -C "$root" archive "$released_commit" php | tar -x -C "$scratch/release" || return
+    export DISTLOCK_RELEASE_PACKAGE=$scratch/release/php
     DISTLOCK_RELEASE_EXTENSION=$released_extension run_selection "Beside the release $released_commit" php ''
 )

@@ -4,8 +4,6 @@ declare(strict_types=1);
 
 namespace DistLock\Laravel;
 
-use Illuminate\Database\Connection;
-
 /**
  * Writes the settings of one of Laravel's database connections as a URL. It opens no connection.
  *
@@ -25,12 +23,14 @@ final class DatabaseSettings
         'KEY' => 'ssl-key',
     ];
 
-    /** Null for a database that distlock has no backend for. */
-    public static function url(Connection $connection): ?string
+    /**
+     * Null for a database that distlock has no backend for.
+     *
+     * @param array<string, mixed> $settings
+     */
+    public static function url(#[\SensitiveParameter] array $settings): ?string
     {
-        // With "read" and "write", these are the settings for writing.
-        $settings = $connection->getConfig();
-        [$scheme, $options] = match ($connection->getDriverName()) {
+        [$scheme, $options] = match ($settings['driver'] ?? null) {
             'mysql', 'mariadb' => ['mysql', self::mysqlOptions($settings)],
             'pgsql' => ['postgres', self::postgresOptions($settings)],
             default => [null, []],

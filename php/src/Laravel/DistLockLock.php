@@ -5,52 +5,75 @@ declare(strict_types=1);
 namespace DistLock\Laravel;
 
 use DistLock\Lock;
+use DistLock\LockException;
 use DistLock\LostException;
 use DistLock\Support\Limits;
 use DistLock\Support\LockSource;
+use DistLock\Support\SessionIds;
 use DistLock\TimeoutException;
 use DistLock\UnsupportedException;
 use Illuminate\Cache\Lock as LaravelLock;
 use Illuminate\Contracts\Cache\LockTimeoutException;
+use Illuminate\Database\Connection;
 
 /**
  * Laravel's lock, with its owner as the token.
  *
  * Unique jobs and the scheduler lock on throw-away objects and release in other processes, or never.
- * So a hold is detached at once, unless a callback shows where it ends.
+ * So a hold is detached at once, unless a callback shows where it ends or a transaction may yet undo it.
  */
 final class DistLockLock extends LaravelLock
 {
     /** A shorter lease could end before its reply comes. It becomes one second, which is Laravel's unit. */
-    private const SHORTEST_LEASE = 0.1;
+    public const SHORTEST_LEASE = 0.1;
 
     /** @var array<string, Lock> The holds of the callbacks under way, by id(). Any object may release one. */
     private static array $running = [];
+
+    private readonly Owner $identity;
 
     private ?float $retryInterval = null;
 
     /** Since its callback began, this object has acquired without one. The callback's end releases that too. */
     private bool $isTakenAgain = false;
 
+    /** @param ?Connection $database the connection whose transactions a lock without a callback takes part in */
     public function __construct(
         private readonly LockSource $source,
         string $name,
         float $seconds,
-        ?string $owner,
+        #[\SensitiveParameter] ?string $owner,
         private readonly ?string $connectionName = null,
         private readonly ?float $longestSeconds = null,
+        private readonly ?Connection $database = null,
     ) {
-        parent::__construct($name, $seconds, $owner);
+        parent::__construct($name, $seconds, '');
+        $this->identity = new Owner($owner);
+    }
+
+    /** @internal For a process that is about to be killed, and so runs none of those callbacks any further. */
+    public static function releaseRunning(): void
+    {
+        foreach (array_reverse(self::$running) as $lock) {
+            try {
+                $lock->unlock();
+            } catch (LockException) {
+                // Its lease ends soon, and an exception would keep the worker from stopping.
+                continue;
+            }
+        }
     }
 
     public function acquire(): bool
     {
-        return $this->acquireDetached(null);
+        return $this->hidingSessionId(fn (): bool => $this->acquireDetached(null));
     }
 
     public function get(mixed $callback = null): mixed
     {
-        return is_callable($callback) ? $this->run($callback, 0.0, fn (): bool => false) : $this->acquire();
+        return is_callable($callback)
+            ? $this->hidingSessionId(fn (): mixed => $this->run($callback, 0.0, fn (): bool => false))
+            : $this->acquire();
     }
 
     public function block(mixed $seconds, mixed $callback = null): mixed
@@ -59,45 +82,58 @@ final class DistLockLock extends LaravelLock
         $timedOut = fn (?TimeoutException $cause = null): bool => throw new LockTimeoutException(
             $cause?->getMessage() ?? "Lock [$this->name] was not acquired in $wait s.",
         );
-        return is_callable($callback)
+        return $this->hidingSessionId(fn (): mixed => is_callable($callback)
             ? $this->run($callback, $wait, $timedOut)
-            : $this->acquireDetached($wait) || $timedOut();
+            : $this->acquireDetached($wait) || $timedOut());
     }
 
     public function release(): bool
     {
-        $running = $this->ownRunning();
-        if ($running === null) {
-            return $this->source->hasLeases() && $this->newLock()->unlockByToken($this->token());
+        try {
+            return $this->hidingSessionId($this->releaseOwn(...));
+        } catch (LostException) {
+            return false;
         }
-        unset(self::$running[$this->id()]);
-        return $running->unlock();
     }
 
     public function forceRelease(): void
     {
-        $running = $this->running();
-        // Without leases nobody else can hold it too, and no hold can be broken from outside.
-        $running !== null && !$this->source->hasLeases() ? $running->unlock() : $this->newLock()->forceUnlock();
-        unset(self::$running[$this->id()]);
+        $this->hidingSessionId(function (): void {
+            $running = $this->running();
+            // Without leases nobody else can hold it too, and no hold can be broken from outside.
+            $running !== null && !$this->source->hasLeases() ? $running->unlock() : $this->newLock()->forceUnlock();
+            unset(self::$running[$this->id()]);
+        });
     }
 
     public function refresh(mixed $seconds = null): bool
     {
-        $lease = $this->lease((float) ($seconds ?? $this->seconds));
-        return $this->ownRunning()?->extend($lease)
-            ?? $this->attach()?->extend($lease ?? $this->longestLease())
-            ?? false;
+        $seconds = (float) ($seconds ?? $this->seconds);
+        try {
+            return $this->hidingSessionId(function () use ($seconds): bool {
+                $this->ownUncommitted()?->detach();
+                return $this->ownRunning()?->extend($this->renewedLease($seconds))
+                    ?? $this->attach()?->extend($this->lease($seconds) ?? $this->longestLease())
+                    ?? false;
+            });
+        } catch (LostException) {
+            return false;
+        }
     }
 
-    public function isOwnedBy(mixed $owner): bool
+    public function owner(): string
+    {
+        return $this->identity->reveal();
+    }
+
+    public function isOwnedBy(#[\SensitiveParameter] mixed $owner): bool
     {
         return $this->getCurrentOwner() === (is_string($owner) ? Limits::token($owner) : $owner);
     }
 
     public function isOwnedByCurrentProcess(): bool
     {
-        return $this->isOwnedBy($this->owner);
+        return $this->identity->token() !== null && $this->getCurrentOwner() === $this->identity->token();
     }
 
     /** The Redis or database connection whose server has the lock; null if the store has a URL of its own. */
@@ -116,12 +152,14 @@ final class DistLockLock extends LaravelLock
     /** Null if free; empty if the holder left no token. */
     protected function getCurrentOwner(): ?string
     {
-        $running = $this->running();
-        if ($running?->isHeld()) {
-            return $running->token();
-        }
-        $holder = $this->newLock()->holder();
-        return $holder === null ? null : $holder->token ?? '';
+        return $this->hidingSessionId(function (): ?string {
+            $running = $this->running();
+            if ($running?->isHeld()) {
+                return $running->token();
+            }
+            $holder = $this->newLock()->holder();
+            return $holder === null ? null : $holder->token ?? '';
+        });
     }
 
     private function acquireDetached(?float $wait): bool
@@ -132,23 +170,30 @@ final class DistLockLock extends LaravelLock
                 . ' SQL table. On this backend, give get() or block() a callback.',
             );
         }
-        $lock = $this->newLock(ttl: $this->lease($this->seconds) ?? $this->longestLease(), renew: false, token: $this->token());
+        $lease = $this->lease($this->seconds) ?? $this->longestLease();
+        $isUncommitted = $this->database?->transactionLevel() > 0;
+        $first = $isUncommitted ? min($lease, $this->source->defaultLease()) : $lease;
+        $lock = $this->lockToTake(ttl: $first, renew: $first < $lease);
         if (!($wait === null ? $lock->tryLock() : $lock->lock($wait))) {
             return false;
         }
-        $lock->disown();
+        $this->identity->adopt($token = $isUncommitted ? $lock->token() : $lock->disown());
+        if ($isUncommitted) {
+            Transactions::add(new UncommittedHold($this->id(), (string) $token, $this->database, $lock, $lease));
+        }
         $this->isTakenAgain = true;
         return true;
     }
 
     private function run(callable $callback, float $wait, \Closure $ifBusy): mixed
     {
-        $lock = $this->newLock(ttl: $this->lease($this->seconds), renew: true, token: $this->token());
+        $lock = $this->lockToTake(ttl: $this->renewedLease($this->seconds), renew: true);
         $id = $this->id();
         $began = $ended = false;
         try {
             return $lock->synchronized(function (Lock $held) use ($callback, $id, &$began, &$ended): mixed {
                 [$began, $this->isTakenAgain] = [true, false];
+                $this->identity->adopt($held->token());
                 self::$running[$id] = $held;
                 $result = $callback();
                 $ended = true;
@@ -162,10 +207,29 @@ final class DistLockLock extends LaravelLock
         } finally {
             if ((self::$running[$id] ?? null) === $lock) {
                 unset(self::$running[$id]);
-            } elseif ($began && $this->isTakenAgain) {
+            }
+            if ($began && $this->isTakenAgain) {
                 $this->release();
             }
         }
+    }
+
+    private function releaseOwn(): bool
+    {
+        if (($running = $this->ownRunning()) !== null) {
+            // A hold that was lost stays listed, so that the end of its callback reports it.
+            if (!$running->unlock()) {
+                return false;
+            }
+            unset(self::$running[$this->id()]);
+            return true;
+        }
+        if (($uncommitted = $this->ownUncommitted()) !== null) {
+            Transactions::forget($uncommitted);
+            return $uncommitted->release();
+        }
+        $token = $this->identity->token();
+        return $token !== null && $this->source->hasLeases() && $this->newLock()->unlockByToken($token);
     }
 
     /** The hold of a callback under way in this process, whoever owns it. A forked child has none. */
@@ -178,7 +242,13 @@ final class DistLockLock extends LaravelLock
     private function ownRunning(): ?Lock
     {
         $lock = $this->running();
-        return $lock?->token() === $this->token() ? $lock : null;
+        return $lock?->token() === $this->identity->token() ? $lock : null;
+    }
+
+    private function ownUncommitted(): ?UncommittedHold
+    {
+        $hold = $this->database === null ? null : Transactions::find($this->id());
+        return $hold?->token === $this->identity->token() ? $hold : null;
     }
 
     private function id(): string
@@ -186,15 +256,17 @@ final class DistLockLock extends LaravelLock
         return $this->source->id() . $this->name;
     }
 
-    private function token(): string
-    {
-        return Limits::token($this->owner);
-    }
-
     /** Null where Laravel sets no expiry. */
     private function lease(float $seconds): ?float
     {
         return $seconds > 0 ? $this->source->storableLease($seconds < self::SHORTEST_LEASE ? 1.0 : $seconds) : null;
+    }
+
+    /** A renewed lease only says how long a killed process keeps the lock, so a long one serves nobody. */
+    private function renewedLease(float $seconds): ?float
+    {
+        $lease = $this->lease($seconds);
+        return $lease !== null && $lease < $this->source->defaultLease() ? $lease : null;
     }
 
     private function longestLease(): float
@@ -204,16 +276,45 @@ final class DistLockLock extends LaravelLock
 
     private function attach(): ?Lock
     {
-        if (!$this->source->hasLeases()) {
+        $token = $this->identity->token();
+        if ($token === null || !$this->source->hasLeases()) {
             return null;
         }
         $lock = $this->newLock();
-        return $lock->resume($this->token(), keepToken: true) ? $lock : null;
+        return $lock->resume($token, keepToken: true) ? $lock : null;
+    }
+
+    private function lockToTake(?float $ttl, bool $renew): Lock
+    {
+        Transactions::releaseRolledBack();
+        // Without leases the extension makes no token, and a release from inside the callback needs one.
+        $token = $this->source->hasLeases() ? $this->identity->nextToken() : Limits::token($this->owner());
+        return $this->newLock(ttl: $ttl, renew: $renew, token: $token);
     }
 
     private function newLock(mixed ...$options): Lock
     {
         // The name has Laravel's prefixes. One from php.ini would part it from Laravel's own locks.
-        return $this->source->make($this->name, ...$options, prefix: '', retryInterval: $this->retryInterval);
+        // Events and statistics leave the prefix out, so a session's ID goes there.
+        $cut = SessionIds::isIn($this->name) ? -SessionIds::SHOWN_CHARACTERS : 0;
+        $options += ['prefix' => substr($this->name, 0, $cut), 'retryInterval' => $this->retryInterval];
+        return $this->source->make(substr($this->name, $cut), ...$options);
+    }
+
+    /**
+     * @template T
+     * @param \Closure(): T $call
+     * @return T
+     */
+    private function hidingSessionId(\Closure $call): mixed
+    {
+        try {
+            return $call();
+        } catch (LockException | LockTimeoutException $failure) {
+            if (SessionIds::isIn($this->name)) {
+                SessionIds::hideInMessages($failure);
+            }
+            throw $failure;
+        }
     }
 }

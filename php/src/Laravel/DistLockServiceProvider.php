@@ -34,7 +34,11 @@ final class DistLockServiceProvider extends ServiceProvider
         // Carbon's time is what travel() moves.
         $this->app->singletonIf(FakeLocks::class, fn (): FakeLocks => new FakeLocks(Carbon::now(...), prefix: ''));
         $this->app->bindIf(Locks::class, LocksFactory::create(...));
-        (new OctaneScope())->subscribe($this->app->make('events'));
+        $events = $this->app->make('events');
+        (new OctaneScope())->subscribe($events);
+        Transactions::subscribe($events);
+        JobTimeout::listen($events, static fn () => DistLockLock::releaseRunning());
+        $this->app->extend('db.factory', static fn (object $factory) => new RecordingConnectionFactory($factory));
         $this->callAfterResolving('cache', function (CacheManager $cache): void {
             // Laravel binds this closure to the manager, so it cannot be static.
             $cache->extend('distlock', fn (Container $app, array $store): Repository => StoreFactory::create(

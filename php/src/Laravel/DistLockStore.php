@@ -6,6 +6,7 @@ namespace DistLock\Laravel;
 
 use DistLock\Locks;
 use DistLock\Support\LockSource;
+use Illuminate\Contracts\Cache\Lock;
 use Illuminate\Contracts\Cache\LockProvider;
 use Illuminate\Contracts\Cache\Repository;
 use Illuminate\Contracts\Cache\Store;
@@ -16,34 +17,26 @@ class DistLockStore implements Store, LockProvider, FlushesLocks
     use ForwardsValues;
 
     /**
-     * @param ?string $lockPrefix replaces the prefixes of the connection and of the wrapped store
+     * @internal
+     * @param ?LockSource $source null in a subclass that overrides source()
+     * @param ?string $lockPrefix replaces the prefix of the wrapped store
      * @param ?Repository $repository that of the wrapped store
-     * @param ?float $longestSeconds how long a lock lasts that is given no seconds and no callback
      */
-    final public function __construct(
+    public function __construct(
         protected Store $values,
-        private readonly LockSource $source,
+        private readonly ?LockSource $source,
         private readonly ?string $lockPrefix = null,
-        private readonly string $connectionPrefix = '',
         private readonly ?Repository $repository = null,
-        private readonly ?float $longestSeconds = null,
-        private readonly ?string $connectionName = null,
     ) {
     }
 
-    public function lock(mixed $name, mixed $seconds = 0, mixed $owner = null): DistLockLock
+    public function lock(mixed $name, mixed $seconds = 0, #[\SensitiveParameter] mixed $owner = null): Lock
     {
-        return new DistLockLock(
-            $this->source,
-            $this->prefixOfLocks() . $name,
-            (float) $seconds,
-            $owner === null ? null : "$owner",
-            $this->connectionName,
-            $this->longestSeconds,
-        );
+        $owner = $owner === null ? null : "$owner";
+        return new DistLockLock($this->source(), $this->prefixOfLocks() . $name, (float) $seconds, $owner);
     }
 
-    public function restoreLock(mixed $name, mixed $owner): DistLockLock
+    public function restoreLock(mixed $name, #[\SensitiveParameter] mixed $owner): Lock
     {
         return $this->lock($name, 0, $owner);
     }
@@ -51,13 +44,13 @@ class DistLockStore implements Store, LockProvider, FlushesLocks
     /** The same locks as lock() gives, as the extension's own objects. */
     public function locks(): Locks
     {
-        return $this->source->locks($this->prefixOfLocks());
+        return $this->source()->locks($this->prefixOfLocks());
     }
 
     /** Breaks every lock with this store's prefix. The wrapped store would flush its own, and report success. */
     public function flushLocks(): bool
     {
-        return $this->source->flush($this->prefixOfLocks())
+        return $this->source()->flush($this->prefixOfLocks())
             ?: throw new \BadMethodCallException('This cache store does not support flushing locks.');
     }
 
@@ -79,11 +72,18 @@ class DistLockStore implements Store, LockProvider, FlushesLocks
     /** @param list<mixed> $arguments */
     public function __call(string $method, array $arguments): mixed
     {
-        return $this->values->$method(...$arguments);
+        // After a fluent setter, lock() must still be ours.
+        $result = $this->values->$method(...$arguments);
+        return $result === $this->values ? $this : $result;
     }
 
-    private function prefixOfLocks(): string
+    protected function source(): LockSource
     {
-        return $this->lockPrefix ?? $this->connectionPrefix . $this->getPrefix();
+        return $this->source;
+    }
+
+    protected function prefixOfLocks(): string
+    {
+        return $this->lockPrefix ?? $this->getPrefix();
     }
 }

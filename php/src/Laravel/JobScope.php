@@ -25,6 +25,7 @@ final class JobScope
     {
         $events->listen(JobProcessing::class, $this->open(...));
         $events->listen([JobProcessed::class, JobExceptionOccurred::class], $this->close(...));
+        JobTimeout::listen($events, $this->closeAll(...));
     }
 
     private function open(JobProcessing $event): void
@@ -34,6 +35,16 @@ final class JobScope
 
     private function close(JobProcessed|JobExceptionOccurred $event): void
     {
+        // A job on the "sync" connection may have locked inside its caller's transaction.
+        Transactions::releaseRolledBack();
+        Transactions::detachAll();
         ($this->scopes[$event->job] ?? null)?->close();
+    }
+
+    private function closeAll(): void
+    {
+        foreach ($this->scopes as $scope) {
+            $scope->close();
+        }
     }
 }

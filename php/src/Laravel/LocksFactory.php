@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Laravel;
 
 use DistLock\Locks;
+use DistLock\Testing\FakeLocks;
 use Illuminate\Cache\DatabaseStore;
 use Illuminate\Contracts\Foundation\Application;
 
@@ -22,7 +23,8 @@ final class LocksFactory
         $isOurs = $config->get("cache.stores.$name.driver") === 'distlock';
         $store = $app->make('cache')->store($isOurs ? $name : 'distlock')->getStore();
         if ($store instanceof DistLockStore || $store instanceof RedisDistLockStore) {
-            return $store->locks();
+            $locks = $store->locks();
+            return $locks instanceof FakeLocks ? $locks : new StoreLocks($store);
         }
         // Processes that share a SQLite file share a machine, where lock files reach them all.
         if ($store instanceof DatabaseStore && $store->getConnection()->getDriverName() === 'sqlite') {

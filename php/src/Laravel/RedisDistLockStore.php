@@ -41,7 +41,7 @@ final class RedisDistLockStore extends RedisStore
         $this->sourceFor($this->lockConnectionName());
     }
 
-    public function lock(mixed $name, mixed $seconds = 0, mixed $owner = null): DistLockLock
+    public function lock(mixed $name, mixed $seconds = 0, #[\SensitiveParameter] mixed $owner = null): DistLockLock
     {
         $connection = $this->lockConnectionName();
         return new DistLockLock(
@@ -53,7 +53,7 @@ final class RedisDistLockStore extends RedisStore
         );
     }
 
-    public function restoreLock(mixed $name, mixed $owner): DistLockLock
+    public function restoreLock(mixed $name, #[\SensitiveParameter] mixed $owner): DistLockLock
     {
         return $this->lock($name, 0, $owner);
     }

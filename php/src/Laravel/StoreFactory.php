@@ -12,6 +12,7 @@ use Illuminate\Cache\RedisStore;
 use Illuminate\Cache\Repository;
 use Illuminate\Contracts\Cache\Store;
 use Illuminate\Contracts\Container\Container;
+use PHPUnit\Framework\TestCase;
 
 /**
  * Reads an entry of cache.stores.
@@ -56,20 +57,16 @@ final class StoreFactory
         $values = $wrapped->getStore();
         $config = $app->make('config');
         [$url, $prefix] = [$settings['url'] ?? null, $settings['prefix'] ?? null];
-        $connection = $longest = null;
         $options = isset($settings['table']) ? ['table' => $settings['table']] : [];
         $limits = ['maxWaiters' => self::maxWaiters($settings['max_waiters'] ?? null)];
         if (empty($url) && $values instanceof DatabaseStore) {
-            $own = $config->get("cache.stores.$name");
-            $connection = $app->make('db')->connection($own['lock_connection'] ?? $own['connection'] ?? null);
-            $url = DatabaseSettings::url($connection);
-            if ($url === null) {
-                // Laravel's own locks stay, which work on any database.
-                return $values;
-            }
-            $options += ['table' => $connection->getTablePrefix() . DatabaseSettings::TABLE];
-            $longest = (float) ($own['lock_timeout'] ?? self::DATABASE_LOCK_TIMEOUT);
-        } elseif (FakeLocks::isNamedBy($url ?? '')) {
+            $longest = (float) ($config->get("cache.stores.$name.lock_timeout") ?? self::DATABASE_LOCK_TIMEOUT);
+            $store = new DatabaseDistLockStore($values, $app->make('db'), $prefix, $options + $limits, $longest);
+            // Laravel's own locks work on any database.
+            return $store->hasBackend() ? $store : $values;
+        }
+        if (FakeLocks::isNamedBy($url ?? '')) {
+            self::refuseOutsideTests($app);
             // A test names a lock as the application does.
             [$url, $prefix] = [$app->make(FakeLocks::class), ''];
         }
@@ -83,7 +80,19 @@ final class StoreFactory
             . ($options ? 'it has a "table".' : "[$name] is neither on Redis nor in a database."),
         );
         $class = method_exists($values, 'tags') ? TaggableDistLockStore::class : DistLockStore::class;
-        return new $class($values, $source, $prefix, '', $wrapped, $longest, $connection?->getName());
+        return new $class($values, $source, $prefix, $wrapped);
+    }
+
+    /** A container's own APP_ENV often overrides that of phpunit.xml. */
+    private static function refuseOutsideTests(Container $app): void
+    {
+        $environment = $app->bound('env') ? $app->make('env') : 'production';
+        if ($environment !== 'testing' && ($environment === 'production' || !class_exists(TestCase::class, false))) {
+            throw new \InvalidArgumentException(
+                "distlock's fake keeps no other process out, so it is only for tests, and APP_ENV is [$environment]."
+                . ' Set CACHE_STORE to "distlock" or "distlock-database", or APP_ENV to "testing".',
+            );
+        }
     }
 
     /** env() gives a string, which is empty for a variable with no value. */

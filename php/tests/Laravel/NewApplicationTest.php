@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Tests\Laravel;
 
 use DistLock\Harness\Backend;
-use DistLock\Laravel\DatabaseSettings;
+use DistLock\Laravel\ConnectionOrigin;
 use DistLock\Laravel\DistLockLock;
 use DistLock\Locks;
 use DistLock\MissingExtensionException;
@@ -80,12 +80,32 @@ final class NewApplicationTest extends TestCase
 
     public function testPassesOnSocketsTlsAndOddPasswords(): void
     {
-        $urlOf = fn (array $main) => DatabaseSettings::url(NewLaravelApp::boot('array', $main)['db']->connection());
+        $urlOf = fn (array $main) => ConnectionOrigin::url(NewLaravelApp::boot('array', $main)['db']->connection());
         $mysql = ['driver' => 'mysql', 'host' => 'db', 'database' => 'shop', 'username' => 'u', 'password' => 'p&@ +'];
         $login = 'user=u&password=p%26%40%20%2B&dbname=shop';
         self::assertSame("mysql://?unix_socket=%2Fs&$login", $urlOf($mysql + ['unix_socket' => '/s']));
         $options = [\PDO::MYSQL_ATTR_SSL_CA => '/ca', \PDO::MYSQL_ATTR_SSL_VERIFY_SERVER_CERT => false];
         self::assertSame("mysql://?ssl-ca=%2Fca&tls_verify=0&host=db&$login", $urlOf($mysql + ['options' => $options]));
+        $postgres = ['driver' => 'pgsql', 'sslmode' => 'require'] + $mysql;
+        self::assertStringStartsWith('postgres://?sslmode=require&dbname=shop&host=db&user=u&', $urlOf($postgres));
+    }
+
+    /** @group without-extension */
+    public function testTheFakeIsRefusedOutsideTests(): void
+    {
+        $app = NewLaravelApp::boot('distlock-fake');
+        $app['env'] = 'production';
+        foreach ([fn () => Cache::lock('a'), fn () => $app->make(Locks::class)] as $use) {
+            $refusal = self::assertThrows(\InvalidArgumentException::class, $use);
+            self::assertStringContainsString('only for tests', $refusal->getMessage());
+        }
+        // PHPUnit is not loaded there.
+        $onStaging = function () {
+            $app = NewLaravelApp::boot('distlock-fake');
+            $app['env'] = 'staging';
+            return Cache::lock('a')->get();
+        };
+        self::assertThrows(\InvalidArgumentException::class, fn () => self::peer()->run($onStaging));
     }
 
     /** @group without-extension */

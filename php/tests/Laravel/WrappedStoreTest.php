@@ -164,7 +164,7 @@ final class WrappedStoreTest extends TestCase
 
     public function testStoreCanBeBuiltByHand(): void
     {
-        $store = new DistLockStore(new ArrayStore(), new LockSource(self::redis()->url()), null, 'app:');
+        $store = new DistLockStore(new ArrayStore(), new LockSource(self::redis()->url()), 'app:');
         $this->assertSame([true, false], [$store->add('a', 1, 60), $store->add('a', 2, 60)]);
         $this->assertTrue($store->lock($this->key, 60, 'me')->get());
         $this->assertSame('me', self::redis()->get("app:$this->key"));

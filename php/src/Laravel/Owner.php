@@ -1,0 +1,51 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Laravel;
+
+use DistLock\Support\Limits;
+use Ramsey\Uuid\Uuid;
+
+/**
+ * The owner of a lock, which is fixed only once the application has given or seen it.
+ *
+ * Until then each acquisition gets a token from the extension. As no other hold can have such a token, the
+ * extension may undo an attempt whose outcome it does not know.
+ *
+ * @internal
+ */
+final class Owner
+{
+    private bool $isFixed;
+
+    public function __construct(#[\SensitiveParameter] private ?string $name)
+    {
+        $this->isFixed = $name !== null;
+    }
+
+    public function reveal(): string
+    {
+        $this->isFixed = true;
+        // The form of the extension's own tokens, by which it knows a key as a lock and names the holder.
+        return $this->name ??= Uuid::uuid4()->toString() . ':' . php_uname('n') . ':' . (int) getmypid();
+    }
+
+    /** Null if it has never held the lock. */
+    public function token(): ?string
+    {
+        return $this->name === null ? null : Limits::token($this->name);
+    }
+
+    /** Null leaves the choice to the extension. */
+    public function nextToken(): ?string
+    {
+        return $this->isFixed ? $this->token() : null;
+    }
+
+    /** After an acquisition. */
+    public function adopt(#[\SensitiveParameter] ?string $token): void
+    {
+        $this->name = $this->isFixed ? $this->name : $token;
+    }
+}
