@@ -19,7 +19,7 @@ use crate::{
 const SUCCESS: i32 = 0;
 const FAILURE: i32 = -1;
 
-const CALLBACKS: [&LocalKey<RequestCallback>; 2] = [&listener::LISTENER, &suspend::WAIT];
+const CALLBACKS: [&LocalKey<RequestCallback>; 3] = [&listener::LISTENER, &suspend::WAIT, &suspend::WHEN];
 
 #[php_module]
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
@@ -32,6 +32,7 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
         .function(activity::activity_function().into())
         .function(activity::metrics_function().into())
         .function(suspend::function().into())
+        .function(suspend::end_task_function().into())
         .startup_function(start)
         .shutdown_function(stop)
         .request_shutdown_function(end_script)

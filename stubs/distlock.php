@@ -716,9 +716,19 @@ namespace DistLock {
      *
      * @param ?callable(resource, float): mixed $wait returns once the stream is readable or the seconds have
      *     passed. Returning early is harmless. What it throws ends the wait
-     * @param bool $onlyInFibers a wait outside any Fiber or coroutine blocks, and does not call $wait
+     * @param ?callable(): bool $when is asked each time; unless it returns true, the wait blocks. It must not suspend
+     * @param bool $onceFibersRun until the request has started a Fiber or coroutine, a wait blocks and calls neither
      */
-    function suspendWith(?callable $wait, bool $onlyInFibers = false): void
+    function suspendWith(?callable $wait, ?callable $when = null, bool $onceFibersRun = false): void
+    {
+    }
+
+    /**
+     * From here on the running Fiber counts as a new one, for an event loop that reuses it for another task.
+     *
+     * @internal
+     */
+    function endTask(): void
     {
     }
 

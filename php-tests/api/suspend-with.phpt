@@ -53,7 +53,7 @@ DistLock\suspendWith(null);
 $blocks('switched off');
 Expect::same(['destroyed Fiber', 'signal handler', 'switched off'], $tried);
 
-DistLock\suspendWith(fn () => Fiber::suspend(), onlyInFibers: true);
+DistLock\suspendWith(fn () => Fiber::suspend(), when: fn () => Fiber::getCurrent() !== null);
 $sleeper = new Fiber(fn () => $holder->unlock() && $holder->lock() && Fiber::suspend());
 $sleeper->start();
 $queued = new Fiber(fn () => (new CacheLock('key'))->lock());
@@ -63,6 +63,15 @@ Expect::false($waiter->lock(0.01), 'the main script blocks');
 foreach ([$holder, $waiter] as $lock) {
     Expect::throws(DeadlockException::class, $lock->lock(...));
 }
+
+DistLock\suspendWith(fn () => null, when: fn () => throw new DomainException());
+Expect::throws(DomainException::class, fn () => (new CacheLock('key'))->lock(5));
+DistLock\suspendWith(null);
+
+$shared = new CacheLock('shared');
+$reused = new Fiber(fn () => [$shared->tryLock(), DistLock\endTask(), $shared->tryLock()]);
+$reused->start();
+Expect::same([true, null, false], $reused->getReturn(), 'the next task of a Fiber does not re-enter');
 echo "done\n";
 ?>
 --EXPECT--

@@ -21,5 +21,6 @@ DistLock\MultiLock::__serialize
 DistLock\MultiLock::__unserialize
 DistLock\Scope::__construct
 DistLock\Scope::close
+DistLock\endTask
 DistLock\listen
 DistLock\suspendWith

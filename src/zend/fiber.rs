@@ -1,7 +1,7 @@
 //! Numbers for fibers. Their addresses will not do: a new fiber often gets a dead one's.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
@@ -18,9 +18,23 @@ thread_local! {
     static NUMBERS: RefCell<Numbers> = const { RefCell::new(Numbers { by_context: BTreeMap::new(), last: 0 }) };
 }
 
+thread_local!(static HAS_SWITCHED: Cell<bool> = const { Cell::new(false) });
+
 /// Tells fibers and coroutines apart. Zero outside any.
 pub fn current() -> u64 {
     coroutine::current().rotate_left(u32::BITS) ^ number()
+}
+
+/// Gives the running fiber a new number, for an event loop that reuses it for another task.
+pub fn renumber() {
+    // SAFETY: a read of this thread's globals.
+    let current = unsafe { (*executor()).current_fiber_context };
+    NUMBERS.with_borrow_mut(|numbers| numbers.by_context.remove(&current));
+}
+
+/// Whether this request has started a fiber, or is in a coroutine.
+pub fn has_any_run() -> bool {
+    HAS_SWITCHED.get() || coroutine::current() != 0
 }
 
 /// False in a signal handler, in a fiber that is being destroyed, and before PHP 8.4 in a destructor.
@@ -49,6 +63,7 @@ fn number() -> u64 {
 /// Call it once, when the module starts.
 pub fn observe() {
     unsafe extern "C" fn switched(from: *mut zend_fiber_context, _to: *mut zend_fiber_context) {
+        HAS_SWITCHED.set(true);
         // SAFETY: PHP passes live contexts.
         if unsafe { (*from).status } == ffi::zend_fiber_status_ZEND_FIBER_STATUS_DEAD {
             NUMBERS.with_borrow_mut(|numbers| numbers.by_context.remove(&from));
@@ -61,6 +76,7 @@ pub fn observe() {
 /// After a fatal error, suspended fibers are freed without a last switch.
 pub fn forget_all() {
     NUMBERS.with_borrow_mut(|numbers| numbers.by_context.clear());
+    HAS_SWITCHED.set(false);
     coroutine::forget();
 }
 

@@ -25,7 +25,8 @@ final class Swoole
             extension_loaded('openswoole') => 'OpenSwoole',
             default => throw new \LogicException('Neither the swoole nor the openswoole extension is loaded'),
         };
-        \DistLock\suspendWith((new self($vendor))->wait(...), onlyInFibers: true);
+        $isInCoroutine = static fn (): bool => "$vendor\\Coroutine"::getCid() > 0;
+        \DistLock\suspendWith((new self($vendor))->wait(...), when: $isInCoroutine);
     }
 
     /**
