@@ -89,9 +89,6 @@ pub trait Contender<T>: Send {
     /// engine runs it to its end, and a request with an unknown outcome is not taken back.
     fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<T>>;
 
-    /// Lets an attempt succeed before the server has answered it: see [`Grant::unconfirmed_bound`].
-    fn allow_early_entry(&mut self) {}
-
     /// Ends at `until` or at a wake-up; true for a wake-up.
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
         Eventual::later(async move {
@@ -118,17 +115,6 @@ pub enum Expiry {
 /// The background thread may be inside [`Grant::extend`] during any other call, even `release`.
 pub trait Grant: Any + Send + Sync {
     fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool>;
-
-    /// For a grant that was given before the server had answered: until when it is certain. Its lease
-    /// counts only after `confirm`, and until then it takes no other call but `release`.
-    fn unconfirmed_bound(&self) -> Option<Instant> {
-        None
-    }
-
-    /// Awaits that answer. It may be called again, also while an earlier call is under way.
-    fn confirm<'a>(&'a self, _claim: &'a Claim, _deadline: Deadline) -> Answer<'a, bool> {
-        Eventual::now(Ok(true))
-    }
 
     /// On a backend with leases, it is called again after a failure.
     fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool>;

@@ -1,5 +1,6 @@
 //! One module for each place that can keep a lock, and the list of them.
 
+mod contention;
 mod contract;
 mod declaration;
 pub mod etcd;
@@ -15,6 +16,7 @@ mod sql;
 mod target;
 mod warnings;
 
+pub use contention::Contention;
 pub use contract::*;
 pub use declaration::{Declaration, Feature, Kind, Location};
 pub use listing::{Page, Pattern};

@@ -1,11 +1,8 @@
 //! Attempts to win a majority.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::early_entry::SentClaim;
 use super::fan_out::{FanOut, LONG_GRACE, SHORT_GRACE, Stragglers, Unanswered};
 use super::grant::QuorumGrant;
 use super::nodes::Quorum;
@@ -15,7 +12,6 @@ use super::{Node, Op, Reply, Verb};
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
-use crate::key::Key;
 use crate::net::InUse;
 use crate::runtime::Eventual;
 
@@ -23,7 +19,6 @@ pub(super) struct Acquirer<N: Node> {
     quorum: Arc<Quorum<N>>,
     ticket: Option<Ticket<N>>,
     was_busy: bool,
-    may_enter_early: bool,
     /// The release for an attempt with an unknown outcome, whose grant could look like another holder.
     in_doubt: Option<Op>,
     in_use: Box<[InUse]>,
@@ -31,14 +26,7 @@ pub(super) struct Acquirer<N: Node> {
 
 impl<N: Node> Acquirer<N> {
     pub fn new(quorum: Arc<Quorum<N>>) -> Self {
-        Self {
-            in_use: quorum.keep_open(),
-            quorum,
-            ticket: None,
-            was_busy: false,
-            may_enter_early: false,
-            in_doubt: None,
-        }
+        Self { in_use: quorum.keep_open(), quorum, ticket: None, was_busy: false, in_doubt: None }
     }
 
     async fn clean_up_and_try(&mut self, request: &Request<'_>) -> Result<Attempt<Box<dyn Grant>>> {
@@ -57,20 +45,10 @@ impl<N: Node> Acquirer<N> {
 
     async fn try_to_win(&mut self, request: &Request<'_>) -> Result<Attempt<Box<dyn Grant>>> {
         let Request { claim, lease, will_wait, .. } = *request;
-        if self.may_enter_early
-            && let Some((ticket, bound)) = self.ticket.as_ref().and_then(Ticket::announced_grant)
-            && let Some(sent) = SentClaim::send(&self.quorum, claim, lease, ticket, bound).await?
-        {
-            return Ok(Attempt::Granted(Box::new(self.grant(Vec::new()).entered_early(sent))));
-        }
-        let in_turn = N::HAS_QUEUES && self.expects_contention(&claim.key);
+        let in_turn = N::HAS_QUEUES && (self.was_busy || self.quorum.contention.was_busy(&claim.key));
         if in_turn && will_wait {
             self.ticket.get_or_insert_with(|| Ticket::new(self.quorum.clone(), claim)).prepare();
         }
-        let sent = self.ticket.as_mut().map(|ticket| {
-            ticket.looks.begin();
-            Instant::now()
-        });
         let acquire =
             |node| Verb::Acquire(lease, self.ticket.as_ref().map(|ticket| ticket.entry(node, will_wait)));
         let is_plain = !in_turn && claim.mode == Mode::Exclusive;
@@ -81,13 +59,13 @@ impl<N: Node> Acquirer<N> {
             outcome = self.round(request, acquire).await?;
         }
         Ok(match outcome {
-            Ok(unanswered) => Attempt::Granted(Box::new(self.grant(unanswered))),
-            Err((busy, look)) => {
-                if let Some((ticket, sent)) = self.ticket.as_mut().zip(sent) {
-                    ticket.looks.note_answer(look, sent);
-                }
+            Ok(unanswered) => {
+                self.quorum.contention.remember(&claim.key, self.was_busy);
+                Attempt::Granted(Box::new(self.grant(unanswered)))
+            }
+            Err(busy) => {
                 self.was_busy = true;
-                self.quorum.contended.store(fingerprint(&claim.key), Relaxed);
+                self.quorum.contention.remember(&claim.key, true);
                 let joins_queue_next = N::HAS_QUEUES && self.ticket.is_none();
                 let at_once = Busy { wakes: true, retry_within: Some(Duration::ZERO), ..busy };
                 Attempt::Busy(if joins_queue_next { at_once } else { busy })
@@ -95,19 +73,12 @@ impl<N: Node> Acquirer<N> {
         })
     }
 
-    /// The key was busy last time too, so the cheap first try would be wasted.
-    fn expects_contention(&self, key: &Key) -> bool {
-        let last = self.quorum.contended.load(Relaxed);
-        self.was_busy || (last != 0 && last == fingerprint(key))
-    }
-
-    /// One question to all nodes. Unless it wins, nothing stays held under its token, and the answer of a
-    /// single node may have the number of this look (see `early_entry`).
+    /// One question to all nodes. Unless it wins, nothing stays held under its token.
     async fn round(
         &self,
         request: &Request<'_>,
         verb: impl Fn(usize) -> Verb,
-    ) -> Result<Result<Unanswered<N>, (Busy, Option<u64>)>> {
+    ) -> Result<Result<Unanswered<N>, Busy>> {
         let Request { claim, deadline, will_wait, .. } = *request;
         let is_chosen = claim.token.is_chosen();
         let mut fan_out =
@@ -132,8 +103,7 @@ impl<N: Node> Acquirer<N> {
         }
         self.quorum.require_majority(votes)?;
         let unqueued = Busy { retry_within: votes.lease_ends_in(), ..Busy::default() };
-        let look = if let [Vote::Cast(Ok(Reply::Busy { look, .. }))] = votes.0 { *look } else { None };
-        Ok(Err((self.ticket.as_ref().map_or(unqueued, |ticket| ticket.busy(votes)), look)))
+        Ok(Err(self.ticket.as_ref().map_or(unqueued, |ticket| ticket.busy(votes))))
     }
 
     /// Given a ticket, the waiter stays in the queue of each node that it gives back.
@@ -165,9 +135,6 @@ impl<N: Node> Acquirer<N> {
     fn grant(&mut self, unanswered: Unanswered<N>) -> QuorumGrant<N> {
         // A node that was not needed for the majority may still grant to the ticket; the release sees to it.
         let ticket = self.ticket.take().map(Ticket::into_id).filter(|_| self.quorum.nodes.len() > 1);
-        if !self.was_busy {
-            self.quorum.contended.store(0, Relaxed);
-        }
         QuorumGrant::new(self.quorum.clone(), std::mem::take(&mut self.in_use), ticket, unanswered)
     }
 }
@@ -177,15 +144,7 @@ impl<N: Node> Contender<Box<dyn Grant>> for Acquirer<N> {
         Eventual::later(self.clean_up_and_try(request))
     }
 
-    fn allow_early_entry(&mut self) {
-        self.may_enter_early = true;
-    }
-
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
         Eventual::later(async move { Ok(await_wake_up(self.ticket.as_ref(), until).await) })
     }
-}
-
-fn fingerprint(key: &Key) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(key.name())
 }

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::doubts::Doubts;
-use super::early_entry::SentClaim;
 use super::fan_out::{FanOut, LONG_GRACE, SHORT_GRACE, Stragglers, Unanswered};
 use super::nodes::Quorum;
 use super::promoter::Promoter;
 use super::votes::{Vote, Votes};
 use super::{Node, Op, Reply, Verb};
 use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Note, Renewal};
-use crate::clock::{Deadline, Instant};
+use crate::clock::Deadline;
 use crate::error::Result;
 use crate::net::InUse;
 use crate::runtime::Eventual;
@@ -21,7 +20,6 @@ use crate::token::Token;
 pub(super) struct QuorumGrant<N: Node> {
     quorum: Arc<Quorum<N>>,
     ticket: Option<Token>,
-    sent_claim: Option<Box<SentClaim>>,
     doubts: Doubts,
     release: Mutex<Release<N>>,
     _in_use: Box<[InUse]>,
@@ -42,11 +40,7 @@ impl<N: Node> QuorumGrant<N> {
         behind: Unanswered<N>,
     ) -> Self {
         let release = Mutex::new(Release { behind, done: 0 });
-        Self { quorum, ticket, sent_claim: None, doubts: Doubts::default(), release, _in_use: in_use }
-    }
-
-    pub fn entered_early(self, claim: SentClaim) -> Self {
-        Self { sent_claim: Some(Box::new(claim)), ..self }
+        Self { quorum, ticket, doubts: Doubts::default(), release, _in_use: in_use }
     }
 
     /// With a bare majority, one node that loses the key would admit a second holder. So a valid hold also
@@ -95,10 +89,7 @@ impl<N: Node> QuorumGrant<N> {
             connection.is_behind()
         });
         let is_chosen = claim.token.is_chosen();
-        let verb = || match &self.sent_claim {
-            Some(sent) => Verb::ReleaseEither(sent.ticket.clone()),
-            None => Verb::Release(self.ticket.clone()),
-        };
+        let verb = || Verb::Release(self.ticket.clone());
         let release = |node: usize| (done & (1 << node) == 0).then(|| Op::on(claim, verb()));
         let mut fan_out = FanOut::new(&self.quorum, deadline, release, behind);
         for vote in fan_out.cast.iter_mut().filter(|vote| **vote == Vote::NotAsked) {
@@ -144,17 +135,6 @@ impl<N: Node> QuorumGrant<N> {
 impl<N: Node> Grant for QuorumGrant<N> {
     fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
         Eventual::later(self.ask_whether(claim, Verb::Verify, Deadline::NONE))
-    }
-
-    fn unconfirmed_bound(&self) -> Option<Instant> {
-        self.sent_claim.as_ref().map(|sent| sent.bound)
-    }
-
-    fn confirm<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
-        match &self.sent_claim {
-            Some(sent) => Eventual::later(sent.confirm(&self.quorum, claim, deadline)),
-            None => Eventual::now(Ok(true)),
-        }
     }
 
     fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {

@@ -6,7 +6,6 @@
 mod backend;
 mod contender;
 mod doubts;
-mod early_entry;
 mod fan_out;
 mod grant;
 mod listing;

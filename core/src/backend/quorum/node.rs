@@ -48,12 +48,6 @@ pub trait Node: Send + Sync + Sized + 'static {
         unordered
     }
 
-    /// How long a grant to a ticket lasts, if a waiter may enter on the message that announces one.
-    /// Only such a node sees `Confirm` and `ReleaseEither`.
-    fn grant_length(&self) -> Option<Duration> {
-        None
-    }
-
     /// True if `connection` may now lead to another server.
     fn forget_route(&self) -> bool {
         false
@@ -121,7 +115,7 @@ impl<C: Codec> Call<C> {
             Some(connection) => connection,
             None => node.connection(&self.op.key, self.deadline).await?,
         };
-        let is_release = matches!(self.op.verb, Verb::Release(_) | Verb::ReleaseEither(_) | Verb::Yield(_));
+        let is_release = matches!(self.op.verb, Verb::Release(_) | Verb::Yield(_));
         if connection.is_behind()
             && connection.unanswered() > if is_release { RELEASE_BACKLOG } else { BACKLOG }
         {

@@ -1,11 +1,11 @@
 //! The nodes of one quorum, and what their votes add up to.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use super::node::RELEASE_BACKLOG;
 use super::votes::{Vote, Votes};
 use super::{Call, Node, Op, Verb};
+use crate::backend::Contention;
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure};
 use crate::net::{Connection, InUse, release_in_doubt};
@@ -19,14 +19,17 @@ pub(super) struct Quorum<N: Node> {
     pub nodes: Vec<Arc<N>>,
     /// For each node, one reference for each clean-up under way.
     clean_ups: Vec<PerProcess<Arc<()>>>,
-    /// A hash of the key that was last found busy, or zero.
-    pub contended: AtomicU64,
+    pub contention: Contention,
 }
 
 impl<N: Node> Quorum<N> {
     pub fn new(nodes: Vec<N>) -> Self {
         let clean_ups = nodes.iter().map(|_| PerProcess::new()).collect();
-        Self { nodes: nodes.into_iter().map(Arc::new).collect(), clean_ups, contended: AtomicU64::new(0) }
+        Self {
+            nodes: nodes.into_iter().map(Arc::new).collect(),
+            clean_ups,
+            contention: Contention::default(),
+        }
     }
 
     pub fn keep_open(&self) -> Box<[InUse]> {

@@ -26,10 +26,6 @@ pub enum Verb {
     Add(Lease),
     /// Takes the key in turn, or claims a grant made to the entry's ticket: `Yes`, `Busy` or `Permits`.
     Acquire(Lease, Option<QueueEntry>),
-    /// Swaps this ticket, which has a grant, for the token: `Yes` also if that has been done, or else `No`.
-    Confirm(Token, Lease),
-    /// As `Release`, for a hold that `Confirm` may not have reached: `Yes` also if the ticket held.
-    ReleaseEither(Token),
     /// Gives a partial win back to the waiters ahead of this entry, and waits there again.
     Yield(QueueEntry),
     /// Reader to writer, with at least this lease: `Yes`, `No`, `Busy` or `Rival`.
@@ -75,8 +71,6 @@ pub enum Reply {
         lease_ends_in: Option<Duration>,
         /// Others are ahead in the queue, and look often enough for all.
         is_far_back: bool,
-        /// The number by which a message will name this look, if the node's next grant follows it.
-        look: Option<u64>,
     },
     /// The key is in use with this other number of permits.
     Permits(u32),
@@ -89,7 +83,7 @@ pub enum Reply {
 
 impl Reply {
     /// Busy, and nothing more is known.
-    pub const TAKEN: Self = Self::Busy { lease_ends_in: None, is_far_back: false, look: None };
+    pub const TAKEN: Self = Self::Busy { lease_ends_in: None, is_far_back: false };
 }
 
 impl Op {

@@ -1,14 +1,13 @@
 //! One waiter's entries in the nodes' queues, and its wake-ups.
 //!
 //! The queues give order and liveness only. Safety rests on the majority of each attempt, so a
-//! lost, late or false wake-up costs time and nothing else. `early_entry` has the one exception.
+//! lost, late or false wake-up costs time and nothing else.
 
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::early_entry::Looks;
 use super::nodes::Quorum;
 use super::votes::{Votes, majority};
 use super::{Node, Op, QueueEntry, Reply, Verb};
@@ -35,7 +34,6 @@ pub(super) struct Ticket<N: Node> {
     listeners: Vec<Arc<Listener>>,
     /// Some node may have the ticket.
     is_queued: bool,
-    pub looks: Looks,
 }
 
 impl<N: Node> Ticket<N> {
@@ -47,7 +45,6 @@ impl<N: Node> Ticket<N> {
             id: Token::generate(),
             rank: unix_time().as_micros() as u64,
             is_queued: false,
-            looks: Looks::default(),
         }
     }
 
@@ -61,15 +58,6 @@ impl<N: Node> Ticket<N> {
     pub fn into_id(mut self) -> Token {
         self.is_queued = false;
         self.id.clone()
-    }
-
-    /// The ticket, and until when its grant is certain, if a message has announced one that may be entered on.
-    pub fn announced_grant(&self) -> Option<(Token, Instant)> {
-        let ([node], [listener]) = (&self.quorum.nodes[..], &self.listeners[..]) else { return None };
-        let bound = self.looks.bound(listener.number()?, node.grant_length()?)?;
-        // A message counts once: after a claim that failed, its grant may have been released.
-        listener.reset();
-        Some((self.id.clone(), bound))
     }
 
     pub fn entry(&self, node: usize, stays: bool) -> QueueEntry {

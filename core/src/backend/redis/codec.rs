@@ -80,12 +80,12 @@ impl Resp {
         }
     }
 
-    /// A message is a ticket, perhaps after the number of a look.
+    /// A message is a ticket.
     /// The end of a subscription, as when its slot moves, is news of its channel.
     fn on_push(&mut self, kind: &[u8], data: &[Value]) -> Option<Frame<Value>> {
         match (kind, data) {
             (b"message" | b"smessage", [_, Value::BulkString(message)]) => {
-                Some(numbered(message).unwrap_or_else(|| Frame::Event(message.clone())))
+                Some(Frame::Event(message.clone()))
             }
             (b"subscribe" | b"ssubscribe", [Value::BulkString(channel), _]) => {
                 self.channels.insert(channel.clone());
@@ -103,12 +103,6 @@ impl Resp {
         self.expected.pop_front();
         Frame::Reply(value)
     }
-}
-
-fn numbered(message: &[u8]) -> Option<Frame<Value>> {
-    let space = message.iter().position(|byte| *byte == b' ')?;
-    let look = str::from_utf8(&message[..space]).ok()?.parse().ok()?;
-    Some(Frame::NumberedEvent(message[space + 1..].to_vec(), look))
 }
 
 impl Codec for Resp {

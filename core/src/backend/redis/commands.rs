@@ -52,7 +52,6 @@ scripts! {
     WRITE_NOTE(NOTE) = "value", "notes", "write-note";
     REMOVE_NOTE(NOTE) = "value", "notes", "remove-note";
     FENCE(&["fence"]) = "fence";
-    CONFIRM(&[]) = "value", "confirm";
 }
 
 /// Which keys a script is given. While a Cluster slot moves, only a command on one key is sure to run.
@@ -118,10 +117,6 @@ pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> C
             with(call(&PROMOTE), |call| at(call.arg(millis(*lease)), entry.as_ref(), channel))
         }
         Verb::Release(ticket) => with(call(&RELEASE), |call| call.arg(or_empty(ticket))),
-        Verb::Confirm(ticket, lease) => {
-            with(call(&CONFIRM), |call| call.arg(ticket.as_bytes()).arg(millis(*lease)))
-        }
-        Verb::ReleaseEither(ticket) => with(call(&RELEASE), |call| call.arg(ticket.as_bytes()).arg("either")),
         Verb::Verify => with(call(&EXTEND), |call| call.arg(mode()).arg("verify")),
         Verb::Extend(Expiry::AtLeast(lease)) => {
             with(call(&EXTEND), |call| call.arg(mode()).arg("at-least").arg(millis(*lease)))
@@ -139,15 +134,6 @@ pub(super) fn command(op: &Op, keys: Keys, channel: &[u8], known: &mut u16) -> C
         }),
         Verb::RemoveNote => call(&REMOVE_NOTE),
     }
-}
-
-/// What to send just before `command`. Its reply means nothing.
-///
-/// Redis writes first to the client whose first reply came last. With this, that is the next holder and not the
-/// releaser. Unlike `PING`, it needs no right that a lock does not need anyway.
-pub(super) fn preamble(op: &Op) -> Option<Cmd> {
-    let expects_waiter = matches!(op.verb, Verb::ReleaseEither(_));
-    expects_waiter.then(|| with(cmd("EXISTS"), |exists| exists.arg(op.key.name())))
 }
 
 fn with(mut command: Cmd, arguments: impl FnOnce(&mut Cmd) -> &mut Cmd) -> Cmd {
@@ -213,10 +199,9 @@ pub(super) fn reply(verb: &Verb, value: &Value) -> Option<Reply> {
     let time = number.map(Duration::from_millis);
     Some(match (verb, word, rest) {
         // A key lives through the millisecond in which its lease ends.
-        (Verb::Acquire(..) | Verb::Promote(..), b"busy" | b"behind", [] | [Value::Int(_)]) => Reply::Busy {
+        (Verb::Acquire(..) | Verb::Promote(..), b"busy" | b"behind", []) => Reply::Busy {
             lease_ends_in: time.map(|left| left + Duration::from_millis(1)),
             is_far_back: word == b"behind",
-            look: if let [Value::Int(deadline)] = rest { u64::try_from(*deadline).ok() } else { None },
         },
         (Verb::Acquire(..), b"permits", []) => Reply::Permits(number?.try_into().ok()?),
         (Verb::Promote(..), b"rival", []) => Reply::Rival,
@@ -253,7 +238,7 @@ mod tests {
     #[test]
     fn a_connection_sends_each_script_whole_once() {
         let (key, mut known) = (Key::new(b"", b"key").unwrap(), 0);
-        let verbs = [Verb::RemoveNote, Verb::Confirm(Token::generate(), Lease::Endless), Verb::Inspect];
+        let verbs = [Verb::RemoveNote, Verb::Demote, Verb::Inspect];
         for expected in ["\r\nEVAL\r\n", "\r\nEVALSHA\r\n"] {
             for verb in verbs.clone() {
                 let op = Op { key: key.clone(), token: Token::generate(), mode: Mode::Exclusive, verb };

@@ -1,7 +1,7 @@
 //! The scripts, on a real server, against a small model of what they should do.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -34,10 +34,7 @@ enum Action {
     Wait,
     /// Queues with a channel that nobody listens to.
     WaitAndDie,
-    /// The claim of a waiter that has entered on its grant.
-    Confirm,
     Release,
-    ReleaseEither,
     Extend,
     TryPromote,
     Demote,
@@ -54,8 +51,6 @@ struct Model {
     holders: BTreeSet<Id>,
     /// Caller, mode, and whether it is alive.
     queue: VecDeque<(u8, Mode, bool)>,
-    /// The number of each caller's latest look.
-    looks: BTreeMap<u8, u64>,
     messages: Vec<String>,
 }
 
@@ -82,10 +77,7 @@ impl Model {
             self.queue.pop_front();
             if is_alive {
                 self.admit(Id::Ticket(caller), mode);
-                let look =
-                    self.looks.get(&caller).filter(|_| mode == Mode::Exclusive && !is_released(caller));
-                let look = look.map(|look| format!("{look} ")).unwrap_or_default();
-                self.messages.push(format!("{look}{:?}", Id::Ticket(caller)));
+                self.messages.push(format!("{:?}", Id::Ticket(caller)));
             }
         }
         true
@@ -122,13 +114,6 @@ impl Model {
             Action::Try => return self.acquire(caller, mode, None),
             Action::Wait => return self.acquire(caller, mode, Some(true)),
             Action::WaitAndDie => return self.acquire(caller, mode, Some(false)),
-            Action::Confirm if self.mode != Some(Mode::Exclusive) => return false,
-            Action::Confirm if self.holders.remove(&Id::Ticket(caller)) => self.admit(token, Mode::Exclusive),
-            Action::Confirm => return holds,
-            Action::ReleaseEither => {
-                let is_granted = self.holders.contains(&Id::Ticket(caller));
-                return self.apply(caller, mode, Action::Release) || is_granted;
-            }
             Action::Release => {
                 self.holders.retain(|id| ![token, Id::Ticket(caller)].contains(id));
                 self.queue.retain(|waiter| waiter.0 != caller);
@@ -159,23 +144,15 @@ fn token(id: Id) -> Token {
     Token::chosen(format!("{id:?}").as_bytes()).unwrap()
 }
 
-/// Such a caller's channel has no mark.
-fn is_released(caller: u8) -> bool {
-    caller % 3 == 2
-}
-
-/// The entry's life grows with `step`, so that no two looks have the same number.
-fn verb(step: usize, caller: u8, action: Action) -> Option<Verb> {
-    let life = Some(LONG * (step as u32 + 1));
+fn verb(caller: u8, action: Action) -> Option<Verb> {
+    let life = Some(LONG);
     let ticket = token(Id::Ticket(caller));
     let entry = QueueEntry { ticket: ticket.clone(), rank: None, life, listener: Default::default() };
     Some(match action {
         Action::Add => Verb::Add(LEASE),
         Action::Try => Verb::Acquire(LEASE, None),
         Action::Wait | Action::WaitAndDie => Verb::Acquire(LEASE, Some(entry)),
-        Action::Release => Verb::Release(Some(ticket.clone())),
-        Action::Confirm => Verb::Confirm(ticket, LEASE),
-        Action::ReleaseEither => Verb::ReleaseEither(ticket),
+        Action::Release => Verb::Release(Some(ticket)),
         Action::Extend => Verb::Extend(Expiry::AtLeast(LEASE)),
         Action::TryPromote => Verb::Promote(LEASE, None),
         Action::Demote => Verb::Demote,
@@ -229,7 +206,7 @@ fn the_scripts_agree_with_the_model() {
     let connection = RefCell::new(client.get_connection().unwrap());
     let mut listening = client.get_connection().unwrap();
     let subscriber = RefCell::new(listening.as_pubsub());
-    subscriber.borrow_mut().subscribe(&["wake:1+:@@@@", "wake:1:@@@@"]).unwrap();
+    subscriber.borrow_mut().subscribe("wake:1:@@@@").unwrap();
     let key = Key::new(b"", b"model").unwrap();
     let actions = vec![
         Add,
@@ -238,9 +215,6 @@ fn the_scripts_agree_with_the_model() {
         Wait,
         Wait,
         WaitAndDie,
-        Confirm,
-        Confirm,
-        ReleaseEither,
         Release,
         Release,
         Release,
@@ -263,16 +237,14 @@ fn the_scripts_agree_with_the_model() {
         let mut transaction = redis::pipe();
         transaction.atomic().cmd("FLUSHALL").ignore();
         let mut known = 0;
-        for (index, &(caller, action)) in program.iter().enumerate() {
+        for &(caller, action) in &program {
             let op =
                 |verb| Op { key: key.clone(), token: token(Id::Token(caller)), mode: mode(caller), verb };
             let channel = match action {
                 WaitAndDie => &b"pnobody"[..],
-                _ if is_released(caller) => b"pwake:1:@@@@",
-                _ => b"pwake:1+:@@@@",
+                _ => b"pwake:1:@@@@",
             };
-            let step =
-                verb(index, caller, action).map(|verb| command(&op(verb), Keys::All, channel, &mut known));
+            let step = verb(caller, action).map(|verb| command(&op(verb), Keys::All, channel, &mut known));
             transaction.add_command(step.unwrap_or_else(|| outside_change(&key, caller, action)));
         }
         for name in ["members", "queue", "waiters"]
@@ -290,10 +262,7 @@ fn the_scripts_agree_with_the_model() {
         let mut model = Model::default();
         for (index, (&(caller, action), value)) in program.iter().zip(&values).enumerate() {
             let expected = model.apply(caller, mode(caller), action);
-            if let Some(verb) = verb(index, caller, action) {
-                if let Some(Reply::Busy { look: Some(look), .. }) = reply(&verb, value) {
-                    model.looks.insert(caller, look);
-                }
+            if let Some(verb) = verb(caller, action) {
                 prop_assert_eq!(
                     reply(&verb, value).map(|reply| reply == Reply::Yes),
                     Some(expected),

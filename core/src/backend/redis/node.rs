@@ -6,7 +6,7 @@ use std::time::Duration;
 use redis::{ServerError, Value, cmd};
 
 use super::codec::{Framing, RedisConnection, Resp};
-use super::commands::{Keys, command, preamble, reply, works_on_main_key_alone};
+use super::commands::{Keys, command, reply, works_on_main_key_alone};
 use super::errors::{lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
 use super::replicas;
@@ -21,8 +21,6 @@ use crate::net::{Address, Pool};
 
 /// Redirects and resent scripts in one operation.
 const MAX_STEPS: usize = 10;
-/// As in queue.lua.
-const GRANT: Duration = Duration::from_secs(1);
 
 pub(super) struct RedisNode {
     name: String,
@@ -67,11 +65,6 @@ impl Node for RedisNode {
                 self.connections.get(&address, deadline).await
             }
         }
-    }
-
-    /// After a failover, the claim could go to a server that never made the grant.
-    fn grant_length(&self) -> Option<Duration> {
-        (matches!(self.topology, Topology::Single(_)) && self.replicas == 0).then_some(GRANT)
     }
 
     fn forget_route(&self) -> bool {
@@ -134,7 +127,7 @@ impl RedisNode {
                     codec.known_scripts = 0;
                 }
                 let command = command(op, keys, &channel, &mut codec.known_scripts);
-                match if is_asking { Some(cmd("ASKING")) } else { preamble(op) } {
+                match is_asking.then(|| cmd("ASKING")) {
                     Some(first) => codec.write([&first, &command], Framing::SecondFrame, out),
                     None => codec.write([&command], Framing::OneFrame, out),
                 }

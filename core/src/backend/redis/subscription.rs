@@ -80,8 +80,7 @@ impl Subscriptions {
         deadline: Deadline,
     ) -> Outcome<Option<Vec<u8>>> {
         let id = connection.with_codec(|codec| *codec.id.get_or_insert_with(Uuid::new_v4));
-        // The plus asks for messages that name a look. The waiters of the first release could not read those.
-        let channel = side_key(key, &format!("wake:{}+", id.simple()));
+        let channel = side_key(key, &format!("wake:{}", id.simple()));
         for topic in [entry.ticket.as_bytes(), &channel] {
             connection.add_listener(topic, &entry.listener);
         }

@@ -45,10 +45,9 @@ impl<N: Node<Codec = Text>> QueuedContender<N> {
         let attempt = self.unordered.attempt(request).await?;
         if let Attempt::Granted(_) = attempt {
             let waiter = self.waiter.take();
-            self.queues.set_contended(
-                key,
-                self.was_busy || waiter.as_ref().is_some_and(|own| own.has_other_waiters),
-            );
+            self.queues
+                .contention
+                .remember(key, self.was_busy || waiter.as_ref().is_some_and(|own| own.has_other_waiters));
             if let Some(waiter) = waiter {
                 waiter.leave_with_lock();
             }
@@ -102,7 +101,7 @@ impl<N: Node<Codec = Text>> Contender<Prize> for QueuedContender<N> {
         self.queues.set_machine(request.machine);
         if !request.will_wait || self.polls {
             self.unordered.attempt(request)
-        } else if self.was_busy || self.queues.is_contended(&request.claim.key) {
+        } else if self.was_busy || self.queues.contention.was_busy(&request.claim.key) {
             Eventual::later(self.attempt_in_turn(request))
         } else {
             Eventual::later(self.attempt_at_once(request))

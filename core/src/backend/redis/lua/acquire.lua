@@ -23,9 +23,8 @@ if serve(ticket) and is_unused and has_room(mode) then
 end
 
 if life == '' or not queue then return busy() end
-local deadline, ahead = enqueue(ticket, mode, rank, life, channel)
+local ahead = enqueue(ticket, mode, rank, life, channel)
 local answer = busy()
-answer[3] = deadline
 -- The first two watch for a release that nobody announces, on behalf of the rest.
 if (ahead or redis.call('ZRANK', queue, ticket)) >= 2 then answer[1] = 'behind' end
 return answer

@@ -19,8 +19,8 @@ local function dequeue(ticket)
   end
 end
 
--- A waiter that is there already keeps its rank. Returns its deadline, and for one that joins at
--- the end, how many are ahead of it, counting up to two.
+-- A waiter that is there already keeps its rank. For one that joins at the end, it returns
+-- how many are ahead of it, counting up to two.
 local function enqueue(ticket, mode, rank, life, channel)
   if not queue then return end
   local last = rank == '' and redis.call('ZRANGE', queue, '-2', '-1', 'WITHSCORES')
@@ -31,7 +31,7 @@ local function enqueue(ticket, mode, rank, life, channel)
   redis.call('HSET', waiters, ticket, integer(deadline) .. ' ' .. mode .. ' ' .. channel)
   redis.call('PEXPIRE', queue, life)
   redis.call('PEXPIRE', waiters, life)
-  return deadline, is_new and last and #last / 2
+  return is_new and last and #last / 2
 end
 
 -- `ticket` is the first in the sorted set, if the caller has just read it.
@@ -40,7 +40,7 @@ local function first_waiter(ticket)
     ticket = ticket or redis.call('ZRANGE', queue, '0', '0')[1]
     if not ticket then return end
     local deadline, mode, channel = (redis.call('HGET', waiters, ticket) or ''):match('^(%d+) (%S+) (.*)$')
-    if deadline and tonumber(deadline) >= queue_time() then return ticket, mode, channel, deadline end
+    if deadline and tonumber(deadline) >= queue_time() then return ticket, mode, channel end
     dequeue(ticket)
     ticket = nil
   end
@@ -61,16 +61,10 @@ local function call(message, channel)
   return redis.pcall(channel:sub(1, 1) == 's' and 'SPUBLISH' or 'PUBLISH', channel:sub(2), message) ~= 0
 end
 
--- A replica passes a message on to subscribers that PUBLISH does not count, as a demoted master has them.
-local function is_heard_here(channel)
-  local counts = redis.pcall('PUBSUB', 'NUMSUB', channel:sub(2))
-  return (counts[2] or 0) > 0
-end
-
 -- Grants to waiters in order while there is room, and stops at `own`. true if nobody is ahead of it.
 local function serve(own, first)
   while not value or group() do
-    local ticket, mode, channel, deadline = first_waiter(first)
+    local ticket, mode, channel = first_waiter(first)
     first = nil
     if not ticket or ticket == own then return true end
     if mode == 'promote' then
@@ -81,14 +75,8 @@ local function serve(own, first)
       dequeue(ticket)
     elseif has_room(mode) and (mode == 'exclusive' or server_time()) then
       dequeue(ticket)
-      -- The waiter may enter on the message, so nothing that could fail comes after it.
       admit(ticket, mode, GRANT)
-      -- A waiter with a marked channel is told which of its looks the grant follows. That grant must stay.
-      if mode == 'exclusive' and channel:sub(-6, -6) == '+' and channel:sub(1, 1) == 'p' and is_heard_here(channel) then
-        call(deadline .. ' ' .. ticket, channel)
-      elseif not call(ticket, channel) then
-        dismiss(ticket)
-      end
+      if not call(ticket, channel) then dismiss(ticket) end
     else
       return false
     end
