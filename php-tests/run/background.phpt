@@ -35,8 +35,8 @@ $endings = [
     76 => fn () => $backend->wipe(),
     3 => fn (Run $run) => $run->process->signal(SIGTERM),
     128 + SIGKILL => function (Run $run) {
-        // The watchdog looks for such processes once a second.
-        Clock::pass(Clock::scaled(1.5));
+        // The watchdog looks for such processes ten times a second.
+        Clock::pass(Clock::scaled(1));
         $run->process->kill();
     },
 ];

@@ -22,6 +22,11 @@ Expect::same('int', $run->line());
 $run->send('text');
 Expect::same([3, "read text\r\n"], $run->finish());
 
+$run = new Run($backend, 'key', 'exec 9<&0; read line <&9 &', launcher: $terminal);
+Expect::contains('until what the command left running has ended', $run->line());
+$run->send('');
+Expect::same([0, ''], $run->finish());
+
 $run = new Run($backend, 'key', Run::LASTING, launcher: $terminal);
 $pid = $run->pid();
 $run->process->kill();

@@ -21,6 +21,8 @@ final class Descendants
     /** One process of the latest search. While it lives, no other search is needed to know that there is one. */
     private ?int $witness = null;
 
+    private string|false $adoptersChildren = false;
+
     /** @param ?int $adopter the process that becomes the parent of the job's orphans */
     public function __construct(int $leader, private readonly ?int $adopter)
     {
@@ -34,6 +36,18 @@ final class Descendants
             ARRAY_FILTER_USE_BOTH,
         );
         $this->foreignSessions = array_diff_key(array_flip(array_column($earlier, 2)), $this->sessions);
+    }
+
+    /** Nothing ties an orphan to the job once the adopter has died, so this remembers the session of each new one. */
+    public function noteOrphans(): void
+    {
+        $children = $this->hasProc && $this->adopter !== null
+            ? @file_get_contents("/proc/$this->adopter/task/$this->adopter/children")
+            : false;
+        if ($children !== $this->adoptersChildren) {
+            $this->adoptersChildren = $children;
+            $this->find();
+        }
     }
 
     /** Whether find() would find any. Null if that cannot be known. */

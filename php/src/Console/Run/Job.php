@@ -25,8 +25,6 @@ final class Job
 
     private bool $hasGroup = true;
 
-    private float $nextTracking = -INF;
-
     private function __construct(
         private readonly Child $child,
         public readonly string $name,
@@ -91,13 +89,11 @@ final class Job
             && (posix_kill(-$this->id, 0) || posix_get_last_error() !== PCNTL_ESRCH);
     }
 
-    /** For the watchdog's copy: notes what the command has left running, which is untraceable if the adopter dies. */
+    /** For the watchdog's copy, which must know the job's processes even after the supervisor has died. */
     public function track(): void
     {
-        if (Deadline::now() >= $this->nextTracking && !($this->hasGroup() && posix_kill($this->id, 0))) {
-            $this->descendants->find();
-            $this->nextTracking = Deadline::now() + 1.0;
-        }
+        $this->hasGroup();
+        $this->descendants->noteOrphans();
     }
 
     /** Sends a signal to the process group. */
