@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Console;
 
 use DistLock\Holder;
+use DistLock\Support\SessionIds;
 use Symfony\Component\Console\Input\InputArgument;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
@@ -48,7 +49,8 @@ final class ListCommand extends LockCommand
             ?: strcmp($a->key, $b->key));
         // Someone who has chosen no prefix knows each lock only by its key.
         $hidden = Prefix::isChosen($input) ? 0 : strlen($prefix);
-        $keys = array_map(fn (Holder $holder): string => substr($holder->key, $hidden), $holders);
+        $shown = fn (Holder $holder): string => SessionIds::hideInName(substr($holder->key, $hidden));
+        $keys = array_map($shown, $holders);
         $record = fn (string $key, Holder $holder): array => ['key' => $key] + HolderDetails::of($holder);
         $lines = $input->getOption('json')
             ? [Text::json(array_map($record, $keys, $holders))]

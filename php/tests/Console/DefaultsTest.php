@@ -95,6 +95,16 @@ final class DefaultsTest extends TestCase
         $this->assertSame(0, $job->wait());
     }
 
+    public function testShowsNoIdOfALaravelSession(): void
+    {
+        $lock = Lock::for("$this->key:session:" . str_repeat('a', 36) . 'WXYZ', self::redis()->url());
+        $lock->lock();
+        foreach ([['top'], ['top', '--json'], ['list'], ['list', '--json']] as $words) {
+            $output = self::distlock(self::redis()->url(), $words)[1];
+            $this->assertStringContainsString("$this->key:session:...WXYZ", $output);
+        }
+    }
+
     public function testPrintsNoRawByteOfAKey(): void
     {
         $lock = Lock::for("$this->key\x9b", self::redis()->url());

@@ -76,14 +76,16 @@ final class Supervisor
     /** False if the hold had been lost. */
     private function release(): bool
     {
+        $wasFreed = false;
         try {
-            if (!$this->hasRun && $this->withoutMinimum !== null && $this->lock->holdCount() > 0) {
+            $token = $this->lock->token();
+            if (!$this->hasRun && $token !== null) {
                 // A command that never ran has not used its period up.
-                return $this->withoutMinimum->resume($this->lock->detach()) && $this->withoutMinimum->unlock();
+                $wasFreed = (bool) $this->withoutMinimum?->unlockByToken($token);
             }
-            return $this->lock->unlock();
+            return $this->lock->unlock() || $wasFreed;
         } catch (LostException) {
-            return false;
+            return $wasFreed;
         } catch (BackendException $failure) {
             // The job was covered, so its status stands.
             Text::complain("could not release {$this->name()}, which will expire: {$failure->getMessage()}");

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Console\Top;
 
 use DistLock\Activity;
+use DistLock\Support\SessionIds;
 
 /** The holds and waits of one key on one server. */
 final class KeyActivity implements \JsonSerializable
@@ -42,7 +43,7 @@ final class KeyActivity implements \JsonSerializable
             'line' => $activity->line,
         ];
         return [
-            'key' => $this->key,
+            'key' => SessionIds::hideInName($this->key),
             'backend' => $this->backend,
             'server' => $this->server,
             'cycle' => $this->isInCycle,

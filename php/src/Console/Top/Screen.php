@@ -6,6 +6,7 @@ namespace DistLock\Console\Top;
 
 use DistLock\Activity;
 use DistLock\Console\Text;
+use DistLock\Support\SessionIds;
 use Symfony\Component\Console\Helper\Helper;
 
 /** Lays out the keys as lines of text. Without a size, nothing is left out. */
@@ -73,7 +74,8 @@ final class Screen
             Text::printable(str_contains($key->server, '://') ? $key->server : "$key->backend://$key->server"),
         ]);
         return ($key->isInCycle ? $this->styled('CYCLE', self::RED) . ' ' : '')
-            . $this->styled(Text::printable($key->key), self::BOLD) . '  (' . implode(', ', $notes) . ')';
+            . $this->styled(Text::printable(SessionIds::hideInName($key->key)), self::BOLD)
+            . '  (' . implode(', ', $notes) . ')';
     }
 
     /**
