@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use distlock_core::backend::{Kind, Target, etcd, memcached, mysql, postgres, redis};
+use distlock_core::backend::{Kind, Target, etcd, local, memcached, mysql, postgres, redis};
 use distlock_core::duration::parse_seconds;
 use distlock_core::engine::{Options, Wait, lease_from_seconds};
 use distlock_core::error::quoted;
@@ -40,7 +40,8 @@ pub static PATH: Setting = Setting {
     name: "distlock.path",
     default: Some(DEFAULT_PATH),
     objection: |path| {
-        path.contains(&0).then(|| "must not contain any null bytes".into()).or(refuse_quotes(path).err())
+        let unusable = || server_objection(path, &local::FILE);
+        refuse_quotes(path).err().or_else(unusable)
     },
 };
 pub static MEMCACHE: Setting = Setting {
@@ -133,7 +134,7 @@ fn path() -> Text {
     Some(PATH.get()).filter(|path| !path.is_blank()).unwrap_or_else(|| Text::new(DEFAULT_PATH.to_bytes()))
 }
 
-/// For locks. A path in quotes would be a relative one, and differ from one working directory to the next.
+/// For locks. Quotes around the path get a message of their own.
 pub fn checked_path() -> Result<Text> {
     refuse_quotes(&PATH.get()).map(|()| path()).map_err(|reason| Error::invalid(PATH.name, reason))
 }

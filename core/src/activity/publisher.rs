@@ -1,8 +1,6 @@
 //! One thread's way to the table of one directory, kept between requests.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,8 +11,7 @@ use super::snapshot::Snapshot;
 use super::writer::Writer;
 use crate::backend::local::directory::Directory;
 use crate::clock::Instant;
-use crate::error::{Error, Result};
-use crate::working_directory;
+use crate::error::Result;
 
 /// How often a thread that takes locks looks whether the file is still there, or can now be made.
 const RECHECK: Duration = Duration::from_secs(1);
@@ -36,11 +33,6 @@ pub struct Publisher {
 impl Publisher {
     /// Does no I/O.
     pub fn of(path: &[u8]) -> Result<Rc<Self>> {
-        if !path.starts_with(b"/") {
-            let absolute = working_directory::absolute(OsStr::from_bytes(path))
-                .map_err(|cause| Error::invalid("path", format!("must name a directory: {cause}")))?;
-            return Self::of(absolute.as_os_str().as_bytes());
-        }
         KEPT.with_borrow_mut(|kept| {
             if let Some(known) = kept.iter().rfind(|known| known.path == path) {
                 return Ok(known.clone());
@@ -60,7 +52,6 @@ impl Publisher {
         })
     }
 
-    /// Always absolute.
     pub fn path(&self) -> &[u8] {
         &self.path
     }

@@ -1,7 +1,5 @@
 //! From what the caller wrote to a backend.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -9,7 +7,6 @@ use smallvec::SmallVec;
 use super::{ALL, Backend, Kind, Location};
 use crate::error::{Error, Result};
 use crate::net::url;
-use crate::working_directory;
 
 /// Where locks live, as the caller wrote it. It may hold a password, so it has no `Debug`.
 #[derive(Clone, PartialEq, Eq)]
@@ -79,18 +76,6 @@ impl Target<Vec<u8>> {
 }
 
 impl Target<&[u8]> {
-    /// The same target with an absolute path, if it has a relative one: that would change with `chdir`.
-    pub fn made_absolute(&self) -> Result<Option<Target<Vec<u8>>>> {
-        match self.locations[..] {
-            [path] if self.kind.location == Location::Directory && !path.starts_with(b"/") => {
-                let absolute = working_directory::absolute(OsStr::from_bytes(path))
-                    .map_err(|cause| Error::invalid("path", format!("must name a directory: {cause}")))?;
-                Ok(Some(self.map(|_| absolute.as_os_str().as_bytes().to_vec())))
-            }
-            _ => Ok(None),
-        }
-    }
-
     pub fn open(&self) -> Result<Arc<dyn Backend>> {
         if self.locations.len() != 1 && !self.kind.location.takes_several_urls() {
             return Err(Error::invalid("server", "must name one server"));

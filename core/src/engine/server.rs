@@ -57,9 +57,6 @@ impl Server {
 
     /// Does no I/O.
     pub fn open(target: &Target<&[u8]>) -> Result<Arc<Self>> {
-        if let Some(absolute) = target.made_absolute()? {
-            return Self::open(&absolute.map(|text| text));
-        }
         OF_THREAD.with_borrow_mut(|own| {
             own.find_or_add(target, || {
                 let server = Self::of(target)?;

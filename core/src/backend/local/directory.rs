@@ -39,6 +39,13 @@ impl Directory {
         if path.contains(&0) {
             return Err(Error::invalid("path", "must not contain a null byte"));
         }
+        // The working directory differs from one entry script to the next, and so would the lock.
+        if !path.starts_with(b"/") {
+            return Err(Error::invalid(
+                "path",
+                "must name a directory by its absolute path, such as __DIR__ . '/locks'",
+            ));
+        }
         let path: PathBuf = Path::new(OsStr::from_bytes(path)).components().collect();
         Ok(Self { address: path.to_string_lossy().escape_debug().collect(), path })
     }
