@@ -13,8 +13,8 @@ use openssl::x509::store::{X509Lookup, X509Store, X509StoreBuilder};
 use openssl::x509::verify::X509VerifyFlags;
 
 use super::roots::{self, read, unusable};
-use super::session::{Expected, TlsSession};
-use super::{Tls, Verify, reasons};
+use super::session::{Expected, TlsSession, reasons, refused};
+use super::settings::{Tls, Verify};
 use crate::net::Address;
 use crate::sys::{OpensslBox, with_openssl};
 
@@ -140,8 +140,4 @@ impl<'a> Identity<'a> {
         chain.try_for_each(|issuer| context.add_extra_chain_cert(issuer)).map_err(bad_cert)?;
         context.set_private_key(&key).and_then(|()| context.check_private_key()).map_err(bad_cert)
     }
-}
-
-pub(super) fn refused(cause: ErrorStack) -> io::Error {
-    io::Error::other(format!("OpenSSL refuses the TLS settings: {}", reasons(&cause)))
 }

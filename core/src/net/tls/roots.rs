@@ -8,7 +8,7 @@ use std::{env, fs, io};
 
 use openssl::x509::X509;
 
-use super::Tls;
+use super::settings::Tls;
 use crate::net::file::read_bounded;
 use crate::sys::{OpensslBox, PerProcess, with_openssl};
 

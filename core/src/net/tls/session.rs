@@ -4,12 +4,11 @@ use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 
 use bytes::BytesMut;
+use openssl::error::ErrorStack;
 use openssl::hash::MessageDigest;
 use openssl::ssl::{self, ErrorCode, Ssl, SslRef, SslStream};
 use openssl::x509::X509Ref;
 
-use super::context::refused;
-use super::reasons;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::sys::{OpensslBox, is_certificate_for};
 
@@ -138,6 +137,17 @@ fn unverified(fault: String) -> Failure {
 
 fn bad_certificate(fault: String) -> Failure {
     Failure::new(Cause::Tls, format_args!("TLS failed: the server's certificate {fault}"))
+}
+
+pub(super) fn refused(cause: ErrorStack) -> io::Error {
+    io::Error::other(format!("OpenSSL refuses the TLS settings: {}", reasons(&cause)))
+}
+
+/// OpenSSL's reasons, without its codes and source files.
+pub(super) fn reasons(errors: &ErrorStack) -> String {
+    let mut reasons: Vec<_> = errors.errors().iter().filter_map(|error| error.reason()).collect();
+    reasons.dedup();
+    if reasons.is_empty() { "OpenSSL gave no reason".into() } else { reasons.join(", ") }
 }
 
 /// What OpenSSL takes for the network.

@@ -3,8 +3,7 @@
 use std::iter::{Peekable, from_fn};
 use std::str::Chars;
 
-use super::Parsed;
-use super::options::UrlOption;
+use super::server_url::{Parsed, UrlOption};
 
 const SCHEMES: [&str; 4] = ["", "mysql", "pgsql", "pgsql+advisory"];
 const LOCATIONS: [&str; 5] = ["host", "hostaddr", "unix_socket", "dbname", "service"];

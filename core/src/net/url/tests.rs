@@ -3,6 +3,7 @@ use std::time::Duration;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use proptest::prelude::*;
 
+use super::syntax::too_many_servers;
 use super::*;
 use crate::backend::{ALL, Location, Target};
 

@@ -1,9 +1,10 @@
 //! The options that every server has: timeouts, and TLS with all of PHP's `ssl` context.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::{Parsed, ServerUrl, php_path};
+use super::server_url::{Parsed, ServerUrl};
 use crate::duration::parse_seconds;
 use crate::net::{Password, Tls, TlsVersion, Transport, Verify, trust_by_default};
 
@@ -20,6 +21,20 @@ const VERSIONS: [(&str, u32, TlsVersion); 4] = [
     ("tlsv1.2", 1 << 5, TlsVersion::TLS1_2),
     ("tlsv1.3", 1 << 6, TlsVersion::TLS1_3),
 ];
+
+type Reader = fn(&str) -> Option<PathBuf>;
+
+static READER: OnceLock<Reader> = OnceLock::new();
+
+/// `reader` is called only while a URL is parsed, on that thread.
+pub fn read_php_settings_with(reader: Reader) {
+    READER.get_or_init(|| reader);
+}
+
+/// The path in one of the ini settings that PHP's own clients fall back on.
+pub fn php_path(setting: &str) -> Option<PathBuf> {
+    READER.get()?(setting).filter(|path| !path.as_os_str().is_empty())
+}
 
 impl ServerUrl {
     /// Any TLS option turns TLS on.

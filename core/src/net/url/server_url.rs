@@ -1,12 +1,11 @@
-//! The options of a URL. Each is taken, ignored or refused on purpose; `finish` refuses the rest.
+//! A parsed URL. Each of its options is taken, ignored or refused on purpose; `finish` refuses the rest.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::{Parsed, QUOTING_ADVICE, ServerUrl};
 use crate::error::quoted;
-use crate::net::Password;
+use crate::net::{Address, Password};
 use crate::working_directory;
 
 /// Where phpredis and Laravel have the options of PHP's `ssl` context.
@@ -14,6 +13,32 @@ const SSL_CONTEXTS: [&str; 3] = ["stream[", "context[stream][", "context[ssl]["]
 
 /// The name of an option that holds a secret has one of these.
 const SECRET_WORDS: [&str; 3] = ["pass", "auth", "secret"];
+
+/// Without quotes, php.ini computes a number from a value with `&`, `|` or `^`, and ends a value at any of
+/// `; = ~ ! ( ) '`. Each error that such a remnant can cause ends with this.
+pub(super) const QUOTING_ADVICE: &str = "in php.ini, put double quotes around the value";
+
+pub type Parsed<T> = Result<T, String>;
+
+/// The parts of a URL, percent-decoded. It has no `Debug`, as it holds the password.
+#[derive(Default)]
+pub struct ServerUrl {
+    pub scheme: String,
+    pub user: Option<Vec<u8>>,
+    pub password: Option<Vec<u8>>,
+    /// Tells `user:@host` from `user@host`.
+    pub has_empty_password: bool,
+    /// Empty if the URL has no host. A path with no host before it is a socket.
+    pub addresses: Vec<Address>,
+    /// The socket came from the path, as in `scheme:///a`, and not from a host such as `%2Fa`.
+    pub has_socket_in_path: bool,
+    /// The segments that are not empty.
+    pub path: Vec<String>,
+    /// Those not yet taken.
+    pub(super) options: Vec<UrlOption>,
+    /// It was written for PDO or libpq as a list of `name=value`, and has only options.
+    pub is_dsn: bool,
+}
 
 pub(super) struct UrlOption {
     /// In lower case.
