@@ -2,11 +2,16 @@
 //!
 //! Each statement is a transaction of its own, so one that is refused has changed nothing.
 
-use crate::failure::Cause;
+use mysql_common::constants::CapabilityFlags;
+use mysql_common::io::ParseBuf;
+use mysql_common::packets::ErrPacket;
+
+use crate::backend::sql::server_error;
+use crate::failure::{Cause, Failure};
 
 pub(super) const NO_SUCH_TABLE: &str = "1146";
 
-pub(super) fn classify(code: &str) -> Cause {
+fn classify(code: &str) -> Cause {
     match code {
         // A deadlock, or a row that stayed locked.
         "1213" | "1205" => Cause::RefusedForNow,
@@ -29,5 +34,21 @@ pub(super) fn classify(code: &str) -> Cause {
         // The commit failed at some stage, or a proxy lost its server.
         "1180" | "2006" | "2013" => Cause::Disconnected,
         _ => Cause::Other,
+    }
+}
+
+pub fn refusal(packet: &[u8]) -> Failure {
+    // An error in place of the greeting has no SQLSTATE.
+    let format = if packet.get(3) == Some(&b'#') {
+        CapabilityFlags::CLIENT_PROTOCOL_41
+    } else {
+        CapabilityFlags::empty()
+    };
+    match ParseBuf(packet).parse(format) {
+        Ok(ErrPacket::Error(error)) => {
+            let code = error.error_code().to_string();
+            server_error(classify(&code), &code, error.message_ref())
+        }
+        _ => Failure::disconnected("the server sent a malformed error"),
     }
 }

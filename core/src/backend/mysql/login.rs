@@ -10,7 +10,8 @@ use mysql_common::io::ParseBuf;
 use mysql_common::packets::{AuthPlugin, AuthSwitchRequest, HandshakePacket, HandshakeResponse, SslRequest};
 use mysql_common::proto::codec::packet_to_chunks;
 
-use super::wire::{self, CAPABILITIES, Protocol, serialized};
+use super::codec::{self, CAPABILITIES, Commands, serialized};
+use super::errors::refusal;
 use crate::backend::sql::{Login, Settings, SqlConnection};
 use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
@@ -46,7 +47,7 @@ pub async fn log_in(settings: &Settings) -> Outcome<SqlConnection> {
         MAX_REPLY_BYTES as u32,
     )));
     handshake.authenticate(method).await?;
-    Ok(handshake.login.finish(Protocol::default()))
+    Ok(handshake.login.finish(Commands::default()))
 }
 
 struct Handshake<'a> {
@@ -77,8 +78,8 @@ impl Handshake<'_> {
             let packet = self.receive().await?;
             let proof;
             match packet.split_first() {
-                Some((&wire::OK, _)) => return Ok(()),
-                Some((&wire::END, _)) => {
+                Some((&codec::OK, _)) => return Ok(()),
+                Some((&codec::END, _)) => {
                     let switch: AuthSwitchRequest = ParseBuf(&packet).parse(())?;
                     (method, proof) = self.begin(&switch.auth_plugin(), switch.plugin_data().to_vec())?;
                 }
@@ -126,9 +127,9 @@ impl Handshake<'_> {
     }
 
     async fn receive(&mut self) -> Outcome<Vec<u8>> {
-        let (sequence, packet) = self.login.receive(wire::next_packet).await?;
+        let (sequence, packet) = self.login.receive(codec::next_packet).await?;
         self.sequence = sequence.wrapping_add(1);
-        if packet.first() == Some(&wire::ERROR) { Err(wire::refusal(&packet)) } else { Ok(packet) }
+        if packet.first() == Some(&codec::ERROR) { Err(refusal(&packet)) } else { Ok(packet) }
     }
 }
 

@@ -1,26 +1,46 @@
 //! `MysqlLock`, on MySQL and MariaDB: named locks, or leased rows in a table.
 
-mod declaration;
+mod advisory;
+mod codec;
 mod errors;
 mod login;
-mod named;
 mod queue;
 mod server;
 mod table;
 mod url;
-mod wire;
 
 use std::sync::Arc;
 
-pub use self::declaration::*;
-use super::Backend;
+use super::{Backend, Declaration, Feature, Location, sql};
 use crate::error::Result;
+
+pub const NAMED: Declaration = Declaration {
+    code: 5,
+    name: "mysql",
+    class: "MysqlLock",
+    title: "MysqlLock without a table",
+    schemes: url::PRODUCT.schemes,
+    location: Location::Server,
+    has_table: false,
+    default_prefix: "",
+    features: &[],
+    open: |server, table| open(server[0], table),
+};
+
+pub const TABLE: Declaration = Declaration {
+    code: 6,
+    name: "mysql-table",
+    title: "MysqlLock with a table",
+    has_table: true,
+    features: &[Feature::Leases, Feature::Fence],
+    ..NAMED
+};
 
 fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let settings = url::parse(server)?;
-    let server = server::Mysql { label: settings.label(&url::PRODUCT), settings };
-    match table {
-        Some(table) => table::open(server, table),
-        None => Ok(named::open(server)),
-    }
+    let label = settings.label(&url::PRODUCT);
+    let Some(table) = table else { return Ok(sql::advisory::open(&NAMED, advisory::Named(settings), label)) };
+    let table = url::table_name(table, &settings)?;
+    let label = format!("{label} (table {table})");
+    Ok(sql::leased::open(&TABLE, table::MysqlTable { settings, table }, label))
 }

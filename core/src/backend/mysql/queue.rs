@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::named::wait_for_lock;
+use super::advisory::wait_for_lock;
 use crate::backend::sql::SILENCE;
 use crate::backend::sql::leased::{QUEUED_SILENCE, QueueDialect, RowId};
 

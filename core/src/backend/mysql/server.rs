@@ -9,11 +9,6 @@ use crate::failure::{Cause, Failure, Outcome};
 /// A failover may demote the server under an open connection. MariaDB 12 gives the setting as a word.
 pub const IS_WRITABLE: &str = "CONCAT(@@read_only) IN ('0', 'OFF')";
 
-pub struct Mysql {
-    pub settings: Settings,
-    pub label: String,
-}
-
 pub struct Flavor {
     pub is_mariadb: bool,
     pub is_galera: bool,
@@ -24,40 +19,41 @@ pub struct Flavor {
     pub logs_statements: bool,
 }
 
-impl Mysql {
-    /// `setup` gives further assignments for the session, each after a comma.
-    pub async fn connect(&self, setup: fn(&Flavor) -> &'static str) -> Outcome<(SqlConnection, Flavor)> {
-        let connection = log_in(&self.settings).await?;
-        let sql = "SHOW VARIABLES WHERE Variable_name IN ('version', 'read_only', 'innodb_read_only', \
+/// `setup` gives further assignments for the session, each after a comma.
+pub async fn connect(
+    settings: &Settings,
+    setup: fn(&Flavor) -> &'static str,
+) -> Outcome<(SqlConnection, Flavor)> {
+    let connection = log_in(settings).await?;
+    let sql = "SHOW VARIABLES WHERE Variable_name IN ('version', 'read_only', 'innodb_read_only', \
                    'wsrep_on', 'wsrep_provider', 'log_bin', 'binlog_format', \
                    'group_replication_group_name', 'group_replication_single_primary_mode')";
-        let variables = connection.ask(sql, Deadline::NONE).await?.rows;
-        let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
-        let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
-        if is_on("read_only") || is_on("innodb_read_only") {
-            let cause = "the server is read-only; a lock on a replica would exclude nobody on the primary";
-            return Err(Failure::new(Cause::Demoted, cause));
-        }
-        let version = value("version").unwrap_or_default();
-        check_version(version)?;
-        let flavor = Flavor {
-            is_vitess: version.contains("Vitess"),
-            is_mariadb: version.contains("MariaDB"),
-            is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
-            is_multi_primary: value("group_replication_single_primary_mode") == Some("OFF")
-                && value("group_replication_group_name").is_some_and(|name| !name.is_empty()),
-            logs_statements: is_on("log_bin") && value("binlog_format") == Some("STATEMENT"),
-        };
-        // The server may override the login's character set, and in GBK a letter can swallow a backtick.
-        let sql = format!(
-            "SET NAMES utf8mb4, wait_timeout = {}, autocommit = 1, sql_select_limit = 10000, \
-             sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'{}",
-            SILENCE.as_secs(),
-            setup(&flavor)
-        );
-        connection.ask(&sql, Deadline::NONE).await?;
-        Ok((connection, flavor))
+    let variables = connection.ask(sql, Deadline::NONE).await?.rows;
+    let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
+    let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
+    if is_on("read_only") || is_on("innodb_read_only") {
+        let cause = "the server is read-only; a lock on a replica would exclude nobody on the primary";
+        return Err(Failure::new(Cause::Demoted, cause));
     }
+    let version = value("version").unwrap_or_default();
+    check_version(version)?;
+    let flavor = Flavor {
+        is_vitess: version.contains("Vitess"),
+        is_mariadb: version.contains("MariaDB"),
+        is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
+        is_multi_primary: value("group_replication_single_primary_mode") == Some("OFF")
+            && value("group_replication_group_name").is_some_and(|name| !name.is_empty()),
+        logs_statements: is_on("log_bin") && value("binlog_format") == Some("STATEMENT"),
+    };
+    // The server may override the login's character set, and in GBK a letter can swallow a backtick.
+    let sql = format!(
+        "SET NAMES utf8mb4, wait_timeout = {}, autocommit = 1, sql_select_limit = 10000, \
+             sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'{}",
+        SILENCE.as_secs(),
+        setup(&flavor)
+    );
+    connection.ask(&sql, Deadline::NONE).await?;
+    Ok((connection, flavor))
 }
 
 /// Older servers have neither fractions of a second in a column nor two named locks in a session.

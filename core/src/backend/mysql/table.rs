@@ -1,17 +1,14 @@
 //! The SQL of the lock table. Every value is a number or a hex literal, so none can become SQL.
 
-use std::sync::Arc;
-
 use futures_lite::future::zip;
 
 use super::errors::NO_SUCH_TABLE;
 use super::queue::NamedQueue;
-use super::server::{Flavor, IS_WRITABLE, Mysql};
-use crate::backend::sql::leased::{self, RowId, Session, TableDialect, fence_id, rows_near};
+use super::server::{Flavor, IS_WRITABLE, connect};
+use crate::backend::Expiry;
+use crate::backend::sql::leased::{QueueDialect, RowId, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
-use crate::backend::{Backend, Expiry, Kind};
 use crate::clock::{Deadline, Lease};
-use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::{Key, MARKER};
 use crate::runtime::Task;
@@ -30,34 +27,17 @@ const COLUMNS: [(&str, &str); 6] = [
     ("counter", "bigint"),
 ];
 
-pub fn open(server: Mysql, table: &[u8]) -> Result<Arc<dyn Backend>> {
-    let is_legal = |name: &&str| {
-        (1..=64).contains(&name.chars().count())
-            && !name.ends_with(' ')
-            && name.chars().all(|letter| !letter.is_control() && letter <= '\u{ffff}')
-    };
-    let reason =
-        "must be a table's name: 1 to 64 characters, with no control character, emoji or final space";
-    let name = str::from_utf8(table).ok().filter(is_legal).ok_or_else(|| Error::invalid("table", reason))?;
-    if server.settings.database.is_none() {
-        return Err(Error::invalid("server", "must name a database for the table, as in mysql://host/app"));
-    }
-    let table = format!("`{}`", name.replace('`', "``"));
-    let label = format!("{} (table {table})", server.label);
-    Ok(leased::open(MysqlTable { server, table }, label))
-}
-
-struct MysqlTable {
-    server: Mysql,
+pub struct MysqlTable {
+    pub settings: Settings,
     /// Quoted.
-    table: String,
+    pub table: String,
 }
 
 impl MysqlTable {
-    async fn connect_and_check(&self) -> Outcome<Session> {
+    async fn connect_and_check(&self) -> Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)> {
         // A Galera node must have applied the others' writes before it judges a row.
         let setup = |flavor: &Flavor| if flavor.is_galera { ", wsrep_sync_wait = 7" } else { "" };
-        let (connection, flavor) = self.server.connect(setup).await?;
+        let (connection, flavor) = connect(&self.settings, setup).await?;
         if flavor.logs_statements {
             let cause = "a lock table needs binlog_format ROW or MIXED; its statements would stop a replica";
             return Err(Failure::new(Cause::Unsupported, cause));
@@ -69,10 +49,10 @@ impl MysqlTable {
             }
             checked => checked?,
         }
-        let database = self.server.settings.database.as_deref().unwrap_or_default();
+        let database = self.settings.database.as_deref().unwrap_or_default();
         let queue =
             NamedQueue { scope: format!("{database}\0{}", self.table), is_mariadb: flavor.is_mariadb };
-        Ok(Session::new(connection, (!flavor.is_galera && !flavor.is_vitess).then_some(queue)))
+        Ok((connection, (!flavor.is_galera && !flavor.is_vitess).then(|| Box::new(queue) as _)))
     }
 
     async fn check_table(&self, connection: &SqlConnection) -> Outcome<()> {
@@ -116,15 +96,11 @@ impl MysqlTable {
 }
 
 impl TableDialect for MysqlTable {
-    fn kind(&self) -> Kind {
-        &super::TABLE
-    }
-
     fn settings(&self) -> &Settings {
-        &self.server.settings
+        &self.settings
     }
 
-    fn connect(&self) -> Task<'_, Outcome<Session>> {
+    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>> {
         Box::pin(self.connect_and_check())
     }
 

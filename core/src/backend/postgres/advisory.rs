@@ -1,40 +1,38 @@
-//! Advisory locks: their names, their holders and their sessions.
+//! Advisory locks: their names, their holders, and the statements of one session.
 
-use super::dialect::Statements;
-use super::server::{APPLICATION, Postgres};
-use crate::backend::sql::advisory::{Database, Dialect};
-use crate::backend::sql::{Row, Settings, SqlConnection};
-use crate::backend::{Holder, Kind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::errors::DEADLOCK;
+use super::login::{self, CancelKey};
+use super::server::{APPLICATION, AS_LOGIN, Facts, Postgres, STARTED};
+use crate::backend::sql::advisory::{Cancel, Database, Dialect, Modes, Pinning};
+use crate::backend::sql::{Row, SILENCE, Settings, SqlConnection, Statement};
+use crate::backend::{Holder, Mode};
 use crate::clock::Deadline;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::key::Key;
 use crate::runtime::Task;
 
 /// The server cuts a longer `application_name`.
 const NAME_BYTES: usize = 63;
 
-impl Postgres {
-    async fn open_session(&self) -> Outcome<(SqlConnection, Box<dyn Dialect>)> {
-        let (connection, facts) = self.connect().await?;
-        let (dialect, setup) = Statements::new(self.settings.clone(), &facts);
-        if let Some(setup) = setup {
-            connection.ask(&setup, Deadline::NONE).await?;
-        }
-        Ok((connection, Box::new(dialect)))
-    }
-}
-
 impl Database for Postgres {
-    fn kind(&self) -> Kind {
-        &super::ADVISORY
-    }
-
     fn settings(&self) -> &Settings {
         &self.settings
     }
 
     fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>> {
-        Box::pin(self.open_session())
+        Box::pin(async {
+            let (connection, facts) = self.connect_to_primary().await?;
+            let (dialect, setup) = Statements::new(self.settings.clone(), &facts);
+            if let Some(setup) = setup {
+                connection.ask(&setup, Deadline::NONE).await?;
+            }
+            Ok((connection, Box::new(dialect) as _))
+        })
     }
 
     fn name(&self, key: &Key) -> String {
@@ -56,5 +54,129 @@ impl Database for Postgres {
         let (pid, host) = application.strip_prefix(APPLICATION).and_then(|rest| rest.split_once(':')).unzip();
         let host = host.filter(|_| application.len() < NAME_BYTES).or(row.text(1));
         Holder { host: host.map(Into::into), pid: pid.and_then(|pid| pid.parse().ok()), ..Holder::default() }
+    }
+}
+
+struct Statements {
+    settings: Arc<Settings>,
+    key: CancelKey,
+    /// An expression for this session's process id; NULL once it has ended.
+    process: String,
+    pinning: Option<Pinning>,
+}
+
+impl Statements {
+    /// Also returns the statement that sets the session up, if it is ours to set up.
+    fn new(settings: Arc<Settings>, facts: &Facts) -> (Self, Option<String>) {
+        let (key, started, pins) = (facts.key, facts.started, !facts.has_own_session());
+        let blocking = facts.allow_blocking(if pins { "SET LOCAL" } else { "SET" });
+        let setup = format!("{}; {blocking}", set_idle_limit(pins, SILENCE));
+        if !pins {
+            let process = format!(
+                "(SELECT pid FROM pg_stat_get_activity({}) WHERE {STARTED} = {started})",
+                key.process
+            );
+            return (Self { settings, key, process, pinning: None }, Some(setup));
+        }
+        // Each transaction may get another process, so a random lock marks the one that is ours.
+        let random = Uuid::new_v4().as_u128();
+        let (high, low) = ((random >> 96) as u32 >> 1, random as u32 >> 1);
+        let process =
+            format!("(SELECT pid FROM pg_locks WHERE (classid, objid, objsubid) = ({high}, {low}, 2))");
+        // Session locks survive the rollback to the savepoint, which clears a failed wait and keeps the setup.
+        let begin = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; {setup}; \
+             SELECT pg_advisory_xact_lock_shared({high}, {low}); SAVEPOINT distlock"
+        );
+        let pinning = Pinning { begin, resume: "ROLLBACK TO distlock", end: "ROLLBACK" };
+        (Self { settings, key, process, pinning: Some(pinning) }, None)
+    }
+}
+
+fn set_idle_limit(is_pinned: bool, limit: Duration) -> String {
+    let setting = if is_pinned { "LOCAL idle_in_transaction" } else { "idle" };
+    format!("SET {setting}_session_timeout = {}", limit.as_millis())
+}
+
+fn suffix(mode: Mode) -> &'static str {
+    if mode == Mode::Shared { "_shared" } else { "" }
+}
+
+impl Dialect for Statements {
+    fn try_lock<'a>(&self, name: &'a str, mode: Mode) -> Statement<'a> {
+        format!("SELECT pg_try_advisory_lock{}({name})", suffix(mode)).into()
+    }
+
+    fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String {
+        // Zero would mean no limit.
+        let millis = longest.as_millis() + 1;
+        format!(
+            "SET LOCAL lock_timeout = {millis}; SELECT true FROM pg_advisory_lock{}({name})",
+            suffix(mode)
+        )
+    }
+
+    fn set_idle_limit(&self, limit: Duration) -> String {
+        set_idle_limit(self.pinning.is_some(), limit)
+    }
+
+    fn unlock<'a>(&self, name: &'a str, modes: Modes) -> Statement<'a> {
+        match (modes.shared, modes.exclusive) {
+            // `OR` would skip the second call.
+            (true, true) => {
+                format!("SELECT greatest(pg_advisory_unlock_shared({name}), pg_advisory_unlock({name}))")
+            }
+            (true, false) => format!("SELECT pg_advisory_unlock_shared({name})"),
+            (false, _) => format!("SELECT pg_advisory_unlock({name})"),
+        }
+        .into()
+    }
+
+    /// A try would fail behind queued writers; a wait by the holder passes them at once.
+    fn demote(&self, name: &str, held: Modes) -> Option<String> {
+        let share =
+            if held.shared { String::new() } else { format!("SELECT pg_advisory_lock_shared({name}); ") };
+        Some(format!("{share}SELECT pg_advisory_unlock({name})"))
+    }
+
+    fn keep_alive(&self) -> String {
+        match self.pinning {
+            // On any other session, the savepoint that comes first would be missing.
+            Some(_) => "SELECT true".into(),
+            None => format!("SELECT pg_backend_pid() = {}", self.key.process),
+        }
+    }
+
+    fn is_waiting(&self) -> String {
+        format!(
+            "{AS_LOGIN}; SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pid = {}",
+            self.process
+        )
+    }
+
+    fn cancel(&self) -> Cancel<'_> {
+        Cancel::Request(Box::pin(login::cancel(&self.settings, self.key)))
+    }
+
+    fn terminate(&self) -> String {
+        format!("{AS_LOGIN}; SELECT pg_terminate_backend({})", self.process)
+    }
+
+    fn is_deadlock(&self, failure: &Failure) -> bool {
+        failure.has_code(DEADLOCK)
+    }
+
+    /// A transaction id rises for good only once it is on disk, and a commit waits for the disk only if
+    /// the transaction wrote something. A large object is what every role may write.
+    fn next_fence(&self) -> Option<String> {
+        Some(format!(
+            "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; {AS_LOGIN}; \
+             SELECT txid_current(), lo_unlink(lo_create(0)) WHERE {} IS NOT NULL",
+            self.process
+        ))
+    }
+
+    fn pinning(&self) -> Option<&Pinning> {
+        self.pinning.as_ref()
     }
 }

@@ -2,12 +2,16 @@
 //!
 //! A session lock outlives its statement's failure, so after any refusal the session may have the lock.
 
-use crate::failure::Cause;
+use fallible_iterator::FallibleIterator;
+use postgres_protocol::message::backend::ErrorResponseBody;
+
+use crate::backend::sql::server_error;
+use crate::failure::{Cause, Failure, Outcome};
 
 pub(super) const DEADLOCK: &str = "40P01";
 pub(super) const NO_SUCH_TABLE: &str = "42P01";
 
-pub(super) fn classify(code: &str) -> Cause {
+fn classify(code: &str) -> Cause {
     match (code, code.get(..2).unwrap_or_default()) {
         // Out of disk, memory, room in the lock table, or connections.
         (_, "53") => Cause::RefusedForNow,
@@ -22,4 +26,17 @@ pub(super) fn classify(code: &str) -> Cause {
         ("57P01" | "57P02" | "57P04" | "57P05" | "25P03" | "25P04", _) | (_, "08") => Cause::Disconnected,
         _ => Cause::Other,
     }
+}
+
+/// The error, and whether it ends the session.
+pub fn refusal(body: &ErrorResponseBody) -> Outcome<(Failure, bool)> {
+    let field = |wanted| {
+        let found = body.fields().find(|field| Ok(field.type_() == wanted));
+        found.map(|field| field.map(|field| field.value_bytes().to_vec()))
+    };
+    let code = String::from_utf8_lossy(&field(b'C')?.unwrap_or_default()).into_owned();
+    // `V` is never translated, but PgBouncer sends only `S`.
+    let severity = field(b'V')?.or(field(b'S')?);
+    let failure = server_error(classify(&code), &code, &field(b'M')?.unwrap_or_default());
+    Ok((failure, matches!(severity.as_deref(), Some(b"FATAL" | b"PANIC"))))
 }

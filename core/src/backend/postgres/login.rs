@@ -9,7 +9,8 @@ use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, Scr
 use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
 
-use super::wire::{SimpleQuery, next_message, refusal};
+use super::codec::{SimpleQuery, next_message};
+use super::errors::refusal;
 use crate::backend::sql::{Login, Settings, SqlConnection};
 use crate::failure::{Cause, Failure, Outcome};
 

@@ -1,29 +1,47 @@
 //! `PostgresLock`: advisory locks, or leased rows in a table.
 
 mod advisory;
-mod declaration;
-mod dialect;
+mod codec;
 mod errors;
 mod login;
 mod queue;
 mod server;
 mod table;
-mod table_name;
 mod url;
-mod wire;
 
 use std::sync::Arc;
 
-pub use self::declaration::*;
-use super::{Backend, sql};
+use super::{Backend, Declaration, Feature, Location, sql};
 use crate::error::Result;
+
+pub const ADVISORY: Declaration = Declaration {
+    code: 7,
+    name: "postgres",
+    class: "PostgresLock",
+    title: "PostgresLock without a table",
+    schemes: url::PRODUCT.schemes,
+    location: Location::Hosts,
+    has_table: false,
+    default_prefix: "",
+    features: &[Feature::Fence, Feature::Readers],
+    open: |server, table| open(server[0], table),
+};
+
+pub const TABLE: Declaration = Declaration {
+    code: 8,
+    name: "postgres-table",
+    title: "PostgresLock with a table",
+    has_table: true,
+    features: &[Feature::Leases, Feature::Fence],
+    ..ADVISORY
+};
 
 fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let (settings, options) = url::parse(server)?;
     let label = settings.label(&url::PRODUCT);
     let server = server::Postgres::new(settings, options);
-    match table {
-        Some(table) => table::open(server, &label, table),
-        None => Ok(sql::advisory::open(server, label)),
-    }
+    let Some(table) = table else { return Ok(sql::advisory::open(&ADVISORY, server, label)) };
+    let table = url::table_name(table, server.options.schema.as_deref())?;
+    let label = format!("{label} (table {table})");
+    Ok(sql::leased::open(&TABLE, table::PostgresTable { server, table }, label))
 }

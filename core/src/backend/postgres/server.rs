@@ -76,7 +76,7 @@ impl Postgres {
     }
 
     /// A connection to the first host that is a primary.
-    pub async fn connect(&self) -> Outcome<(SqlConnection, Facts)> {
+    pub async fn connect_to_primary(&self) -> Outcome<(SqlConnection, Facts)> {
         if self.settings.addresses.len() == 1 {
             return self.connect_to(0).await;
         }

@@ -1,17 +1,13 @@
 //! The SQL of the lock table. Every value is a number or a hex literal, so none can become SQL. Each request
 //! is one transaction and leaves nothing in the session, so a pooler may run it anywhere.
 
-use std::sync::Arc;
-
 use super::errors::NO_SUCH_TABLE;
 use super::queue::{AdvisoryQueue, wake_first};
 use super::server::Postgres;
-use super::table_name::TableName;
-use crate::backend::sql::leased::{self, RowId, Session, TableDialect, fence_id, rows_near};
+use crate::backend::Expiry;
+use crate::backend::sql::leased::{QueueDialect, RowId, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
-use crate::backend::{Backend, Expiry, Kind};
 use crate::clock::{Deadline, Lease};
-use crate::error::Result;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::{Key, MARKER};
 use crate::runtime::Task;
@@ -37,20 +33,15 @@ const COLUMNS: [(&str, &str); 6] = [
     ("counter", "int8"),
 ];
 
-pub fn open(server: Postgres, label: &str, table: &[u8]) -> Result<Arc<dyn Backend>> {
-    let table = TableName::new(table, server.options.schema.as_deref())?;
-    let label = format!("{label} (table {table})");
-    Ok(leased::open(PostgresTable { server, table }, label))
-}
-
-struct PostgresTable {
-    server: Postgres,
-    table: TableName,
+pub struct PostgresTable {
+    pub server: Postgres,
+    /// Quoted, with its schema.
+    pub table: String,
 }
 
 impl PostgresTable {
-    async fn connect_and_check(&self) -> Outcome<Session> {
-        let (connection, facts) = self.server.connect().await?;
+    async fn connect_and_check(&self) -> Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)> {
+        let (connection, facts) = self.server.connect_to_primary().await?;
         if facts.is_read_only {
             return Err(Failure::new(Cause::Demoted, "the server is read-only for this user and database"));
         }
@@ -77,7 +68,7 @@ impl PostgresTable {
         }
         let table = found.number(0).filter(|_| facts.has_own_session());
         let queue = |table| AdvisoryQueue { table, allow_blocking: facts.allow_blocking("SET LOCAL") };
-        Ok(Session::new(connection, table.map(queue)))
+        Ok((connection, table.map(|table| Box::new(queue(table)) as _)))
     }
 
     /// Its object id, how many of our columns it has, and whether it is logged. A timestamp of lower
@@ -88,7 +79,7 @@ impl PostgresTable {
             "SELECT oid::int4, (SELECT count(*) FROM pg_attribute WHERE attrelid = pg_class.oid \
              AND (attname, atttypid) IN ({columns}) AND atttypmod IN (-1, 6)), relpersistence = 'p' \
              FROM pg_class WHERE oid = to_regclass(convert_from({}, 'UTF8'))",
-            literal(self.table.to_string().as_bytes())
+            literal(self.table.as_bytes())
         );
         Ok(connection.ask(sql, Deadline::NONE).await?.rows.pop())
     }
@@ -100,15 +91,11 @@ impl PostgresTable {
 }
 
 impl TableDialect for PostgresTable {
-    fn kind(&self) -> Kind {
-        &super::TABLE
-    }
-
     fn settings(&self) -> &Settings {
         &self.server.settings
     }
 
-    fn connect(&self) -> Task<'_, Outcome<Session>> {
+    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>> {
         Box::pin(self.connect_and_check())
     }
 

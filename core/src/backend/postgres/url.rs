@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use crate::backend::sql::{Product, Settings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::net::url::{Parsed, ServerUrl, parse_addresses, parse_flag};
 use crate::net::{Address, Verify};
 
 pub const PRODUCT: Product = Product {
-    kind: &super::ADVISORY,
-    scheme: "postgres",
+    schemes: &["postgres", "postgresql", "pgsql", "pdo-pgsql", "pdo_pgsql"],
     port: 5432,
     user: "postgres",
     prefers_tls: true,
@@ -177,4 +176,26 @@ fn socket(path: PathBuf, port: u16) -> PathBuf {
         Some((directory, port)) => format!("{directory}/{FILE}{port}").into(),
         None => path.join(format!("{FILE}{port}")),
     }
+}
+
+/// In quotes, for a statement. `given` is `table` or `schema.table`. The result always has a schema, since the
+/// server's `search_path` differs between roles, and each would get its own locks.
+pub fn table_name(given: &[u8], url_schema: Option<&str>) -> Result<String> {
+    // The server cuts a longer name, which could make two tables one.
+    let is_legal = |name: &str| {
+        (1..=63).contains(&name.len()) && !name.contains(|letter: char| letter.is_control() || letter == '"')
+    };
+    let rule = "1 to 63 bytes, with no control character or quotation mark";
+    let bad_table =
+        || Error::invalid("table", format!("must be a table's name or schema.table, each {rule}"));
+    let given = str::from_utf8(given).map_err(|_| bad_table())?;
+    let (schema, table) = given.split_once('.').map_or((None, given), |(one, other)| (Some(one), other));
+    if table.contains('.') || !is_legal(table) || !schema.is_none_or(is_legal) {
+        return Err(bad_table());
+    }
+    let schema = schema.or(url_schema).unwrap_or("public");
+    if !is_legal(schema) {
+        return Err(Error::invalid("server", format!("must name a schema of {rule}")));
+    }
+    Ok(format!(r#""{schema}"."{table}""#))
 }

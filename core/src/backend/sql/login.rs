@@ -1,13 +1,18 @@
 //! A connection before it takes statements: one message at a time.
 
+use std::time::Duration;
+
 use bytes::BytesMut;
 
-use super::{Settings, SqlCodec, SqlConnection, Wire};
+use super::codec::{Protocol, SqlCodec, SqlConnection};
+use super::url::Settings;
 use crate::clock::Instant;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::{Address, Socket};
 
-/// The time limit cannot end a login whose next message is always there already.
+/// The server ends a session that has sent nothing for this long, whatever its own idle limit is.
+pub const SILENCE: Duration = Duration::from_secs(30);
+/// A server that never stops sending would never meet the time limit.
 const MAX_MESSAGES: usize = 1000;
 
 pub struct Login<'a> {
@@ -23,7 +28,7 @@ impl<'a> Login<'a> {
         Ok(Self { socket, settings, end: Instant::after(settings.transport.timeout), messages: 0 })
     }
 
-    /// It leaves with the next `receive`.
+    /// The bytes leave with the next `receive`.
     pub fn send(&mut self, bytes: &[u8]) {
         self.socket.outbox.extend_from_slice(bytes);
     }
@@ -76,7 +81,7 @@ impl<'a> Login<'a> {
         ))
     }
 
-    pub fn finish(self, wire: impl Wire + 'static) -> SqlConnection {
-        SqlConnection::new(self.socket, SqlCodec(Box::new(wire)), self.settings.transport.timeout)
+    pub fn finish(self, protocol: impl Protocol + 'static) -> SqlConnection {
+        SqlConnection::new(self.socket, SqlCodec(Box::new(protocol)), self.settings.transport.timeout)
     }
 }

@@ -2,21 +2,12 @@
 //! leased rows.
 
 pub mod advisory;
-mod connection;
+mod codec;
 pub mod leased;
 mod login;
-mod reply;
-mod settings;
-mod statement;
 mod tls_options;
+mod url;
 
-use std::time::Duration;
-
-pub use connection::{SqlCodec, SqlConnection, SqlReply, Wire};
-pub use login::Login;
-pub use reply::{Row, Rows, into_error, server_error};
-pub use settings::{Product, Settings};
-pub use statement::Statement;
-
-/// The server ends a session that has sent nothing for this long, whatever its own idle limit is.
-pub const SILENCE: Duration = Duration::from_secs(30);
+pub use codec::{Protocol, Row, Rows, SqlConnection, Statement, server_error};
+pub use login::{Login, SILENCE};
+pub use url::{Product, Settings};

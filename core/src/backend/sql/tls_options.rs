@@ -1,6 +1,5 @@
 //! The TLS options of libpq, the MySQL client and Doctrine, added to those of every URL.
 
-use super::Product;
 use crate::net::url::{Parsed, ServerUrl, parse_flag};
 use crate::net::{Password, Tls, Verify};
 
@@ -18,13 +17,12 @@ enum SslMode {
     Verify(Verify),
 }
 
-/// True if TLS is optional.
-pub(super) fn take(url: &mut ServerUrl, product: &Product, given: &mut Option<Tls>) -> Parsed<bool> {
+/// Completes `given`, which has what the common options say. True if TLS is optional.
+pub(super) fn take(url: &mut ServerUrl, prefers_tls: bool, given: &mut Option<Tls>) -> Parsed<bool> {
     let (mode_name, _) = url.peek(MODE_NAMES).unwrap_or_default();
     let mode = url.take_parsed(MODE_NAMES, "disable, prefer, require, verify-ca or verify-full", ssl_mode)?;
     let is_required = url.take_flag(&["requiressl"])? == Some(true);
-    let mode =
-        mode.or(is_required.then_some(SslMode::Require)).or(product.prefers_tls.then_some(SslMode::Prefer));
+    let mode = mode.or(is_required.then_some(SslMode::Require)).or(prefers_tls.then_some(SslMode::Prefer));
     let has_ours = given.is_some();
     // Each of these asks for more than `require` alone gives.
     let wants_proof = has_ours

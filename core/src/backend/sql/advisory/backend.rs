@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Database;
+use super::client::Client;
+use super::contender::Waiter;
+use super::dialect::Database;
 use super::lock::SessionLock;
 use super::session::Session;
-use super::sessions::Sessions;
-use super::waiter::Waiter;
-use crate::backend::sql::SILENCE;
+use crate::backend::sql::login::SILENCE;
 use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal};
 use crate::clock::Deadline;
 use crate::error::Result;
@@ -18,13 +18,13 @@ use crate::key::Key;
 use crate::net::Pool;
 use crate::runtime::{Eventual, join_all};
 
-pub fn open(database: impl Database, label: String) -> Arc<dyn Backend> {
-    Arc::new(Sessions { database: Arc::new(database), label, pool: Pool::default() })
+pub fn open(kind: Kind, database: impl Database, label: String) -> Arc<dyn Backend> {
+    Arc::new(Client { kind, database: Arc::new(database), label, pool: Pool::default() })
 }
 
-impl Backend for Sessions {
+impl Backend for Client {
     fn kind(&self) -> Kind {
-        self.database.kind()
+        self.kind
     }
 
     fn lifetime(&self) -> Lifetime {

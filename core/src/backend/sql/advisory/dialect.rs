@@ -2,18 +2,17 @@
 
 use std::time::Duration;
 
-use crate::backend::sql::{Row, Settings, SqlConnection, Statement};
-use crate::backend::{Holder, Kind, Mode};
+use crate::backend::sql::codec::{Row, SqlConnection, Statement};
+use crate::backend::sql::url::Settings;
+use crate::backend::{Holder, Mode};
 use crate::failure::{Failure, Outcome};
 use crate::key::Key;
 use crate::runtime::Task;
 
 pub trait Database: Send + Sync + 'static {
-    fn kind(&self) -> Kind;
-
     fn settings(&self) -> &Settings;
 
-    /// A session that ends after [`crate::backend::sql::SILENCE`], on a server that is fit for locks.
+    /// A session that ends after [`SILENCE`](crate::backend::sql::SILENCE), on a server that is fit for locks.
     fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>>;
 
     /// The server's name for the key, in a form that needs no escaping.

@@ -1,8 +1,8 @@
 //! A lock that its session has, and a reader's promotion.
 
 use super::lock::SessionLock;
-use super::pending::{PendingAcquire, Progress};
-use crate::backend::sql::Rows;
+use super::queue::{PendingAcquire, Progress};
+use crate::backend::sql::codec::Rows;
 use crate::backend::{Answer, Attempt, Claim, Contender, Feature, Grant, Mode, Owner, Request};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
@@ -16,25 +16,26 @@ impl SessionLock {
     ) -> Answer<'a, T> {
         Eventual::later(async {
             let outcome = outcome.await.or_else(|failure| self.session.unless_ended(failure));
-            outcome.map_err(|failure| self.sessions.error(failure))
+            outcome.map_err(|failure| self.client.error(failure))
         })
     }
 
     fn refusal<T>(&self, feature: Feature, what: &str) -> Answer<'_, T> {
-        Eventual::now(Err(self.sessions.database.kind().refusal(feature, what)))
+        Eventual::now(Err(self.client.kind.refusal(feature, what)))
     }
 
     async fn is_alive(&self) -> Outcome<bool> {
-        self.sessions.unblock(&self.session, Deadline::NONE).await?;
+        self.client.unblock(&self.session, Deadline::NONE).await?;
         self.session.keep_alive(Deadline::NONE).await
     }
 
-    /// It commits. That would unpin the session, and may stall its other holds for as long as a standby is away.
+    /// Drawing a fence commits, which would unpin the session, and could stall its other holds while a standby is
+    /// away. In those cases another session draws it.
     async fn draw_fence(&self, sql: String) -> Outcome<Option<u64>> {
         let number = |found: Rows| found.rows.last().and_then(|row| row.number(0));
         let is_pinned = self.session.dialect.pinning().is_some();
         if is_pinned || self.session.lock_count() > 1 {
-            match self.sessions.ask_aside(&sql, Deadline::NONE).await {
+            match self.client.ask_aside(&sql, Deadline::NONE).await {
                 // The server may have no connection to spare.
                 Err(failure) if !is_pinned && !failure.is_of_connection() => (),
                 // A hold that is alive after the number was drawn was alive while it was drawn.
@@ -54,7 +55,7 @@ impl Grant for SessionLock {
         // The lock has left its session, so no second try could tell more.
         let as_final = |failure: Failure| failure.with_cause(Cause::Other).with_unknown_outcome(false);
         Eventual::later(async move {
-            self.leave(deadline).await.map_err(|failure| self.sessions.error(as_final(failure)))
+            self.leave(deadline).await.map_err(|failure| self.client.error(as_final(failure)))
         })
     }
 
@@ -74,9 +75,9 @@ impl Grant for SessionLock {
             return self.refusal(Feature::Readers, "demote()");
         };
         self.answer(async move {
-            self.note(Mode::Shared, true);
+            self.set_may_hold(Mode::Shared, true);
             let demoted = self.ask(&sql).await?;
-            self.note(Mode::Exclusive, false);
+            self.set_may_hold(Mode::Exclusive, false);
             Ok(demoted.flag() == Some(true))
         })
     }
@@ -93,7 +94,7 @@ impl Promoter<'_> {
     async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<()>> {
         let lock = self.lock;
         if self.pending.is_none() {
-            lock.sessions.unblock(&lock.session, request.deadline).await?;
+            lock.client.unblock(&lock.session, request.deadline).await?;
         }
         let (pending, _) = self.pending.get_or_insert((PendingAcquire::new(Mode::Exclusive), request.owner));
         let mut progress = pending.attempt(lock, request).await?;
@@ -127,7 +128,7 @@ impl Contender<()> for Promoter<'_> {
             if self.lock.modes().is_none() || self.lock.session.connection.failure().is_some() {
                 return Err(Error::Lost(format!("lock {} was lost with its session", request.claim.key)));
             }
-            outcome.map_err(|failure| self.lock.sessions.error(failure))
+            outcome.map_err(|failure| self.lock.client.error(failure))
         })
     }
 

@@ -4,33 +4,34 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Modes;
+use super::client::Client;
+use super::dialect::Modes;
 use super::session::Session;
-use super::sessions::Sessions;
 use crate::backend::Mode;
-use crate::backend::sql::{Rows, Statement};
+use crate::backend::sql::codec::{Rows, Statement};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Outcome};
 
 pub struct SessionLock {
-    pub sessions: Arc<Sessions>,
+    pub client: Arc<Client>,
     pub session: Arc<Session>,
     pub name: Arc<str>,
-    /// What the session may have: set before it is asked for. `None` once the lock has left the session.
+    /// The modes that the session may hold. Each is set before it is asked for, as the answer may never come.
+    /// `None` once the lock has left the session.
     modes: Mutex<Option<Modes>>,
 }
 
 impl SessionLock {
     /// `session` has admitted `name`.
-    pub fn new(sessions: Arc<Sessions>, session: Arc<Session>, name: Arc<str>) -> Self {
-        Self { sessions, session, name, modes: Mutex::new(Some(Modes::default())) }
+    pub fn new(client: Arc<Client>, session: Arc<Session>, name: Arc<str>) -> Self {
+        Self { client, session, name, modes: Mutex::new(Some(Modes::default())) }
     }
 
     pub fn modes(&self) -> Option<Modes> {
         *self.modes.lock()
     }
 
-    pub fn note(&self, mode: Mode, may_be_held: bool) {
+    pub fn set_may_hold(&self, mode: Mode, may_be_held: bool) {
         if let Some(modes) = &mut *self.modes.lock() {
             modes.set(mode, may_be_held);
         }
@@ -41,22 +42,23 @@ impl SessionLock {
         if !self.modes().is_some_and(|modes| modes.has(mode)) {
             return Ok(());
         }
-        self.note(mode, false);
+        self.set_may_hold(mode, false);
         self.unlock(self.session.dialect.unlock(&self.name, Modes::only(mode)), deadline).await.map(drop)
     }
 
     /// Like `undo`, with no waiting.
     pub fn post_undo(&self, mode: Mode) {
         if self.modes().is_some_and(|modes| modes.has(mode)) {
-            self.note(mode, false);
+            self.set_may_hold(mode, false);
             self.session.connection.retire();
             self.session.post(self.session.dialect.unlock(&self.name, Modes::only(mode)));
         }
     }
 
-    /// Only a signal handler or another Fiber can find the session blocked. The waiter then queues again.
+    /// Ends any wait on the session first; that waiter then queues again. Only a signal handler or another
+    /// Fiber can get here during a wait.
     pub async fn ask(&self, sql: &str) -> Outcome<Rows> {
-        self.sessions.unblock(&self.session, Deadline::NONE).await?;
+        self.client.unblock(&self.session, Deadline::NONE).await?;
         self.session.ask(sql, Deadline::NONE).await
     }
 
@@ -66,13 +68,13 @@ impl SessionLock {
         let mut released = Ok(false);
         if modes != Modes::default() {
             // Even if the session stays blocked, the release must queue behind the wait.
-            let _ = self.sessions.unblock(&self.session, deadline).await;
+            let _ = self.client.unblock(&self.session, deadline).await;
             let sql = self.session.dialect.unlock(&self.name, modes);
             released = self.unlock(sql, deadline).await.map(|rows| rows.flag() == Some(true));
         }
         // A session that is still there has kept the lock until now, or until it read the release.
         if released.as_ref().is_err_and(|failure| failure.cause == Cause::Silent)
-            && self.sessions.terminate_if_last(&self.session, deadline).await
+            && self.client.terminate_if_last(&self.session, deadline).await
         {
             released = Ok(true);
         }

@@ -5,13 +5,13 @@
 //! - A wait blocks its session, and so moves to an empty one. It never blocks another Fiber's.
 
 mod backend;
+mod client;
+mod contender;
 mod dialect;
 mod grant;
 mod lock;
-mod pending;
+mod queue;
 mod session;
-mod sessions;
-mod waiter;
 
 pub use backend::open;
 pub use dialect::{Cancel, Database, Dialect, Modes, Pinning};

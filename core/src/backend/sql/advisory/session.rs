@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::Dialect;
-use crate::backend::sql::{Rows, SILENCE, SqlCodec, SqlConnection, SqlReply, Statement};
+use super::dialect::Dialect;
+use crate::backend::sql::codec::{Rows, SqlCodec, SqlConnection, SqlReply, Statement};
+use crate::backend::sql::login::SILENCE;
 use crate::backend::{Mode, Owner};
 use crate::clock::{Deadline, Instant};
 use crate::failure::{Failure, Outcome};
@@ -23,11 +24,11 @@ const WAITER_SILENCE: Duration = Duration::from_secs(3);
 pub struct Session {
     pub dialect: Box<dyn Dialect>,
     pub connection: SqlConnection,
-    state: Mutex<State>,
+    usage: Mutex<Usage>,
 }
 
 #[derive(Default)]
-struct State {
+struct Usage {
     locks: HashMap<Arc<str>, (Owner, Mode)>,
     /// The latest blocking statement, and when the server will end it unasked.
     wait: Option<(SqlReply, Instant)>,
@@ -54,19 +55,19 @@ impl Pooled for Arc<Session> {
     }
 
     fn is_in_use(&self) -> bool {
-        let state = self.state.lock();
-        state.is_reserved || !state.locks.is_empty()
+        let usage = self.usage.lock();
+        usage.is_reserved || !usage.locks.is_empty()
     }
 }
 
 impl Session {
     pub fn new(connection: SqlConnection, dialect: Box<dyn Dialect>) -> Self {
-        Self { dialect, connection, state: Mutex::default() }
+        Self { dialect, connection, usage: Mutex::default() }
     }
 
     /// False if the name is here already, or the session cannot serve a new lock promptly.
     pub fn admit(&self, name: &Arc<str>, owner: Owner, mode: Mode, sharing: Sharing) -> bool {
-        let mut state = self.state.lock();
+        let mut usage = self.usage.lock();
         let fits = |(other, other_mode): &(Owner, Mode)| match sharing {
             Sharing::SameOwner => *other == owner,
             Sharing::Empty => false,
@@ -74,52 +75,52 @@ impl Session {
             Sharing::SameThread => other.thread == owner.thread,
         };
         let is_wanted =
-            state.locks.is_empty() == (sharing == Sharing::Empty) && state.locks.values().all(fits);
-        let is_admitted = is_wanted && self.is_responsive(&state) && !state.locks.contains_key(name);
+            usage.locks.is_empty() == (sharing == Sharing::Empty) && usage.locks.values().all(fits);
+        let is_admitted = is_wanted && self.is_responsive(&usage) && !usage.locks.contains_key(name);
         if is_admitted {
-            state.locks.insert(name.clone(), (owner, mode));
+            usage.locks.insert(name.clone(), (owner, mode));
         }
         is_admitted
     }
 
     /// Takes an empty session for a statement that concerns no lock of its own.
     pub fn reserve(&self) -> bool {
-        let mut state = self.state.lock();
-        let is_free = state.locks.is_empty() && self.is_responsive(&state);
-        state.is_reserved |= is_free;
+        let mut usage = self.usage.lock();
+        let is_free = usage.locks.is_empty() && self.is_responsive(&usage);
+        usage.is_reserved |= is_free;
         is_free
     }
 
     pub fn end_reservation(&self) {
-        self.state.lock().is_reserved = false;
+        self.usage.lock().is_reserved = false;
     }
 
     /// After the last lock, returns the statement that unpins the session, if that was needed.
     pub fn dismiss(&self, name: &str, send: impl FnOnce(Statement) -> Option<SqlReply>) -> Option<SqlReply> {
-        let mut state = self.state.lock();
-        state.locks.remove(name);
-        if !state.locks.is_empty() {
+        let mut usage = self.usage.lock();
+        usage.locks.remove(name);
+        if !usage.locks.is_empty() {
             return None;
         }
         // It may have a lock that nobody knows of.
-        if !self.connection.is_reusable() || !self.is_responsive(&state) {
+        if !self.connection.is_reusable() || !self.is_responsive(&usage) {
             self.close();
             return None;
         }
-        state.locks.shrink_to(16);
-        send(self.dialect.pinning().filter(|_| std::mem::take(&mut state.is_pinned))?.end.into())
+        usage.locks.shrink_to(16);
+        send(self.dialect.pinning().filter(|_| std::mem::take(&mut usage.is_pinned))?.end.into())
     }
 
     pub fn lock_count(&self) -> usize {
-        self.state.lock().locks.len()
+        self.usage.lock().locks.len()
     }
 
     pub fn is_used_by(&self, thread: usize) -> bool {
-        self.state.lock().locks.values().next().is_some_and(|(owner, _)| owner.thread == thread)
+        self.usage.lock().locks.values().next().is_some_and(|(owner, _)| owner.thread == thread)
     }
 
     pub fn belongs_to(&self, owner: Owner) -> bool {
-        self.state.lock().locks.values().all(|(other, _)| *other == owner)
+        self.usage.lock().locks.values().all(|(other, _)| *other == owner)
     }
 
     /// Frees every lock of the session.
@@ -128,7 +129,7 @@ impl Session {
     }
 
     pub async fn ask<'a>(&self, sql: impl Into<Statement<'a>>, deadline: Deadline) -> Outcome<Rows> {
-        let reply = self.connection.submit(self.in_transaction(&mut self.state.lock(), sql.into()));
+        let reply = self.connection.submit(self.in_transaction(&mut self.usage.lock(), sql.into()));
         reply.get(deadline).await?
     }
 
@@ -142,20 +143,20 @@ impl Session {
     }
 
     pub fn post(&self, sql: Statement) {
-        self.connection.post_statement(self.in_transaction(&mut self.state.lock(), sql));
+        self.connection.post_statement(self.in_transaction(&mut self.usage.lock(), sql));
     }
 
     /// Restarts the session's silence. False if it has ended, and its locks with it.
     pub async fn keep_alive(&self, deadline: Deadline) -> Outcome<bool> {
         let (reply, deadline) = {
-            let mut state = self.state.lock();
-            if state.locks.is_empty() {
+            let mut usage = self.usage.lock();
+            if usage.locks.is_empty() {
                 return Ok(false);
             }
             let after_wait = |(_, ends): (_, Instant)| deadline.time().min(ends + self.connection.timeout());
-            let deadline = state.blocked().map(after_wait).map_or(deadline, Deadline::however_silent);
+            let deadline = usage.blocked().map(after_wait).map_or(deadline, Deadline::however_silent);
             (
-                self.connection.submit(self.in_transaction(&mut state, self.dialect.keep_alive().into())),
+                self.connection.submit(self.in_transaction(&mut usage, self.dialect.keep_alive().into())),
                 deadline,
             )
         };
@@ -179,16 +180,16 @@ impl Session {
         let longest = if is_alone { LONGEST_WAIT } else { LONGEST_WAIT_BESIDE_HOLDS };
         let longest = ends.left().clamp(Duration::from_millis(1), longest);
         let mut sql = self.dialect.wait_for_lock(name, mode, longest);
-        let mut state = self.state.lock();
+        let mut usage = self.usage.lock();
         if is_alone {
-            state.is_reserved = true;
+            usage.is_reserved = true;
             match (self.dialect.set_idle_limit(WAITER_SILENCE), self.dialect.pinning()) {
                 (limit, Some(_)) => sql = format!("{limit}; {sql}"),
                 (limit, None) => drop(self.connection.submit(limit.into())),
             }
         }
-        let reply = self.connection.submit(self.in_transaction(&mut state, sql.into()));
-        state.wait = Some((reply.clone(), Instant::after(longest)));
+        let reply = self.connection.submit(self.in_transaction(&mut usage, sql.into()));
+        usage.wait = Some((reply.clone(), Instant::after(longest)));
         reply
     }
 
@@ -199,17 +200,17 @@ impl Session {
 
     /// The wait that is under way, and when the server will end it.
     pub fn blocked(&self) -> Option<(SqlReply, Instant)> {
-        self.state.lock().blocked()
+        self.usage.lock().blocked()
     }
 
-    fn is_responsive(&self, state: &State) -> bool {
-        !state.is_reserved && state.blocked().is_none() && !self.connection.is_behind()
+    fn is_responsive(&self, usage: &Usage) -> bool {
+        !usage.is_reserved && usage.blocked().is_none() && !self.connection.is_behind()
     }
 
-    fn in_transaction<'a>(&self, state: &mut State, statement: Statement<'a>) -> Statement<'a> {
+    fn in_transaction<'a>(&self, usage: &mut Usage, statement: Statement<'a>) -> Statement<'a> {
         match (self.dialect.pinning(), statement) {
-            (Some(pinning), Statement::Text(sql)) if !state.locks.is_empty() => {
-                let was_pinned = std::mem::replace(&mut state.is_pinned, true);
+            (Some(pinning), Statement::Text(sql)) if !usage.locks.is_empty() => {
+                let was_pinned = std::mem::replace(&mut usage.is_pinned, true);
                 format!("{}; {sql}", if was_pinned { pinning.resume } else { &pinning.begin }).into()
             }
             (_, statement) => statement,
@@ -217,7 +218,7 @@ impl Session {
     }
 }
 
-impl State {
+impl Usage {
     fn blocked(&self) -> Option<(SqlReply, Instant)> {
         self.wait.clone().filter(|(reply, _)| !reply.has_arrived())
     }

@@ -7,41 +7,46 @@ use std::time::Duration;
 
 use super::client::Client;
 use super::contender::RowContender;
-use super::dialect::lease_left;
-use super::row::HeldRow;
-use super::{RowId, TableDialect};
-use crate::backend::sql::Row;
+use super::dialect::{RowId, TableDialect, lease_left};
+use super::grant::HeldRow;
+use super::inspection::{list_page, warnings};
+use crate::backend::sql::codec::Row;
 use crate::backend::{
     Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Mode, Page, Pattern, Renewal, Resumed,
 };
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::key::Key;
+use crate::net::Pool;
 use crate::runtime::Eventual;
 use crate::token::Token;
 
 /// `label` names the server and the table.
-pub fn open(dialect: impl TableDialect, label: String) -> Arc<dyn Backend> {
-    Arc::new(LeasedRows(Arc::new(Client::new(Arc::new(dialect), label))))
+pub fn open(kind: Kind, dialect: impl TableDialect, label: String) -> Arc<dyn Backend> {
+    let client = Client { sql: Arc::new(dialect), label, pool: Pool::default(), holds: Arc::default() };
+    Arc::new(LeasedRows { kind, client: Arc::new(client) })
 }
 
-struct LeasedRows(Arc<Client>);
+struct LeasedRows {
+    kind: Kind,
+    client: Arc<Client>,
+}
 
 impl LeasedRows {
     async fn live_row(&self, key: &Key) -> Result<Option<Row>> {
-        Ok(self.0.ask(self.0.sql.holder(key), Deadline::NONE).await?.rows.pop())
+        Ok(self.client.ask(self.client.sql.holder(key), Deadline::NONE).await?.rows.pop())
     }
 
     /// Returns the holds that are gone.
     async fn renew_rows(&self, batch: &[(RowId, Lease)], deadline: Deadline) -> Result<HashSet<[u8; 16]>> {
         if batch.is_empty()
-            || self.0.ask(self.0.sql.renew(batch), deadline).await?.changed == batch.len() as u64
+            || self.client.ask(self.client.sql.renew(batch), deadline).await?.changed == batch.len() as u64
         {
             return Ok(HashSet::new());
         }
         let rows: Vec<_> = batch.iter().map(|(row, _)| *row).collect();
         let mut gone: HashSet<_> = rows.iter().map(|row| row.hold).collect();
-        for survivor in self.0.ask(self.0.sql.survivors(&rows), deadline).await?.rows {
+        for survivor in self.client.ask(self.client.sql.survivors(&rows), deadline).await?.rows {
             gone.remove(survivor.bytes(0).unwrap_or_default());
         }
         Ok(gone)
@@ -54,7 +59,8 @@ impl LeasedRows {
         successor: (&Token, Lease),
     ) -> Result<Option<(RowId, Lease)>> {
         let (row, (successor, lease)) = (RowId::new(key), successor);
-        let answer = self.0.ask(self.0.sql.take_over(&row, token, successor, lease), Deadline::NONE).await?;
+        let answer =
+            self.client.ask(self.client.sql.take_over(&row, token, successor, lease), Deadline::NONE).await?;
         Ok((answer.changed > 0).then_some((row, lease)))
     }
 
@@ -68,7 +74,7 @@ impl LeasedRows {
 
 impl Backend for LeasedRows {
     fn kind(&self) -> Kind {
-        self.0.sql.kind()
+        self.kind
     }
 
     fn lifetime(&self) -> Lifetime {
@@ -76,15 +82,15 @@ impl Backend for LeasedRows {
     }
 
     fn address(&self) -> &str {
-        &self.0.label
+        &self.client.label
     }
 
     fn timeout(&self) -> Duration {
-        self.0.sql.settings().transport.timeout
+        self.client.sql.settings().transport.timeout
     }
 
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
-        Box::new(RowContender::new(self.0.clone()))
+        Box::new(RowContender::new(self.client.clone()))
     }
 
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
@@ -107,16 +113,16 @@ impl Backend for LeasedRows {
     }
 
     fn list<'a>(&'a self, _pattern: &'a Pattern, cursor: &'a [u8]) -> Answer<'a, Page> {
-        Eventual::later(self.0.page(cursor))
+        Eventual::later(list_page(&self.client, cursor))
     }
 
     fn warnings(&self) -> Eventual<'_, Vec<String>> {
-        Eventual::later(self.0.unsafe_settings())
+        Eventual::later(warnings(&self.client))
     }
 
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
         Eventual::later(async {
-            Ok(self.0.ask(self.0.sql.force_unlock(key), Deadline::NONE).await?.changed > 0)
+            Ok(self.client.ask(self.client.sql.force_unlock(key), Deadline::NONE).await?.changed > 0)
         })
     }
 
@@ -131,7 +137,7 @@ impl Backend for LeasedRows {
                 Some(successor) => self.take_over(key, token, successor).await?,
                 None => self.find(key, token).await?,
             };
-            let grant = |row| Box::new(HeldRow::new(&self.0, row));
+            let grant = |row| Box::new(HeldRow::new(&self.client, row));
             Ok(found.map(|(row, lease)| Resumed { grant: grant(row), mode: Mode::Exclusive, lease }))
         })
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use super::{QueueDialect, TableDialect};
-use crate::backend::sql::{Rows, SqlCodec, SqlConnection, into_error};
+use super::dialect::{QueueDialect, TableDialect};
+use crate::backend::sql::codec::{Rows, SqlCodec, SqlConnection, into_error};
 use crate::clock::Deadline;
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
@@ -16,16 +16,10 @@ const MAX_CONNECTIONS: usize = 4;
 const MAX_QUEUED: usize = 4;
 
 /// Whoever has a statement under way on it keeps a reference.
-pub struct Session {
-    pub(super) connection: SqlConnection,
-    pub(super) queue: Option<Box<dyn QueueDialect>>,
+pub(super) struct Session {
+    pub connection: SqlConnection,
+    pub queue: Option<Box<dyn QueueDialect>>,
     is_reserved: AtomicBool,
-}
-
-impl Session {
-    pub fn new(connection: SqlConnection, queue: Option<impl QueueDialect + 'static>) -> Self {
-        Self { connection, queue: queue.map(|queue| Box::new(queue) as _), is_reserved: false.into() }
-    }
 }
 
 impl Pooled for Arc<Session> {
@@ -53,15 +47,11 @@ pub(super) struct Client {
     pub sql: Arc<dyn TableDialect>,
     pub label: String,
     pub pool: Pool<Arc<Session>>,
-    /// Each hold has a reference.
+    /// Each hold keeps a reference, so that their number is known.
     pub holds: Arc<()>,
 }
 
 impl Client {
-    pub fn new(sql: Arc<dyn TableDialect>, label: String) -> Self {
-        Self { sql, label, pool: Pool::default(), holds: Arc::default() }
-    }
-
     pub fn error(&self, failure: Failure) -> Error {
         into_error(failure, &self.label)
     }
@@ -70,7 +60,7 @@ impl Client {
         self.ask_on(None, sql, deadline).await.map_err(|failure| self.error(failure))
     }
 
-    /// With no connection given, on a working one.
+    /// Runs it on `connection`, or else on any that works.
     pub async fn ask_on(
         &self,
         connection: Option<SqlConnection>,
@@ -128,7 +118,10 @@ impl Client {
 
     fn connect(&self) -> impl Future<Output = Outcome<Arc<Session>>> + Send + use<> {
         let sql = self.sql.clone();
-        async move { sql.connect().await.map(Arc::new) }
+        async move {
+            let (connection, queue) = sql.connect().await?;
+            Ok(Arc::new(Session { connection, queue, is_reserved: false.into() }))
+        }
     }
 }
 

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::RowId;
 use super::client::{Client, Session};
-use super::dialect::lease_left;
+use super::dialect::{RowId, lease_left};
+use super::grant::HeldRow;
 use super::queue::{Position, QueueEntry};
-use super::row::HeldRow;
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Request};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::Outcome;
@@ -38,7 +37,7 @@ impl RowContender {
 
     async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<Box<dyn Grant>>> {
         let position = match &mut self.entry {
-            // At the end of the wait, the server's answer is due.
+            // When the wait is over, so is the blocking statement, and its answer is worth a moment.
             Some(entry) => match entry.position(ANSWER_GRACE / 2 * u32::from(!request.will_wait)).await {
                 Position::Behind => return Ok(Attempt::Busy(entry.busy(None))),
                 position => Some(position),
@@ -90,7 +89,7 @@ impl RowContender {
         let answer = client.ask_on(Some(session.connection.clone()), sql, request.deadline).await;
         let answer = answer.inspect_err(|failure| drop(self.in_doubt.take_if(|_| !failure.may_have_run)))?;
         self.entry.take_if(|_| answer.changed > 0);
-        // `hold` is random. A pruning that fails is made up for by the next.
+        // `hold` is random, and so picks the grants that prune. A pruning that fails is made up for by the next.
         if answer.changed > 0 && row.hold[15].is_multiple_of(PRUNE_ONE_IN) {
             let spare = request.lease.certain_until(Instant::now()).left() / 4;
             let _ = self.prune(&session, &row.hold, Instant::after(PRUNE_TIME.min(spare))).await;

@@ -6,16 +6,18 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::Session;
-use crate::backend::sql::{Rows, Settings};
-use crate::backend::{Expiry, Kind};
+use crate::backend::Expiry;
+use crate::backend::sql::codec::{Rows, SqlConnection};
+use crate::backend::sql::url::Settings;
 use crate::clock::Lease;
 use crate::failure::{Failure, Outcome};
 use crate::key::{Key, MARKER};
 use crate::runtime::Task;
 use crate::token::Token;
 
-/// Only a row with no expiry ends later.
+/// The server ends a queued session that is idle for this long, so a stopped waiter loses its turn.
+pub const QUEUED_SILENCE: Duration = Duration::from_secs(2);
+/// A row that ends later than this from now stands for an endless lease.
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
 /// Rows that one pruning looks at, on each side of a random id.
 const PRUNE_WINDOW: usize = 200;
@@ -55,16 +57,14 @@ pub(super) fn lease_left(micros: u64) -> Option<Duration> {
 
 /// The statements. One that changes rows succeeds only on a live row, and only on the primary.
 pub trait TableDialect: Send + Sync + 'static {
-    fn kind(&self) -> Kind;
-
     fn settings(&self) -> &Settings;
 
-    /// A connection to a server that is fit for locks, and has the table.
-    fn connect(&self) -> Task<'_, Outcome<Session>>;
+    /// A connection to a server that is fit for locks, and has the table. Also its queue, where it can have one.
+    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>>;
 
     fn is_missing_table(&self, failure: &Failure) -> bool;
 
-    /// The number that a statement noted.
+    /// The number that a statement has left for us beside its changes; below, it "notes" that number.
     fn noted(&self, rows: &Rows) -> u64;
 
     /// Changes no row if the lock is busy, and then notes the microseconds that it has left. Nor does it
@@ -105,4 +105,26 @@ pub trait TableDialect: Send + Sync + 'static {
 
     /// Deletes those of the rows that are still expired.
     fn prune(&self, ids: &[&[u8]]) -> String;
+}
+
+/// The statements of one session for the queue of a row.
+pub trait QueueDialect: Send + Sync {
+    /// A condition: nobody is in the queue.
+    fn is_empty(&self, row: &RowId) -> String;
+
+    /// Sets [`QUEUED_SILENCE`]. It goes before `join`, unless that sets it.
+    fn prepare(&self) -> Option<String> {
+        None
+    }
+
+    /// Blocks, and selects yes if this session has become the first.
+    fn join(&self, row: &RowId, longest: Duration) -> String;
+
+    /// Undoes `prepare` and `join`, however they ended.
+    fn leave(&self, row: &RowId) -> String;
+
+    /// Where the first waiter hears of a release, if the server can tell it.
+    fn channel(&self, _row: &RowId) -> Option<String> {
+        None
+    }
 }

@@ -4,11 +4,9 @@ mod backend;
 mod client;
 mod contender;
 mod dialect;
+mod grant;
 mod inspection;
 mod queue;
-mod row;
 
 pub use backend::open;
-pub use client::Session;
-pub use dialect::{RowId, TableDialect, fence_id, rows_near};
-pub use queue::{QUEUED_SILENCE, QueueDialect};
+pub use dialect::{QUEUED_SILENCE, QueueDialect, RowId, TableDialect, fence_id, rows_near};

@@ -4,16 +4,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::RowId;
 use super::client::{Reserved, Session};
+use super::dialect::RowId;
 use crate::backend::Busy;
-use crate::backend::sql::SqlReply;
+use crate::backend::sql::codec::SqlReply;
 use crate::clock::{Deadline, Instant};
 use crate::net::Listener;
 use crate::runtime::timeout;
 
-/// The server ends a queued session that is idle for this long, so a stopped waiter loses its turn.
-pub const QUEUED_SILENCE: Duration = Duration::from_secs(2);
 /// After this, a waiter tries the row out of turn and queues anew. That bounds the harm of a queue that is
 /// stuck, and of the snapshot that a blocked statement keeps in PostgreSQL.
 const LONGEST_BLOCK: Duration = Duration::from_secs(10);
@@ -21,28 +19,6 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 /// With no notifications, the first waiter looks often at first: a queue's holds are mostly short.
 const EAGER_TIME: Duration = Duration::from_millis(10);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(250);
-
-/// The statements of one session for the queue of a row.
-pub trait QueueDialect: Send + Sync {
-    /// A condition: nobody is in the queue.
-    fn is_empty(&self, row: &RowId) -> String;
-
-    /// Sets [`QUEUED_SILENCE`]. It goes before `join`, unless that sets it.
-    fn prepare(&self) -> Option<String> {
-        None
-    }
-
-    /// Blocks, and selects yes if this session has become the first.
-    fn join(&self, row: &RowId, longest: Duration) -> String;
-
-    /// Undoes `prepare` and `join`, however they ended.
-    fn leave(&self, row: &RowId) -> String;
-
-    /// Where the first waiter hears of a release, if the server can tell it.
-    fn channel(&self, _row: &RowId) -> Option<String> {
-        None
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {

@@ -1,15 +1,14 @@
 //! Locks by `GET_LOCK`.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::server::{Flavor, IS_WRITABLE, Mysql};
-use crate::backend::sql::advisory::{self, Cancel, Database, Dialect, Modes};
+use super::server::{Flavor, IS_WRITABLE, connect};
+use crate::backend::sql::advisory::{Cancel, Database, Dialect, Modes};
 use crate::backend::sql::{Row, Settings, SqlConnection, Statement};
-use crate::backend::{Backend, Holder, Kind, Mode};
+use crate::backend::{Holder, Mode};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
@@ -18,17 +17,12 @@ use crate::runtime::Task;
 /// With the prefix, in hex, this many fill 63 of the 64 characters that MySQL allows.
 const NAME_BYTES: usize = 27;
 
-pub fn open(server: Mysql) -> Arc<dyn Backend> {
-    let label = server.label.clone();
-    advisory::open(Named(server), label)
-}
-
-struct Named(Mysql);
+pub struct Named(pub Settings);
 
 impl Named {
     async fn open_session(&self) -> Outcome<(SqlConnection, Box<dyn Dialect>)> {
         let setup = |flavor: &Flavor| if flavor.is_mariadb { ", max_statement_time = 0" } else { "" };
-        let (connection, flavor) = self.0.connect(setup).await?;
+        let (connection, flavor) = connect(&self.0, setup).await?;
         let refuse = |cause: &str| {
             let advice = "give MysqlLock a table, as in table: 'distlock'";
             Err(Failure::new(Cause::Unsupported, format!("{cause}; {advice}")))
@@ -68,12 +62,8 @@ impl Named {
 }
 
 impl Database for Named {
-    fn kind(&self) -> Kind {
-        &super::NAMED
-    }
-
     fn settings(&self) -> &Settings {
-        &self.0.settings
+        &self.0
     }
 
     fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>> {
@@ -82,7 +72,7 @@ impl Database for Named {
 
     /// Names are server-wide, short and on MySQL case-insensitive. Some servers ignore a database's case.
     fn name(&self, key: &Key) -> String {
-        let database = self.0.settings.database.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let database = self.0.database.as_deref().unwrap_or_default().to_ascii_lowercase();
         let digest =
             Sha256::new().chain_update(database).chain_update([0]).chain_update(key.name()).finalize();
         format!("distlock.{}", hex::encode(&digest[..NAME_BYTES]))

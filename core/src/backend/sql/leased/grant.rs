@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::RowId;
 use super::client::Client;
+use super::dialect::RowId;
 use crate::backend::{Answer, Claim, Expiry, Grant};
 use crate::clock::Deadline;
 use crate::error::Error;

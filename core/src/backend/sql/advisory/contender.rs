@@ -2,35 +2,35 @@
 
 use std::sync::Arc;
 
+use super::client::Client;
 use super::lock::SessionLock;
-use super::pending::{PendingAcquire, Progress};
-use super::sessions::Sessions;
+use super::queue::{PendingAcquire, Progress};
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Owner, Request};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Outcome};
 use crate::runtime::Eventual;
 
 pub struct Waiter {
-    sessions: Arc<Sessions>,
+    client: Arc<Client>,
     /// Dropping the lock gives up whatever its session may have got.
     joined: Option<(SessionLock, PendingAcquire, Owner)>,
 }
 
 impl Waiter {
-    pub fn new(sessions: Arc<Sessions>) -> Self {
-        Self { sessions, joined: None }
+    pub fn new(client: Arc<Client>) -> Self {
+        Self { client, joined: None }
     }
 
     async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<Box<dyn Grant>>> {
         let Request { claim, owner, deadline, will_wait, .. } = *request;
-        let sessions = &self.sessions;
+        let client = &self.client;
         let (lock, pending, _) = match &mut self.joined {
             Some(joined) => joined,
             empty => {
-                let name = sessions.database.name(&claim.key).into();
-                let session = sessions.join(&name, owner, claim.mode, deadline).await?;
+                let name = client.database.name(&claim.key).into();
+                let session = client.join(&name, owner, claim.mode, deadline).await?;
                 empty.insert((
-                    SessionLock::new(sessions.clone(), session, name),
+                    SessionLock::new(client.clone(), session, name),
                     PendingAcquire::new(claim.mode),
                     owner,
                 ))
@@ -43,11 +43,11 @@ impl Waiter {
                 won.map_or(Attempt::Busy(Busy::default()), |(lock, ..)| Attempt::Granted(Box::new(lock)))
             );
         }
-        let mut may_block = will_wait && progress == Progress::Busy && sessions.has_room_to_block(owner);
+        let mut may_block = will_wait && progress == Progress::Busy && client.has_room_to_block(owner);
         if may_block && lock.session.lock_count() > 1 {
-            match sessions.join_alone(&lock.name, owner, claim.mode, deadline).await {
+            match client.join_alone(&lock.name, owner, claim.mode, deadline).await {
                 Ok(Some(session)) => {
-                    *lock = SessionLock::new(sessions.clone(), session, lock.name.clone());
+                    *lock = SessionLock::new(client.clone(), session, lock.name.clone());
                     lock.session.pin(deadline).await?;
                 }
                 Ok(None) => may_block = lock.session.belongs_to(owner),
@@ -72,10 +72,10 @@ impl Contender<Box<dyn Grant>> for Waiter {
                 self.leave().await;
             }
             self.joined = None;
-            self.sessions.distrust_after(&failure);
+            self.client.distrust_after(&failure);
             // Whatever a closed session got has ended with it.
             let may_have_run = failure.may_have_run && failure.cause != Cause::Disconnected;
-            Err(self.sessions.error(failure.with_unknown_outcome(may_have_run)))
+            Err(self.client.error(failure.with_unknown_outcome(may_have_run)))
         })
     }
 

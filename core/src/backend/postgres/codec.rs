@@ -2,11 +2,11 @@
 
 use bytes::BytesMut;
 use fallible_iterator::FallibleIterator;
-use postgres_protocol::message::backend::{ErrorResponseBody, Header, Message};
+use postgres_protocol::message::backend::{Header, Message};
 use postgres_protocol::message::frontend;
 
-use super::errors::classify;
-use crate::backend::sql::{Row, Rows, Statement, Wire, server_error};
+use super::errors::refusal;
+use crate::backend::sql::{Protocol, Row, Rows, Statement};
 use crate::failure::{Failure, Outcome};
 use crate::net::{Frame, MAX_REPLY_BYTES};
 
@@ -22,7 +22,7 @@ pub struct SimpleQuery {
     refusal: Option<Failure>,
 }
 
-impl Wire for SimpleQuery {
+impl Protocol for SimpleQuery {
     fn write(&mut self, statement: Statement, out: &mut BytesMut) -> Outcome<()> {
         match statement {
             Statement::Text(sql) => Ok(frontend::query(&sql, out)?),
@@ -93,17 +93,4 @@ pub fn next_message(inbox: &mut BytesMut) -> Outcome<Option<Message>> {
         return Err(Failure::disconnected("the reply is too long; is this a PostgreSQL server?"));
     }
     Ok(Message::parse(inbox)?)
-}
-
-/// The error, and whether it ends the session.
-pub fn refusal(body: &ErrorResponseBody) -> Outcome<(Failure, bool)> {
-    let field = |wanted| {
-        let found = body.fields().find(|field| Ok(field.type_() == wanted));
-        found.map(|field| field.map(|field| field.value_bytes().to_vec()))
-    };
-    let code = String::from_utf8_lossy(&field(b'C')?.unwrap_or_default()).into_owned();
-    // `V` is never translated, but PgBouncer sends only `S`.
-    let severity = field(b'V')?.or(field(b'S')?);
-    let failure = server_error(classify(&code), &code, &field(b'M')?.unwrap_or_default());
-    Ok((failure, matches!(severity.as_deref(), Some(b"FATAL" | b"PANIC"))))
 }

@@ -5,15 +5,13 @@ use std::collections::VecDeque;
 use bytes::{Buf, BytesMut};
 use mysql_common::constants::{CapabilityFlags, Command};
 use mysql_common::io::ParseBuf;
-use mysql_common::packets::{
-    ComStmtExecuteRequestBuilder, CommonOkPacket, ErrPacket, OkPacketDeserializer, StmtPacket,
-};
+use mysql_common::packets::{ComStmtExecuteRequestBuilder, CommonOkPacket, OkPacketDeserializer, StmtPacket};
 use mysql_common::proto::MySerialize;
 use mysql_common::proto::codec::{ChunkDecoder, ChunkInfo, packet_to_chunks};
 use mysql_common::value::{TextValue, Value, ValueDeserializer};
 
-use super::errors::classify;
-use crate::backend::sql::{Row, Rows, Statement, Wire, server_error};
+use super::errors::refusal;
+use crate::backend::sql::{Protocol, Row, Rows, Statement};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::{Frame, MAX_REPLY_BYTES};
 
@@ -31,7 +29,7 @@ pub const CAPABILITIES: CapabilityFlags = CapabilityFlags::CLIENT_PROTOCOL_41
     .union(CapabilityFlags::CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA);
 
 #[derive(Default)]
-pub struct Protocol {
+pub struct Commands {
     /// The commands not yet answered.
     pending: VecDeque<Command>,
     stage: Stage,
@@ -50,7 +48,7 @@ enum Stage {
     Rows,
 }
 
-impl Wire for Protocol {
+impl Protocol for Commands {
     fn write(&mut self, statement: Statement, out: &mut BytesMut) -> Outcome<()> {
         let (command, sql) = match &statement {
             Statement::Text(sql) => (Command::COM_QUERY, &**sql),
@@ -89,7 +87,7 @@ impl Wire for Protocol {
     }
 }
 
-impl Protocol {
+impl Commands {
     fn take_in(&mut self, packet: &[u8]) -> Outcome<Option<Outcome<Rows>>> {
         let command = self.pending.front().copied();
         match (self.stage, packet.first()) {
@@ -147,18 +145,6 @@ pub fn next_packet(inbox: &mut BytesMut) -> Outcome<Option<(u8, Vec<u8>)>> {
         .decode(inbox, &mut packet, MAX_REPLY_BYTES)
         .map_err(|_| Failure::disconnected("the reply is too long; is this a MySQL server?"))?;
     Ok(chunk.map(|(ChunkInfo::Middle(sequence) | ChunkInfo::Last(sequence))| (sequence, packet)))
-}
-
-pub fn refusal(packet: &[u8]) -> Failure {
-    // An error in place of the greeting has no SQLSTATE.
-    let format = if packet.get(3) == Some(&b'#') { CAPABILITIES } else { CapabilityFlags::empty() };
-    match ParseBuf(packet).parse(format) {
-        Ok(ErrPacket::Error(error)) => {
-            let code = error.error_code().to_string();
-            server_error(classify(&code), &code, error.message_ref())
-        }
-        _ => Failure::disconnected("the server sent a malformed error"),
-    }
 }
 
 pub fn serialized(packet: impl MySerialize) -> Vec<u8> {

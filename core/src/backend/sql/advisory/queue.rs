@@ -1,12 +1,13 @@
-//! Getting one mode of a lock: a try, then one statement that blocks across the engine's attempts.
+//! Getting one mode of a lock: first a try, and then a place in the server's own queue. That place is one
+//! blocking statement, which stays under way across the engine's attempts.
 
 use std::time::Duration;
 
 use futures_lite::future::zip;
 
-use super::Modes;
+use super::dialect::Modes;
 use super::lock::SessionLock;
-use crate::backend::sql::SqlReply;
+use crate::backend::sql::codec::SqlReply;
 use crate::backend::{Attempt, Busy, Mode, Owner, Request};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
@@ -49,7 +50,7 @@ impl PendingAcquire {
         };
         lock.session.connection.catch_up();
         if !request.will_wait {
-            lock.sessions.unblock(&lock.session, deadline).await?;
+            lock.client.unblock(&lock.session, deadline).await?;
         } else if !reply.has_arrived() && self.is_still_queued(lock, deadline).await? {
             return Ok(Progress::Queued);
         }
@@ -91,7 +92,7 @@ impl PendingAcquire {
     pub async fn abandon(&mut self, lock: &SessionLock) -> Outcome<()> {
         let deadline = Deadline::after(ANSWER_GRACE);
         if self.queued.take().is_some() {
-            lock.sessions.unblock(&lock.session, deadline).await?;
+            lock.client.unblock(&lock.session, deadline).await?;
             self.end_wait(lock, deadline).await?;
         }
         if lock.session.connection.is_behind() {
@@ -109,11 +110,11 @@ impl PendingAcquire {
         if lock.modes().is_none() {
             return Err(Failure::disconnected("the lock has been released meanwhile"));
         }
-        lock.note(self.mode, true);
+        lock.set_may_hold(self.mode, true);
         match lock.session.ask(lock.session.dialect.try_lock(&lock.name, self.mode), deadline).await?.flag() {
             Some(true) => Ok(Progress::Won),
             Some(false) => {
-                lock.note(self.mode, false);
+                lock.set_may_hold(self.mode, false);
                 Ok(otherwise)
             }
             None => {
@@ -125,7 +126,7 @@ impl PendingAcquire {
 
     fn queue(&mut self, lock: &SessionLock, ends: Instant) -> SqlReply {
         self.is_alone = lock.session.lock_count() == 1 && lock.modes() == Some(Modes::default());
-        lock.note(self.mode, true);
+        lock.set_may_hold(self.mode, true);
         self.check_at = Instant::after(CHECK_EVERY);
         self.queued.insert(lock.session.block(&lock.name, self.mode, ends, self.is_alone)).clone()
     }
@@ -139,7 +140,7 @@ impl PendingAcquire {
             return Ok(true);
         }
         self.check_at = Instant::after(CHECK_EVERY);
-        match lock.sessions.is_waiting(&lock.session, deadline).await {
+        match lock.client.is_waiting(&lock.session, deadline).await {
             // A server that refuses a connection is alive.
             Err(failure) if failure.code.is_some() || failure.cause == Cause::RefusedForNow => Ok(true),
             answer => answer.map_err(|failure| failure.with_unknown_outcome(true)),

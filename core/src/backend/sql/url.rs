@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::tls_options;
-use crate::backend::Kind;
 use crate::error::{Error, Result};
 use crate::net::url::{self, Parsed, ServerUrl};
 use crate::net::{Address, Password, Transport};
@@ -20,8 +19,8 @@ const IGNORED: &[&str] = &[
 ];
 
 pub struct Product {
-    pub kind: Kind,
-    pub scheme: &'static str,
+    /// The usual one first.
+    pub schemes: &'static [&'static str],
     pub port: u16,
     pub user: &'static str,
     /// Whether the vendor's client, as PHP has it, takes a URL without `sslmode` as `prefer`.
@@ -66,12 +65,13 @@ impl Settings {
     pub fn label(&self, product: &Product) -> String {
         let database = self.database.as_deref().unwrap_or_default().escape_debug();
         let hosts: BTreeSet<_> = self.addresses.iter().map(Address::canonical).collect();
-        format!("{}://{}/{database}", product.scheme, Vec::from_iter(hosts).join(","))
+        format!("{}://{}/{database}", product.schemes[0], Vec::from_iter(hosts).join(","))
     }
 
     fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {
-        if !["", "tcp", "unix"].contains(&&*url.scheme) && !product.kind.has_scheme(&url.scheme) {
-            return Err(format!("must be a {}:// URL", product.scheme));
+        let scheme = url.scheme.split('+').next().unwrap_or_default();
+        if !["", "tcp", "unix"].contains(&&*url.scheme) && !product.schemes.contains(&scheme) {
+            return Err(format!("must be a {}:// URL", product.schemes[0]));
         }
         url.ignore(IGNORED);
         let advice =
@@ -97,7 +97,7 @@ impl Settings {
         }
         let password = url.take_password("password_file", password)?.unwrap_or_default();
         let mut transport = url.take_transport(false)?;
-        let tls_is_optional = tls_options::take(url, product, &mut transport.tls)?;
+        let tls_is_optional = tls_options::take(url, product.prefers_tls, &mut transport.tls)?;
         Ok(Self { addresses, transport, tls_is_optional, user, password, database })
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::dialect::{Cancel, Database};
 use super::session::{Session, Sharing};
-use super::{Cancel, Database};
-use crate::backend::sql::{Rows, into_error};
-use crate::backend::{Mode, Owner};
+use crate::backend::sql::codec::{Rows, into_error};
+use crate::backend::{Kind, Mode, Owner};
 use crate::clock::{Deadline, Instant};
 use crate::error::Error;
 use crate::failure::{Cause, Failure, Outcome};
@@ -20,13 +20,14 @@ const NEARLY_OVER: Duration = Duration::from_millis(10);
 /// A cancel is lost if it overtakes its statement.
 const CANCEL_AGAIN: Duration = Duration::from_millis(25);
 
-pub struct Sessions {
+pub struct Client {
+    pub kind: Kind,
     pub database: Arc<dyn Database>,
     pub label: String,
     pub pool: Pool<Arc<Session>>,
 }
 
-impl Sessions {
+impl Client {
     pub fn error(&self, failure: Failure) -> Error {
         into_error(failure, &self.label)
     }
