@@ -24,9 +24,10 @@ ini_set('distlock.etcd', "etcd://$member");
 Expect::true((new EtcdLock('key', prefix: "$path/"))->isLocked(), 'a path is a prefix');
 
 Expect::same([], DistLock\check($backend->url()));
+Expect::matches("/^$dead: .*refused[^\n]*$/", implode("\n", DistLock\check("etcd://$member,$dead$path")));
 $stranger = '127.0.0.1:' . (new EtcdCluster(1, election: 0.5))->port;
-$warnings = implode("\n", DistLock\check("etcd://$member,$dead,$stranger"));
-Expect::matches("/^$dead: .*refused.*\n.*different clusters/", $warnings);
+$mixed = Lock::for('key', "etcd://$member,$stranger");
+Expect::throws(DistLock\BackendException::class, $mixed->tryLock(...), 'different clusters');
 
 $refused = [
     "redis://$dead" => 'must be an etcd cluster',

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use super::client::Client;
 use super::contender::Waiter;
-use super::entry::{Entry, State};
-use super::grant::{HeldEntry, MAX_SWAPS, keeps_changing};
-use super::inspection::{holder, list_page, warnings};
-use super::queue::Queue;
-use super::removal::Removal;
+use super::grant::{HeldEntry, MAX_SWAPS, Removal, keeps_changing, remove};
+use super::inspection::{holder, list_page};
+use super::queue::{Phase, Queue, QueueEntry};
+use super::warnings::warnings;
 use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Resumed};
 use crate::clock::{Deadline, Lease};
 use crate::failure::Outcome;
@@ -17,11 +16,14 @@ use crate::key::Key;
 use crate::runtime::Eventual;
 use crate::token::Token;
 
-pub(super) struct Etcd(pub Arc<Client>);
+pub(super) struct Etcd {
+    pub kind: Kind,
+    pub client: Arc<Client>,
+}
 
 impl Etcd {
     async fn queue(&self, key: &Key) -> Outcome<Queue> {
-        Queue::read(&self.0, &self.0.prefix(key), Deadline::NONE).await
+        Queue::read(&self.client, &self.client.prefix(key), Deadline::NONE).await
     }
 
     async fn break_holds(&self, key: &Key) -> Outcome<bool> {
@@ -32,14 +34,14 @@ impl Etcd {
         Ok(was_held)
     }
 
-    async fn break_hold(&self, mut entry: Entry) -> Outcome<bool> {
+    async fn break_hold(&self, mut entry: QueueEntry) -> Outcome<bool> {
         for _ in 0..MAX_SWAPS {
-            match self.0.remove(&entry, false, Deadline::NONE).await? {
+            match remove(&self.client, &entry, false, Deadline::NONE).await? {
                 Removal::Found(Some(changed)) if changed.created == entry.created => entry = changed,
                 Removal::Found(_) => return Ok(false),
                 // Another client's lease may carry other keys.
                 Removal::Deleted if entry.is_held() => {
-                    self.0.revoke_in_background(entry.lease, None);
+                    self.client.revoke_in_background(entry.lease, None);
                     return Ok(true);
                 }
                 Removal::Deleted | Removal::Revoked => return Ok(true),
@@ -54,13 +56,14 @@ impl Etcd {
         token: &Token,
         successor: Option<(&Token, Lease)>,
     ) -> Outcome<Option<Resumed>> {
-        let is_meant = |entry: &Entry| entry.is_held() && entry.token == token.as_bytes();
+        let is_meant = |entry: &QueueEntry| entry.is_held() && entry.token == token.as_bytes();
         let Some(entry) = self.queue(key).await?.entries.into_iter().find(is_meant) else { return Ok(None) };
-        let held = HeldEntry::new(&self.0, entry, None);
+        let held = HeldEntry::new(&self.client, entry, None);
         let lease = match successor {
             Some((token, lease)) => {
                 let token = token.as_bytes();
-                let swap = |old| Some(Entry { state: State::Held, token: token.to_vec(), note: None, ..old });
+                let swap =
+                    |old| Some(QueueEntry { phase: Phase::Held, token: token.to_vec(), note: None, ..old });
                 held.update(swap, Some(lease), Deadline::NONE).await?.then_some(lease)
             }
             None => held.lease_left().await?,
@@ -71,7 +74,7 @@ impl Etcd {
 
 impl Backend for Etcd {
     fn kind(&self) -> Kind {
-        &super::ETCD
+        self.kind
     }
 
     fn lifetime(&self) -> Lifetime {
@@ -79,19 +82,19 @@ impl Backend for Etcd {
     }
 
     fn address(&self) -> &str {
-        &self.0.label
+        &self.client.label
     }
 
     fn timeout(&self) -> Duration {
-        self.0.login.transport.timeout
+        self.client.login.transport.timeout
     }
 
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
-        Box::new(Waiter::new(self.0.clone()))
+        Box::new(Waiter::new(self.client.clone()))
     }
 
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
-        self.0.answer(async { holder(&self.0, &self.queue(key).await?).await })
+        self.client.answer(async { holder(&self.client, &self.queue(key).await?).await })
     }
 
     fn keeps_notes(&self) -> bool {
@@ -99,15 +102,15 @@ impl Backend for Etcd {
     }
 
     fn list<'a>(&'a self, pattern: &'a Pattern, cursor: &'a [u8]) -> Answer<'a, Page> {
-        self.0.answer(list_page(&self.0, pattern, cursor))
+        self.client.answer(list_page(&self.client, pattern, cursor))
     }
 
     fn warnings(&self) -> Eventual<'_, Vec<String>> {
-        Eventual::later(warnings(&self.0))
+        Eventual::later(warnings(&self.client))
     }
 
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
-        self.0.answer(self.break_holds(key))
+        self.client.answer(self.break_holds(key))
     }
 
     fn resume<'a>(
@@ -116,6 +119,6 @@ impl Backend for Etcd {
         token: &'a Token,
         successor: Option<(&'a Token, Lease)>,
     ) -> Answer<'a, Option<Resumed>> {
-        Eventual::later(async move { self.0.answer(self.take_over(key, token, successor)).await })
+        Eventual::later(async move { self.client.answer(self.take_over(key, token, successor)).await })
     }
 }

@@ -1,21 +1,22 @@
-//! Attempts to take a lock.
+//! Taking a lock.
 //!
-//! A waiter's entry is on a short lease, so one that dies or stops holds up the queue only briefly.
-//! It holds once it has moved that same entry to a full lease, which fails if the entry has run out.
+//! 1. One transaction takes a free lock, or else puts a waiter's entry at the end of the queue.
+//! 2. The waiter looks at the entries before its own, and watches the nearest that is in its way.
+//! 3. When none is, it moves its entry from a short lease to a full one, and then holds.
+//!
+//! The short lease makes a waiter that dies or stops hold up the queue only briefly: step 3 fails once it has
+//! run out. A proxy may send any request twice, so each write also recognises its own earlier copy.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::client::Client;
-use super::entry::{Entry, State};
+use super::codec::Gateway;
+use super::errors::NO_LEASE;
 use super::grant::HeldEntry;
-use super::http::Gateway;
-use super::leases::OwnLease;
-use super::messages::{Call, NO_LEASE, last_range, merged, revision, succeeded, transaction, under};
-use super::place::{Place, WaitingLease};
-use super::queue::{Queue, blocker, first_page, has_none_before, is_empty, other_permits};
+use super::leases::{OwnLease, WaitingLease};
+use super::messages::{self, Condition, Found, Keys, Operation, Reply, Transaction, Verdict, Watched};
+use super::queue::{Phase, Queue, QueueEntry, blocker, first_page, other_permits};
 use super::watch::Watch;
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::{Deadline, Instant};
@@ -25,8 +26,8 @@ use crate::net::InUse;
 use crate::runtime::Eventual;
 
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(500);
-/// A lease from an earlier wait is good until the first look unless it is this old.
-const FIRST_KEEP_ALIVE: Duration = Duration::from_millis(1250);
+/// Before a sleep, a waiting lease needs a keep-alive only if it is this old: the next look sends one anyway.
+const KEEP_ALIVE_BEFORE_SLEEP: Duration = Duration::from_millis(1250);
 /// An attempt that is overtaken this often reports a busy lock.
 const MAX_LOOKS: usize = 8;
 
@@ -40,10 +41,16 @@ pub(super) struct Waiter {
     _in_use: InUse,
 }
 
+/// A waiter's entry in the queue, and the lease under it.
+struct Place {
+    entry: QueueEntry,
+    lease: WaitingLease,
+}
+
 enum Step {
-    Holds(Entry, OwnLease),
+    Holds(QueueEntry, OwnLease),
     /// The first page of the queue, from this waiter's entry if it has one.
-    Saw(Value),
+    Saw(Reply<Found>),
 }
 
 impl Waiter {
@@ -52,7 +59,7 @@ impl Waiter {
         Self { client, place: None, in_doubt: None, watch: Watch::default(), was_woken: false, _in_use }
     }
 
-    /// The inner error is the caller's.
+    /// The inner error is for a mistake of the caller's, and the outer for a failure of etcd.
     async fn try_to_take(&mut self, request: &Request<'_>) -> Outcome<Result<Attempt<Box<dyn Grant>>>> {
         let (client, mode, deadline) = (self.client.clone(), request.claim.mode, request.deadline);
         let prefix = &client.prefix(&request.claim.key);
@@ -63,8 +70,8 @@ impl Waiter {
         let mut step = match (std::mem::take(&mut self.was_woken), &self.place) {
             (_, None) => self.take_or_join(prefix, request, false).await?,
             (true, Some(place)) if mode == Mode::Exclusive => {
-                let is_first = has_none_before(prefix, place.entry.created);
-                self.claim(request, Some(is_first)).await?
+                let is_first = Condition::none_created_before(Keys::under(prefix), place.entry.created);
+                self.take_turn(request, Some(is_first)).await?
             }
             _ => self.look(prefix, deadline).await?,
         };
@@ -76,7 +83,7 @@ impl Waiter {
                 Step::Saw(_) if looks == MAX_LOOKS => break,
                 Step::Saw(page) => page,
             };
-            let Some(queue) = self.read_earlier(prefix, &page, request).await? else {
+            let Some(queue) = self.read_earlier(prefix, page, request).await? else {
                 step = self.take_or_join(prefix, request, false).await?;
                 continue;
             };
@@ -86,11 +93,11 @@ impl Waiter {
             step = match (blocker(mode, &queue.entries), &self.place) {
                 (Some(_), _) if !request.will_wait => break,
                 (_, None) => self.take_or_join(prefix, request, true).await?,
-                (None, Some(_)) => self.claim(request, None).await?,
+                (None, Some(_)) => self.take_turn(request, None).await?,
                 (Some(blocker), Some(_)) => {
-                    match self.watch.follow(&client, keys_to_watch(mode, blocker), &queue, deadline).await {
+                    match self.watch.follow(&client, what_to_watch(mode, blocker), &queue, deadline).await {
                         Some(busy) => {
-                            self.keep_alive(FIRST_KEEP_ALIVE, deadline).await?;
+                            self.keep_alive(KEEP_ALIVE_BEFORE_SLEEP, deadline).await?;
                             return Ok(Ok(Attempt::Busy(busy)));
                         }
                         None => self.look(prefix, deadline).await?,
@@ -102,40 +109,45 @@ impl Waiter {
     }
 
     /// Takes the lock if nothing is under its prefix. Otherwise joins the queue, if it will wait or `must_join`.
-    ///
-    /// A proxy may send the request twice. So it never overwrites its own entry, and reads that back.
     async fn take_or_join(&mut self, prefix: &[u8], request: &Request<'_>, must_join: bool) -> Outcome<Step> {
         let (client, claim, deadline) = (self.client.clone(), request.claim, request.deadline);
         let mut lease = client.first_lease(request.lease);
-        let entry = Entry::new(prefix, client.spare_id(), claim.mode, claim.token.as_bytes());
-        let held = Entry { state: State::Held, lease: lease.id, ..entry.clone() };
-        let take = |otherwise| Call::transaction(vec![is_empty(prefix)], vec![held.put()], otherwise);
+        let entry = QueueEntry::new(prefix, client.spares().take_id(), claim.mode, claim.token.as_bytes());
+        let held = QueueEntry { phase: Phase::Held, lease: lease.id, ..entry.clone() };
+        let take = |otherwise| Transaction {
+            conditions: vec![Condition::Absent(Keys::under(prefix))],
+            then: vec![held.put()],
+            otherwise,
+        };
         let joins = must_join || request.will_wait;
-        let spare = joins.then(|| client.spare_waiting_lease()).flatten();
-        // A process that has not waited lately expects a free lock, and etcd reads a short request sooner.
+        let spare = joins.then(|| client.spares().take_waiting_lease()).flatten();
+        // Only a process that has waited lately has such a lease. Any other expects a free lock, and saves
+        // etcd the write that grants one.
         if joins && !must_join && spare.is_none() {
             let reply = self.write(&[lease], take(Vec::new()), deadline).await?;
-            if succeeded(&reply) {
+            if reply.body.succeeded {
                 self.in_doubt = None;
-                return Ok(Step::Holds(created_by(&reply, held), lease));
+                return Ok(Step::Holds(held.created_at(reply.header.revision), lease));
             }
             lease = lease.granted();
         }
         let waiting_lease = spare.or_else(|| joins.then(WaitingLease::new));
-        let waiting = waiting_lease.map(|lease| Entry { lease: lease.own.id, ..entry });
-        let read_own = json!({"request_range": held.key()});
+        let waiting = waiting_lease.map(|lease| QueueEntry { lease: lease.own.id, ..entry });
         let join = match &waiting {
-            Some(waiting) => {
-                json!({"request_txn": transaction(vec![held.is_absent()], vec![waiting.put()], vec![read_own])})
-            }
-            None => read_own,
+            Some(waiting) => Operation::Nested(Transaction {
+                conditions: vec![Condition::Absent(held.key())],
+                then: vec![waiting.put()],
+                otherwise: vec![held.read()],
+            }),
+            None => held.read(),
         };
-        let call = take(vec![join, json!({"request_range": first_page(prefix, 0)})]);
         let leases: Vec<_> = waiting_lease.iter().map(|lease| lease.own).chain([lease]).collect();
-        let reply = self.write(&leases, call, deadline).await?;
-        let written = match (own_entry(&reply), waiting) {
-            _ if succeeded(&reply) => Some(created_by(&reply, held.clone())),
-            (None, waiting) => waiting.map(|waiting| created_by(&reply, waiting)),
+        let look = Operation::Read(first_page(prefix, 0));
+        let reply = self.write(&leases, take(vec![join, look]), deadline).await?;
+        let revision = reply.header.revision;
+        let written = match (reply.body.first_read().and_then(QueueEntry::parse), waiting) {
+            _ if reply.body.succeeded => Some(held.clone().created_at(revision)),
+            (None, waiting) => waiting.map(|waiting| waiting.created_at(revision)),
             (Some(own), waiting) if waiting.iter().chain([&held]).any(|one| own.is_copy_of(one)) => Some(own),
             // The next attempt has another name, and revokes these leases.
             (Some(_), _) => return Err(Failure::new(Cause::RefusedForNow, "an earlier request ran twice")),
@@ -143,89 +155,35 @@ impl Waiter {
         self.in_doubt = None;
         match (written, waiting_lease) {
             (Some(held), _) if held.is_held() => {
-                waiting_lease.inspect(|unused| client.give_back_waiting(*unused));
+                waiting_lease.inspect(|unused| client.spares().keep_waiting_lease(*unused));
                 return Ok(Step::Holds(held, lease));
             }
             (Some(entry), Some(lease)) => self.place = Some(Place { entry, lease }),
-            _ => client.give_back_id(&held),
+            _ => client.spares().keep_id(held.id()),
         }
         client.give_back(lease);
         match &self.place {
-            Some(place) if place.entry.created != revision(&reply) => self.look(prefix, deadline).await,
-            _ => Ok(Step::Saw(page_of(&reply))),
+            Some(place) if place.entry.created != revision => self.look(prefix, deadline).await,
+            _ => Ok(Step::Saw(reply.into_last_read())),
         }
-    }
-
-    /// Turns the place into a hold. Without a `condition`, a look must have shown that its turn has come.
-    async fn claim(&mut self, request: &Request<'_>, condition: Option<Value>) -> Outcome<Step> {
-        let place = &self.place.as_ref().expect("only a waiter claims").entry;
-        let (lease, token) =
-            (self.client.first_lease(request.lease), request.claim.token.as_bytes().to_vec());
-        let held = Entry { state: State::Held, lease: lease.id, token, ..place.clone() };
-        let look = json!({"request_range": first_page(held.prefix(), held.created)});
-        let is_reader = held.mode == Mode::Shared;
-        let conditions = condition.into_iter().chain([place.is_unchanged()]).collect();
-        let then = [held.put()].into_iter().chain(is_reader.then(|| look.clone())).collect();
-        let reply =
-            self.write(&[lease], Call::transaction(conditions, then, vec![look]), request.deadline).await?;
-        // A proxy may have sent it twice, and then this is the reply to the second.
-        let written = || Entry::parse(&last_range(&reply)["kvs"][0]).filter(|own| own.is_copy_of(&held));
-        let modified =
-            if succeeded(&reply) { Some(revision(&reply)) } else { written().map(|own| own.modified) };
-        let Some(modified) = modified else {
-            self.in_doubt = None;
-            self.client.give_back(lease);
-            self.keep_alive(KEEP_ALIVE_INTERVAL, request.deadline).await?;
-            return Ok(Step::Saw(page_of(&reply)));
-        };
-        // An earlier reader may have begun to promote since the look. Each writes and then reads, so
-        // at least one of the two sees the other.
-        if is_reader {
-            let earlier = self.read_earlier(held.prefix(), &page_of(&reply), request).await?;
-            if earlier.is_none_or(|queue| blocker(held.mode, &queue.entries).is_some()) {
-                self.client.revoke(lease.id, None, request.deadline).await?;
-                (self.in_doubt, self.place) = (None, None);
-                return self.look(held.prefix(), request.deadline).await;
-            }
-        }
-        self.in_doubt = None;
-        self.place.take().inspect(|place| self.client.give_back_waiting(place.lease));
-        Ok(Step::Holds(Entry { modified, ..held }, lease))
-    }
-
-    /// The leases stay in doubt until the caller says otherwise.
-    async fn write(&mut self, leases: &[OwnLease], call: Call, deadline: Deadline) -> Outcome<Value> {
-        let gateway = self.client.gateway(deadline).await?;
-        self.in_doubt = Some((leases.iter().map(|lease| lease.id).collect(), gateway.clone()));
-        let calls = leases.iter().filter_map(OwnLease::grant).chain([call]).collect();
-        let reply = self.client.ask_on(&gateway, calls, deadline).await;
-        if reply.as_ref().is_err_and(|failure| failure.has_code(NO_LEASE)) {
-            self.client.forget_spares();
-        }
-        reply
     }
 
     async fn look(&mut self, prefix: &[u8], deadline: Deadline) -> Outcome<Step> {
         self.keep_alive(KEEP_ALIVE_INTERVAL, deadline).await?;
         let up_to = self.place.as_ref().map_or(0, |place| place.entry.created);
-        self.client.ask(Call::range(first_page(prefix, up_to)), deadline).await.map(Step::Saw)
-    }
-
-    async fn keep_alive(&mut self, interval: Duration, deadline: Deadline) -> Outcome<()> {
-        let Some(place) = &mut self.place else { return Ok(()) };
-        place.lease.keep_alive(&self.client, interval, deadline).await
+        self.client.ask(messages::range(first_page(prefix, up_to)), deadline).await.map(Step::Saw)
     }
 
     /// The entries before this waiter's, as far as they matter. `None` if it has lost its place.
     async fn read_earlier(
         &mut self,
         prefix: &[u8],
-        page: &Value,
+        page: Reply<Found>,
         request: &Request<'_>,
     ) -> Outcome<Option<Queue>> {
         let own = usize::from(self.place.is_some());
         let enough =
-            |all: &[Entry]| blocker(request.claim.mode, all.get(own..).unwrap_or_default()).is_some();
+            |all: &[QueueEntry]| blocker(request.claim.mode, all.get(own..).unwrap_or_default()).is_some();
         let mut queue = Queue::read_on(&self.client, prefix, page, enough, request.deadline).await?;
         if let Some(place) = &mut self.place {
             if queue.entries.first().is_none_or(|newest| newest.name != place.entry.name) {
@@ -237,6 +195,73 @@ impl Waiter {
         Ok(Some(queue))
     }
 
+    /// Turns the place into a hold. Without a `condition`, a look must have shown that its turn has come.
+    async fn take_turn(&mut self, request: &Request<'_>, condition: Option<Condition>) -> Outcome<Step> {
+        let place = &self.place.as_ref().expect("only a waiter has a turn").entry;
+        let (lease, token) =
+            (self.client.first_lease(request.lease), request.claim.token.as_bytes().to_vec());
+        let held = QueueEntry { phase: Phase::Held, lease: lease.id, token, ..place.clone() };
+        let look = || Operation::Read(first_page(held.prefix(), held.created));
+        let is_reader = held.mode == Mode::Shared;
+        let transaction = Transaction {
+            conditions: condition.into_iter().chain([place.is_unchanged()]).collect(),
+            then: [held.put()].into_iter().chain(is_reader.then(look)).collect(),
+            otherwise: vec![look()],
+        };
+        let reply = self.write(&[lease], transaction, request.deadline).await?;
+        let written_now = reply.body.succeeded.then_some(reply.header.revision);
+        let page = reply.into_last_read();
+        let earlier_copy = || QueueEntry::parse(page.body.kvs.first()?).filter(|own| own.is_copy_of(&held));
+        let Some(modified) = written_now.or_else(|| Some(earlier_copy()?.modified)) else {
+            self.in_doubt = None;
+            self.client.give_back(lease);
+            self.keep_alive(KEEP_ALIVE_INTERVAL, request.deadline).await?;
+            return Ok(Step::Saw(page));
+        };
+        // An earlier reader may have begun to promote since the look. Each writes and then reads, so
+        // at least one of the two sees the other.
+        if is_reader {
+            let earlier = self.read_earlier(held.prefix(), page, request).await?;
+            if earlier.is_none_or(|queue| blocker(held.mode, &queue.entries).is_some()) {
+                self.client.revoke(lease.id, None, request.deadline).await?;
+                (self.in_doubt, self.place) = (None, None);
+                return self.look(held.prefix(), request.deadline).await;
+            }
+        }
+        self.in_doubt = None;
+        self.place.take().inspect(|place| self.client.spares().keep_waiting_lease(place.lease));
+        Ok(Step::Holds(QueueEntry { modified, ..held }, lease))
+    }
+
+    /// Grants the leases and runs the transaction. They stay `in_doubt` until the caller has read the reply.
+    async fn write(
+        &mut self,
+        leases: &[OwnLease],
+        transaction: Transaction,
+        deadline: Deadline,
+    ) -> Outcome<Reply<Verdict>> {
+        let gateway = self.client.gateway(deadline).await?;
+        self.in_doubt = Some((leases.iter().map(|lease| lease.id).collect(), gateway.clone()));
+        let reply = Client::write_on(&gateway, leases, transaction, deadline).await;
+        if reply.as_ref().is_err_and(|failure| failure.has_code(NO_LEASE)) {
+            self.client.spares().forget_leases();
+        }
+        reply
+    }
+
+    /// Does nothing within `interval` of the last keep-alive.
+    async fn keep_alive(&mut self, interval: Duration, deadline: Deadline) -> Outcome<()> {
+        if let Some(Place { lease, .. }) = &mut self.place
+            && (lease.kept_alive + interval).has_passed()
+        {
+            let sent = Instant::now();
+            self.client.ask(messages::keep_lease_alive(lease.own.id), deadline).await?;
+            lease.kept_alive = sent;
+        }
+        Ok(())
+    }
+
+    /// Begins to revoke the leases in doubt, and returns them.
     fn clean_up(&mut self) -> Vec<i64> {
         let Some((leases, gateway)) = self.in_doubt.take() else { return Vec::new() };
         leases.iter().for_each(|lease| self.client.revoke_in_background(*lease, Some(gateway.clone())));
@@ -244,29 +269,13 @@ impl Waiter {
     }
 }
 
-fn created_by(transaction: &Value, entry: Entry) -> Entry {
-    Entry { created: revision(transaction), modified: revision(transaction), ..entry }
-}
-
-/// What the first operation of a transaction has read, itself or as a nested transaction.
-fn own_entry(transaction: &Value) -> Option<Entry> {
-    let first = &transaction["responses"][0];
-    let range = first.get("response_txn").map_or(&first["response_range"], last_range);
-    Entry::parse(&range["kvs"][0])
-}
-
-/// A transaction has its revision outside its parts.
-fn page_of(transaction: &Value) -> Value {
-    merged(last_range(transaction).clone(), json!({"header": transaction["header"]}))
-}
-
-fn keys_to_watch(mode: Mode, blocker: &Entry) -> Value {
-    let only_deletions = |keys| merged(keys, json!({"filters": ["NOPUT"]}));
+fn what_to_watch(mode: Mode, blocker: &QueueEntry) -> Watched {
     match mode {
-        Mode::Exclusive => only_deletions(blocker.key()),
         // The first waiter for a permit takes that of any holder. The others wait for it to hold.
-        Mode::Permit(_) if blocker.is_held() => only_deletions(under(blocker.prefix())),
-        _ => blocker.key(),
+        Mode::Permit(_) if blocker.is_held() => {
+            Watched { keys: Keys::under(blocker.prefix()), only_deletions: true }
+        }
+        _ => Watched { keys: blocker.key(), only_deletions: mode == Mode::Exclusive },
     }
 }
 

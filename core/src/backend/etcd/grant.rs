@@ -1,35 +1,38 @@
-//! A hold: its entry as last seen, and the changes to it.
+//! What a holder does with its entry: renewing, changing, promoting and removing it.
+//!
+//! Each change names the revision at which the entry was last seen, so a request that runs late changes nothing.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::json;
 
 use super::client::Client;
-use super::entry::{Entry, State};
-use super::known::Known;
-use super::leases::{OwnLease, rounded_up};
-use super::messages::{Call, last_range, revision, succeeded};
-use super::promoter::Promoter;
-use super::removal::Removal;
-use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Note};
+use super::codec::Gateway;
+use super::errors::NO_SPACE;
+use super::leases::{OwnLease, is_past_reuse, rounded_up};
+use super::messages::{self, Operation, Range, Transaction, Watched};
+use super::queue::{Phase, Queue, QueueEntry};
+use super::watch::Watch;
+use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Mode, Note, Request};
 use crate::clock::{Deadline, Instant, Lease, unix_time};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
-use crate::net::InUse;
-use crate::runtime::Eventual;
+use crate::net::{InUse, release_in_doubt};
+use crate::runtime::{Eventual, spawn_clean_up};
 
 /// Only a renewal, or another owner of the same token, can come between two swaps.
 pub(super) const MAX_SWAPS: usize = 8;
+/// Each unanswered renewal adds a lease to a hold's list. One that drops off the list is left to run out.
+const MAX_LEASES: usize = 256;
 
 pub(super) struct HeldEntry {
-    pub client: Arc<Client>,
+    client: Arc<Client>,
     known: Mutex<Known>,
     _in_use: InUse,
 }
 
 #[derive(PartialEq)]
-pub(super) enum Swap {
+enum Swap {
     Done,
     /// The hold is still there, and its entry is now known as it is.
     Outdated,
@@ -37,21 +40,21 @@ pub(super) enum Swap {
 }
 
 impl HeldEntry {
-    pub fn new(client: &Arc<Client>, entry: Entry, lease: Option<OwnLease>) -> Arc<Self> {
+    pub fn new(client: &Arc<Client>, entry: QueueEntry, lease: Option<OwnLease>) -> Arc<Self> {
         let known = Mutex::new(Known::new(entry, lease));
         Arc::new(Self { client: client.clone(), known, _in_use: client.pool.keep_open() })
     }
 
-    pub fn entry(&self) -> Entry {
+    pub fn entry(&self) -> QueueEntry {
         self.known.lock().entry.clone()
     }
 
-    fn own_lease(&self, entry: &Entry) -> Option<OwnLease> {
+    fn own_lease(&self, entry: &QueueEntry) -> Option<OwnLease> {
         self.known.lock().own_lease(entry.lease)
     }
 
-    /// `None` unless what was read is still this hold.
-    pub fn note(&self, read: Option<Entry>) -> Option<Entry> {
+    /// Takes in what was read under the entry's name. `None` unless that is still this hold.
+    fn learn(&self, read: Option<QueueEntry>) -> Option<QueueEntry> {
         let mut known = self.known.lock();
         let (created, token) = (known.entry.created, &known.entry.token);
         let read = read.filter(|read| read.is_held() && read.created == created && read.token == *token);
@@ -62,37 +65,41 @@ impl HeldEntry {
         read
     }
 
-    async fn read(&self, deadline: Deadline) -> Outcome<Option<Entry>> {
-        Ok(self.note(self.client.read(&self.entry(), deadline).await?))
+    async fn read(&self, deadline: Deadline) -> Outcome<Option<QueueEntry>> {
+        Ok(self.learn(read_entry(&self.client, &self.entry(), deadline).await?))
     }
 
     /// Replaces `old` by `new`, on a new lease if one is `wanted`.
-    pub async fn replace(
+    async fn replace(
         &self,
-        old: &Entry,
-        new: Entry,
+        old: &QueueEntry,
+        new: QueueEntry,
         wanted: Option<Lease>,
         deadline: Deadline,
     ) -> Outcome<Swap> {
         let gateway = self.client.gateway(deadline).await?;
         let lease = wanted.map(OwnLease::new);
         lease.inspect(|lease| self.known.lock().expect_move(old, *lease, gateway.clone()));
-        let new = Entry { lease: lease.map_or(old.lease, |lease| lease.id), ..new };
-        let read = json!({"request_range": old.key()});
-        let swap = Call::transaction(vec![old.is_unchanged()], vec![new.put()], vec![read]);
-        let calls = lease.iter().filter_map(OwnLease::grant).chain([swap]).collect();
-        let reply = self.client.ask_on(&gateway, calls, deadline).await?;
-        if succeeded(&reply) {
-            self.known.lock().learn(&self.client, Entry { modified: revision(&reply), ..new });
+        let new = QueueEntry { lease: lease.map_or(old.lease, |lease| lease.id), ..new };
+        let swap = Transaction {
+            conditions: vec![old.is_unchanged()],
+            then: vec![new.put()],
+            otherwise: vec![old.read()],
+        };
+        let reply = Client::write_on(&gateway, lease.as_slice(), swap, deadline).await?;
+        if reply.body.succeeded {
+            self.known.lock().learn(&self.client, QueueEntry { modified: reply.header.revision, ..new });
             return Ok(Swap::Done);
         }
-        Ok(self.note(Entry::parse(&last_range(&reply)["kvs"][0])).map_or(Swap::Gone, |_| Swap::Outdated))
+        Ok(self
+            .learn(reply.body.first_read().and_then(QueueEntry::parse))
+            .map_or(Swap::Gone, |_| Swap::Outdated))
     }
 
     /// False if the hold is gone. If `change` gives `None` for the entry as it is, that stays.
     pub async fn update(
         &self,
-        change: impl Fn(Entry) -> Option<Entry>,
+        change: impl Fn(QueueEntry) -> Option<QueueEntry>,
         wanted: Option<Lease>,
         deadline: Deadline,
     ) -> Outcome<bool> {
@@ -109,7 +116,7 @@ impl HeldEntry {
         Err(keeps_changing())
     }
 
-    async fn confirm(&self, is_current: impl Fn(&Entry) -> bool, deadline: Deadline) -> Outcome<Swap> {
+    async fn confirm(&self, is_current: impl Fn(&QueueEntry) -> bool, deadline: Deadline) -> Outcome<Swap> {
         let verdict = |read| if is_current(&read) { Swap::Done } else { Swap::Outdated };
         Ok(self.read(deadline).await?.map_or(Swap::Gone, verdict))
     }
@@ -125,8 +132,8 @@ impl HeldEntry {
         }
     }
 
-    /// Only a lease of this owner's counts. What etcd says of another serves just to keep its length: an
-    /// election starts it anew, and the old leader may still revoke it at its first end.
+    /// Makes the hold last for at least `wanted`. An entry on another owner's lease always moves to one of ours:
+    /// after an election etcd reports such a lease as new, yet the old leader may revoke it at its first end.
     async fn lengthen(&self, wanted: Lease, deadline: Deadline) -> Outcome<bool> {
         for _ in 0..MAX_SWAPS {
             let old = self.entry();
@@ -150,13 +157,13 @@ impl HeldEntry {
     async fn remove(&self, deadline: Deadline) -> Outcome<bool> {
         for _ in 0..MAX_SWAPS {
             let old = self.entry();
-            match self.client.remove(&old, self.own_lease(&old).is_some(), deadline).await? {
-                Removal::Found(read) => match self.note(read) {
+            match remove(&self.client, &old, self.own_lease(&old).is_some(), deadline).await? {
+                Removal::Found(read) => match self.learn(read) {
                     Some(_) => continue,
                     None => return Ok(false),
                 },
                 Removal::Deleted => {
-                    self.client.give_back_id(&old);
+                    self.client.spares().keep_id(old.id());
                     self.known.lock().removed_from(&self.client, old.lease);
                 }
                 Removal::Revoked => self.known.lock().ended(&self.client),
@@ -201,7 +208,7 @@ impl Grant for Arc<HeldEntry> {
         let since = unix_time().saturating_sub(note.held).as_millis() as u64;
         self.client.answer(async move {
             let noted = |entry| {
-                (note.is_wanted)().then(|| Entry { note: Some((since, note.text.to_vec())), ..entry })
+                (note.is_wanted)().then(|| QueueEntry { note: Some((since, note.text.to_vec())), ..entry })
             };
             if self.entry().note.is_none() {
                 self.update(noted, None, Deadline::NONE).await?;
@@ -212,16 +219,213 @@ impl Grant for Arc<HeldEntry> {
 
     fn remove_note<'a>(&'a self, _claim: &'a Claim) -> Eventual<'a, ()> {
         Eventual::later(async {
-            drop(self.update(|entry| Some(Entry { note: None, ..entry }), None, Deadline::NONE).await);
+            drop(self.update(|entry| Some(QueueEntry { note: None, ..entry }), None, Deadline::NONE).await);
         })
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
-        Ok(Box::new(Promoter::new(self.clone())))
+        Ok(Box::new(Promoter { held: self.clone(), watch: Watch::default(), may_be_marked: false }))
     }
 
     fn demote<'a>(&'a self, _claim: &'a Claim) -> Answer<'a, bool> {
-        let shared = |entry| Some(Entry { state: State::Held, mode: Mode::Shared, ..entry });
+        let shared = |entry| Some(QueueEntry { phase: Phase::Held, mode: Mode::Shared, ..entry });
         self.client.answer(self.update(shared, None, Deadline::NONE))
+    }
+}
+
+pub(super) enum Removal {
+    Deleted,
+    /// Its lease has ended with it.
+    Revoked,
+    /// The entry has changed or gone. This is what has its name.
+    Found(Option<QueueEntry>),
+}
+
+async fn read_entry(client: &Client, entry: &QueueEntry, deadline: Deadline) -> Outcome<Option<QueueEntry>> {
+    let reply = client.ask(messages::range(Range::All(entry.key())), deadline).await?;
+    Ok(reply.body.kvs.first().and_then(QueueEntry::parse))
+}
+
+/// Removes `entry` unless it has changed. `owns_lease` says that no other process can use its lease again.
+pub(super) async fn remove(
+    client: &Client,
+    entry: &QueueEntry,
+    owns_lease: bool,
+    deadline: Deadline,
+) -> Outcome<Removal> {
+    let (conditions, then) = (vec![entry.is_unchanged()], vec![Operation::Delete(entry.key())]);
+    let call = messages::transaction(Transaction { conditions, then, otherwise: Vec::new() });
+    let refusal = match client.ask(call, deadline).await {
+        Ok(reply) if reply.body.succeeded => return Ok(Removal::Deleted),
+        Ok(_) => return read_entry(client, entry, deadline).await.map(Removal::Found),
+        // Before 3.4.23 and 3.5.7, a full etcd refuses every transaction, but still revokes.
+        Err(failure) if failure.has_code(NO_SPACE) => failure,
+        Err(failure) => return Err(failure),
+    };
+    // Asked before the read: a lease that is past its reuse, and then carries this entry, gets no other.
+    let may_revoke = owns_lease
+        || (entry.is_held()
+            && client.seconds_left_and_granted(entry.lease, deadline).await.map(is_past_reuse)?);
+    match read_entry(client, entry, deadline).await? {
+        Some(read) if read.modified == entry.modified && may_revoke => {
+            client.revoke(entry.lease, None, deadline).await.map(|()| Removal::Revoked)
+        }
+        Some(read) if read.modified == entry.modified => Err(refusal),
+        other => Ok(Removal::Found(other)),
+    }
+}
+
+/// What an owner knows of its hold: the entry as last seen, and the leases that it may be on.
+///
+/// An entry never returns to a lease that it has left, and a write runs only at the revision that it
+/// names. So a lease is of no more use once the entry is seen on another at a later revision.
+struct Known {
+    entry: QueueEntry,
+    leases: Vec<Asked>,
+}
+
+/// A lease that this owner has asked for.
+struct Asked {
+    lease: OwnLease,
+    /// The entry's revision before the write that puts it on this lease.
+    after: i64,
+    /// The connection of the unanswered request that creates it. Only the latest lease has one.
+    sent_on: Option<Gateway>,
+}
+
+impl Known {
+    fn new(entry: QueueEntry, lease: Option<OwnLease>) -> Self {
+        Self { entry, leases: Vec::from_iter(lease.map(|lease| Asked { lease, after: 0, sent_on: None })) }
+    }
+
+    fn own_lease(&self, id: i64) -> Option<OwnLease> {
+        self.leases.iter().map(|asked| asked.lease).find(|lease| lease.id == id)
+    }
+
+    /// Called before the write is sent, since its answer may never come.
+    fn expect_move(&mut self, from: &QueueEntry, lease: OwnLease, sent_on: Gateway) {
+        self.leases.truncate(MAX_LEASES - 1);
+        self.leases.iter_mut().for_each(|earlier| earlier.sent_on = None);
+        self.leases.push(Asked { lease, after: from.modified, sent_on: Some(sent_on) });
+    }
+
+    /// Takes in a state of the entry, and revokes the leases that it can no longer be on.
+    fn learn(&mut self, client: &Arc<Client>, seen: QueueEntry) {
+        if seen.modified > self.entry.modified {
+            let former = std::mem::replace(&mut self.entry, seen).lease;
+            if former != self.entry.lease && self.own_lease(former).is_none() {
+                client.revoke_in_background(former, None);
+            }
+        }
+        let QueueEntry { lease: current, modified, .. } = self.entry;
+        for unused in self.leases.extract_if(.., |one| one.lease.id != current && one.after < modified) {
+            client.discard(unused.lease, unused.sent_on);
+        }
+        self.leases.iter_mut().filter(|one| one.lease.id == current).for_each(|one| one.sent_on = None);
+    }
+
+    /// This owner has removed the entry from that lease.
+    fn removed_from(&mut self, client: &Arc<Client>, id: i64) {
+        match self.leases.iter().position(|one| one.lease.id == id) {
+            Some(index) => client.give_back(self.leases.remove(index).lease),
+            None => client.revoke_in_background(id, None),
+        }
+        self.ended(client);
+    }
+
+    /// Another owner's lease stays, as it may carry a later hold by now.
+    fn ended(&mut self, client: &Arc<Client>) {
+        self.leases.drain(..).for_each(|unused| client.discard(unused.lease, unused.sent_on));
+    }
+}
+
+/// Turns a reader into the writer. Its entry keeps its place, and is marked to keep later readers out.
+struct Promoter {
+    held: Arc<HeldEntry>,
+    watch: Watch,
+    may_be_marked: bool,
+}
+
+impl Promoter {
+    /// `None` if the shared hold is gone.
+    async fn try_to_promote(&mut self, request: &Request<'_>) -> Outcome<Option<Attempt<()>>> {
+        let (held, deadline) = (&*self.held, request.deadline);
+        loop {
+            self.may_be_marked = true;
+            let mark = |entry| Some(QueueEntry { phase: Phase::Promoting, mode: Mode::Shared, ..entry });
+            if held.entry().phase != Phase::Promoting && !held.update(mark, None, deadline).await? {
+                return Ok(None);
+            }
+            let known = held.entry();
+            let queue = Queue::read(&held.client, known.prefix(), deadline).await?;
+            let (own, others): (Vec<_>, Vec<_>) =
+                queue.entries.iter().partition(|one| one.name == known.name);
+            let Some(own) = held.learn(own.first().copied().cloned()) else { return Ok(None) };
+            if own.phase != Phase::Promoting {
+                continue;
+            }
+            if others.iter().any(|other| other.phase == Phase::Promoting && other.modified < own.modified) {
+                return Ok(Some(Attempt::Deadlock));
+            }
+            // An earlier reader that is about to hold does not look behind itself.
+            if let Some(blocker) = others.iter().find(|other| other.is_held() || other.created < own.created)
+            {
+                if !request.will_wait {
+                    return Ok(Some(Attempt::Busy(Default::default())));
+                }
+                let watched = Watched { keys: blocker.key(), only_deletions: false };
+                match self.watch.follow(&held.client, watched, &queue, deadline).await {
+                    Some(busy) => return Ok(Some(Attempt::Busy(busy))),
+                    None => continue,
+                }
+            }
+            let writer = QueueEntry { phase: Phase::Held, mode: Mode::Exclusive, ..own.clone() };
+            if held.replace(&own, writer, None, deadline).await? == Swap::Done {
+                self.may_be_marked = false;
+                return Ok(Some(Attempt::Granted(())));
+            }
+        }
+    }
+}
+
+/// It writes even if it sees no mark, so that one still on its way fails. It never touches a writer.
+async fn unmark(held: &HeldEntry, deadline: Deadline) -> Outcome<()> {
+    let unmarked = |entry: QueueEntry| {
+        (entry.mode == Mode::Shared).then_some(QueueEntry { phase: Phase::Held, ..entry })
+    };
+    held.update(unmarked, None, deadline).await.map(drop)
+}
+
+impl Contender<()> for Promoter {
+    fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<()>> {
+        Eventual::later(async {
+            let attempt = self.try_to_promote(request).await.map_err(|failure| {
+                self.watch.close();
+                self.held.client.error(failure)
+            })?;
+            attempt.ok_or_else(|| Error::Lost(format!("lock {} was lost", request.claim.key)))
+        })
+    }
+
+    fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        self.watch.wait(until)
+    }
+
+    fn leave(&mut self) -> Eventual<'_, ()> {
+        Eventual::later(async {
+            self.may_be_marked =
+                self.may_be_marked && unmark(&self.held, Deadline::with_grace(Instant::now())).await.is_err();
+        })
+    }
+}
+
+impl Drop for Promoter {
+    fn drop(&mut self) {
+        if self.may_be_marked {
+            let held = self.held.clone();
+            spawn_clean_up(async move {
+                release_in_doubt(None::<Gateway>, |_, deadline| unmark(&held, deadline)).await;
+            });
+        }
     }
 }

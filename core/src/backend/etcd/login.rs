@@ -6,15 +6,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::Poll;
 use std::time::Duration;
 
-use serde_json::json;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 
-use super::http::{Gateway, Http, send};
-use super::messages::{Call, NO_AUTH, decode, encode};
+use super::codec::{Gateway, Http, send};
+use super::errors::{NO_AUTH, decode};
+use super::messages::{self, Call, Keys, Range};
 use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::MARKER;
 use crate::net::{Address, Password, Repeat, Retry, Socket, Transport};
-use crate::runtime::{sleep_until, wake_at};
+use crate::runtime::{join_all, sleep_until, timeout, wake_at};
 
 /// How long a member has before the next is asked too.
 const HEAD_START: Duration = Duration::from_millis(200);
@@ -25,6 +27,8 @@ pub(super) struct Login {
     credentials: Option<(Vec<u8>, Password)>,
     /// The member that answered last time.
     preferred: AtomicUsize,
+    /// The ID of the cluster beside which no other was found among the members.
+    sole_cluster: Mutex<String>,
 }
 
 impl Login {
@@ -33,7 +37,13 @@ impl Login {
         transport: Transport,
         credentials: Option<(Vec<u8>, Password)>,
     ) -> Self {
-        Self { members, transport, credentials, preferred: AtomicUsize::new(0) }
+        Self {
+            members,
+            transport,
+            credentials,
+            preferred: AtomicUsize::new(0),
+            sole_cluster: Mutex::default(),
+        }
     }
 
     /// The first member to answer wins. If none does, the failure has the reason of each.
@@ -52,7 +62,7 @@ impl Login {
                     Some((position, outcome))
                 });
                 match ended.map(|(position, outcome)| (running.remove(position).0, outcome)) {
-                    Some((index, Ok(gateway))) => return Poll::Ready(Some((index, gateway))),
+                    Some((index, Ok(found))) => return Poll::Ready(Some((index, found))),
                     Some((index, Err(failure))) => failures.push(failure.within(&self.members[index])),
                     None if failures.len() == count => return Poll::Ready(None),
                     None => {
@@ -63,41 +73,83 @@ impl Login {
                 next_start = Instant::now();
             }
         });
-        let Some((index, gateway)) = race.await else { return Err(combined(&failures)) };
+        let Some((index, (gateway, cluster))) = race.await else { return Err(combined(&failures)) };
+        self.refuse_second_cluster(index, cluster).await?;
         self.preferred.store(index, Relaxed);
         Ok(gateway)
     }
 
-    /// It sits out an election, which a silent member would otherwise keep the race from noticing.
-    pub async fn connect_to(&self, member: &Address) -> Outcome<Gateway> {
-        let socket = Socket::connect(member, &self.transport).await?;
-        let gateway = Gateway::new(socket, Http::default(), self.transport.timeout);
+    /// Also returns the ID of the member's cluster. It tries again while the member has no leader: if it gave
+    /// up, the race would be left waiting for a silent member long after the election had ended.
+    pub async fn connect_to(&self, member: &Address) -> Outcome<(Gateway, String)> {
+        let gateway = self.open(member).await?;
         let mut retry = Retry::new(self.transport.timeout);
-        while let Err(failure) = self.log_in(&gateway).await {
+        loop {
+            let failure = match self.log_in(&gateway).await {
+                Ok(cluster) => return Ok((gateway, cluster)),
+                Err(failure) => failure,
+            };
             let is_refusal = failure.cause == Cause::RefusedForNow;
             let pause = retry.pause_after(&failure, Repeat::Allowed).filter(|_| is_refusal);
             sleep_until(Instant::after(pause.ok_or(failure)?)).await;
         }
-        Ok(gateway)
     }
 
-    /// Either request needs a majority.
-    async fn log_in(&self, gateway: &Gateway) -> Outcome<()> {
-        let ask = async |call| decode(send(gateway, &call).get(Deadline::NONE).await?);
-        let Some((user, password)) = &self.credentials else {
-            return ask(Call::range(json!({"key": encode(MARKER.as_bytes())}))).await.map(drop);
+    async fn open(&self, member: &Address) -> Outcome<Gateway> {
+        let socket = Socket::connect(member, &self.transport).await?;
+        Ok(Gateway::new(socket, Http::default(), self.transport.timeout))
+    }
+
+    /// Returns the ID of the cluster. It succeeds only on a member that reaches a majority.
+    async fn log_in(&self, gateway: &Gateway) -> Outcome<String> {
+        if let Some((user, password)) = &self.credentials {
+            let password = password.fetch().await?;
+            let call =
+                messages::authenticate(&String::from_utf8_lossy(user), &String::from_utf8_lossy(&password));
+            match ask(gateway, call).await {
+                Err(failure) if failure.has_code(NO_AUTH) => (),
+                Err(failure) => return Err(failure),
+                Ok(reply) => {
+                    let token =
+                        reply.body.token.filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
+                    let token =
+                        token.ok_or_else(|| Failure::new(Cause::Denied, "it sent no usable token"))?;
+                    gateway.with_codec(|http| http.auth_token = Some(token));
+                    return Ok(reply.header.cluster_id);
+                }
+            }
+        }
+        Ok(ask(gateway, messages::range(Range::All(Keys::only(MARKER.as_bytes())))).await?.header.cluster_id)
+    }
+
+    /// Two clusters would each grant the lock. The other members are asked once for each new cluster ID.
+    async fn refuse_second_cluster(&self, chosen: usize, cluster: String) -> Outcome<()> {
+        if *self.sole_cluster.lock() == cluster {
+            return Ok(());
+        }
+        let (chosen, until) = (&self.members[chosen], Instant::after(HEAD_START));
+        let is_stranger = |member| {
+            let cluster = &cluster;
+            async move {
+                let listed = async { ask(&self.open(member).await?, messages::members()).await };
+                (timeout(until, listed).await?.ok()?.header.cluster_id != *cluster).then_some(member)
+            }
         };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let credentials = json!({"name": text(user), "password": text(&password.fetch().await?)});
-        let reply = match ask(Call::new("auth/authenticate", credentials)).await {
-            Err(failure) if failure.has_code(NO_AUTH) => return Ok(()),
-            reply => reply?,
-        };
-        let token = reply["token"].as_str().filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
-        let token = token.ok_or_else(|| Failure::new(Cause::Denied, "it sent no usable token"))?;
-        gateway.with_codec(|http| http.auth_token = Some(token.to_owned()));
+        let others: Vec<_> =
+            self.members.iter().filter(|member| *member != chosen).map(is_stranger).collect();
+        if let Some(other) = join_all(others).await.into_iter().flatten().next() {
+            let cause = format!(
+                "{chosen} and {other} are members of different clusters, which do not exclude each other"
+            );
+            return Err(Failure::new(Cause::Other, cause));
+        }
+        *self.sole_cluster.lock() = cluster;
         Ok(())
     }
+}
+
+async fn ask<R: DeserializeOwned>(gateway: &Gateway, call: Call<R>) -> Outcome<R> {
+    decode(send(gateway, &call).get(Deadline::NONE).await?)
 }
 
 /// During an election members refuse, or are silent. One host that is silent is just that.

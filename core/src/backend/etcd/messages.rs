@@ -1,138 +1,299 @@
 //! The gateway's JSON. Bytes are base64, 64-bit numbers are strings, and a zero or false is left out.
 
+use std::marker::PhantomData;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
 
-use super::http::Response;
-use crate::error::quoted;
-use crate::failure::{Cause, Failure, Outcome};
-
-pub(super) const NO_SPACE: &str = "NOSPACE";
-pub(super) const NO_LEASE: &str = "NOLEASE";
-pub(super) const HAS_LEASE: &str = "HASLEASE";
-pub(super) const NO_AUTH: &str = "NOAUTH";
-
-pub(super) struct Call {
+/// A request, and the type of its reply.
+pub(super) struct Call<R> {
     pub path: &'static str,
-    pub body: Value,
+    pub body: String,
+    reply: PhantomData<fn() -> R>,
 }
 
-impl Call {
-    pub fn new(path: &'static str, body: Value) -> Self {
-        Self { path, body }
+fn call<R>(path: &'static str, body: impl Serialize) -> Call<R> {
+    Call { path, body: serde_json::to_string(&body).unwrap_or_default(), reply: PhantomData }
+}
+
+pub(super) fn range(range: Range) -> Call<Reply<Found>> {
+    call("kv/range", range)
+}
+
+pub(super) fn transaction(transaction: Transaction) -> Call<Reply<Verdict>> {
+    call("kv/txn", transaction)
+}
+
+pub(super) fn grant_lease(id: i64, seconds: u64) -> Call<Reply> {
+    call("lease/grant", json!({"ID": id.to_string(), "TTL": seconds.to_string()}))
+}
+
+pub(super) fn revoke_lease(id: i64) -> Call<Reply> {
+    call("kv/lease/revoke", json!({"ID": id.to_string()}))
+}
+
+pub(super) fn keep_lease_alive(id: i64) -> Call<Streamed<Reply>> {
+    call("lease/keepalive", json!({"ID": id.to_string()}))
+}
+
+pub(super) fn lease_times(id: i64) -> Call<Reply<LeaseTimes>> {
+    call("kv/lease/timetolive", json!({"ID": id.to_string()}))
+}
+
+/// It starts at `revision`, or with 0 at once.
+pub(super) fn watch(watched: &Watched, revision: i64) -> Call<Streamed<Reply<WatchStart>>> {
+    let mut request = json!(watched.keys);
+    request["start_revision"] = revision.to_string().into();
+    request["filters"] = json!(Vec::from_iter(watched.only_deletions.then_some("NOPUT")));
+    call("watch", json!({"create_request": request}))
+}
+
+pub(super) fn authenticate(name: &str, password: &str) -> Call<Reply<Authenticated>> {
+    call("auth/authenticate", json!({"name": name, "password": password}))
+}
+
+pub(super) fn members() -> Call<Reply<Members>> {
+    call("cluster/member/list", json!({}))
+}
+
+pub(super) fn status() -> Call<Reply<MemberStatus>> {
+    call("maintenance/status", json!({}))
+}
+
+#[derive(PartialEq, Serialize)]
+pub(super) struct Keys {
+    key: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    range_end: String,
+}
+
+impl Keys {
+    pub fn only(name: &[u8]) -> Self {
+        Self { key: encode(name), range_end: String::new() }
     }
 
-    pub fn range(range: Value) -> Self {
-        Self::new("kv/range", range)
+    /// Every key that starts with `prefix`.
+    pub fn under(prefix: &[u8]) -> Self {
+        let end = match prefix.iter().rposition(|byte| *byte != u8::MAX) {
+            Some(last) => [&prefix[..last], &[prefix[last] + 1]].concat(),
+            None => vec![0],
+        };
+        Self { key: encode(if prefix.is_empty() { &[0] } else { prefix }), range_end: encode(&end) }
     }
 
-    pub fn transaction(conditions: Vec<Value>, then: Vec<Value>, otherwise: Vec<Value>) -> Self {
-        Self::new("kv/txn", transaction(conditions, then, otherwise))
-    }
-
-    pub fn of_lease(path: &'static str, id: i64) -> Self {
-        Self::new(path, json!({"ID": id.to_string()}))
+    pub fn starting_at(self, name: &[u8]) -> Self {
+        if name.is_empty() { self } else { Self { key: encode(name), ..self } }
     }
 }
 
-pub(super) fn transaction(conditions: Vec<Value>, then: Vec<Value>, otherwise: Vec<Value>) -> Value {
-    let parts = [("compare", conditions), ("success", then), ("failure", otherwise)];
-    parts.into_iter().filter(|(_, part)| !part.is_empty()).collect()
+#[derive(PartialEq)]
+pub(super) struct Watched {
+    pub keys: Keys,
+    pub only_deletions: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Range {
+    All(Keys),
+    Names {
+        #[serde(flatten)]
+        keys: Keys,
+        limit: usize,
+        keys_only: bool,
+    },
+    Newest {
+        #[serde(flatten)]
+        keys: Keys,
+        limit: usize,
+        sort_target: &'static str,
+        sort_order: &'static str,
+        max_create_revision: String,
+    },
+}
+
+#[derive(Serialize)]
+pub(super) struct Transaction {
+    #[serde(rename = "compare")]
+    pub conditions: Vec<Condition>,
+    #[serde(rename = "success")]
+    pub then: Vec<Operation>,
+    #[serde(rename = "failure", skip_serializing_if = "Vec::is_empty")]
+    pub otherwise: Vec<Operation>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Condition {
+    /// None of the keys exists: a comparison that names nothing else asks for version 0.
+    Absent(Keys),
+    Modified {
+        key: String,
+        target: &'static str,
+        mod_revision: String,
+    },
+    Created {
+        #[serde(flatten)]
+        keys: Keys,
+        target: &'static str,
+        result: &'static str,
+        create_revision: String,
+    },
+}
+
+impl Condition {
+    pub fn last_modified_at(name: &[u8], revision: i64) -> Self {
+        Self::Modified { key: encode(name), target: "MOD", mod_revision: revision.to_string() }
+    }
+
+    pub fn none_created_before(keys: Keys, revision: i64) -> Self {
+        Self::Created {
+            keys,
+            target: "CREATE",
+            result: "GREATER",
+            create_revision: (revision - 1).to_string(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) enum Operation {
+    #[serde(rename = "request_range")]
+    Read(Range),
+    #[serde(rename = "request_put")]
+    Put { key: String, value: String, lease: String },
+    #[serde(rename = "request_delete_range")]
+    Delete(Keys),
+    #[serde(rename = "request_txn")]
+    Nested(Transaction),
+}
+
+/// An absent field means "no" or "none", so only what has etcd's header counts as a reply.
+#[derive(Deserialize)]
+pub(super) struct Reply<Body = ()> {
+    pub header: Header,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Streamed<R> {
+    pub result: R,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Header {
+    #[serde(deserialize_with = "number")]
+    pub revision: i64,
+    pub cluster_id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Found {
+    pub kvs: Vec<Pair>,
+    pub more: bool,
+    /// Of all the keys in the range, whatever its limit.
+    #[serde(deserialize_with = "number")]
+    pub count: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Pair {
+    #[serde(deserialize_with = "bytes")]
+    pub key: Vec<u8>,
+    #[serde(deserialize_with = "bytes")]
+    pub value: Vec<u8>,
+    #[serde(deserialize_with = "number")]
+    pub lease: i64,
+    #[serde(deserialize_with = "number")]
+    pub create_revision: i64,
+    #[serde(deserialize_with = "number")]
+    pub mod_revision: i64,
+}
+
+/// How a transaction went.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Verdict {
+    pub succeeded: bool,
+    responses: Vec<OperationReply>,
+}
+
+#[derive(Deserialize)]
+struct OperationReply {
+    response_range: Option<Found>,
+    response_txn: Option<Verdict>,
+}
+
+impl Verdict {
+    /// What its first operation has read, itself or as a nested transaction.
+    pub fn first_read(&self) -> Option<&Pair> {
+        match self.responses.first()? {
+            OperationReply { response_txn: Some(nested), .. } => nested.first_read(),
+            OperationReply { response_range, .. } => response_range.as_ref()?.kvs.first(),
+        }
+    }
+}
+
+impl Reply<Verdict> {
+    /// What its last operation has read.
+    pub fn into_last_read(mut self) -> Reply<Found> {
+        let found = self.body.responses.pop().and_then(|last| last.response_range);
+        Reply { header: self.header, body: found.unwrap_or_default() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct LeaseTimes {
+    #[serde(rename = "TTL", deserialize_with = "number")]
+    pub left: i64,
+    #[serde(rename = "grantedTTL", deserialize_with = "number")]
+    pub granted: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct WatchStart {
+    pub created: bool,
+    pub canceled: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Authenticated {
+    pub token: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Members {
+    pub members: Vec<Member>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Member {
+    #[serde(default, rename = "isLearner")]
+    pub is_learner: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct MemberStatus {
+    #[serde(default)]
+    pub errors: Vec<String>,
 }
 
 pub(super) fn encode(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(bytes)
 }
 
-pub(super) fn bytes(value: &Value) -> Vec<u8> {
-    value.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok()).unwrap_or_default()
+fn bytes<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+    BASE64_STANDARD.decode(String::deserialize(from)?).map_err(D::Error::custom)
 }
 
-pub(super) fn number(value: &Value) -> i64 {
-    value.as_str().and_then(|text| text.parse().ok()).or(value.as_i64()).unwrap_or_default()
-}
-
-pub(super) fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn revision(reply: &Value) -> i64 {
-    number(&reply["header"]["revision"])
-}
-
-pub(super) fn succeeded(transaction: &Value) -> bool {
-    transaction["succeeded"] == true
-}
-
-/// The reply to the range that ends a transaction's branch.
-pub(super) fn last_range(transaction: &Value) -> &Value {
-    list(&transaction["responses"]).last().map_or(&Value::Null, |last| &last["response_range"])
-}
-
-/// Every key that starts with `prefix`.
-pub(super) fn under(prefix: &[u8]) -> Value {
-    let end = match prefix.iter().rposition(|byte| *byte != u8::MAX) {
-        Some(last) => [&prefix[..last], &[prefix[last] + 1]].concat(),
-        None => vec![0],
-    };
-    json!({"key": encode(if prefix.is_empty() { &[0] } else { prefix }), "range_end": encode(&end)})
-}
-
-pub(super) fn merged(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(object), Value::Object(more)) = (&mut object, more) {
-        object.extend(more);
-    }
-    object
-}
-
-/// Absent fields mean "no" and "none", so only what has etcd's header counts as an answer.
-pub(super) fn decode(response: Response) -> Outcome<Value> {
-    let mut reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
-    if let Some(streamed) = reply.get_mut("result") {
-        reply = streamed.take();
-    }
-    if response.status == 200 && reply["header"].is_object() {
-        return Ok(reply);
-    }
-    Err(match reply["message"].as_str().or(reply["error"]["message"].as_str()) {
-        Some(message) => refusal(message, response.status),
-        None => {
-            // JSON could be another program's data, or an echo of our request with its password or token.
-            let words = response.body.split(|byte| *byte == b'{').next().unwrap_or_default();
-            let text = format!("HTTP status {}: {}", response.status, quoted(words.trim_ascii()));
-            match response.status {
-                404 => Failure::new(Cause::Unsupported, text)
-                    .within("locks need etcd 3.4 or later with --enable-grpc-gateway"),
-                502..=504 => Failure::new(Cause::RefusedForNow, text).with_unknown_outcome(true),
-                400..500 => Failure::new(Cause::Other, text),
-                _ => Failure::new(Cause::Other, text).with_unknown_outcome(true),
-            }
-        }
-    })
-}
-
-/// The gateway gives several errors one status, and etcd's own clients too tell them apart by these texts.
-fn refusal(message: &str, status: u16) -> Failure {
-    let text = quoted(message.as_bytes());
-    match message.trim_start_matches("etcdserver: ") {
-        "mvcc: database space exceeded" => {
-            let advice = "etcd is full (NOSPACE); compact it, defragment it and disarm the alarm";
-            // The write that fills it is applied, and still gets this error.
-            Failure::from_server(Cause::Other, NO_SPACE, text).within(advice).with_unknown_outcome(true)
-        }
-        "requested lease not found" => Failure::from_server(Cause::RefusedForNow, NO_LEASE, text),
-        "lease already exists" => Failure::from_server(Cause::Other, HAS_LEASE, text),
-        "authentication is not enabled" => Failure::from_server(Cause::Denied, NO_AUTH, text),
-        // The token has expired, and a new connection logs in again.
-        "invalid auth token" | "revision of auth store is old" => Failure::new(Cause::Demoted, text),
-        "user name is empty" => Failure::new(Cause::Denied, text).within("it needs a user and a password"),
-        "permission denied" | "authentication failed, invalid user ID or password" => {
-            Failure::new(Cause::Denied, text)
-        }
-        "no leader" | "too many requests" => Failure::new(Cause::RefusedForNow, text),
-        _ if status == 408 || status >= 500 => {
-            Failure::new(Cause::RefusedForNow, text).with_unknown_outcome(true)
-        }
-        _ => Failure::new(Cause::Other, text).with_unknown_outcome(true),
-    }
+fn number<'de, D: Deserializer<'de>>(from: D) -> Result<i64, D::Error> {
+    String::deserialize(from)?.parse().map_err(D::Error::custom)
 }

@@ -6,20 +6,17 @@
 
 mod backend;
 mod client;
+mod codec;
 mod contender;
-mod entry;
+mod errors;
 mod grant;
-mod http;
 mod inspection;
-mod known;
 mod leases;
 mod login;
 mod messages;
-mod place;
-mod promoter;
 mod queue;
-mod removal;
 mod url;
+mod warnings;
 mod watch;
 
 use std::sync::Arc;
@@ -38,7 +35,7 @@ pub const ETCD: Declaration = Declaration {
     default_prefix: "",
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
     open: |servers, _| match url::parse(servers) {
-        Ok(client) => Ok(Arc::new(backend::Etcd(Arc::new(client)))),
+        Ok(client) => Ok(Arc::new(backend::Etcd { kind: &ETCD, client: Arc::new(client) })),
         Err(reason) => Err(Error::invalid("server", reason)),
     },
 };

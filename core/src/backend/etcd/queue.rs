@@ -1,103 +1,208 @@
-//! Reading the entries of one lock, and the rule for who may hold it.
+//! The queue of one lock: an entry for each holder and waiter, and the rule for who may hold.
 
-use serde_json::{Value, json};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use uuid::Uuid;
 
 use super::client::Client;
-use super::entry::{Entry, State, permits_of};
-use super::messages::{Call, list, merged, number, revision, under};
+use super::messages::{self, Condition, Found, Keys, Operation, Pair, Range, Reply, encode};
 use crate::backend::Mode;
 use crate::clock::Deadline;
 use crate::failure::Outcome;
+use crate::key::MARKER;
 
 /// Most waiters need only the entry before their own.
 const FIRST_PAGE: usize = 3;
 /// With the longest names and tokens, it still fits a reply.
 pub(super) const PAGE: usize = 128;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Waiting,
+    Held,
+    /// A reader that holds, and waits for the other readers to leave.
+    Promoting,
+    /// Another client's, or of a later format. It counts as a writer, which holds if it is the first.
+    Foreign,
+}
+
+const PHASES: [(Phase, &str); 3] =
+    [(Phase::Waiting, "waiting"), (Phase::Held, "held"), (Phase::Promoting, "promoting")];
+
+#[derive(Debug, Clone)]
+pub(super) struct QueueEntry {
+    /// Its key in etcd, which only whoever removed it uses again. With `created`, it identifies the entry.
+    pub name: Vec<u8>,
+    pub created: i64,
+    pub modified: i64,
+    pub lease: i64,
+    pub phase: Phase,
+    pub mode: Mode,
+    pub token: Vec<u8>,
+    /// When the hold began, in Unix milliseconds by its holder's clock, and the text of its note.
+    pub note: Option<(u64, Vec<u8>)>,
+}
+
+impl QueueEntry {
+    pub fn new(prefix: &[u8], id: Option<Vec<u8>>, mode: Mode, token: &[u8]) -> Self {
+        let id = id.unwrap_or_else(|| format!("{MARKER}{}", Uuid::new_v4().simple()).into_bytes());
+        let name = [prefix, &id].concat();
+        let (phase, token) = (Phase::Waiting, token.to_vec());
+        Self { name, created: 0, modified: 0, lease: 0, phase, mode, token, note: None }
+    }
+
+    /// `None` for a key that is no entry: etcd's own mutex names its keys after their leases.
+    pub fn parse(pair: &Pair) -> Option<Self> {
+        let (name, lease) = (pair.key.clone(), pair.lease);
+        let last = name.rsplit(|byte| *byte == b'/').next().filter(|last| last.len() < name.len())?;
+        let is_ours = last.starts_with(MARKER.as_bytes());
+        if !is_ours && (lease == 0 || last != format!("{lease:x}").as_bytes()) {
+            return None;
+        }
+        let (created, modified) = (pair.create_revision, pair.mod_revision);
+        let (phase, mode) = (Phase::Foreign, Mode::Exclusive);
+        let foreign = Self { name, created, modified, lease, phase, mode, token: Vec::new(), note: None };
+        Some(is_ours.then(|| foreign.with_value(&pair.value)).flatten().unwrap_or(foreign))
+    }
+
+    fn with_value(&self, value: &[u8]) -> Option<Self> {
+        let mut words = value.splitn(4, |byte| *byte == b' ');
+        let [phase, mode, note] = [(); 3].map(|()| str::from_utf8(words.next()?).ok());
+        let phase = PHASES.iter().find(|(_, word)| Some(*word) == phase)?.0;
+        let mode = match mode? {
+            "shared" => Mode::Shared,
+            "1" => Mode::Exclusive,
+            count => Mode::Permit(count.parse().ok().filter(|count| *count > 1)?),
+        };
+        let decode =
+            |(since, text): (&str, &str)| Some((since.parse().ok()?, BASE64_STANDARD.decode(text).ok()?));
+        let note = note?.split_once(':').and_then(decode);
+        Some(Self { phase, mode, note, token: words.next()?.to_vec(), ..self.clone() })
+    }
+
+    pub fn created_at(self, revision: i64) -> Self {
+        Self { created: revision, modified: revision, ..self }
+    }
+
+    /// The end of its name.
+    pub fn id(&self) -> &[u8] {
+        &self.name[self.prefix().len()..]
+    }
+
+    /// Up to and with the last slash, which tells `a` from `a/b`.
+    pub fn prefix(&self) -> &[u8] {
+        &self.name[..self.name.iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1)]
+    }
+
+    /// Whether it is one of ours that holds.
+    pub fn is_held(&self) -> bool {
+        matches!(self.phase, Phase::Held | Phase::Promoting)
+    }
+
+    pub fn key(&self) -> Keys {
+        Keys::only(&self.name)
+    }
+
+    pub fn read(&self) -> Operation {
+        Operation::Read(Range::All(self.key()))
+    }
+
+    pub fn put(&self) -> Operation {
+        let phase = PHASES.iter().find(|(phase, _)| *phase == self.phase).map_or("", |(_, word)| word);
+        let mode =
+            if self.mode == Mode::Shared { "shared".into() } else { permits_of(self.mode).to_string() };
+        let note = self.note.as_ref().map_or("-".into(), |(since, text)| format!("{since}:{}", encode(text)));
+        let value = encode(&[format!("{phase} {mode} {note} ").as_bytes(), &self.token].concat());
+        Operation::Put { key: encode(&self.name), value, lease: self.lease.to_string() }
+    }
+
+    /// Whether it says what `written` says, on the same lease.
+    pub fn is_copy_of(&self, written: &Self) -> bool {
+        (&self.name, self.lease, self.phase, self.mode, &self.token)
+            == (&written.name, written.lease, written.phase, written.mode, &written.token)
+    }
+
+    /// The condition that nobody has changed or removed it.
+    pub fn is_unchanged(&self) -> Condition {
+        Condition::last_modified_at(&self.name, self.modified)
+    }
+}
+
+fn permits_of(mode: Mode) -> u32 {
+    if let Mode::Permit(count) = mode { count } else { 1 }
+}
+
 pub(super) struct Queue {
     /// The newest first. Pages are read one after another, which is sound as no entry can appear
     /// before an existing one.
-    pub entries: Vec<Entry>,
-    /// Of the first page.
+    pub entries: Vec<QueueEntry>,
+    /// The revision at which the first page was read.
     pub revision: i64,
     /// About how many entries there are in all.
     pub length: i64,
 }
 
-/// The newest keys that were created no later than `up_to`, where 0 is now.
-pub(super) fn first_page(prefix: &[u8], up_to: i64) -> Value {
-    page(prefix, up_to, FIRST_PAGE)
-}
-
-fn page(prefix: &[u8], up_to: i64, limit: usize) -> Value {
-    let order = json!({
-        "sort_target": "CREATE", "sort_order": "DESCEND", "limit": limit, "max_create_revision": up_to.to_string(),
-    });
-    merged(under(prefix), order)
-}
-
-/// The condition that no key is under the prefix. A bare comparison asks for version 0.
-pub(super) fn is_empty(prefix: &[u8]) -> Value {
-    under(prefix)
-}
-
-/// The condition that no key under the prefix was created before `revision`.
-pub(super) fn has_none_before(prefix: &[u8], revision: i64) -> Value {
-    let created = (revision - 1).to_string();
-    merged(under(prefix), json!({"target": "CREATE", "result": "GREATER", "create_revision": created}))
-}
-
 impl Queue {
     pub async fn read(client: &Client, prefix: &[u8], deadline: Deadline) -> Outcome<Self> {
-        let first = client.ask(Call::range(page(prefix, 0, PAGE)), deadline).await?;
-        Self::read_on(client, prefix, &first, |_| false, deadline).await
+        let first = client.ask(messages::range(page(prefix, 0, PAGE)), deadline).await?;
+        Self::read_on(client, prefix, first, |_| false, deadline).await
     }
 
     /// Goes on from the reply for a first page, until the entries are `enough` or at their end.
     pub async fn read_on(
         client: &Client,
         prefix: &[u8],
-        first: &Value,
-        enough: impl Fn(&[Entry]) -> bool,
+        first: Reply<Found>,
+        enough: impl Fn(&[QueueEntry]) -> bool,
         deadline: Deadline,
     ) -> Outcome<Self> {
         let mut queue =
-            Self { entries: Vec::new(), revision: revision(first), length: number(&first["count"]) };
-        let mut next = queue.add(prefix, first);
+            Self { entries: Vec::new(), revision: first.header.revision, length: first.body.count };
+        let mut next = queue.add(prefix, first.body);
         while let Some(up_to) = next.filter(|_| !enough(&queue.entries)) {
-            next = queue.add(prefix, &client.ask(Call::range(page(prefix, up_to, PAGE)), deadline).await?);
+            next = queue
+                .add(prefix, client.ask(messages::range(page(prefix, up_to, PAGE)), deadline).await?.body);
         }
         Ok(queue)
     }
 
     /// Returns where the next page starts. Each entry is created at a revision of its own.
-    fn add(&mut self, prefix: &[u8], page: &Value) -> Option<i64> {
-        let pairs = list(&page["kvs"]);
-        self.entries.extend(pairs.iter().filter_map(Entry::parse).filter(|entry| entry.prefix() == prefix));
-        let next = number(&pairs.last()?["create_revision"]).saturating_sub(1);
-        (page["more"] == true && next > 0).then_some(next)
+    fn add(&mut self, prefix: &[u8], page: Found) -> Option<i64> {
+        self.entries
+            .extend(page.kvs.iter().filter_map(QueueEntry::parse).filter(|entry| entry.prefix() == prefix));
+        let next = page.kvs.last()?.create_revision.saturating_sub(1);
+        (page.more && next > 0).then_some(next)
     }
 
-    /// Of a whole queue, the oldest first.
-    pub fn holders(&self) -> impl Iterator<Item = &Entry> {
-        let holds = |(place, entry): &(usize, &Entry)| {
-            entry.is_held() || (*place == 0 && entry.state == State::Foreign)
+    /// The oldest first. The queue must have been read to its end.
+    pub fn holders(&self) -> impl Iterator<Item = &QueueEntry> {
+        let holds = |(place, entry): &(usize, &QueueEntry)| {
+            entry.is_held() || (*place == 0 && entry.phase == Phase::Foreign)
         };
         self.entries.iter().rev().enumerate().filter(holds).map(|(_, entry)| entry)
     }
 }
 
 /// The nearest of the `earlier` entries that keeps `mode` from holding.
-pub(super) fn blocker(mode: Mode, earlier: &[Entry]) -> Option<&Entry> {
+pub(super) fn blocker(mode: Mode, earlier: &[QueueEntry]) -> Option<&QueueEntry> {
     match mode {
         Mode::Exclusive => earlier.first(),
         Mode::Permit(count) if earlier.len() >= count as usize => earlier.first(),
-        _ => earlier.iter().find(|entry| entry.mode != mode || entry.state == State::Promoting),
+        _ => earlier.iter().find(|entry| entry.mode != mode || entry.phase == Phase::Promoting),
     }
 }
 
-/// The number of permits of a holder that has another than `mode`.
-pub(super) fn other_permits(mode: Mode, earlier: &[Entry]) -> Option<u32> {
-    let holders = earlier.iter().filter(|entry| entry.state != State::Waiting);
-    holders.map(Entry::permits).find(|count| *count != permits_of(mode))
+/// The number of permits that a holder was given, if it differs from that of `mode`.
+pub(super) fn other_permits(mode: Mode, earlier: &[QueueEntry]) -> Option<u32> {
+    let holders = earlier.iter().filter(|entry| entry.phase != Phase::Waiting);
+    holders.map(|entry| permits_of(entry.mode)).find(|count| *count != permits_of(mode))
+}
+
+/// The newest keys that were created no later than the revision `up_to`, where 0 is now.
+pub(super) fn first_page(prefix: &[u8], up_to: i64) -> Range {
+    page(prefix, up_to, FIRST_PAGE)
+}
+
+fn page(prefix: &[u8], up_to: i64, limit: usize) -> Range {
+    let (keys, max_create_revision) = (Keys::under(prefix), up_to.to_string());
+    Range::Newest { keys, limit, sort_target: "CREATE", sort_order: "DESCEND", max_create_revision }
 }

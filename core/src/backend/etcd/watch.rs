@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::client::Client;
-use super::http::{Gateway, Http, send};
-use super::messages::{Call, decode, merged, revision};
+use super::codec::{Gateway, Http, send};
+use super::errors::decode;
+use super::messages::{self, Reply, Streamed, WatchStart, Watched};
 use super::queue::Queue;
 use crate::backend::{Answer, Busy};
 use crate::clock::{Deadline, Instant};
@@ -24,7 +23,7 @@ const LONG_QUEUE: i64 = 32;
 
 #[derive(Default)]
 pub(super) struct Watch {
-    keys: Option<Value>,
+    keys: Option<Watched>,
     /// It alone owns the watch's connection, since the future of a Fiber that PHP discards is never dropped.
     listener: Arc<Listener>,
     polls_until: Option<Instant>,
@@ -35,16 +34,15 @@ impl Watch {
     pub async fn follow(
         &mut self,
         client: &Client,
-        keys: Value,
+        keys: Watched,
         queue: &Queue,
         deadline: Deadline,
     ) -> Option<Busy> {
         if self.keys.as_ref() != Some(&keys) && self.polls_until.is_none_or(Instant::has_passed) {
             self.close();
             let start = if queue.length >= LONG_QUEUE { queue.revision + 1 } else { 0 };
-            let request = merged(keys.clone(), json!({"start_revision": start.to_string()}));
             let until = deadline.given_progress_at(Instant::now()).min(Instant::after(LOOK_INTERVAL));
-            match timeout(until, self.begin(client, request)).await {
+            match timeout(until, self.begin(client, &keys, start)).await {
                 Some(Ok(Some(revision))) => {
                     self.keys = Some(keys);
                     if start == 0 && revision > queue.revision {
@@ -77,7 +75,7 @@ impl Watch {
     }
 
     /// Returns the revision at which it began, or `None` if etcd refuses it.
-    async fn begin(&mut self, client: &Client, request: Value) -> Outcome<Option<i64>> {
+    async fn begin(&mut self, client: &Client, keys: &Watched, start: i64) -> Outcome<Option<i64>> {
         let transport = &client.login.transport;
         let (member, http) = {
             let main = client.gateway(Deadline::NONE).await?;
@@ -86,9 +84,9 @@ impl Watch {
         let pending = {
             let gateway = Gateway::new(Socket::connect(&member, transport).await?, http, transport.timeout);
             gateway.add_listener(&[], &self.listener);
-            send(&gateway, &Call::new("watch", json!({"create_request": request})))
+            send(&gateway, &messages::watch(keys, start))
         };
-        let reply = decode(pending.get(Deadline::NONE).await?)?;
-        Ok((reply["created"] == true && reply["canceled"] != true).then(|| revision(&reply)))
+        let Streamed::<Reply<WatchStart>> { result } = decode(pending.get(Deadline::NONE).await?)?;
+        Ok((result.body.created && !result.body.canceled).then_some(result.header.revision))
     }
 }

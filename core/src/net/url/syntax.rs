@@ -14,7 +14,6 @@ const MAX_URL_BYTES: usize = 16 * 1024;
 /// How Symfony's DSNs, which need no `//`, begin a list of hosts.
 const HOST_LISTS: [&str; 4] = ["?host[", "&host[", "?host%5B", "&host%5B"];
 
-
 /// The scheme in lower case, or "" without one, and what follows it.
 pub fn split_scheme(url: &str) -> (String, &str) {
     let is_scheme =

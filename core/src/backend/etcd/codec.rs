@@ -34,8 +34,8 @@ impl Http {
     }
 }
 
-pub(super) fn send(gateway: &Gateway, call: &Call) -> PendingReply<Http> {
-    let body = call.body.to_string();
+pub(super) fn send<R>(gateway: &Gateway, call: &Call<R>) -> PendingReply<Http> {
+    let body = &call.body;
     gateway.send(|http, out| {
         let _ = match gateway.address() {
             Address::Unix(_) => write!(out, "POST /v3/{} HTTP/1.1\r\nHost: localhost\r\n", call.path),
