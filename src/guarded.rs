@@ -6,7 +6,7 @@ use ext_php_rs::types::Zval;
 
 use crate::exceptions::{self, handler};
 use crate::host::Host;
-use crate::zend::{Argument, Call, Function, Native, Parameter, Type, value, warning};
+use crate::zend::{Argument, Call, Function, Native, Parameter, Type, value};
 
 pub const WAIT: Parameter = Parameter::optional("wait", Type::FLOAT);
 pub const TTL: Parameter = Parameter::optional("ttl", Type::FLOAT);
@@ -16,25 +16,34 @@ pub const CLONE_REFUSAL: &str =
     "A lock cannot be cloned, as a hold has one owner; to hand a hold over, use detach() and resume()";
 const SERIALIZE_REFUSAL: &str =
     "A lock cannot be serialized, as a hold has one owner; to hand a hold over, use detach() and resume()";
+const TEMPORARY_REFUSAL: &str = "This lock protects nothing: it is a temporary object, and is released as soon as \
+    this call returns. Keep it in a variable, or use synchronized()";
+const GENERATOR_REFUSAL: &str = "The work returned a generator, which would run after the lock is released. Iterate over it inside the work";
 
 pub fn wait(argument: Argument) -> Result<Wait> {
     Wait::from_seconds(argument.optional_float()?)
 }
 
-/// Passes on whether a hold was taken, with a warning if it is about to end with its object.
-pub fn warn_if_temporary(call: &Call, is_taken: bool) -> Result<bool> {
-    if is_taken && call.is_on_temporary() {
-        warning::raise(
-            "This lock protects nothing: it is a temporary object, and is released as soon as this call \
-             returns. Keep it in a variable, or use synchronized()",
-        )?;
+/// Passes on whether a hold was taken, unless it ends with this call. One that `outlasts` its object does not.
+pub fn refuse_temporary(call: &Call, is_taken: bool, outlasts: bool) -> Result<bool> {
+    if is_taken && !outlasts && call.is_on_temporary() {
+        return Err(Error::Misuse(TEMPORARY_REFUSAL.into()));
     }
     Ok(is_taken)
 }
 
 pub fn synchronized(call: &Call, lock: &impl Lockable, host: &Host) -> Result<Zval> {
     let work = call.argument(0).callable()?;
-    result(lock.synchronized(host, wait(call.argument(1))?, || work.call([call.this_value()]))?)
+    result(
+        lock.synchronized(host, wait(call.argument(1))?, || {
+            refuse_generator(work.call([call.this_value()])?)
+        })?,
+    )
+}
+
+pub fn refuse_generator(returned: Zval) -> Result<Zval> {
+    let class = returned.object().and_then(|object| object.get_class_entry().name());
+    if class == Some("Generator") { Err(Error::Misuse(GENERATOR_REFUSAL.into())) } else { Ok(returned) }
 }
 
 pub fn result(Guarded { value, lost }: Guarded<Zval>) -> Result<Zval> {

@@ -1,17 +1,16 @@
 //! PHP, as the engine sees it.
 
-use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use distlock_core::Result;
 use distlock_core::activity::Origin;
-use distlock_core::engine::{self, Event, Interrupt, Lock};
+use distlock_core::engine::{self, Event, Interrupt};
 use distlock_core::runtime::Wakeup;
 use ext_php_rs::types::Zval;
 
 use crate::lock::LockObject;
-use crate::zend::{Instance, fiber, flow, interrupt, origin, warning};
+use crate::zend::{self, Instance, fiber, flow, interrupt, origin, warning};
 use crate::{command, listener, settings, suspend};
 
 pub struct Host<'a> {
@@ -34,6 +33,14 @@ impl<'a> Host<'a> {
 impl engine::Host for Host<'_> {
     fn fiber(&self) -> u64 {
         fiber::current()
+    }
+
+    fn has_ended(&self, fiber: u64) -> bool {
+        fiber::has_ended(fiber)
+    }
+
+    fn discards_result(&self) -> bool {
+        zend::is_result_discarded()
     }
 
     fn max_wait(&self) -> Option<Duration> {
@@ -60,10 +67,10 @@ impl engine::Host for Host<'_> {
         if self.may_run_php { listener::notify(event) } else { Ok(()) }
     }
 
-    fn timed_out(&self, lock: &Lock) -> Result<()> {
+    fn timed_out(&self, lock: usize) -> Result<()> {
         let on_timeout = self.waiters.iter().find_map(|waiter| {
             let object = Instance::<LockObject>::of(waiter)?.peek()?;
-            Some((object.on_timeout().filter(|_| ptr::eq(&*object.lock, lock))?, waiter))
+            Some((object.on_timeout().filter(|_| object.lock.identity() == lock)?, waiter))
         });
         on_timeout.map_or(Ok(()), |(on_timeout, waiter)| on_timeout.call([waiter.shallow_clone()]).map(drop))
     }

@@ -107,11 +107,12 @@ pub fn register() -> ext_php_rs::error::Result<()> {
     functions().iter().try_for_each(Function::complete)
 }
 
-pub fn functions() -> [Function; 2] {
+pub fn functions() -> [Function; 3] {
     let pattern = Parameter::defaulted("pattern", Type::STRING, "'*'");
     [
         Function::new("DistLock\\locks", &[URL, pattern, TABLE], Type::object(LISTING.name), handler!(locks)),
         Function::new("DistLock\\check", &[URL, TABLE], Type::ARRAY, handler!(check)),
+        Function::new("DistLock\\closeIdleConnections", &[], Type::VOID, handler!(close_idle_connections)),
     ]
 }
 
@@ -132,6 +133,11 @@ fn check(call: &Call) -> Result<Vec<String>> {
     let server = server(call, 1)?;
     settings::with_prefix(server.kind(), |prefix| server.warnings(prefix))
         .map_err(blame(&["prefix"], settings::PREFIX.name))
+}
+
+fn close_idle_connections(_: &Call) -> Result<()> {
+    distlock_core::net::idle::close_all();
+    Ok(())
 }
 
 fn server(call: &Call, table: usize) -> Result<Arc<Server>> {

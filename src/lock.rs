@@ -11,7 +11,7 @@ use ext_php_rs::types::Zval;
 
 use crate::constructors;
 use crate::exceptions::handler;
-use crate::guarded::{self, TTL, WAIT, WORK, wait, warn_if_temporary};
+use crate::guarded::{self, TTL, WAIT, WORK, refuse_generator, refuse_temporary, wait};
 use crate::host::Host;
 use crate::zend::interrupt::run_guarded;
 use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, list, value};
@@ -32,7 +32,7 @@ const HOLDER_PROPERTIES: [Parameter; 10] = [
     Parameter::optional("request", Type::STRING),
 ];
 
-const TOKEN: Parameter = Parameter::required("token", Type::STRING);
+const TOKEN: Parameter = Parameter::required("token", Type::STRING).sensitive();
 
 pub struct LockObject {
     pub lock: Rc<Lock>,
@@ -72,7 +72,7 @@ impl Native for LockObject {
     }
 
     fn is_idle(&self) -> bool {
-        self.lock.hold_count() == 0
+        self.lock.is_idle()
     }
 
     fn destruct(&self) {
@@ -154,15 +154,20 @@ fn holding_methods() -> Vec<Function> {
 fn inspecting_methods() -> Vec<Function> {
     let holder = Type::object(HOLDER.name).or_null();
     vec![
-        Function::new("remaining", &[], Type::FLOAT.or_null(), handler!(|call| Ok(remaining(this(call)?)))),
+        Function::new("remaining", &[], Type::FLOAT.or_null(), handler!(remaining)),
         Function::new("isHeld", &[], Type::BOOL, handler!(|call| this(call)?.is_held(&Host::PLAIN))),
         Function::new("assertHeld", &[], Type::VOID, handler!(|call| this(call)?.assert_held(&Host::PLAIN))),
         Function::new("features", &[], Type::ARRAY, handler!(features)),
         Function::new("isLocked", &[], Type::BOOL, handler!(|call| this(call)?.is_locked())),
-        Function::new("holder", &[], holder, handler!(|call| Ok(this(call)?.holder()?.map(holder_record)))),
+        Function::new(
+            "holder",
+            &[],
+            holder,
+            handler!(|call| Ok(this(call)?.holder(&Host::PLAIN)?.map(holder_record))),
+        ),
         Function::new("key", &[], Type::STRING, handler!(|call| Ok(bytes(this(call)?.key().unprefixed())))),
         Function::new("token", &[], Type::STRING.or_null(), handler!(token)),
-        Function::new("holdCount", &[], Type::INT, handler!(|call| Ok(this(call)?.hold_count()))),
+        Function::new("holdCount", &[], Type::INT, handler!(|call| Ok(this(call)?.hold_count(&Host::PLAIN)))),
         Function::new("waited", &[], Type::FLOAT, handler!(|call| Ok(this(call)?.waited().as_secs_f64()))),
         Function::new("attempts", &[], Type::INT, handler!(|call| Ok(this(call)?.attempts()))),
         Function::new("__debugInfo", &[], Type::ARRAY, handler!(debug_info)),
@@ -183,7 +188,7 @@ fn waiting<T>(call: &Call, method: impl FnOnce(&Rc<Lock>, &Host) -> Result<T>) -
 type Take = fn(&Rc<Lock>, &dyn distlock_core::engine::Host, Wait) -> Result<bool>;
 
 fn take(call: &Call, take: Take, wait: Wait) -> Result<bool> {
-    warn_if_temporary(call, waiting(call, |lock, host| take(lock, host, wait))?)
+    refuse_temporary(call, waiting(call, |lock, host| take(lock, host, wait))?, this(call)?.has_min_hold())
 }
 
 fn promote(call: &Call) -> Result<bool> {
@@ -197,16 +202,18 @@ fn synchronized(call: &Call) -> Result<Zval> {
 fn remember(call: &Call) -> Result<Zval> {
     let (fetch, build) = (call.argument(0).callable()?, call.argument(1).callable()?);
     let wait = wait(call.argument(2))?;
-    let fetch = || Ok(Some(fetch.call([])?).filter(|found| !found.is_null()));
+    let fetch = || Ok(Some(fetch.call([])?).filter(|found| !found.is_null() && !found.is_false()));
     guarded::result(waiting(call, |lock, host| {
-        run_guarded(|| lock.remember(host, wait, fetch, || build.call([])))
+        run_guarded(|| lock.remember(host, wait, fetch, || refuse_generator(build.call([])?)))
     })?)
 }
 
 fn resume(call: &Call) -> Result<bool> {
     let (token, keep_token) = (call.argument(0).string()?, call.argument(1).bool_or(false)?);
-    let resumed = this(call)?.resume(&Host::PLAIN, &token, keep_token)?;
-    if keep_token { Ok(resumed) } else { warn_if_temporary(call, resumed) }
+    // A temporary object only looks, so that its refusal leaves the hold as it was.
+    let outlasts = keep_token || this(call)?.has_min_hold();
+    let keep_token = keep_token || (!outlasts && call.is_on_temporary());
+    refuse_temporary(call, this(call)?.resume(&Host::PLAIN, &token, keep_token)?, outlasts)
 }
 
 fn extend(call: &Call) -> Result<bool> {
@@ -226,7 +233,7 @@ fn unlock_by_token(call: &Call) -> Result<bool> {
 }
 
 fn token(call: &Call) -> Result<Option<Zval>> {
-    Ok(this(call)?.token().map(|token| bytes(token.as_bytes())))
+    Ok(this(call)?.token(&Host::PLAIN).map(|token| bytes(token.as_bytes())))
 }
 
 fn features(call: &Call) -> Result<Zval> {
@@ -240,8 +247,8 @@ fn features(call: &Call) -> Result<Zval> {
     Ok(list(all.into_iter().filter(|(_, feature)| kind.supports(*feature)).map(|(name, _)| value(name))))
 }
 
-fn remaining(lock: &Lock) -> Option<f64> {
-    lock.remaining().map(|left| left.as_secs_f64())
+fn remaining(call: &Call) -> Result<Option<f64>> {
+    Ok(this(call)?.certain_for(&Host::PLAIN)?.map(|left| left.as_secs_f64()))
 }
 
 /// For test doubles. PHP checks each value against the type of its property.
@@ -287,8 +294,8 @@ fn debug_info(call: &Call) -> Result<Zval> {
             ("ttl", value(ttl)),
             ("renew", value(lock.renews())),
             ("held", value(mode)),
-            ("holdCount", value(i64::from(lock.hold_count()))),
-            ("remaining", value(remaining(lock))),
+            ("holdCount", value(i64::from(lock.hold_count(&Host::PLAIN)))),
+            ("remaining", value(lock.remaining().map(|left| left.as_secs_f64()))),
         ]
     })
 }

@@ -8,7 +8,7 @@ use ext_php_rs::flags::ClassFlags;
 use ext_php_rs::types::Zval;
 
 use crate::exceptions::handler;
-use crate::guarded::{self, TTL, WAIT, WORK, wait, warn_if_temporary};
+use crate::guarded::{self, TTL, WAIT, WORK, refuse_temporary, wait};
 use crate::host::Host;
 use crate::lock::{LOCK, LockObject};
 use crate::zend::interrupt::run_guarded;
@@ -88,7 +88,8 @@ fn construct(call: &Call) -> Result<()> {
 
 fn take(call: &Call, wait: Wait) -> Result<bool> {
     let MultiLockObject { lock, members } = this(call)?;
-    warn_if_temporary(call, lock.lock(&Host::waiting_for(members), wait)?)
+    let outlasts = lock.members().iter().all(|member| member.has_min_hold());
+    refuse_temporary(call, lock.lock(&Host::waiting_for(members), wait)?, outlasts)
 }
 
 fn synchronized(call: &Call) -> Result<Zval> {
@@ -101,7 +102,7 @@ fn extend(call: &Call) -> Result<bool> {
 }
 
 fn remaining(call: &Call) -> Result<Option<f64>> {
-    Ok(this(call)?.lock.remaining().map(|left| left.as_secs_f64()))
+    Ok(this(call)?.lock.certain_for(&Host::PLAIN)?.map(|left| left.as_secs_f64()))
 }
 
 fn debug_info(call: &Call) -> Result<Zval> {

@@ -19,7 +19,7 @@ pub const OPTIONS: [Parameter; 12] = [
     Parameter::optional("retryCount", Type::INT),
     Parameter::optional("onTimeout", Type::CALLABLE),
     Parameter::defaulted("permits", Type::INT, "1"),
-    Parameter::optional("token", Type::STRING),
+    Parameter::optional("token", Type::STRING).sensitive(),
     Parameter::optional("onLost", Type::CALLABLE),
     Parameter::optional("maxWaiters", Type::INT),
     Parameter::optional("minHold", Type::FLOAT),
@@ -53,7 +53,7 @@ pub fn build<'a>(
     };
     let server = Server::open(target).map_err(blame(&["path", "server", "servers", "url"], source))?;
     let parsed = settings::parsed();
-    let default_ttl = ttl.map_or_else(|| parsed.ttl.clone(), Ok)?;
+    let default_ttl = parsed.ttl.clone().or_else(|bad| ttl.ok_or(bad))?;
     // A wait could not report it.
     parsed.max_wait.clone()?;
     let options = Options {

@@ -14,10 +14,10 @@ namespace DistLock {
      *
      * Every constructor takes these options, meant to be passed by name:
      *
-     * - ttl: the lease, or INF for none. If not given, distlock.ttl, renewed.
-     * - renew: renew the lease in the background while held. By default, only when no ttl is given.
+     * - ttl: the lease, or INF for none: how long a killed holder blocks others. By default distlock.ttl.
+     * - renew: false lets the hold end with its first lease. By default it is renewed in the background while held.
      * - maxHold: renewal stops so that the hold ends this long after it began.
-     * - prefix: put before the key. By default distlock.prefix.
+     * - prefix: put before the key. By default distlock.prefix, or else "lock:" on Redis and Memcached.
      * - retryInterval: the longest pause between attempts where no wake-up comes. By default 0.1.
      * - retryCount: limits a wait that is given no $wait to retryCount * retryInterval.
      * - onTimeout: called with the lock, once, when a wait runs out.
@@ -46,7 +46,8 @@ namespace DistLock {
          *
          * @param ?float $wait seconds; 0 tries once
          * @return bool false only if a $wait was given and ran out
-         * @throws TimeoutException if no $wait was given, and retryCount or distlock.max_wait ended the wait
+         * @throws TimeoutException in place of a false that is discarded; or if no $wait was given, and retryCount,
+         *     distlock.max_wait or max_execution_time ended the wait
          * @throws DeadlockException if no $wait was given, and this thread itself is in the way
          * @throws LostException on entering a lost hold again
          * @throws BackendException
@@ -59,6 +60,7 @@ namespace DistLock {
         /**
          * One attempt, false if the lock is busy. It does not call onTimeout.
          *
+         * @throws TimeoutException in place of a false that is discarded
          * @throws BackendException
          */
         public function tryLock(): bool
@@ -109,7 +111,8 @@ namespace DistLock {
         /**
          * Undoes one lock(). The last one ends the hold locally even when it throws.
          *
-         * @return bool true if it was held until now; false if it was not held, or was lost
+         * @return bool true if it was held until now; false if it was not held, or after a loss that you know of
+         * @throws LostException if it was lost, and nothing has told you so yet
          * @throws BackendException
          */
         public function unlock(): bool
@@ -134,10 +137,10 @@ namespace DistLock {
         }
 
         /**
-         * The stampede guard: returns $fetch() unless it is null; else locks, fetches again, and only then builds.
+         * The stampede guard: returns $fetch() unless null or false; else locks, fetches again, and only then builds.
          *
          * @template T
-         * @param callable(): ?T $fetch
+         * @param callable(): (T|false|null) $fetch
          * @param callable(): T $build stores the value where $fetch finds it, and returns it
          * @param ?float $wait seconds; 0 tries once
          * @return T
@@ -155,6 +158,7 @@ namespace DistLock {
          *
          * @param ?float $ttl seconds; by default the lock's own
          * @return bool false if not held, or lost
+         * @throws LostException in place of a false that is discarded
          * @throws BackendException
          */
         public function extend(?float $ttl = null): bool
@@ -163,7 +167,7 @@ namespace DistLock {
         }
 
         /**
-         * Seconds for which the hold is still certain. Just after a wait on Redis, it may wait for a reply.
+         * Seconds for which the hold is still certain. It asks the server only about an attached hold.
          *
          * @return ?float 0.0 if not held or lost; null if held with no lease
          */
@@ -183,7 +187,7 @@ namespace DistLock {
         }
 
         /**
-         * Throws unless the hold is still certain. It does no I/O.
+         * Throws unless the hold is still certain. It asks the server only about an attached hold.
          *
          * @throws LostException if not held, or lost
          */
@@ -260,7 +264,7 @@ namespace DistLock {
         }
 
         /**
-         * As detach(), but it leaves the lease as it is and sends nothing. This object stays attached to the hold.
+         * As detach(), but it leaves the lease as it is. This object stays attached to the hold.
          *
          * @return string the token for resume() or unlockByToken()
          * @throws LostException if not held
@@ -279,7 +283,7 @@ namespace DistLock {
          * @throws UnsupportedException on a backend without leases
          * @throws BackendException
          */
-        public function unlockByToken(string $token): bool
+        public function unlockByToken(#[\SensitiveParameter] string $token): bool
         {
             throw new MissingExtensionException();
         }
@@ -289,10 +293,11 @@ namespace DistLock {
          *
          * @param bool $keepToken only attach: the token stays, with no renewal and no automatic release
          * @return bool false if the hold is gone
+         * @throws LostException in place of a false that is discarded
          * @throws UnsupportedException on a backend without leases
          * @throws BackendException
          */
-        public function resume(string $token, bool $keepToken = false): bool
+        public function resume(#[\SensitiveParameter] string $token, bool $keepToken = false): bool
         {
             throw new MissingExtensionException();
         }
@@ -477,7 +482,7 @@ namespace DistLock {
         /** The line in that file. */
         public readonly ?int $line;
 
-        /** The holder's method and path, or its script. */
+        /** The method and path, or the script, of a holder that is this user's on this machine. */
         public readonly ?string $request;
 
         /** For test doubles. */
@@ -778,6 +783,15 @@ namespace DistLock {
     }
 
     /**
+     * Closes this process's connections that no lock is using.
+     *
+     * @internal
+     */
+    function closeIdleConnections(): void
+    {
+    }
+
+    /**
      * This process's totals. Buckets are cumulative, and named by their upper bound in seconds.
      *
      * @return array{
@@ -860,7 +874,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
@@ -892,7 +906,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
@@ -923,7 +937,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
@@ -954,7 +968,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
@@ -987,7 +1001,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
@@ -1019,7 +1033,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
@@ -1051,7 +1065,7 @@ namespace {
             ?int $retryCount = null,
             ?callable $onTimeout = null,
             int $permits = 1,
-            ?string $token = null,
+            #[\SensitiveParameter] ?string $token = null,
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,

@@ -59,7 +59,13 @@ impl Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&quoted(&self.name))
+        // Laravel names a lock after the session's ID, and whoever reads that in a log has the session.
+        match self.name.split_last_chunk::<40>() {
+            Some((start, id)) if start.ends_with(b"session:") && id.iter().all(u8::is_ascii_alphanumeric) => {
+                out.write_str(&quoted(&[start, b"...", &id[36..]].concat()))
+            }
+            _ => out.write_str(&quoted(&self.name)),
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! The value that tells one owner of a lock from another.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use uuid::Uuid;
 use uuid::fmt::Hyphenated;
+use uuid::{Builder, Uuid, Version};
 
+use crate::clock::unix_time;
 use crate::error::{Error, Result};
 use crate::key::{has_marker, reserved};
 pub use crate::sys::host_name;
@@ -22,10 +24,29 @@ pub struct Token {
 impl Token {
     /// `<uuid>:<host>:<pid>`
     pub fn generate() -> Self {
+        Self::of_this_process(random_id())
+    }
+
+    /// It tells whoever is given it that the key must stay taken for `minimum` from now. The UUID is of
+    /// version 8, and begins with that Unix time in milliseconds.
+    pub fn generate_with_minimum(minimum: Duration) -> Self {
+        let (end, mut bytes) = ((unix_time() + minimum).as_millis() as u64 + 1, random_id().into_bytes());
+        bytes[..6].copy_from_slice(&end.to_be_bytes()[2..]);
+        Self::of_this_process(Builder::from_custom_bytes(bytes).into_uuid())
+    }
+
+    /// What is left of that minimum, by this machine's wall clock.
+    pub fn minimum_left(&self) -> Option<Duration> {
+        let uuid = parse(self.as_bytes())?.0;
+        let end = (uuid.get_version() == Some(Version::Custom)).then_some((uuid.as_u128() >> 80) as u64)?;
+        Duration::from_millis(end).checked_sub(unix_time())
+    }
+
+    fn of_this_process(id: Uuid) -> Self {
         static ORIGIN: PerProcess<OnceLock<String>> = PerProcess::new();
         let origin = ORIGIN.get().get_or_init(|| format!(":{}:{}", host_name(), Process::current().id()));
         let mut uuid = [0; Hyphenated::LENGTH];
-        random_id().hyphenated().encode_lower(&mut uuid);
+        id.hyphenated().encode_lower(&mut uuid);
         Self { value: Some(uuid.into_iter().chain(origin.bytes()).collect()), chosen: false }
     }
 
@@ -52,8 +73,11 @@ impl Token {
 
 /// The host and process in a generated token. A foreign value has none.
 pub fn origin(token: &[u8]) -> Option<(&str, u32)> {
+    parse(token).map(|(_, host, pid)| (host, pid))
+}
+
+fn parse(token: &[u8]) -> Option<(Uuid, &str, u32)> {
     let (uuid, rest) = str::from_utf8(token).ok()?.split_once(':')?;
-    Uuid::try_parse(uuid).ok()?;
     let (host, pid) = rest.rsplit_once(':')?;
-    Some((host, pid.parse().ok()?))
+    Some((Uuid::try_parse(uuid).ok()?, host, pid.parse().ok()?))
 }

@@ -36,7 +36,7 @@ foreach (array_keys($locks) as $key) {
     $holder = $noted($key);
     Expect::same([__FILE__, $line], [$holder->file, $holder->line]);
     Expect::same([gethostname(), getmypid()], [$holder->host, $holder->pid]);
-    Expect::contains('notes', $holder->request);
+    Expect::same(null, $holder->request);
     Expect::between(0.9, Clock::now() - $started + 0.1, $holder->held, $key);
 }
 $holder = $noted('private');
@@ -49,7 +49,7 @@ $waiter->begin('lock');
 Clock::until(fn () => $backend->lock('fixed')->holder()->waiters === 1, 'the waiter');
 $timeout = Expect::throws(TimeoutException::class, fn () => $backend->lock('fixed')->synchronized(fn () => 1, 0.01));
 $place = preg_quote(__FILE__ . ":$line", '/');
-Expect::matches('/' . $place . ' [\d.]+ s ago for ".*"; waiters: \d/', $timeout->getMessage());
+Expect::matches('/' . $place . ' [\d.]+ s ago; waiters: \d/', $timeout->getMessage());
 Expect::same($line, DistLock\locks($backend->url(), $backend->nameOf('chosen'))->current()->line);
 
 ini_set('distlock.activity', '0');

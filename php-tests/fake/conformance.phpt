@@ -13,11 +13,18 @@ $tests = [
     'lease/disown', 'lease/owner-check', 'lease/resume-modes', 'lease/reused-token', 'lease/token',
     'life-cycle/deadlock', 'life-cycle/fibers', 'loss/noticed-by-renewal', 'loss/wiped',
     'permits/disagreement', 'permits/limit', 'readers/own-lease', 'readers/sharing',
+    'lease/attached', 'lease/min-hold-hand-over', 'life-cycle/shared-object', 'loss/told-once', 'unguarded',
 ];
 // Only the extension declares the settings that these change.
 $ofIniSettings = ['lease/lengths', 'timeouts'];
 
-$phps = ['with' => [Php::command(), [...$tests, ...$ofIniSettings]], 'without' => [[PHP_BINARY, '-n'], $tests]];
+// Some distributions build the tokenizer as a module, which -n leaves out.
+$tokenizer = is_file(ini_get('extension_dir') . '/tokenizer.so') ? ['-d', 'extension=tokenizer'] : [];
+$bare = [PHP_BINARY, '-n', ...$tokenizer];
+$phps = [
+    'with' => [[...$bare, ...Php::options()], [...$tests, ...$ofIniSettings]],
+    'without' => [$bare, $tests],
+];
 foreach ($phps as $label => [$php, $names]) {
     foreach ($names as $name) {
         $outcome = Process::run([...$php, __DIR__ . '/run-on-fake.php', __DIR__ . "/../conformance/$name.phpt"]);

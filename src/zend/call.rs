@@ -34,6 +34,25 @@ pub fn dispatch<T: IntoZval>(
     });
 }
 
+/// Whether the running function was called as a statement of its own, as in `$lock->lock(2);`.
+pub fn is_result_discarded() -> bool {
+    // From zend_vm_opcodes.h and zend_compile.h, the same in every supported version.
+    const FREE: u8 = 70;
+    const CALLED_FROM_C: u32 = 1 << 17;
+    // SAFETY: these are this thread's running frames. A call that is not from C was made by the current
+    // instruction of the frame before it, and no function ends with a call.
+    unsafe {
+        let Some(frame) = (*ffi::executor()).current_execute_data.as_ref() else { return false };
+        let caller =
+            frame.prev_execute_data.as_ref().filter(|_| frame.This.u1.type_info & CALLED_FROM_C == 0);
+        caller.is_some_and(|caller| {
+            let (call, next) = (&*caller.opline, &*caller.opline.add(1));
+            // After `?->`, a separate instruction frees the result.
+            call.result_type == 0 || (next.opcode == FREE && next.op1.var == call.result.var)
+        })
+    }
+}
+
 impl Call {
     fn function(&self) -> &ffi::zend_internal_function {
         // SAFETY: the frame is that of an internal function.

@@ -37,6 +37,12 @@ pub fn has_any_run() -> bool {
     HAS_SWITCHED.get() || coroutine::current() != 0
 }
 
+/// Of a coroutine this is not known, and so false.
+pub fn has_ended(fiber: u64) -> bool {
+    (1..1 << u32::BITS).contains(&fiber)
+        && NUMBERS.with_borrow(|numbers| numbers.by_context.values().all(|live| *live != fiber))
+}
+
 /// False in a signal handler, in a fiber that is being destroyed, and before PHP 8.4 in a destructor.
 pub fn can_switch() -> bool {
     // SAFETY: reads of this thread's globals, and of the running fiber.

@@ -23,7 +23,7 @@ mod value;
 pub mod warning;
 
 pub use argument::Argument;
-pub use call::{Call, dispatch};
+pub use call::{Call, dispatch, is_result_discarded};
 pub use callable::Callable;
 pub use class::{Class, runtime_exception, throw};
 pub use function::{Function, Handler, Parameter, Type};

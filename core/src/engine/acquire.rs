@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::fiber_queue::Turn;
+use super::held::Held;
 use super::hold::Hold;
-use super::lock::Held;
+use super::lock::holding;
+use super::reporter::LatestWait;
 use super::sleep::LONGEST_SUSPENSION;
 use super::wait_limit::WaitLimit;
 use super::waiting::{Goal, Waiting, Won};
-use super::{EventKind, Host, Lock, Wait, registry};
+use super::{EventKind, Host, Lock, Wait, registry, release};
 use crate::backend::{Claim, Grant, Lifetime, Mode};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
@@ -34,22 +36,21 @@ impl Lock {
 
     /// False if the time ran out; the caller then owes a call to `ran_out`.
     pub(super) fn acquire(self: &Rc<Self>, host: &dyn Host, mode: Mode, limit: WaitLimit) -> Result<bool> {
-        if let Some(held) = self.held()
-            && held.fiber == host.fiber()
-        {
+        let fiber = host.fiber();
+        if let Some(held) = self.entered(host).filter(|held| held.fiber == fiber) {
             if held.hold.mode() == Mode::Shared && mode != Mode::Shared {
                 return Err(Error::Misuse(format!(
                     "lock {} is held shared; use promote() to make it exclusive",
                     self.key
                 )));
             }
-            if !self.if_certain(host, |_| Ok(true))? {
-                return Err(self.lost());
+            if !self.is_still_held(host, &held)? {
+                return Err(self.lost(&held));
             }
             held.count.set(held.count.get().saturating_add(1));
             return Ok(true);
         }
-        let acquired = self.timed(host, limit, Some(host.fiber()), |waiting| self.win(waiting, mode))?;
+        let acquired = self.timed(host, limit, Some(fiber), |waiting| self.win(waiting, mode))?;
         if acquired {
             self.announce(host)?;
         }
@@ -64,27 +65,37 @@ impl Lock {
         fiber: Option<u64>,
         wait: impl FnOnce(&mut Waiting) -> Result<bool>,
     ) -> Result<bool> {
-        if !registry::begin_wait(self, fiber) {
+        if !registry::begin_wait(self.identity(), fiber) {
             return Err(Error::Misuse(format!("this object is already waiting for lock {}", self.key)));
         }
         let caller = fiber.unwrap_or_else(|| host.fiber());
-        let listing = self.list(host, caller, limit);
-        let mut waiting = Waiting::new(host, &self.policy, self.backend(), limit, caller, listing);
+        let activity = self.reporter(host).begin_activity(caller, limit);
+        let mut waiting = Waiting::new(host, &self.policy, self.backend(), limit, caller, activity);
         let outcome = wait(&mut waiting);
-        registry::end_wait(self, fiber);
-        self.waited.set(Instant::now().since(limit.started));
-        self.attempts.set(waiting.attempts);
-        self.was_shed.set(waiting.listing.was_shed());
+        registry::end_wait(self.identity(), fiber);
+        self.sharers.note_attempt(caller, registry::next_sequence());
+        self.latest_wait.set(LatestWait {
+            length: Instant::now().since(limit.started),
+            attempts: waiting.attempts,
+            was_shed: waiting.activity.was_shed(),
+        });
         drop(waiting);
-        outcome.map_err(|error| self.report_error(host, error, None))
+        outcome.map_err(|error| self.reporter(host).error(error, None))
     }
 
     /// Tells the listener of a new hold. If it throws, the caller never learns of the hold: release it.
     pub(super) fn announce(&self, host: &dyn Host) -> Result<()> {
-        self.report(host, EventKind::Acquired, None).inspect_err(|_| {
-            self.disown_entry();
-            self.abandon(host);
+        self.reporter(host).event(EventKind::Acquired, None, None).inspect_err(|_| {
+            self.waive_minimum();
+            self.held().inspect(|held| self.release_unasked(host, held));
         })
+    }
+
+    /// The caller will never learn of the entry that was just made, so `minHold` does not apply to it.
+    pub(super) fn waive_minimum(&self) {
+        if let Some(held) = self.held().filter(|held| held.count.get() == 1) {
+            held.hold.drop_floor();
+        }
     }
 
     fn win(self: &Rc<Self>, waiting: &mut Waiting, mode: Mode) -> Result<bool> {
@@ -105,12 +116,12 @@ impl Lock {
             let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
             if self.held().is_some() {
                 // Another fiber got there first, as a second reader can, and an object has one hold.
-                self.release_hold(&hold)?;
-            } else if hold.is_certain() {
+                release::release(&self.server.backend, &hold)?;
+            } else if hold.is_certain() && self.reach_full_lease(&hold, lease)? {
                 return self.take(waiting, hold, false).map(|()| true);
             } else {
                 // Once may be a pause of this process; twice means a lease too short for the server.
-                self.release_lost(&hold);
+                release::release_lost(&self.server.backend, &hold);
                 if std::mem::replace(&mut was_late, true) {
                     let cause = "the lease ran out before the grant arrived; use a longer ttl";
                     return Err(Error::backend(self.address(), cause));
@@ -120,17 +131,30 @@ impl Lock {
         Ok(false)
     }
 
+    /// Follows a first lease that was kept short. False if the hold is lost.
+    fn reach_full_lease(&self, hold: &Arc<Hold>, first: Lease) -> Result<bool> {
+        let full = self.policy.full_lease();
+        if first == full {
+            return Ok(true);
+        }
+        self.policy.min_hold.inspect(|least| hold.raise_floor(Instant::after(*least)));
+        hold.extend(self.backend(), full, true).inspect_err(|_| {
+            hold.drop_floor();
+            let _ = release::release(&self.server.backend, hold);
+        })
+    }
+
     /// Waits behind the other fibers of this thread that want the key. One whose time runs out there
     /// still makes an attempt, so that an outage never looks like a busy lock.
     fn await_turn(&self, waiting: &mut Waiting, goal: &Acquiring) -> Result<()> {
         if !waiting.limit.is_one_attempt() {
-            let turn = Turn::to_wait(self.id, std::ptr::from_ref(self).addr(), goal.mode);
+            let turn = Turn::to_wait(self.id, self.identity(), goal.mode);
             // Finding another fiber in the way is an attempt that found the lock busy.
             waiting.attempts = u32::from(!turn.has_come() || self.held().is_some());
             if !turn.has_come() && waiting.limit.open_ended {
                 goal.check_not_self_blocked(waiting.host)?;
             }
-            if (turn.has_come() || waiting.listing.wait())
+            if (turn.has_come() || waiting.activity.wait())
                 && waiting.await_turn(turn, waiting.limit.deadline)?
             {
                 return Ok(());
@@ -152,7 +176,7 @@ impl Lock {
                     self.key
                 )));
             }
-            if waiting.limit.deadline.has_passed() || !waiting.listing.wait() {
+            if waiting.limit.deadline.has_passed() || !waiting.activity.wait() {
                 return Ok(false);
             }
             // A hold that is lost keeps its object busy, but not the key.
@@ -173,28 +197,38 @@ impl Lock {
         Hold::new(grant, claim, sent, lease, period, limit)
     }
 
-    /// Reports a wait that ran out. Returns false, or a timeout error if the caller `must_fail`.
+    /// Reports a wait that ran out. Returns false, or an error if the caller `must_fail` or would not see that.
     pub(super) fn ran_out(&self, host: &dyn Host, limit: WaitLimit, must_fail: bool) -> Result<bool> {
-        if limit.wait == Wait::Try {
-            return self.report(host, EventKind::Busy, None).map(|()| false);
+        let reporter = self.reporter(host);
+        let kind = match limit.wait {
+            Wait::Try => EventKind::Busy,
+            _ if reporter.wait.was_shed && self.policy.reports_shed => EventKind::Shed,
+            _ => EventKind::Timeout,
+        };
+        reporter.event(kind, None, None)?;
+        let error =
+            (must_fail || host.discards_result()).then(|| reporter.wait_failure(|| self.holder(host)));
+        if limit.wait != Wait::Try {
+            host.timed_out(self.identity())?;
         }
-        let was_shed = self.was_shed.get();
-        let kind = if was_shed && self.policy.reports_shed { EventKind::Shed } else { EventKind::Timeout };
-        let reported = self.report(host, kind, None);
-        self.was_shed.set(false);
-        reported?;
-        let error = must_fail.then(|| self.wait_failure(was_shed));
-        host.timed_out(self)?;
         error.map_or(Ok(false), Err)
     }
 
     /// Fails if holds that cannot end during the wait alone keep `mode` from being granted.
     pub(super) fn check_not_self_blocked(&self, host: &dyn Host, mode: Mode) -> Result<()> {
-        let others = registry::find(|other| !std::ptr::eq(other, self) && other.has_same_key(self));
-        let is_live = |hold: &Hold| hold.is_certain() && hold.verify(self.backend()) != Ok(false);
-        let is_stuck =
-            |held: &Rc<Held>| (held.fiber == host.fiber() || !host.can_suspend()) && is_live(&held.hold);
-        let own = others.iter().filter_map(|other| other.held()).filter(is_stuck).count();
+        // A local hold whose file is deleted still keeps others out.
+        let is_live = |hold: &Hold| {
+            self.policy.lifetime == Lifetime::Process
+                || (hold.is_certain() && hold.verify(self.backend()) != Ok(false))
+        };
+        let is_stuck = |(other, held): &&(Rc<Self>, Rc<Held>)| {
+            other.identity() != self.identity()
+                && other.has_same_key(self)
+                && !held.is_attached()
+                && (held.fiber == host.fiber() || !host.can_suspend())
+                && is_live(&held.hold)
+        };
+        let own = holding().iter().filter(is_stuck).count();
         let room = if let Mode::Permit(permits) = mode { permits as usize } else { 1 };
         if own < room {
             return Ok(());
@@ -215,7 +249,7 @@ impl Goal<Box<dyn Grant>> for Acquiring<'_> {
     fn ask(&self, _now: Instant) -> Result<(Claim, Lease)> {
         let policy = &self.lock.policy;
         Ok((
-            Claim { key: self.lock.key.clone(), token: policy.next_token(), mode: self.mode },
+            Claim { key: self.lock.key.clone(), token: policy.token_keeping(None), mode: self.mode },
             policy.first_lease(),
         ))
     }

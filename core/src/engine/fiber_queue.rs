@@ -25,11 +25,11 @@ thread_local!(static QUEUES: RefCell<BTreeMap<QueueId, Queue>> = const { RefCell
 
 #[derive(Default)]
 struct Queue {
-    admitted: Vec<Rc<Entry>>,
-    waiting: VecDeque<Rc<Entry>>,
+    admitted: Vec<Rc<Place>>,
+    waiting: VecDeque<Rc<Place>>,
 }
 
-struct Entry {
+struct Place {
     /// An object has one hold, so its fibers go one at a time.
     object: Option<usize>,
     mode: Mode,
@@ -41,7 +41,7 @@ struct Entry {
 /// Dropping it leaves the queue.
 pub(super) struct Turn {
     queue: QueueId,
-    entry: Rc<Entry>,
+    place: Rc<Place>,
 }
 
 impl Turn {
@@ -54,19 +54,19 @@ impl Turn {
     }
 
     fn join(queue: QueueId, object: Option<usize>, mode: Mode) -> Self {
-        let entry = Rc::new(Entry {
+        let place = Rc::new(Place {
             object,
             mode,
             is_admitted: Signal::default(),
             last_run: Cell::new(Instant::now()),
             has_stepped_aside: Cell::new(false),
         });
-        change(queue, |queue| queue.waiting.push_back(entry.clone()));
-        Self { queue, entry }
+        change(queue, |queue| queue.waiting.push_back(place.clone()));
+        Self { queue, place }
     }
 
     pub fn signal(&self) -> &Signal {
-        &self.entry.is_admitted
+        &self.place.is_admitted
     }
 
     pub fn has_come(&self) -> bool {
@@ -74,25 +74,25 @@ impl Turn {
     }
 
     pub fn note_running(&self) {
-        self.entry.last_run.set(Instant::now());
+        self.place.last_run.set(Instant::now());
     }
 
     /// From now on it holds up only the fibers of its own object.
     pub fn step_aside(&self) {
-        change(self.queue, |_| self.entry.has_stepped_aside.set(true));
+        change(self.queue, |_| self.place.has_stepped_aside.set(true));
     }
 
     /// For a waiting fiber to call now and then: the event loop may have forgotten one ahead of it.
     pub fn skip_stale(&self) {
         change(self.queue, |queue| {
-            queue.admitted.retain(|entry| !(entry.last_run.get() + STALE).has_passed())
+            queue.admitted.retain(|place| !(place.last_run.get() + STALE).has_passed())
         });
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let is_other = |entry: &Rc<Entry>| !Rc::ptr_eq(entry, &self.entry);
+        let is_other = |place: &Rc<Place>| !Rc::ptr_eq(place, &self.place);
         change(self.queue, |queue| {
             if self.has_come() { queue.admitted.retain(is_other) } else { queue.waiting.retain(is_other) }
         });
@@ -117,8 +117,8 @@ fn change(id: QueueId, change: impl FnOnce(&mut Queue)) {
 
 impl Queue {
     /// One whose object is in use is passed over, or it would keep a free permit from those behind it.
-    fn take_next(&mut self) -> Option<Rc<Entry>> {
-        let is_object_free = |next: &Rc<Entry>| {
+    fn take_next(&mut self) -> Option<Rc<Place>> {
+        let is_object_free = |next: &Rc<Place>| {
             next.object.is_none() || self.admitted.iter().all(|other| other.object != next.object)
         };
         let at =
@@ -127,7 +127,7 @@ impl Queue {
     }
 }
 
-fn has_room(admitted: &[Rc<Entry>], next: &Entry) -> bool {
+fn has_room(admitted: &[Rc<Place>], next: &Place) -> bool {
     let room = match next.mode {
         Mode::Exclusive => 1,
         Mode::Shared => usize::MAX,

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::held::{Held, Loss};
 use super::{Host, Lock, Wait};
 use crate::error::{Error, Result};
 
@@ -15,15 +16,15 @@ pub struct Guarded<T> {
 
 /// A [`Lock`] or a [`MultiLock`](super::MultiLock).
 pub trait Lockable {
-    /// Proof of one entry.
-    type Entry;
+    /// Proof that the caller has entered.
+    type Section;
 
     /// Fails with a timeout where `lock` would answer false.
-    fn enter(&self, host: &dyn Host, wait: Wait) -> Result<Self::Entry>;
+    fn enter(&self, host: &dyn Host, wait: Wait) -> Result<Self::Section>;
 
-    /// Undoes `enter`. Fails with [`Error::Lost`] if the hold ended early, and only warns if the
-    /// hold lasted and the release alone failed.
-    fn leave(&self, host: &dyn Host, entry: Self::Entry) -> Result<()>;
+    /// Undoes `enter`, and only warns if the release alone fails. If the hold ended early, that is
+    /// [`Error::Lost`], or a warning where the caller may not be given an error.
+    fn leave(&self, host: &dyn Host, section: Self::Section, may_fail: bool) -> Result<()>;
 
     /// Always releases. An error from `work` wins.
     fn synchronized<T>(
@@ -32,9 +33,9 @@ pub trait Lockable {
         wait: Wait,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<Guarded<T>> {
-        let entry = self.enter(host, wait)?;
+        let section = self.enter(host, wait)?;
         let value = work();
-        let left = self.leave(host, entry);
+        let left = self.leave(host, section, value.is_ok());
         match (value?, left) {
             (value, Ok(())) => Ok(Guarded { value, lost: None }),
             (value, Err(lost @ Error::Lost(_))) => Ok(Guarded { value, lost: Some(lost) }),
@@ -57,48 +58,56 @@ pub trait Lockable {
     }
 }
 
-pub struct Entry(Option<Rc<super::lock::Held>>);
-
-impl Entry {
-    pub(super) fn has_ended(&self) -> bool {
-        self.0.as_ref().is_none_or(|held| held.is_of_this_process() && !held.hold.is_wanted())
-    }
+/// One entry into a hold.
+pub struct Section {
+    pub(super) held: Rc<Held>,
+    /// As the hold had them on entry. More mean that the work has disowned it.
+    attachments: u32,
 }
 
-impl Lock {
-    pub(super) fn entry(&self) -> Entry {
-        Entry(self.held())
+impl Section {
+    /// For the entry that has just been made. The listener may have unlocked it already.
+    pub(super) fn of(lock: &Lock, host: &dyn Host) -> Result<Self> {
+        lock.require_entered(host).map(|held| Self { attachments: held.attachments.get(), held })
+    }
+
+    /// False if the hold was lost before the section ended.
+    pub(super) fn close(&self, lock: &Lock, host: &dyn Host) -> Result<bool> {
+        let held = &*self.held;
+        if !held.process.is_current() {
+            return Err(lock.not_held());
+        }
+        if !lock.has(held) || held.attachments.get() != self.attachments {
+            // The work itself unlocked it, or handed it over.
+            return Ok(held.loss.get() == Loss::Unseen);
+        }
+        match lock.undo_entry(host, held) {
+            unreleased @ Err(Error::Backend(_)) => {
+                lock.warn_if_unreleased(host, unreleased);
+                Ok(true)
+            }
+            closed => closed,
+        }
     }
 }
 
 impl Lockable for Rc<Lock> {
-    type Entry = Entry;
+    type Section = Section;
 
-    fn enter(&self, host: &dyn Host, wait: Wait) -> Result<Entry> {
+    fn enter(&self, host: &dyn Host, wait: Wait) -> Result<Section> {
         let limit = self.wait_limit(host, wait);
         if !self.acquire(host, self.policy.mode, limit)? {
             self.ran_out(host, limit, true)?;
         }
-        // The listener may have unlocked it.
-        self.held().map(|held| Entry(Some(held))).ok_or_else(|| self.not_held())
+        Section::of(self, host)
     }
 
-    fn leave(&self, host: &dyn Host, Entry(entered): Entry) -> Result<()> {
-        let Some(entered) = entered.filter(|entered| entered.is_of_this_process()) else {
-            return Err(self.not_held());
-        };
-        if !self.held().is_some_and(|held| Rc::ptr_eq(&held, &entered)) {
-            // The work itself unlocked or detached it.
-            return if entered.was_lost() { Err(self.lost()) } else { Ok(()) };
+    fn leave(&self, host: &dyn Host, section: Section, may_fail: bool) -> Result<()> {
+        match section.close(self, host)? {
+            true => (),
+            false if may_fail => return Err(self.lost(&section.held)),
+            false => self.warn_of_loss(host, &section.held),
         }
-        match self.unlock(host) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(self.lost()),
-            Err(Error::Interrupted) => Err(Error::Interrupted),
-            unreleased => {
-                self.warn_if_unreleased(host, unreleased);
-                Ok(())
-            }
-        }
+        Ok(())
     }
 }

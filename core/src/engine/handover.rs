@@ -2,10 +2,13 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
+use super::held::Held;
 use super::hold::Hold;
+use super::lock::holding;
 use super::retrying::call;
-use super::{EventKind, Host, Lock, Wait};
+use super::{EventKind, Host, Lock, Wait, release};
 use crate::backend::{Claim, Feature, Mode, Resumed, permits_differ};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
@@ -17,88 +20,125 @@ impl Lock {
     pub fn detach(&self, host: &dyn Host, ttl: Option<f64>) -> Result<Token> {
         self.kind().require(Feature::Leases, "detach()")?;
         let lease = self.policy.lease_or_default(ttl)?;
-        let held = self.held().ok_or_else(|| self.not_held())?;
-        if !self.if_certain(host, |hold| hold.extend(self.backend(), lease, false))? {
-            return Err(self.lost());
+        let held = self.require_entered(host)?;
+        if !self.ask(host, &held, |hold| hold.extend(self.backend(), lease, false))? {
+            return Err(self.lost(&held));
         }
+        let token = self.token_to_pass_on(host, &held)?;
         self.give_up(&held);
-        Ok(held.hold.token().clone())
+        Ok(token)
     }
 
     /// Leaves the lease as it is, and this object attached to the hold.
-    pub fn disown(&self, host: &dyn Host) -> Result<Token> {
+    pub fn disown(self: &Rc<Self>, host: &dyn Host) -> Result<Token> {
         self.kind().require(Feature::Leases, "disown()")?;
-        let held = self.held().ok_or_else(|| self.not_held())?;
-        if !self.if_certain(host, |_| Ok(true))? {
-            return Err(self.lost());
+        let held = self.require_entered(host)?;
+        if !self.is_still_held(host, &held)? {
+            return Err(self.lost(&held));
         }
+        let token = self.token_to_pass_on(host, &held)?;
+        if token != *held.hold.token() {
+            self.give_up(&held);
+            self.take_over(host, token.clone(), true)?;
+            return Ok(token);
+        }
+        held.watch.take();
         self.stop_renewing(&held);
-        held.attached.set(true);
+        held.attachments.set(held.attachments.get().saturating_add(1));
         held.count.set(1);
-        Ok(held.hold.token().clone())
+        Ok(token)
+    }
+
+    /// Whoever gets the token must keep what is left of `minHold`. A generated one says so, and replaces a chosen one.
+    fn token_to_pass_on(&self, host: &dyn Host, held: &Held) -> Result<Token> {
+        let mut token = held.hold.token().clone();
+        let Some(minimum) = held.hold.time_to_floor().filter(|_| token.minimum_left().is_none()) else {
+            return Ok(token);
+        };
+        let is_held = self.ask(host, held, |hold| {
+            let left = Lease::between(Instant::now(), hold.certain_until().unwrap_or(hold.began));
+            token = Token::generate_with_minimum(minimum);
+            // A swap whose answer is lost may have ended the hold.
+            let swap = self.find(hold.token(), Some((&token, left.max(Lease::Finite(minimum)))));
+            Ok(swap.inspect_err(|_| held.lose())?.is_some())
+        })?;
+        if is_held { Ok(token) } else { Err(self.lost(held)) }
     }
 
     /// As attaching and unlocking, but in one step where the backend allows.
     pub fn unlock_by_token(self: &Rc<Self>, host: &dyn Host, token: &[u8]) -> Result<bool> {
         self.kind().require(Feature::Leases, "unlockByToken()")?;
-        let claim = Claim { key: self.key.clone(), token: Token::chosen(token)?, mode: self.policy.mode };
+        let token = Token::chosen(token)?;
         if self.held().is_some() {
             return Err(Error::Misuse(format!("this object holds lock {}; use unlock()", self.key)));
         }
-        let Some(grant) = self.backend().grant_for_release() else {
-            return Ok(self.resume(host, token, true)? && self.unlock(host)?);
+        let Some(grant) = self.backend().grant_for_release().filter(|_| token.minimum_left().is_none())
+        else {
+            let attached = self.take_over(host, token, true)?.then(|| self.held()).flatten();
+            return attached.map_or(Ok(false), |held| self.undo_entry(host, &held));
         };
+        let claim = Claim { key: self.key.clone(), token, mode: self.policy.mode };
         let hold = Hold::new(grant, claim, Instant::now(), Lease::Endless, Lease::Endless, Instant::NEVER);
-        match self.release_hold(&Arc::new(hold)) {
-            Ok(true) => self.report(host, EventKind::Released, None).map(|()| true),
-            released => released.map_err(|error| self.report_error(host, error, None)),
+        match release::release(&self.server.backend, &Arc::new(hold)) {
+            Ok(true) => self.reporter(host).event(EventKind::Released, None, None).map(|()| true),
+            released => released.map_err(|error| self.reporter(host).error(error, None)),
         }
     }
 
     pub fn resume(self: &Rc<Self>, host: &dyn Host, token: &[u8], keep_token: bool) -> Result<bool> {
         self.kind().require(Feature::Leases, "resume()")?;
         let token = Token::chosen(token)?;
-        if self.held().is_some() {
+        if self.held().is_some() || self.entered(host).is_some() {
             return Err(Error::Misuse(format!(
                 "this object already holds lock {}; unlock it before resume()",
                 self.key
             )));
         }
-        let limit = self.wait_limit(host, Wait::Try);
-        let resumed = self.timed(host, limit, Some(host.fiber()), |waiting| {
-            waiting.attempts = 1;
-            let sent = limit.started;
-            if !keep_token && self.kind().supports(Feature::Readers) {
-                // Where holds have modes, look before the swap, so that a refusal changes nothing.
-                let Some(found) = self.find(&token, None)? else {
-                    return Ok(false);
-                };
-                self.check_same_permits(found.mode)?;
+        match self.take_over(host, token, keep_token)? {
+            true if keep_token => Ok(true),
+            true => self.announce(host).map(|()| true),
+            false if host.discards_result() => {
+                Err(Error::Lost(format!("lock {} cannot be resumed: no hold has that token", self.key)))
             }
-            // With the same token again, every taker would win.
-            let differs = |next: &Token| next.as_bytes() != token.as_bytes();
-            let successor = (!keep_token)
-                .then(|| Some(self.policy.next_token()).filter(differs).unwrap_or_else(Token::generate));
-            let swap = successor.as_ref().map(|successor| (successor, self.policy.first_lease()));
-            let Some(Resumed { grant, mode, lease }) = self.find(&token, swap)? else {
-                return Ok(false);
-            };
+            false => Ok(false),
+        }
+    }
+
+    fn take_over(self: &Rc<Self>, host: &dyn Host, token: Token, keep_token: bool) -> Result<bool> {
+        let limit = self.wait_limit(host, Wait::Try);
+        self.timed(host, limit, Some(host.fiber()), |waiting| {
+            waiting.attempts = 1;
+            let (sent, mut minimum) = (limit.started, token.minimum_left());
+            let mut found = None;
+            // Look before a swap where that may refuse, so that a refusal changes nothing.
+            if keep_token || minimum.is_some() || self.kind().supports(Feature::Readers) {
+                let Some(present) = self.find(&token, None)? else { return Ok(false) };
+                self.check_same_permits(present.mode)?;
+                // The lease covers the minimum, so a wrong wall clock cannot make that longer.
+                minimum = minimum.map(|left| left.min(present.lease.length().unwrap_or(Duration::MAX)));
+                found = Some((present, token.clone()));
+            }
+            if !keep_token {
+                // With the same token again, every taker would win.
+                let successor = Some(self.policy.token_keeping(minimum))
+                    .filter(|next| next.as_bytes() != token.as_bytes())
+                    .unwrap_or_else(|| self.policy.generate_token(minimum));
+                let lease = self.policy.full_lease().max(Lease::Finite(minimum.unwrap_or_default()));
+                found = self.find(&token, Some((&successor, lease)))?.zip(Some(successor));
+            }
+            let Some((Resumed { grant, mode, lease }, token)) = found else { return Ok(false) };
             self.check_same_permits(mode)?;
-            let claim = Claim { key: self.key.clone(), token: successor.unwrap_or(token), mode };
-            let hold = if keep_token {
-                Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER)
-            } else {
-                self.new_hold(grant, claim, sent, lease)
+            let claim = Claim { key: self.key.clone(), token, mode };
+            let hold = match keep_token {
+                true => Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER),
+                false => self.new_hold(grant, claim, sent, lease),
             };
             if !hold.is_certain() {
                 return Ok(false);
             }
+            minimum.inspect(|left| hold.raise_floor(sent + *left));
             self.take(waiting, Arc::new(hold), keep_token).map(|()| true)
-        })?;
-        if resumed && !keep_token {
-            self.announce(host)?;
-        }
-        Ok(resumed)
+        })
     }
 
     fn find(&self, token: &Token, successor: Option<(&Token, Lease)>) -> Result<Option<Resumed>> {
@@ -118,16 +158,20 @@ impl Lock {
     /// True if there was a hold to break. One of this thread's is known as lost at once.
     pub fn force_unlock(&self, host: &dyn Host) -> Result<bool> {
         self.kind().require(Feature::Leases, "forceUnlock()")?;
-        for held in
-            super::registry::find(|other| other.has_same_key(self)).iter().filter_map(|other| other.held())
-        {
+        for (_, held) in holding().iter().filter(|(other, _)| other.has_same_key(self)) {
+            held.loss_cause.get_or_init(|| "this process called forceUnlock()".into());
             held.lose();
         }
         let broken = call(self.backend(), Repeat::Forbidden, || self.server.backend.force_unlock(&self.key));
-        if let Some(held) = self.held() {
-            // The caller ended its own hold on purpose, and may lock again.
-            self.give_up(&held);
+        // The caller ended its own hold on purpose, and may lock again. Another fiber must still hear of it.
+        for held in self.held().into_iter().chain(self.sharers.broken_under(host)) {
+            if held.fiber == host.fiber() || host.has_ended(held.fiber) {
+                self.give_up(&held);
+            } else {
+                self.vacate(&held);
+                self.sharers.note_broken(held);
+            }
         }
-        broken.map_err(|error| self.report_error(host, error, None))
+        broken.map_err(|error| self.reporter(host).error(error, None))
     }
 }

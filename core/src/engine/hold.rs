@@ -14,15 +14,32 @@ use crate::token::Token;
 
 pub(super) struct Hold {
     pub grant: Box<dyn Grant>,
-    /// Its mode is the one that was granted. The state has the present one.
+    /// Its mode is the one that was granted. The terms have the present one.
     first_claim: Claim,
     pub began: Instant,
     /// Where `maxHold` ends it.
     limit: Instant,
-    state: Mutex<State>,
+    terms: Mutex<Terms>,
 }
 
-struct State {
+/// What may still change the time until which a hold is certain. That time passing ends it in every phase.
+///
+/// | phase | entered by | a renewal's answer counts | the owner may change the lease |
+/// |---|---|---|---|
+/// | `Steady` | the grant, or an answered change | yes, unless it overlapped a change | yes |
+/// | `Changing` | `extend()` or `demote()`, while it is on its way | no | no |
+/// | `Doubted` | a shortening or demotion that went unanswered, and so may run at any later time | no | never again |
+/// | `Ended` | a release or a hand-over | no | never again |
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Steady,
+    Changing,
+    Doubted,
+    Ended,
+}
+
+struct Terms {
+    phase: Phase,
     mode: Mode,
     /// Once this has passed it never moves again: lost is final.
     certain_until: Instant,
@@ -34,11 +51,6 @@ struct State {
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
     /// server may have run the two in either order.
     revision: u32,
-    changing: bool,
-    /// A request that weakens the hold went unanswered. It may run at any later time, so nothing
-    /// can make the hold longer or stronger again.
-    doubted: bool,
-    ended: bool,
     /// Why the latest renewal failed, until one succeeds.
     renewal_failure: Option<Box<str>>,
 }
@@ -61,20 +73,18 @@ impl Hold {
         period: Lease,
         limit: Instant,
     ) -> Self {
-        let mut state = State {
+        let mut terms = Terms {
+            phase: Phase::Steady,
             mode: claim.mode,
             certain_until: lease.certain_until(sent).min(limit),
             period,
             renew_at: Instant::NEVER,
             floor: sent,
             revision: 0,
-            changing: false,
-            doubted: false,
-            ended: false,
             renewal_failure: None,
         };
-        state.plan_renewal(sent, lease, limit);
-        Self { grant, first_claim: claim, began: sent, limit, state: Mutex::new(state) }
+        terms.plan_renewal(sent, lease, limit);
+        Self { grant, first_claim: claim, began: sent, limit, terms: Mutex::new(terms) }
     }
 
     pub fn token(&self) -> &Token {
@@ -93,56 +103,61 @@ impl Hold {
     }
 
     pub fn mode(&self) -> Mode {
-        self.state.lock().mode
+        self.terms.lock().mode
     }
 
     /// `None` once it is lost.
     pub fn certain_until(&self) -> Option<Instant> {
-        let state = self.state.lock();
-        state.is_certain().then_some(state.certain_until)
+        let terms = self.terms.lock();
+        terms.is_certain().then_some(terms.certain_until)
     }
 
     pub fn is_certain(&self) -> bool {
-        self.state.lock().is_certain()
+        self.terms.lock().is_certain()
     }
 
     pub fn lose(&self) {
-        self.state.lock().certain_until = self.began;
+        self.terms.lock().certain_until = self.began;
     }
 
     /// True if it did. An answer that overlaps a change by the owner proves nothing.
     pub fn lose_unless_changed_since(&self, question: &Pending) -> bool {
-        let mut state = self.state.lock();
-        let is_lost = state.is_undisturbed_since(question) && !state.ended;
+        let mut terms = self.terms.lock();
+        let is_lost = terms.is_undisturbed_since(question);
         if is_lost {
-            state.certain_until = self.began;
+            terms.certain_until = self.began;
         }
         is_lost
     }
 
-    pub fn set_floor(&self, floor: Option<Instant>) {
-        self.state.lock().floor = floor.unwrap_or(self.began);
+    pub fn raise_floor(&self, floor: Instant) {
+        let mut terms = self.terms.lock();
+        terms.floor = terms.floor.max(floor);
     }
 
-    /// The lease that reaches the floor from now, unless that has passed.
-    pub fn lease_to_floor(&self) -> Option<Lease> {
-        let floor = Some(self.state.lock().floor).filter(|floor| *floor != self.began)?;
-        Some(floor.left()).filter(|left| !left.is_zero()).map(Lease::Finite)
+    pub fn drop_floor(&self) {
+        self.terms.lock().floor = self.began;
+    }
+
+    /// `None` once the floor has passed.
+    pub fn time_to_floor(&self) -> Option<Duration> {
+        let floor = Some(self.terms.lock().floor).filter(|floor| *floor != self.began)?;
+        Some(floor.left()).filter(|left| !left.is_zero())
     }
 
     /// Stops renewal for good. True if the hold was certain until now.
     pub fn end(&self) -> bool {
-        let mut state = self.state.lock();
-        state.ended = true;
-        state.is_certain()
+        let mut terms = self.terms.lock();
+        terms.phase = Phase::Ended;
+        terms.is_certain()
     }
 
     pub fn is_wanted(&self) -> bool {
-        !self.state.lock().ended
+        self.terms.lock().phase != Phase::Ended
     }
 
     pub fn renewal_failure(&self) -> Option<Box<str>> {
-        self.state.lock().renewal_failure.clone()
+        self.terms.lock().renewal_failure.clone()
     }
 
     pub fn verify(&self, backend: &dyn Backend) -> Result<bool> {
@@ -155,12 +170,12 @@ impl Hold {
         let sent = Instant::now();
         let limit = if bounded { self.limit } else { Instant::NEVER };
         let lease = wanted.min(Lease::between(sent, limit));
-        let lease = self.lease_to_floor().map_or(lease, |least| lease.max(least));
+        let lease = lease.max(Lease::Finite(self.time_to_floor().unwrap_or_default()));
         let until = lease.certain_until(sent).min(limit);
         // A shorter lease counts from before it is sent.
-        let shortens = self.begin_change(|state| {
-            let shortens = until < state.certain_until;
-            state.certain_until = state.certain_until.min(until);
+        let shortens = self.begin_change(|terms| {
+            let shortens = until < terms.certain_until;
+            terms.certain_until = terms.certain_until.min(until);
             shortens
         })?;
         // An unanswered one could still shorten the lease later, so a second would prove nothing.
@@ -170,96 +185,92 @@ impl Hold {
         };
         let claim = self.claim();
         let answer = call(backend, repeat, || self.grant.extend(&claim, expiry, Deadline::NONE));
-        self.finish_change(answer, shortens, |state| {
-            state.certain_until = until;
-            state.renewal_failure = None;
-            state.plan_renewal(sent, lease, self.limit);
+        self.finish_change(answer, shortens, |terms| {
+            terms.certain_until = until;
+            terms.renewal_failure = None;
+            terms.plan_renewal(sent, lease, self.limit);
         })
     }
 
     /// The hold counts as shared from before the request is sent.
     pub fn demote(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();
-        self.begin_change(|state| state.mode = Mode::Shared)?;
+        self.begin_change(|terms| terms.mode = Mode::Shared)?;
         self.finish_change(call(backend, Repeat::Forbidden, || self.grant.demote(&claim)), true, |_| ())
     }
 
     /// Only `lease` is certain on the servers that granted the promotion.
     pub fn promoted(&self, sent: Instant, lease: Lease) {
-        let mut state = self.state.lock();
-        state.mode = Mode::Exclusive;
-        state.revision += 1;
-        state.certain_until = state.certain_until.min(lease.certain_until(sent));
-        if state.renew_at != Instant::NEVER {
-            state.plan_renewal(sent, lease, Instant::NEVER);
+        let mut terms = self.terms.lock();
+        terms.mode = Mode::Exclusive;
+        terms.revision += 1;
+        terms.certain_until = terms.certain_until.min(lease.certain_until(sent));
+        if terms.renew_at != Instant::NEVER {
+            terms.plan_renewal(sent, lease, Instant::NEVER);
         }
     }
 
     pub fn check_undoubted(&self) -> Result<()> {
-        if self.state.lock().doubted {
+        if self.terms.lock().phase == Phase::Doubted {
             let lock = format!("lock {} cannot change", self.first_claim.key);
             return Err(Error::backend(lock, "an earlier change went unanswered"));
         }
         Ok(())
     }
 
-    fn begin_change<T>(&self, weaken: impl FnOnce(&mut State) -> T) -> Result<T> {
+    fn begin_change<T>(&self, weaken: impl FnOnce(&mut Terms) -> T) -> Result<T> {
         self.check_undoubted()?;
-        let mut state = self.state.lock();
-        state.changing = true;
-        state.revision += 1;
-        Ok(weaken(&mut state))
+        let mut terms = self.terms.lock();
+        terms.pass(Phase::Steady, Phase::Changing);
+        Ok(weaken(&mut terms))
     }
 
     fn finish_change(
         &self,
         answer: Result<bool>,
         weakens: bool,
-        apply: impl FnOnce(&mut State),
+        apply: impl FnOnce(&mut Terms),
     ) -> Result<bool> {
-        let mut state = self.state.lock();
-        state.changing = false;
-        state.revision += 1;
+        let mut terms = self.terms.lock();
+        terms.pass(Phase::Changing, if answer.is_err() && weakens { Phase::Doubted } else { Phase::Steady });
         match answer {
-            Ok(true) if state.is_certain() => apply(&mut state),
-            Ok(_) => state.certain_until = self.began,
-            Err(error) => {
-                state.doubted |= weakens;
-                return Err(error);
-            }
+            Ok(true) if terms.is_certain() => apply(&mut terms),
+            Ok(_) => terms.certain_until = self.began,
+            Err(error) => return Err(error),
         }
-        Ok(state.is_certain())
+        Ok(terms.is_certain())
     }
 
     /// When the next renewal is due, and when it would be too late.
     pub fn renewal_window(&self, now: Instant) -> Option<(Instant, Instant)> {
-        let state = self.state.lock();
-        let wanted = !state.doubted && !state.ended && state.renew_at != Instant::NEVER;
-        (wanted && now < state.certain_until).then_some((state.renew_at, state.certain_until))
+        let terms = self.terms.lock();
+        let wanted =
+            matches!(terms.phase, Phase::Steady | Phase::Changing) && terms.renew_at != Instant::NEVER;
+        (wanted && now < terms.certain_until).then_some((terms.renew_at, terms.certain_until))
     }
 
     pub fn begin_renewal(&self, sent: Instant) -> Pending {
-        let state = self.state.lock();
-        let lease = state.period.min(Lease::between(sent, self.limit));
-        Pending { claim: self.claim_as(state.mode), lease, sent, revision: state.revision }
+        let terms = self.terms.lock();
+        let lease = terms.period.min(Lease::between(sent, self.limit));
+        Pending { claim: self.claim_as(terms.mode), lease, sent, revision: terms.revision }
     }
 
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {
-        let mut state = self.state.lock();
-        let undisturbed = state.is_undisturbed_since(pending);
-        if state.is_certain() || answer.is_err() {
-            state.renewal_failure = answer.as_ref().err().map(|error| error.to_string().into());
+        let mut terms = self.terms.lock();
+        let undisturbed = terms.is_undisturbed_since(pending);
+        if terms.is_certain() || answer.is_err() {
+            terms.renewal_failure = answer.as_ref().err().map(|error| error.to_string().into());
         }
         match answer {
-            _ if !state.is_certain() => (),
+            _ if !terms.is_certain() => (),
             Ok(true) if undisturbed => {
-                state.certain_until = state.certain_until.max(pending.lease.certain_until(pending.sent));
-                state.plan_renewal(pending.sent, pending.lease, self.limit);
+                terms.certain_until = terms.certain_until.max(pending.lease.certain_until(pending.sent));
+                terms.plan_renewal(pending.sent, pending.lease, self.limit);
             }
-            Ok(false) if undisturbed => state.certain_until = self.began,
+            Ok(false) if undisturbed => terms.certain_until = self.began,
             _ => {
-                let pause = (state.certain_until.left() / 10).clamp(SHORTEST_RETRY, LONGEST_RETRY);
-                state.renew_at = state.renew_at.max(Instant::after(pause));
+                let pause = (terms.certain_until.left() / 10).clamp(SHORTEST_RETRY, LONGEST_RETRY);
+                terms.renew_at = terms.renew_at.max(Instant::after(pause));
             }
         }
     }
@@ -268,13 +279,20 @@ impl Hold {
 const SHORTEST_RETRY: Duration = Duration::from_millis(2);
 const LONGEST_RETRY: Duration = Duration::from_millis(250);
 
-impl State {
+impl Terms {
     fn is_certain(&self) -> bool {
         self.certain_until == Instant::NEVER || !self.certain_until.has_passed()
     }
 
     fn is_undisturbed_since(&self, pending: &Pending) -> bool {
-        self.revision == pending.revision && !self.changing && !self.doubted
+        self.revision == pending.revision && self.phase == Phase::Steady
+    }
+
+    fn pass(&mut self, from: Phase, to: Phase) {
+        self.revision += 1;
+        if self.phase == from {
+            self.phase = to;
+        }
     }
 
     /// Renews with two thirds of the lease left, unless the lease already reaches `limit`.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Interrupt, Lock};
 use crate::activity::Origin;
 use crate::backend::Kind;
 use crate::error::Result;
@@ -15,6 +14,16 @@ use crate::runtime::Wakeup;
 pub trait Host {
     /// Tells the fibers of this thread apart. A number is never reused.
     fn fiber(&self) -> u64;
+
+    /// False also if that is not known.
+    fn has_ended(&self, _fiber: u64) -> bool {
+        false
+    }
+
+    /// Whether the program throws the running call's result away, so that false would go unseen.
+    fn discards_result(&self) -> bool {
+        false
+    }
 
     /// The limit on a wait that has no other.
     fn max_wait(&self) -> Option<Duration>;
@@ -38,8 +47,8 @@ pub trait Host {
 
     fn notify(&self, event: &Event) -> Result<()>;
 
-    /// A wait for `lock` ran out.
-    fn timed_out(&self, lock: &Lock) -> Result<()>;
+    /// A wait for the lock with this [`identity`](super::Lock::identity) ran out.
+    fn timed_out(&self, lock: usize) -> Result<()>;
 
     fn warn(&self, message: &str);
 
@@ -47,6 +56,11 @@ pub trait Host {
     fn origin(&self) -> Option<Origin<'_>> {
         None
     }
+}
+
+/// Makes a thread look for lost holds. Any thread may raise it, even after its own thread has ended.
+pub trait Interrupt: Send + Sync {
+    fn raise(&self);
 }
 
 /// In the order of [`crate::activity::EVENTS`], which is stored.
@@ -67,14 +81,6 @@ impl EventKind {
 
     pub fn name(self) -> &'static str {
         crate::activity::EVENTS[self as usize]
-    }
-
-    pub(super) fn ends_acquire(self) -> bool {
-        matches!(self, Self::Acquired | Self::Busy | Self::Timeout | Self::Shed)
-    }
-
-    pub(super) fn ends_hold(self) -> bool {
-        matches!(self, Self::Released | Self::Lost)
     }
 }
 

@@ -1,18 +1,23 @@
-//! The owner of a key: at most one hold, counted.
+//! The owner of a key: at most one hold, counted, and what can be asked of it.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::time::Duration;
 
+use slab::Slab;
+
+use super::held::{Held, Loss};
 use super::hold::Hold;
 use super::options::Policy;
+use super::reporter::{LatestWait, Reporter};
 use super::retrying::call;
+use super::sharers::Sharers;
 use super::waiting::Waiting;
 use super::watch::Watch;
-use super::{Event, EventKind, Host, Options, Server, registry, stats};
+use super::{EventKind, Host, Options, Server, registry, release};
 use crate::activity;
-use crate::backend::{Backend, Feature, Holder, Kind, Mode};
+use crate::backend::{Backend, Feature, Holder, Kind, Lifetime, Mode};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -20,6 +25,8 @@ use crate::net::Repeat;
 use crate::runtime::Signal;
 use crate::sys::Process;
 use crate::token::Token;
+
+thread_local!(static HOLDING: RefCell<Slab<Weak<Lock>>> = const { RefCell::new(Slab::new()) });
 
 /// Call [`Lock::abandon`] before dropping one: a release needs a host to warn through.
 pub struct Lock {
@@ -29,69 +36,13 @@ pub struct Lock {
     /// Stands for the key and its server in the activity table.
     pub(super) id: u64,
     held: RefCell<Option<Rc<Held>>>,
+    pub(super) sharers: Sharers,
     /// Raised when a hold ends, for the fibers that wait for the object.
     pub(super) freed: OnceCell<Box<Signal>>,
-    /// Why the latest hold was lost, if more is known than that it was.
-    pub(super) loss_cause: RefCell<Option<Box<str>>>,
-    pub(super) waited: Cell<Duration>,
-    pub(super) attempts: Cell<u32>,
-    /// `maxWaiters` ended the latest wait, and `ran_out` has yet to report it.
-    pub(super) was_shed: Cell<bool>,
+    pub(super) latest_wait: Cell<LatestWait>,
 }
 
-/// The owner's side of a hold.
-pub(super) struct Held {
-    pub hold: Arc<Hold>,
-    pub count: Cell<u32>,
-    pub fiber: u64,
-    pub fence: Cell<Option<u64>>,
-    /// Attached by token: neither renewed nor released unasked.
-    pub attached: Cell<bool>,
-    /// Its place among all the holds that this thread has begun.
-    pub sequence: u64,
-    /// Taken when the hold ends, or when its owner has been told of the loss.
-    pub watch: RefCell<Option<Watch>>,
-    process: Process,
-    registry_slot: usize,
-    renewal_slot: Cell<Option<u32>>,
-    note_slot: Cell<Option<u32>>,
-    loss_reported: Cell<bool>,
-    renewal_failure_reported: Cell<bool>,
-    /// Made on demand where the backend stores no token.
-    shown_token: OnceCell<Box<Token>>,
-    /// Taken when the hold ends or is reported lost.
-    listing: Cell<activity::Listed>,
-}
-
-impl Held {
-    pub fn is_of_this_process(&self) -> bool {
-        self.process.is_current()
-    }
-
-    /// Its calls then find it lost, with no event for that.
-    pub fn mark_lost(&self) {
-        self.loss_reported.set(true);
-    }
-
-    pub fn lose(&self) {
-        self.hold.lose();
-        self.watch.borrow().as_ref().inspect(|watch| watch.interrupt_now());
-    }
-
-    pub fn was_lost(&self) -> bool {
-        self.loss_reported.get()
-    }
-}
-
-impl Drop for Held {
-    /// A forked child must not even drop its parent's grant, whichever reference goes last.
-    fn drop(&mut self) {
-        if !self.is_of_this_process() {
-            std::mem::forget((self.hold.clone(), self.watch.take()));
-        }
-    }
-}
-
+/// What the object is.
 impl Lock {
     pub fn new(server: Arc<Server>, key: Key, options: &Options) -> Result<Rc<Self>> {
         let policy = Policy::shared(options, &*server.backend)?;
@@ -101,11 +52,9 @@ impl Lock {
             key,
             policy,
             held: RefCell::new(None),
+            sharers: Sharers::default(),
             freed: OnceCell::new(),
-            loss_cause: RefCell::default(),
-            waited: Cell::default(),
-            attempts: Cell::default(),
-            was_shed: Cell::default(),
+            latest_wait: Cell::default(),
         }))
     }
 
@@ -114,12 +63,12 @@ impl Lock {
     }
 
     pub fn kind(&self) -> Kind {
-        self.server.backend.kind()
+        self.server.kind()
     }
 
     /// Holds no secret.
     pub fn address(&self) -> &str {
-        self.server.backend.address()
+        self.backend().address()
     }
 
     /// `None` on a backend without leases.
@@ -131,198 +80,348 @@ impl Lock {
         self.policy.has_lease() && self.policy.renew
     }
 
+    pub fn has_min_hold(&self) -> bool {
+        self.policy.min_hold.is_some()
+    }
+
     pub fn waited(&self) -> Duration {
-        self.waited.get()
+        self.latest_wait.get().length
     }
 
     pub fn attempts(&self) -> u32 {
-        self.attempts.get()
+        self.latest_wait.get().attempts
     }
 
-    pub fn hold_count(&self) -> u32 {
-        self.held().map_or(0, |held| held.count.get())
-    }
-
-    pub fn mode(&self) -> Option<Mode> {
-        self.held().map(|held| held.hold.mode())
-    }
-
-    pub fn token(&self) -> Option<Token> {
-        let held = self.held()?;
-        let token = held.hold.token();
-        Some(
-            if token.as_bytes().is_empty() {
-                &**held.shown_token.get_or_init(|| Token::generate().into())
-            } else {
-                token
-            }
-            .clone(),
-        )
-    }
-
-    /// Zero if not held or lost, `None` if held with no lease. Does no I/O.
-    pub fn remaining(&self) -> Option<Duration> {
-        match self.held().and_then(|held| held.hold.certain_until()) {
-            None => Some(Duration::ZERO),
-            Some(until) => (self.policy.has_lease() && until != Instant::NEVER).then(|| until.left()),
-        }
-    }
-
-    pub fn is_locked(&self) -> Result<bool> {
-        Ok(self.stored_holder()?.is_some())
-    }
-
-    pub(super) fn stored_holder(&self) -> Result<Option<Holder>> {
-        call(self.backend(), Repeat::Allowed, || self.backend().holder(&self.key))
+    /// Tells it from every other lock object that exists.
+    pub fn identity(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 
     pub(super) fn backend(&self) -> &dyn Backend {
         &*self.server.backend
     }
 
-    /// Fails unless the hold is certain. Does no I/O.
+    pub(super) fn has_same_key(&self, other: &Self) -> bool {
+        self.key.name() == other.key.name() && self.server.is_same(&other.server)
+    }
+
+    pub(super) fn reporter<'a>(&'a self, host: &'a dyn Host) -> Reporter<'a> {
+        let Self { key, policy, .. } = self;
+        Reporter { host, key, policy, backend: self.backend(), id: self.id, wait: self.latest_wait.get() }
+    }
+}
+
+/// The object's present hold, whichever fiber asks. None of these does I/O.
+impl Lock {
+    /// Whether [`Lock::abandon`] would do nothing.
+    pub fn is_idle(&self) -> bool {
+        self.holds().next().is_none()
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.held().map(|held| held.hold.mode())
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.held().is_some_and(|held| held.is_attached())
+    }
+
+    /// Zero if not held or lost, `None` if held with no lease. Of an attached hold it is an upper bound.
+    pub fn remaining(&self) -> Option<Duration> {
+        self.time_left(self.held())
+    }
+
+    fn time_left(&self, held: Option<Rc<Held>>) -> Option<Duration> {
+        match held.and_then(|held| held.hold.certain_until()) {
+            None => Some(Duration::ZERO),
+            Some(until) => (self.policy.has_lease() && until != Instant::NEVER).then(|| until.left()),
+        }
+    }
+
+    /// A forked child forgets its parent's hold without a word to the backend.
+    pub(super) fn held(&self) -> Option<Rc<Held>> {
+        let held = self.held.borrow().clone()?;
+        if held.process.is_current() {
+            return Some(held);
+        }
+        HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot));
+        self.held.take();
+        None
+    }
+
+    /// The present hold, and the broken ones whose fibers have yet to unlock.
+    fn holds(&self) -> impl Iterator<Item = Rc<Held>> {
+        self.held().into_iter().chain(self.sharers.broken())
+    }
+
+    pub(super) fn has(&self, held: &Held) -> bool {
+        self.holds().any(|own| std::ptr::eq(&*own, held))
+    }
+
+    pub(super) fn is_present(&self, held: &Held) -> bool {
+        self.held().is_some_and(|present| std::ptr::eq(&*present, held))
+    }
+}
+
+/// The hold that the calling fiber has entered.
+impl Lock {
+    pub(super) fn entered(&self, host: &dyn Host) -> Option<Rc<Held>> {
+        self.sharers
+            .broken_under(host)
+            .or_else(|| self.held().filter(|held| self.sharers.may_use(host, held)))
+    }
+
+    /// The same, or an error.
+    pub(super) fn require_entered(&self, host: &dyn Host) -> Result<Rc<Held>> {
+        self.entered(host).ok_or_else(|| self.not_held())
+    }
+
+    pub fn hold_count(&self, host: &dyn Host) -> u32 {
+        self.sharers.broken_under(host).or_else(|| self.held()).map_or(0, |held| held.count.get())
+    }
+
+    pub fn token(&self, host: &dyn Host) -> Option<Token> {
+        self.sharers.broken_under(host).or_else(|| self.held()).map(|held| held.token().clone())
+    }
+
+    /// As [`Lock::remaining`], but certain: it asks the server about an attached hold.
+    pub fn certain_for(&self, host: &dyn Host) -> Result<Option<Duration>> {
+        let held = self.entered(host);
+        if let Some(attached) = held.as_ref().filter(|held| held.is_attached()) {
+            self.is_still_held(host, attached)?;
+        }
+        Ok(self.time_left(held))
+    }
+
     pub fn assert_held(&self, host: &dyn Host) -> Result<()> {
-        self.held().ok_or_else(|| self.not_held())?;
-        if self.if_certain(host, |_| Ok(true))? { Ok(()) } else { Err(self.lost()) }
+        let held = self.require_entered(host)?;
+        if self.is_still_held(host, &held)? { Ok(()) } else { Err(self.lost(&held)) }
     }
 
     pub fn is_held(&self, host: &dyn Host) -> Result<bool> {
-        self.if_certain(host, |hold| hold.verify(self.backend()))
+        let Some(held) = self.entered(host) else { return Ok(false) };
+        let is_held = self.ask(host, &held, |hold| hold.verify(self.backend()))?;
+        if !is_held {
+            held.tell_loss();
+        }
+        Ok(is_held)
     }
 
     pub fn extend(&self, host: &dyn Host, ttl: Option<f64>) -> Result<bool> {
         let lease = self.policy.lease_or_default(ttl)?;
-        self.if_certain(host, |hold| {
-            let extended = hold.extend(self.backend(), lease, true);
-            self.reschedule(hold);
+        self.change(host, |held| {
+            let extended = held.hold.extend(self.backend(), lease, true);
+            self.reschedule(&held.hold);
             extended
         })
     }
 
     pub fn fence(&self, host: &dyn Host) -> Result<u64> {
         self.kind().require(Feature::Fence, "fence()")?;
-        let held = self.held().ok_or_else(|| self.not_held())?;
+        let held = self.require_entered(host)?;
         if held.hold.mode() != Mode::Exclusive {
             return Err(Error::Unsupported(format!(
                 "lock {} has no fencing token: only an exclusive hold has one",
                 self.key
             )));
         }
-        let certain = self.if_certain(host, |hold| {
-            if held.fence.get().is_none() {
+        let is_held = match held.fence.get() {
+            Some(_) => self.is_still_held(host, &held)?,
+            None => self.ask(host, &held, |hold| {
                 let claim = hold.claim();
                 held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
-            }
-            Ok(held.fence.get().is_some())
-        })?;
-        held.fence.get().filter(|_| certain).ok_or_else(|| self.lost())
+                Ok(held.fence.get().is_some())
+            })?,
+        };
+        held.fence.get().filter(|_| is_held).ok_or_else(|| self.lost(&held))
     }
 
+    /// False if there is nothing to unlock. A loss is an error unless the program has been told of it.
     pub fn unlock(&self, host: &dyn Host) -> Result<bool> {
-        match self.held() {
-            None => Ok(false),
-            Some(held) if held.count.get() > 1 => {
-                held.count.set(held.count.get() - 1);
-                self.if_certain(host, |_| Ok(true))
-            }
-            Some(held) => self.release(host, &held),
+        let Some(held) = self.entered(host) else { return Ok(false) };
+        match self.undo_entry(host, &held)? {
+            false if held.tell_loss() => Err(self.lost(&held)),
+            was_held => Ok(was_held),
         }
     }
 
     /// The object or its request has ended: releases whatever the count, and never fails.
     pub fn abandon(&self, host: &dyn Host) {
-        match self.held() {
-            None => (),
-            Some(held) if held.attached.get() => drop(self.give_up(&held)),
-            Some(held) => self.warn_if_unreleased(host, self.release(host, &held)),
+        for held in self.holds() {
+            if held.is_attached() {
+                self.give_up(&held);
+            } else {
+                self.release_unasked(host, &held);
+            }
         }
     }
 
-    /// The caller will never learn of the entry that was just made, so `minHold` does not apply to it.
-    pub(super) fn disown_entry(&self) {
-        if let Some(held) = self.held().filter(|held| held.count.get() == 1) {
-            held.hold.set_floor(None);
+    /// Whether a hold is watched and lost, and `take_loss` has yet to say so.
+    pub fn has_untold_loss(&self) -> bool {
+        self.untold_loss().is_some()
+    }
+
+    /// True once for each watched hold that is lost. The listener hears of the loss first.
+    pub fn take_loss(&self, host: &dyn Host) -> Result<bool> {
+        let Some(held) = self.untold_loss() else { return Ok(false) };
+        self.count_loss(host, &held)?;
+        // The listener may have unlocked it.
+        Ok(held.watch.take().inspect(|_| held.loss.set(Loss::Told)).is_some())
+    }
+
+    fn untold_loss(&self) -> Option<Rc<Held>> {
+        self.holds().find(|held| held.watch.borrow().is_some() && !held.hold.is_certain())
+    }
+}
+
+/// Whoever has the key.
+impl Lock {
+    pub fn is_locked(&self) -> Result<bool> {
+        Ok(self.stored_holder()?.is_some())
+    }
+
+    /// What the backend knows of the holder, and what this machine's table adds.
+    pub fn holder(&self, host: &dyn Host) -> Result<Option<Holder>> {
+        Ok(self.stored_holder()?.map(|holder| self.reporter(host).with_activity(holder)))
+    }
+
+    fn stored_holder(&self) -> Result<Option<Holder>> {
+        call(self.backend(), Repeat::Allowed, || self.backend().holder(&self.key))
+    }
+}
+
+/// How a hold begins, is checked, and ends.
+impl Lock {
+    /// Becomes the owner of `hold`. If it cannot be renewed, releases it again.
+    pub(super) fn take(self: &Rc<Self>, waiting: &mut Waiting, hold: Arc<Hold>, attach: bool) -> Result<()> {
+        let give_back = |_: &Error| drop(release::release(&self.server.backend, &hold));
+        let interrupt = self.policy.watches.then(|| waiting.host.interrupt()).flatten();
+        let watch = interrupt.map(|interrupt| Watch::start(&hold, self.server.backend.clone(), interrupt));
+        let watch = watch.transpose().inspect_err(give_back)?;
+        let renewal = (self.policy.renew && !attach).then(|| self.server.renew(&hold));
+        let renewal_slot = renewal.transpose().inspect_err(give_back)?;
+        if let Some(min_hold) = self.policy.min_hold.filter(|_| !attach) {
+            hold.raise_floor(Instant::after(min_hold));
+        }
+        let note_slot = (self.backend().keeps_notes() && !attach)
+            .then(|| self.server.renewer.get().notes.add(&hold, self.reporter(waiting.host).origin()));
+        self.held.replace(Some(Rc::new(Held {
+            activity: Cell::new(waiting.activity.hold(hold.began, hold.token().as_bytes())),
+            hold,
+            count: Cell::new(1),
+            fiber: waiting.fiber,
+            fence: Cell::new(None),
+            attachments: Cell::new(attach.into()),
+            sequence: registry::next_sequence(),
+            loss: Cell::new(Loss::Unseen),
+            loss_cause: OnceCell::new(),
+            watch: RefCell::new(watch),
+            is_renewal_failure_reported: Cell::new(false),
+            registry_slot: HOLDING.with_borrow_mut(|holding| holding.insert(Rc::downgrade(self))),
+            renewal_slot: Cell::new(renewal_slot.map(|slot| slot as u32)),
+            note_slot: Cell::new(note_slot.flatten()),
+            process: Process::current(),
+            shown_token: OnceCell::new(),
+        })));
+        Ok(())
+    }
+
+    /// Asks the backend only where time proves nothing: others may end an attached hold, and delete a file.
+    pub(super) fn is_still_held(&self, host: &dyn Host, held: &Held) -> Result<bool> {
+        let must_ask = held.is_attached() || self.policy.lifetime == Lifetime::Process;
+        self.ask(host, held, |hold| if must_ask { hold.verify(self.backend()) } else { Ok(true) })
+    }
+
+    /// Runs `ask` if the hold is certain. False if it is not, or `ask` finds it gone.
+    pub(super) fn ask(
+        &self,
+        host: &dyn Host,
+        held: &Held,
+        ask: impl FnOnce(&Hold) -> Result<bool>,
+    ) -> Result<bool> {
+        let answer = if held.hold.is_certain() { ask(&held.hold) } else { Ok(false) };
+        match answer {
+            Ok(true) if held.hold.is_certain() => self.report_renewal_failure(host, held).map(|()| true),
+            Ok(_) => {
+                held.lose();
+                self.count_loss(host, held).map(|()| false)
+            }
+            Err(error) => Err(self.reporter(host).error(error, Some(&held.hold))),
         }
     }
 
-    pub(super) fn warn_if_unreleased<T>(&self, host: &dyn Host, released: Result<T>) {
+    /// As `ask`, for a call that answers false if the lock is not held. An answer that nobody reads becomes an error.
+    pub(super) fn change(&self, host: &dyn Host, change: impl FnOnce(&Held) -> Result<bool>) -> Result<bool> {
+        let failure = match self.entered(host) {
+            Some(held) if self.ask(host, &held, |_| change(&held))? => return Ok(true),
+            Some(held) => self.lost(&held),
+            None => self.not_held(),
+        };
+        if host.discards_result() { Err(failure) } else { Ok(false) }
+    }
+
+    /// Undoes one `lock()`. False if the hold is lost.
+    pub(super) fn undo_entry(&self, host: &dyn Host, held: &Held) -> Result<bool> {
+        if held.count.get() == 1 {
+            return self.release(host, held);
+        }
+        held.count.set(held.count.get() - 1);
+        self.is_still_held(host, held)
+    }
+
+    /// For a release that the program did not call, and so can only warn.
+    pub(super) fn release_unasked(&self, host: &dyn Host, held: &Held) {
+        match self.release(host, held) {
+            Ok(false) => self.warn_of_loss(host, held),
+            released => self.warn_if_unreleased(host, released),
+        }
+    }
+
+    pub(super) fn warn_of_loss(&self, host: &dyn Host, held: &Held) {
+        if held.tell_loss() {
+            host.warn(&self.lost(held).to_string());
+        }
+    }
+
+    pub(super) fn warn_if_unreleased(&self, host: &dyn Host, released: Result<bool>) {
         match released {
             Ok(_) | Err(Error::Interrupted) => (),
             Err(error) => host.warn(&format!("could not release lock {}: {error}", self.key)),
         }
     }
 
-    pub(super) fn release(&self, host: &dyn Host, held: &Held) -> Result<bool> {
-        let hold = &held.hold;
-        let released = if self.give_up(held) {
-            self.release_hold(hold)
-        } else {
-            self.release_lost(hold);
-            Ok(false)
+    /// False if the hold is lost.
+    fn release(&self, host: &dyn Host, held: &Held) -> Result<bool> {
+        let (hold, backend) = (&held.hold, &self.server.backend);
+        let released = match (self.is_present(held), self.give_up(held)) {
+            (true, true) => release::release(backend, hold),
+            (true, false) => {
+                release::release_lost(backend, hold);
+                Ok(false)
+            }
+            (false, _) => Ok(false),
         };
         match released {
-            Ok(true) => self.report(host, EventKind::Released, Some(hold)).map(|()| true),
-            Ok(false) => self.report_loss(host, held).map(|()| false),
-            Err(error) => Err(self.report_error(host, error, Some(hold))),
+            Ok(true) => self.reporter(host).event(EventKind::Released, Some(hold), None).map(|()| true),
+            Ok(false) => self.count_loss(host, held).map(|()| false),
+            Err(error) => Err(self.reporter(host).error(error, Some(hold))),
         }
-    }
-
-    /// This process's hold. A forked child forgets its parent's without a word to the backend.
-    pub(super) fn held(&self) -> Option<Rc<Held>> {
-        let held = self.held.borrow().clone()?;
-        if held.is_of_this_process() {
-            return Some(held);
-        }
-        registry::remove(held.registry_slot);
-        self.held.take();
-        None
-    }
-
-    /// Becomes the owner of `hold`. If it cannot be renewed, releases it again.
-    pub(super) fn take(
-        self: &Rc<Self>,
-        waiting: &mut Waiting,
-        hold: Arc<Hold>,
-        attached: bool,
-    ) -> Result<()> {
-        let interrupt = self.policy.watches.then(|| waiting.host.interrupt()).flatten();
-        let watch = interrupt.map(|interrupt| Watch::start(&hold, self.server.backend.clone(), interrupt));
-        let watch = watch.transpose().inspect_err(|_| drop(self.release_hold(&hold)))?;
-        let renewal = (self.policy.renew && !attached)
-            .then(|| self.server.renewer.get().add(&hold, &self.server.backend));
-        let renewal_slot = renewal.transpose().inspect_err(|_| drop(self.release_hold(&hold)))?;
-        if let Some(min_hold) = self.policy.min_hold.filter(|_| !attached) {
-            hold.set_floor(Some(Instant::after(min_hold)));
-        }
-        let note_slot = if attached { None } else { self.plan_note(waiting.host, &hold) };
-        self.loss_cause.take();
-        self.held.replace(Some(Rc::new(Held {
-            listing: Cell::new(waiting.listing.hold(hold.began, hold.token().as_bytes())),
-            hold,
-            count: Cell::new(1),
-            fiber: waiting.fiber,
-            fence: Cell::new(None),
-            attached: Cell::new(attached),
-            sequence: registry::next_sequence(),
-            watch: RefCell::new(watch),
-            process: Process::current(),
-            registry_slot: registry::add(self),
-            renewal_slot: Cell::new(renewal_slot.map(|slot| slot as u32)),
-            note_slot: Cell::new(note_slot),
-            loss_reported: Cell::new(false),
-            renewal_failure_reported: Cell::new(false),
-            shown_token: OnceCell::new(),
-        })));
-        Ok(())
     }
 
     /// Ends the hold locally. True if it was certain until now.
     pub(super) fn give_up(&self, held: &Held) -> bool {
-        if let Some(ended) = self.held.take() {
-            registry::note_ended(&ended);
-        }
-        held.listing.take();
-        registry::remove(held.registry_slot);
+        held.watch.take();
+        self.sharers.forget_broken(held);
+        self.vacate(held)
+    }
+
+    /// Frees the object for its next hold. True if `held` was certain until now.
+    pub(super) fn vacate(&self, held: &Held) -> bool {
+        let is_it = |present: &mut Rc<Held>| std::ptr::eq(&**present, held);
+        let Some(ended) = self.held.borrow_mut().take_if(is_it) else { return false };
+        registry::note_ended(&ended);
+        held.activity.take();
+        HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot));
         self.stop_renewing(held);
         self.freed.get().inspect(|freed| freed.raise());
         let was_certain = held.hold.end();
@@ -333,12 +432,12 @@ impl Lock {
     }
 
     pub(super) fn stop_renewing(&self, held: &Held) {
-        held.watch.take();
         if let Some(slot) = held.renewal_slot.take() {
             self.server.renewer.get().remove(slot as usize);
         }
     }
 
+    /// The owner has changed the lease.
     pub(super) fn reschedule(&self, hold: &Hold) {
         if let Some(held) = self.held() {
             held.watch.borrow().as_ref().inspect(|watch| watch.look_again());
@@ -349,90 +448,50 @@ impl Lock {
         self.server.renewer.get().notes.follow_leases();
     }
 
-    /// Runs `ask` on a hold that is still certain. False if there is none, or `ask` finds it gone.
-    pub(super) fn if_certain(
-        &self,
-        host: &dyn Host,
-        ask: impl FnOnce(&Hold) -> Result<bool>,
-    ) -> Result<bool> {
-        let Some(held) = self.held() else { return Ok(false) };
-        let answer = if held.hold.is_certain() { ask(&held.hold) } else { Ok(false) };
-        match answer {
-            Ok(true) if held.hold.is_certain() => self.report_renewal_failure(host, &held).map(|()| true),
-            Ok(_) => {
-                held.lose();
-                self.report_loss(host, &held).map(|()| false)
-            }
-            Err(error) => Err(self.report_error(host, error, Some(&held.hold))),
-        }
-    }
-
-    pub(super) fn report_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
-        held.listing.take();
-        if held.loss_reported.replace(true) {
+    fn count_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
+        held.activity.take();
+        if held.loss.get() != Loss::Unseen {
             return Ok(());
         }
-        self.loss_cause.replace(
-            held.hold.renewal_failure().map(|cause| format!("it could not be renewed: {cause}").into()),
-        );
+        held.loss.set(Loss::Counted);
+        if let Some(cause) = held.hold.renewal_failure() {
+            held.loss_cause.get_or_init(|| format!("it could not be renewed: {cause}").into());
+        }
         self.report_renewal_failure(host, held)?;
-        self.report_with(host, EventKind::Lost, Some(&held.hold), Some(&self.lost().to_string()))
+        let message = held.loss_error(self.address()).to_string();
+        self.reporter(host).event(EventKind::Lost, Some(&held.hold), Some(&message))
     }
 
     /// The background thread cannot call the listener, so the owner's next call does, once for each run of failures.
     fn report_renewal_failure(&self, host: &dyn Host, held: &Held) -> Result<()> {
         let failure = held.hold.renewal_failure();
-        match (held.renewal_failure_reported.replace(failure.is_some()), failure) {
-            (false, Some(cause)) => self.report_with(host, EventKind::Error, Some(&held.hold), Some(&cause)),
+        match (held.is_renewal_failure_reported.replace(failure.is_some()), failure) {
+            (false, Some(cause)) => {
+                self.reporter(host).event(EventKind::Error, Some(&held.hold), Some(&cause))
+            }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn report_error(&self, host: &dyn Host, error: Error, hold: Option<&Hold>) -> Error {
-        let Error::Backend(failure) = &error else { return error };
-        self.report_with(host, EventKind::Error, hold, Some(&failure.text)).err().unwrap_or(error)
-    }
-
-    pub(super) fn report(&self, host: &dyn Host, kind: EventKind, hold: Option<&Hold>) -> Result<()> {
-        self.report_with(host, kind, hold, None)
-    }
-
-    fn report_with(
-        &self,
-        host: &dyn Host,
-        kind: EventKind,
-        hold: Option<&Hold>,
-        message: Option<&str>,
-    ) -> Result<()> {
-        let held = hold.map_or(Duration::ZERO, |hold| Instant::now().since(hold.began));
-        let event = Event {
-            kind,
-            key: &self.key,
-            backend: self.kind(),
-            waited: self.waited(),
-            attempts: self.attempts(),
-            held,
-            message,
-        };
-        stats::record(&event);
-        self.count(&event);
-        host.notify(&event)
-    }
-
-    pub(super) fn lost(&self) -> Error {
-        let usual = || format!("its lease ran out, or {} no longer has it", self.address());
-        Error::Lost(format!(
-            "lock {} was lost: {}",
-            self.key,
-            self.loss_cause.borrow().as_deref().map_or_else(usual, String::from)
-        ))
+    /// The error that tells the program of the loss.
+    pub(super) fn lost(&self, held: &Held) -> Error {
+        held.tell_loss();
+        held.loss_error(self.address())
     }
 
     pub(super) fn not_held(&self) -> Error {
-        Error::Lost(format!("lock {} is not held by this object", self.key))
+        let owner = if self.held().is_some() { "fiber" } else { "object" };
+        Error::Lost(format!("lock {} is not held by this {owner}", self.key))
     }
+}
 
-    pub(super) fn has_same_key(&self, other: &Self) -> bool {
-        self.key.name() == other.key.name() && self.server.is_same(&other.server)
-    }
+/// The locks of this thread that have a hold.
+pub(super) fn holding() -> Vec<(Rc<Lock>, Rc<Held>)> {
+    let locks: Vec<_> =
+        HOLDING.with_borrow(|holding| holding.iter().filter_map(|(_, lock)| lock.upgrade()).collect());
+    locks.into_iter().filter_map(|lock| lock.held().map(|held| (lock, held))).collect()
+}
+
+pub(super) fn free_spare_memory() {
+    HOLDING.with_borrow_mut(Slab::shrink_to_fit);
 }

@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::guarded::{Entry, Lockable};
+use super::guarded::{Lockable, Section};
+use super::held::Loss;
 use super::wait_limit::WaitLimit;
 use super::{Host, Lock, Wait};
 use crate::error::{Error, Result};
-use crate::sys::Process;
 
 pub const MAX_MEMBERS: usize = 1000;
 
@@ -22,9 +22,7 @@ pub struct MultiLock {
 /// A `lock()` that is not yet undone.
 struct Level {
     /// One for each member.
-    entries: Vec<Entry>,
-    /// A forked child inherits the level, but not its holds.
-    process: Process,
+    sections: Vec<Section>,
     fiber: u64,
     /// A running `synchronized` will leave it.
     is_awaited: bool,
@@ -56,19 +54,22 @@ impl MultiLock {
         self.acquire(host, wait, wait == Wait::Unstated)
     }
 
-    /// Goes on after an error, so that every member is released.
+    /// Goes on after an error, so that every member is released. To be told of one loss is to be told of all.
     pub fn unlock(&self, host: &dyn Host) -> Result<bool> {
-        if !self.is_locked() {
-            return Ok(false);
-        }
-        self.levels.borrow_mut().pop();
+        let Some(at) = self.entered_level(host) else { return Ok(false) };
+        let sections = self.levels.borrow_mut().remove(at).sections;
+        let was_told = sections.iter().any(|section| section.held.loss.get() == Loss::Told);
         let released: Vec<_> = self.members.iter().rev().map(|member| member.unlock(host)).collect();
-        released.into_iter().try_fold(true, |all, one| Ok(one? && all))
+        let seen = released.into_iter().map(|one| match one {
+            Err(Error::Lost(_)) if was_told => Ok(false),
+            other => other,
+        });
+        seen.collect::<Result<Vec<_>>>().map(|released| !released.contains(&false))
     }
 
     pub fn abandon(&self, host: &dyn Host) {
         for level in self.levels.take() {
-            let _ = self.leave_all(host, level.entries);
+            let _ = self.leave_all(host, level.sections, false);
         }
     }
 
@@ -76,39 +77,58 @@ impl MultiLock {
         for member in &self.members {
             member.policy.lease_or_default(ttl)?;
         }
-        self.all(|member| member.extend(host, ttl))
+        match self.all(host, |member| member.extend(host, ttl))? {
+            false if host.discards_result() => Err(self.members[0].not_held()),
+            extended => Ok(extended),
+        }
     }
 
     pub fn is_held(&self, host: &dyn Host) -> Result<bool> {
-        self.all(|member| member.is_held(host))
+        self.all(host, |member| member.is_held(host))
     }
 
     /// That of the member with the least left.
-    pub fn remaining(&self) -> Option<Duration> {
-        if !self.is_locked() {
-            return Some(Duration::ZERO);
+    pub fn certain_for(&self, host: &dyn Host) -> Result<Option<Duration>> {
+        if self.entered_level(host).is_none() {
+            return Ok(Some(Duration::ZERO));
         }
-        self.members.iter().filter_map(|member| member.remaining()).min()
+        let times: Vec<_> =
+            self.members.iter().map(|member| member.certain_for(host)).collect::<Result<_>>()?;
+        Ok(times.into_iter().flatten().min())
     }
 
-    fn is_locked(&self) -> bool {
+    /// The latest level that the calling fiber's calls are about.
+    fn entered_level(&self, host: &dyn Host) -> Option<usize> {
         self.forget_ended_levels();
-        self.levels.borrow().last().is_some_and(|level| level.process.is_current())
+        let is_entered = |(member, section): (&Rc<Lock>, &Section)| {
+            member.entered(host).is_some_and(|held| Rc::ptr_eq(&held, &section.held))
+        };
+        self.levels
+            .borrow()
+            .iter()
+            .rposition(|level| self.members.iter().zip(&level.sections).any(is_entered))
     }
 
     /// As after a [`Scope`](super::Scope) has closed, which a worker may do for ever.
     fn forget_ended_levels(&self) {
+        let is_over = |level: &Level| {
+            !level.is_awaited
+                && !self
+                    .members
+                    .iter()
+                    .zip(&level.sections)
+                    .any(|(member, section)| member.has(&section.held))
+        };
         let mut levels = self.levels.borrow_mut();
-        while levels
-            .last()
-            .is_some_and(|level| !level.is_awaited && level.entries.iter().all(Entry::has_ended))
-        {
+        while levels.last().is_some_and(is_over) {
             levels.pop();
         }
     }
 
-    fn all(&self, ask: impl Fn(&Lock) -> Result<bool>) -> Result<bool> {
-        self.members.iter().try_fold(self.is_locked(), |all, member| Ok(all && ask(member)?))
+    fn all(&self, host: &dyn Host, ask: impl Fn(&Lock) -> Result<bool>) -> Result<bool> {
+        self.members
+            .iter()
+            .try_fold(self.entered_level(host).is_some(), |all, member| Ok(all && ask(member)?))
     }
 
     fn acquire(&self, host: &dyn Host, wait: Wait, must_fail: bool) -> Result<bool> {
@@ -116,22 +136,18 @@ impl MultiLock {
         let retry_limit = self.members.iter().filter_map(|member| member.policy.retry_limit).min();
         let limit = WaitLimit::new(wait, retry_limit, host);
         loop {
-            let mut entries = Vec::with_capacity(self.members.len());
-            let obstacle = self.enter_all(host, limit, &mut entries);
+            let mut sections = Vec::with_capacity(self.members.len());
+            let obstacle = self.enter_all(host, limit, &mut sections);
             if let Ok(None) = obstacle {
-                self.levels.borrow_mut().push(Level {
-                    entries,
-                    process: Process::current(),
-                    fiber: host.fiber(),
-                    is_awaited: false,
-                });
+                self.levels.borrow_mut().push(Level { sections, fiber: host.fiber(), is_awaited: false });
                 return Ok(true);
             }
-            self.members[..entries.len()].iter().for_each(|member| member.disown_entry());
-            let left = self.leave_all(host, entries);
+            self.members[..sections.len()].iter().for_each(|member| member.waive_minimum());
+            // No work has run, so a member that has expired is no loss to tell of.
+            let left = self.leave_all(host, sections, true);
             match (obstacle?, left) {
                 (_, Err(Error::Interrupted)) => return Err(Error::Interrupted),
-                (Some(member), _) if limit.deadline.has_passed() || member.was_shed.get() => {
+                (Some(member), _) if limit.deadline.has_passed() || member.latest_wait.get().was_shed => {
                     return member.ran_out(host, limit, must_fail);
                 }
                 _ => (),
@@ -144,7 +160,7 @@ impl MultiLock {
         &self,
         host: &dyn Host,
         limit: WaitLimit,
-        entries: &mut Vec<Entry>,
+        sections: &mut Vec<Section>,
     ) -> Result<Option<&Rc<Lock>>> {
         let mut had_to_wait = false;
         for member in &self.members {
@@ -152,18 +168,23 @@ impl MultiLock {
                 return Ok(Some(member));
             }
             had_to_wait |= member.attempts() > 1;
-            entries.push(member.entry());
+            sections.push(Section::of(member, host)?);
         }
-        match self.members.iter().find(|member| member.remaining() == Some(Duration::ZERO)) {
+        match self.members.iter().zip(sections).find(|(_, section)| !section.held.hold.is_certain()) {
             // Another round would end the same way.
-            Some(member) if !had_to_wait => Err(member.lost()),
-            expired => Ok(expired),
+            Some((member, section)) if !had_to_wait => Err(member.lost(&section.held)),
+            expired => Ok(expired.map(|(member, _)| member)),
         }
     }
 
-    fn leave_all(&self, host: &dyn Host, entries: Vec<Entry>) -> Result<()> {
-        let left: Vec<_> =
-            self.members.iter().zip(entries).rev().map(|(member, entry)| member.leave(host, entry)).collect();
+    fn leave_all(&self, host: &dyn Host, sections: Vec<Section>, may_fail: bool) -> Result<()> {
+        let left: Vec<_> = self
+            .members
+            .iter()
+            .zip(sections)
+            .rev()
+            .map(|(member, section)| member.leave(host, section, may_fail))
+            .collect();
         if left.contains(&Err(Error::Interrupted)) {
             Err(Error::Interrupted)
         } else {
@@ -174,7 +195,7 @@ impl MultiLock {
 
 impl Lockable for MultiLock {
     /// How many levels its fiber had before this one.
-    type Entry = usize;
+    type Section = usize;
 
     fn enter(&self, host: &dyn Host, wait: Wait) -> Result<usize> {
         self.acquire(host, wait, true)?;
@@ -183,12 +204,12 @@ impl Lockable for MultiLock {
         Ok(positions_of(host.fiber(), &levels).len().saturating_sub(1))
     }
 
-    fn leave(&self, host: &dyn Host, depth: usize) -> Result<()> {
+    fn leave(&self, host: &dyn Host, depth: usize, may_fail: bool) -> Result<()> {
         // The work itself may have unlocked, and another fiber may have locked since.
         let own = positions_of(host.fiber(), &self.levels.borrow());
         let Some(&last) = own.last().filter(|_| own.len() > depth) else { return Ok(()) };
         let level = self.levels.borrow_mut().remove(last);
-        self.leave_all(host, level.entries)
+        self.leave_all(host, level.sections, may_fail)
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) struct Notes {
 
 #[derive(Default)]
 struct Schedule {
-    entries: Slab<Entry>,
+    entries: Slab<Planned>,
     /// How many entries may have a note.
     noted: usize,
     /// `None` while no task runs.
@@ -46,7 +46,7 @@ struct Schedule {
 }
 
 /// Each hold has one, so it is small.
-struct Entry {
+struct Planned {
     hold: Arc<Hold>,
     text: Arc<Vec<u8>>,
     /// The age of the hold, in seconds, at which the next note is due.
@@ -59,7 +59,7 @@ impl Notes {
     /// Returns the slot to give to `remove`. Without a thread there is no note, and the hold goes on.
     pub fn add(self: &Arc<Self>, hold: &Arc<Hold>, origin: Option<Origin>) -> Option<u32> {
         let text = match origin {
-            Some(Origin { file, line, request }) => Note::text(file, line, &request),
+            Some(Origin { file, line, .. }) => Note::text(file, line, b""),
             None => Note::text(b"", 0, b""),
         };
         let mut schedule = self.schedule.lock();
@@ -72,7 +72,7 @@ impl Notes {
         }
         let text = schedule.last_text.clone();
         let entry =
-            Entry { hold: hold.clone(), text, due_age: FIRST_AFTER.as_secs() as u32, noted_lease: None };
+            Planned { hold: hold.clone(), text, due_age: FIRST_AFTER.as_secs() as u32, noted_lease: None };
         Some(schedule.entries.insert(entry) as u32)
     }
 
@@ -155,7 +155,7 @@ impl Notes {
     }
 }
 
-impl Entry {
+impl Planned {
     fn is_noted(&self) -> bool {
         self.noted_lease.is_some()
     }

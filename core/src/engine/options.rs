@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::token::Token;
 
 pub const MAX_PERMITS: i64 = 10_000;
+const DEFAULT_TTL: f64 = 30.0;
 const SHORTEST_SECONDS: f64 = 0.001;
 const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 86_400.0;
 const DEFAULT_RETRY_INTERVAL: Duration = Duration::from_millis(100);
@@ -43,7 +44,7 @@ impl Default for Options<'_> {
     fn default() -> Self {
         Self {
             ttl: None,
-            default_ttl: 30.0,
+            default_ttl: DEFAULT_TTL,
             renew: None,
             max_hold: None,
             retry_interval: None,
@@ -64,6 +65,7 @@ impl Default for Options<'_> {
 pub(super) struct Policy {
     pub lifetime: Lifetime,
     pub lease: Lease,
+    longest_unseen_lease: Lease,
     pub renew: bool,
     pub max_hold: Option<Duration>,
     pub min_hold: Option<Duration>,
@@ -153,6 +155,7 @@ impl Policy {
         Ok(Self {
             lifetime,
             lease,
+            longest_unseen_lease: lease_from_seconds(options.default_ttl.min(DEFAULT_TTL)).unwrap_or(lease),
             renew: renew && lease != Lease::Endless,
             max_hold,
             min_hold: min_hold.flatten(),
@@ -177,17 +180,30 @@ impl Policy {
         ttl.map_or(Ok(self.lease), |seconds| fit_lease(seconds, self.lifetime))
     }
 
-    pub fn first_lease(&self) -> Lease {
+    /// The lease with which a hold begins.
+    pub fn full_lease(&self) -> Lease {
         let lease = self.lease.min(self.max_hold.map_or(Lease::Endless, Lease::Finite));
         self.min_hold.map_or(lease, |least| lease.max(Lease::Finite(least)))
     }
 
-    pub fn next_token(&self) -> Token {
+    /// The lease to ask for in an attempt. One whose outcome is unknown cannot be taken back under a
+    /// chosen token, so it asks for little, and the owner extends that.
+    pub fn first_lease(&self) -> Lease {
+        let is_chosen = self.token.is_some() && self.has_lease();
+        self.full_lease().min(if is_chosen { self.longest_unseen_lease } else { Lease::Endless })
+    }
+
+    /// The token for a new hold, which has inherited that `minimum`.
+    pub fn token_keeping(&self, minimum: Option<Duration>) -> Token {
         match &self.token {
             Some(chosen) => chosen.clone(),
-            None if self.has_lease() => Token::generate(),
+            None if self.has_lease() => self.generate_token(minimum),
             None => Token::default(),
         }
+    }
+
+    pub fn generate_token(&self, minimum: Option<Duration>) -> Token {
+        self.min_hold.max(minimum).map_or_else(Token::generate, Token::generate_with_minimum)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::hold::Hold;
+use super::held::Held;
 use super::waiting::Goal;
 use super::{Host, Lock, Wait};
 use crate::backend::{Claim, Feature, Mode};
@@ -18,7 +18,7 @@ impl Lock {
     /// False if a wait that was given ran out; the shared hold stays.
     pub fn promote(&self, host: &dyn Host, wait: Wait) -> Result<bool> {
         self.require_readers("promote()")?;
-        let held = self.held().ok_or_else(|| self.not_held())?;
+        let held = self.require_entered(host)?;
         let hold = &*held.hold;
         let limit = self.wait_limit(host, wait);
         let promoted = if hold.mode() == Mode::Exclusive {
@@ -26,14 +26,14 @@ impl Lock {
         } else {
             self.timed(host, limit, None, |waiting| {
                 hold.check_undoubted()?;
-                let won = waiting.run(&Promoting { lock: self, hold }, hold.grant.promoter()?)?;
+                let won = waiting.run(&Promoting { lock: self, held: &held }, hold.grant.promoter()?)?;
                 let Some(won) = won else { return Ok(false) };
                 hold.promoted(won.sent, won.lease);
                 self.reschedule(hold);
                 Ok(true)
             })
         };
-        if !self.held().is_some_and(|now| Rc::ptr_eq(&now, &held)) {
+        if !self.has(&held) {
             // A signal handler or another fiber has unlocked it, and may have locked again.
             return promoted.and(Err(self.not_held()));
         }
@@ -41,8 +41,8 @@ impl Lock {
             Err(Error::Lost(_)) => None,
             other => Some(other?),
         };
-        if !self.if_certain(host, |_| Ok(promoted.is_some()))? {
-            return Err(self.lost());
+        if !self.ask(host, &held, |_| Ok(promoted.is_some()))? {
+            return Err(self.lost(&held));
         }
         Ok(promoted == Some(true) || self.ran_out(host, limit, wait == Wait::Unstated)?)
     }
@@ -50,11 +50,11 @@ impl Lock {
     /// False if not held, or lost.
     pub fn demote(&self, host: &dyn Host) -> Result<bool> {
         self.require_readers("demote()")?;
-        if let Some(held) = self.held() {
+        self.change(host, |held| {
             // Another writer may come before the next promotion.
             held.fence.set(None);
-        }
-        self.if_certain(host, |hold| Ok(hold.mode() == Mode::Shared || hold.demote(self.backend())?))
+            Ok(held.hold.mode() == Mode::Shared || held.hold.demote(self.backend())?)
+        })
     }
 
     fn require_readers(&self, what: &str) -> Result<()> {
@@ -73,15 +73,19 @@ impl Lock {
 
 struct Promoting<'a> {
     lock: &'a Lock,
-    hold: &'a Hold,
+    held: &'a Held,
 }
 
 impl Goal<()> for Promoting<'_> {
     fn ask(&self, now: Instant) -> Result<(Claim, Lease)> {
         // A signal handler may have unlocked it.
-        let until =
-            self.hold.certain_until().filter(|_| self.hold.is_wanted()).ok_or_else(|| self.lock.lost())?;
-        Ok((self.hold.claim().into_owned(), Lease::between(now, until)))
+        let until = self
+            .held
+            .hold
+            .certain_until()
+            .filter(|_| self.held.hold.is_wanted())
+            .ok_or_else(|| self.held.loss_error(self.lock.address()))?;
+        Ok((self.held.hold.claim().into_owned(), Lease::between(now, until)))
     }
 
     fn check_not_self_blocked(&self, host: &dyn Host) -> Result<()> {
@@ -89,6 +93,6 @@ impl Goal<()> for Promoting<'_> {
     }
 
     fn give_back(&self, (): (), _: &Claim) {
-        let _ = self.hold.demote(self.lock.backend());
+        let _ = self.held.hold.demote(self.lock.backend());
     }
 }

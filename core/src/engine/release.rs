@@ -3,62 +3,54 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Lock;
 use super::hold::Hold;
 use super::retrying::call_noting_failures;
-use crate::backend::{Answer, Backend, Claim, Expiry};
+use crate::backend::{Answer, Backend, Claim, Expiry, Lifetime};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure};
-use crate::net::Repeat;
+use crate::net::{Backoff, Repeat};
 use crate::runtime::{Eventual, sleep_until, spawn_clean_up};
 use crate::token::Token;
 
 /// The background gives up on a release when the lease ends, or else after this long.
 const LONGEST_EFFORT: Duration = Duration::from_secs(3600);
-const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-impl Lock {
-    /// True if the server had the hold until now.
-    pub(super) fn release_hold(&self, hold: &Arc<Hold>) -> Result<bool> {
-        let (claim, mut unanswered) = (hold.claim(), None);
-        let is_chosen = hold.token().is_chosen();
-        // The swap for a fresh token finds the hold by its token on every backend.
-        let is_by_chosen_token =
-            is_chosen && (hold.grant.is_known_by_token() || hold.lease_to_floor().is_some());
-        let release = || give_back(&self.server.backend, hold, &claim);
-        let note = |failure: Failure| {
-            unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run))
-        };
-        let released = call_noting_failures(self.backend(), Repeat::Allowed, release, note);
-        let freed_but = |first: Failure, doubt| {
-            Err(Error::Backend(Failure::new(
-                Cause::Other,
-                format_args!("{first}; the lock is free, but {doubt}"),
-            )))
-        };
-        match (released, unanswered) {
-            // The first request may yet run, and would end a later hold with this token.
-            (Ok(_), Some(first)) if is_by_chosen_token => {
-                freed_but(first, "its token is not safe to use again")
-            }
-            // The first request may be what removed it.
-            (Ok(false), Some(first)) => freed_but(first, "may have been lost before"),
-            (Err(error), _) if !is_chosen && self.policy.has_lease() => {
-                spawn_clean_up(keep_releasing(self.server.backend.clone(), hold.clone()));
-                Err(error)
-            }
-            (released, _) => released,
+/// True if the server had the hold until now.
+pub(super) fn release(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
+    let (claim, mut unanswered) = (hold.claim(), None);
+    let is_chosen = hold.token().is_chosen();
+    // The swap for a fresh token finds the hold by its token on every backend.
+    let is_by_chosen_token = is_chosen && (hold.grant.is_known_by_token() || hold.time_to_floor().is_some());
+    let release = || give_back(backend, hold, &claim);
+    let note =
+        |failure: Failure| unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run));
+    let released = call_noting_failures(&**backend, Repeat::Allowed, release, note);
+    let freed_but = |first: Failure, doubt| {
+        Err(Error::Backend(Failure::new(
+            Cause::Other,
+            format_args!("{first}; the lock is free, but {doubt}"),
+        )))
+    };
+    match (released, unanswered) {
+        // The first request may yet run, and would end a later hold with this token.
+        (Ok(_), Some(first)) if is_by_chosen_token => freed_but(first, "its token is not safe to use again"),
+        // The first request may be what removed it.
+        (Ok(false), Some(first)) => freed_but(first, "may have been lost before"),
+        (Err(error), _) if !is_chosen && has_lease(backend) => {
+            spawn_clean_up(keep_releasing(backend.clone(), hold.clone()));
+            Err(error)
         }
+        (released, _) => released,
     }
+}
 
-    /// The server may keep a key a little longer than it was certain. But a chosen token on it may
-    /// by now be another hold's.
-    pub(super) fn release_lost(&self, hold: &Arc<Hold>) {
-        if !(hold.token().is_chosen() && self.policy.has_lease()) && hold.lease_to_floor().is_none() {
-            let _ = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
-        }
+/// The server may keep a key a little longer than it was certain. But a chosen token on it may
+/// by now be another hold's.
+pub(super) fn release_lost(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) {
+    if !(hold.token().is_chosen() && has_lease(backend)) && hold.time_to_floor().is_none() {
+        let _ = hold.grant.release(&hold.claim(), Deadline::after(ANSWER_GRACE)).wait();
     }
 }
 
@@ -67,9 +59,9 @@ pub(super) fn give_back<'a>(
     hold: &'a Hold,
     claim: &'a Claim,
 ) -> Answer<'a, bool> {
-    match hold.lease_to_floor() {
+    match hold.time_to_floor() {
         None => hold.grant.release(claim, Deadline::NONE),
-        Some(rest) => Eventual::later(leave_until_floor(backend, hold, claim, rest)),
+        Some(rest) => Eventual::later(leave_until_floor(backend, hold, claim, Lease::Finite(rest))),
     }
 }
 
@@ -95,8 +87,15 @@ async fn leave_until_floor(
         // Its lease is over, so the token on the key may be a later hold's.
         return Ok(true);
     }
-    if let Some(rest) = hold.lease_to_floor() {
-        backend.clone().resume(&claim.key, &claim.token, Some((&Token::generate(), rest))).await?;
+    if let Some(rest) = hold.time_to_floor() {
+        backend
+            .clone()
+            .resume(
+                &claim.key,
+                &claim.token,
+                Some((&Token::generate_with_minimum(rest), Lease::Finite(rest))),
+            )
+            .await?;
     } else {
         hold.grant.release(claim, Deadline::NONE).await?;
     }
@@ -104,12 +103,16 @@ async fn leave_until_floor(
 }
 
 async fn keep_releasing(backend: Arc<dyn Backend>, hold: Arc<Hold>) {
-    let (claim, started) = (hold.claim(), Instant::now());
-    while hold.is_certain() && !(started + LONGEST_EFFORT).has_passed() {
-        sleep_until(Instant::after((Instant::now().since(started) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)))
-            .await;
+    let (claim, end, mut backoff) =
+        (hold.claim(), Instant::after(LONGEST_EFFORT), Backoff::up_to(LONGEST_PAUSE));
+    while hold.is_certain() && !end.has_passed() {
+        sleep_until(Instant::after(backoff.next_pause())).await;
         if give_back(&backend, &hold, &claim).await.is_ok() {
             return;
         }
     }
+}
+
+fn has_lease(backend: &Arc<dyn Backend>) -> bool {
+    matches!(backend.lifetime(), Lifetime::Lease { .. })
 }

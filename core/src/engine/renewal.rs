@@ -42,12 +42,17 @@ struct Schedule {
 }
 
 impl Renewer {
-    /// Returns the slot to give to `remove`.
-    pub fn add(self: &Arc<Self>, hold: &Arc<Hold>, backend: &Arc<dyn Backend>) -> Result<usize> {
+    /// Returns the slot to give to `remove`. `on_start` runs if the task had to be started.
+    pub fn add(
+        self: &Arc<Self>,
+        hold: &Arc<Hold>,
+        backend: &Arc<dyn Backend>,
+        on_start: impl FnOnce(),
+    ) -> Result<usize> {
         let mut schedule = self.schedule.lock();
         if !schedule.is_running {
             self.start(backend.clone())?;
-            super::exit::watch(self, backend);
+            on_start();
             schedule.is_running = true;
         }
         schedule.last_added = Some(hold.began);

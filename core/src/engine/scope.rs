@@ -1,8 +1,10 @@
-//! The end of one request, in a worker that serves many in one script.
+//! Ending many holds at once: those of a request, or those of one request in a worker that serves many.
 
 use std::cmp::Reverse;
 
-use super::{Host, registry};
+use super::held::Loss;
+use super::lock::{free_spare_memory, holding};
+use super::{Host, fiber_queue, registry};
 
 /// Marks the holds that one fiber begins from now on.
 pub struct Scope {
@@ -17,22 +19,32 @@ impl Scope {
 
     /// Releases those holds, the latest first, and returns how many there were. It never fails.
     pub fn close(&self, host: &dyn Host) -> usize {
-        let mut holds: Vec<_> =
-            registry::find(|_| true).into_iter().filter_map(|lock| Some((lock.held()?, lock))).collect();
-        holds.retain(|(held, _)| {
-            held.fiber == self.fiber && held.sequence > self.start && !held.attached.get()
+        let mut holds = holding();
+        holds.retain(|(_, held)| {
+            held.fiber == self.fiber && held.sequence > self.start && !held.is_attached()
         });
-        holds.sort_by_key(|(held, _)| Reverse(held.sequence));
+        holds.sort_by_key(|(_, held)| Reverse(held.sequence));
         let mut released = 0;
         // The listener of one release may end another hold.
-        for (held, lock) in holds.iter().filter(|(held, _)| held.hold.is_wanted()) {
-            lock.warn_if_unreleased(host, lock.release(host, held));
-            if !held.was_lost() {
-                held.mark_lost();
-                lock.loss_cause.replace(Some("its DistLock\\Scope was closed".into()));
-            }
+        for (lock, held) in holds.iter().filter(|(_, held)| held.hold.is_wanted()) {
+            lock.release_unasked(host, held);
+            // Work that still runs under it finds it lost.
+            held.loss.set(held.loss.get().max(Loss::Counted));
+            held.loss_cause.get_or_init(|| "its DistLock\\Scope was closed".into());
             released += 1;
         }
         released
     }
+}
+
+/// Releases whatever the request still holds.
+pub fn end_request(host: &dyn Host) {
+    for (lock, _) in holding() {
+        lock.abandon(host);
+    }
+    free_spare_memory();
+    registry::forget_waits();
+    fiber_queue::clear();
+    crate::activity::end_request();
+    crate::net::idle::keep_sweeping();
 }

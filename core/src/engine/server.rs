@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::exit;
+use super::hold::Hold;
 use super::renewal::Renewer;
 use crate::backend::{Backend, Kind, Lifetime, Target};
 use crate::error::Result;
@@ -66,6 +68,12 @@ impl Server {
                 }
             })
         })
+    }
+
+    /// Returns the hold's slot with the renewer.
+    pub(super) fn renew(&self, hold: &Arc<Hold>) -> Result<usize> {
+        let renewer = self.renewer.get();
+        renewer.add(hold, &self.backend, || exit::watch(renewer, &self.backend))
     }
 
     pub fn kind(&self) -> Kind {

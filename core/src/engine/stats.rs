@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Event, EventKind};
-use crate::activity;
+use super::EventKind;
+use crate::activity::{self, Tally};
 use crate::backend::{self, Kind};
 use crate::key::Key;
 use crate::sys::PerProcess;
@@ -51,33 +51,29 @@ pub fn snapshot() -> Stats {
     stats
 }
 
-pub(super) fn record(event: &Event) {
+pub(super) fn record(tally: &Tally, key: &Key) {
     let mut stats = STATS.get().lock();
-    let totals = &mut stats.backends[event.backend.code];
-    totals.events[event.kind as usize] += 1;
-    totals.held += if event.kind.ends_hold() { event.held } else { Duration::ZERO };
-    if !event.kind.ends_acquire() {
-        return;
-    }
-    totals.attempts += u64::from(event.attempts);
-    totals.waited += event.waited;
-    stats.waits[activity::bucket_of(event.waited)] += 1;
-    if event.kind != EventKind::Acquired || event.attempts > 1 {
-        stats.count_contention(event);
+    let totals = &mut stats.backends[tally.backend.code];
+    totals.events[tally.event] += 1;
+    totals.held += tally.held;
+    let Some((waited, attempts)) = tally.wait else { return };
+    totals.attempts += u64::from(attempts);
+    totals.waited += waited;
+    stats.waits[activity::bucket_of(waited)] += 1;
+    if tally.event != EventKind::Acquired as usize || attempts > 1 {
+        stats.count_contention(tally.backend, key);
     }
 }
 
 impl Stats {
     /// The Space-Saving algorithm: a key with more than 1/64 of all contention is always listed.
-    fn count_contention(&mut self, event: &Event) {
-        let is_this =
-            |entry: &&mut Contended| entry.backend == event.backend && entry.key.name() == event.key.name();
+    fn count_contention(&mut self, backend: Kind, key: &Key) {
+        let is_this = |entry: &&mut Contended| entry.backend == backend && entry.key.name() == key.name();
         if let Some(entry) = self.contended.iter_mut().find(is_this) {
             entry.count += 1;
             return;
         }
-        let newcomer =
-            |inherited| Contended { key: event.key.clone(), backend: event.backend, count: 1, inherited };
+        let newcomer = |inherited| Contended { key: key.clone(), backend, count: 1, inherited };
         if self.contended.len() < TRACKED_KEYS {
             self.contended.push(newcomer(0));
         } else if let Some(coldest) =

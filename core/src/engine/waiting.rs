@@ -45,7 +45,7 @@ pub(super) struct Waiting<'a> {
     /// Asked of the host once, since that takes several look-ups.
     pub fiber: u64,
     pub attempts: u32,
-    pub listing: activity::Entry,
+    pub activity: activity::Entry,
     policy: &'a Policy,
     backend: &'a dyn Backend,
     turn: Option<Turn>,
@@ -59,7 +59,7 @@ impl<'a> Waiting<'a> {
         backend: &'a dyn Backend,
         limit: WaitLimit,
         fiber: u64,
-        listing: activity::Entry,
+        activity: activity::Entry,
     ) -> Self {
         Self {
             host,
@@ -68,7 +68,7 @@ impl<'a> Waiting<'a> {
             limit,
             fiber,
             attempts: 0,
-            listing,
+            activity,
             turn: None,
             process: Process::current(),
         }
@@ -136,7 +136,7 @@ impl<'a> Waiting<'a> {
         loop {
             let sent = Instant::now();
             let (claim, lease) = goal.ask(sent)?;
-            let will_wait = sent < deadline && self.listing.may_wait();
+            let will_wait = sent < deadline && self.activity.may_wait();
             self.attempts = self.attempts.saturating_add(1);
             let request = Request {
                 claim: &claim,
@@ -155,7 +155,7 @@ impl<'a> Waiting<'a> {
                     )));
                 }
                 Ok(Attempt::Deadlock) => return Ok(None),
-                Ok(Attempt::Busy(_)) if deadline.has_passed() || !self.listing.wait() => return Ok(None),
+                Ok(Attempt::Busy(_)) if deadline.has_passed() || !self.activity.wait() => return Ok(None),
                 Ok(Attempt::Busy(busy)) => {
                     retry.as_mut().map(Retry::note_answer);
                     if !std::mem::replace(&mut checked_self, true) {

@@ -1,7 +1,7 @@
 //! Telling a busy thread that one of its holds is lost.
 //!
 //! The background thread finds the loss and raises the thread's [`Interrupt`]. The thread then calls
-//! [`Lock::take_loss`] at a point where the program's code may run.
+//! `Lock::take_loss` at a point where the program's code may run.
 
 use std::future::pending;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use futures_lite::FutureExt;
 
+use super::Interrupt;
 use super::hold::Hold;
-use super::{Host, Lock};
 use crate::backend::{Backend, Lifetime, Renewal};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
@@ -20,11 +20,6 @@ use crate::runtime::{Signal, on_helper_thread, sleep_until, spawn, timeout};
 const BETWEEN_CHECKS: Duration = Duration::from_millis(400);
 /// The thread may be unable to act on an interrupt, so it is raised until the thread has.
 const BETWEEN_INTERRUPTS: Duration = Duration::from_millis(20);
-
-/// Any thread may raise it, even after its own thread has ended.
-pub trait Interrupt: Send + Sync {
-    fn raise(&self);
-}
 
 /// The owner's side. Dropping it ends the watch.
 pub(super) struct Watch(Arc<Shared>);
@@ -113,20 +108,5 @@ impl Shared {
                 return;
             }
         }
-    }
-}
-
-impl Lock {
-    /// Whether its hold is watched and lost, and `take_loss` has yet to say so.
-    pub fn has_untold_loss(&self) -> bool {
-        self.held().is_some_and(|held| held.watch.borrow().is_some() && !held.hold.is_certain())
-    }
-
-    /// True once for each watched hold that is lost. The listener hears of the loss first.
-    pub fn take_loss(&self, host: &dyn Host) -> Result<bool> {
-        let Some(held) = self.held().filter(|_| self.has_untold_loss()) else { return Ok(false) };
-        self.report_loss(host, &held)?;
-        // The listener may have unlocked it.
-        Ok(held.watch.take().is_some())
     }
 }

@@ -23,7 +23,7 @@ pub use connection::{Connection, PendingReply};
 pub use listener::Listener;
 pub use password::Password;
 pub use pool::{InUse, Pool, Pooled};
-pub use retry::{Repeat, Retry};
+pub use retry::{Backoff, Repeat, Retry};
 pub use socket::{MAX_REPLY_BYTES, Socket};
 pub use tls::{Tls, TlsContext, TlsSession, TlsVersion, Verify, trust_by_default};
 pub use transport::{Address, Transport};

@@ -8,6 +8,24 @@ use crate::failure::{Cause, Failure};
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
+/// Pauses that grow by half, each cut by a random part so that callers do not move in step.
+#[derive(Debug)]
+pub struct Backoff {
+    latest: Duration,
+    longest: Duration,
+}
+
+impl Backoff {
+    pub fn up_to(longest: Duration) -> Self {
+        Self { latest: Duration::ZERO, longest }
+    }
+
+    pub fn next_pause(&mut self) -> Duration {
+        self.latest = (self.latest * 3 / 2).max(FIRST_PAUSE).min(self.longest);
+        self.latest.mul_f64(1.0 - jitter() / 2.0)
+    }
+}
+
 /// Whether a request may be sent again when nobody knows if it ran.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Repeat {
@@ -23,11 +41,11 @@ pub enum Repeat {
 /// | Demoted | One more try, on a new connection |
 /// | A lost connection, an unknown outcome, or unconfirmed | One more try, if the request may be repeated |
 /// | Anything else | None |
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Retry {
     ride_out: Duration,
     refused_since: Option<Instant>,
-    pause: Duration,
+    backoff: Backoff,
     has_rerouted: bool,
     has_repeated: bool,
     was_unconfirmed: bool,
@@ -35,7 +53,14 @@ pub struct Retry {
 
 impl Retry {
     pub fn new(ride_out: Duration) -> Self {
-        Self { ride_out, ..Self::default() }
+        Self {
+            ride_out,
+            refused_since: None,
+            backoff: Backoff::up_to(LONGEST_PAUSE),
+            has_rerouted: false,
+            has_repeated: false,
+            was_unconfirmed: false,
+        }
     }
 
     /// The server has answered, so the next failure is a first one. Unconfirmed grants still add up,
@@ -51,8 +76,7 @@ impl Retry {
             _ if failure.may_have_run && repeat == Repeat::Forbidden => None,
             Cause::RefusedForNow => {
                 let left = (*self.refused_since.get_or_insert_with(Instant::now) + self.ride_out).left();
-                self.pause = (self.pause * 3 / 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-                (!left.is_zero()).then(|| self.pause.mul_f64(1.0 - jitter() / 2.0).min(left))
+                (!left.is_zero()).then(|| self.backoff.next_pause().min(left))
             }
             Cause::Demoted => once(&mut self.has_rerouted).then_some(FIRST_PAUSE),
             Cause::Unconfirmed => once(&mut self.was_unconfirmed).then_some(Duration::ZERO),

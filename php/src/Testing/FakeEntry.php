@@ -19,6 +19,8 @@ final class FakeEntry
 
     public bool $isOnLostCalled = false;
 
+    public bool $isLossTold = false;
+
     /** @var ?\WeakReference<\Fiber> null outside any Fiber */
     private readonly ?\WeakReference $fiber;
 
@@ -27,6 +29,22 @@ final class FakeEntry
     {
         $fiber = \Fiber::getCurrent();
         $this->fiber = $fiber === null ? null : \WeakReference::create($fiber);
+    }
+
+    /** Notes that the program is being told of the loss. True if this is the first time. */
+    public function tell(): bool
+    {
+        return !$this->isLossTold && $this->isLossTold = true;
+    }
+
+    public function fiber(): ?\Fiber
+    {
+        return $this->fiber?->get();
+    }
+
+    public function hasFiberEnded(): bool
+    {
+        return $this->fiber !== null && $this->fiber()?->isTerminated() !== false;
     }
 
     public function isOfThisFiber(): bool

@@ -35,7 +35,7 @@ final class FakeHold
     /** @param int $permits 0 for a hold that fills a semaphore of any size */
     public function __construct(
         public readonly string $name,
-        public readonly string $token,
+        public string $token,
         public readonly ?int $pid,
         public readonly float $began,
         public float $expires,

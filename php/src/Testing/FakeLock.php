@@ -19,6 +19,12 @@ final class FakeLock extends Lock
 {
     private ?FakeEntry $entry = null;
 
+    /** @var \WeakMap<object, FakeEntry> by Fiber: the hold that another Fiber broke under it */
+    private \WeakMap $broken;
+
+    /** @var \WeakMap<object, FakeEntry|false> by Fiber: the object's hold when its latest attempt ended */
+    private \WeakMap $tried;
+
     private float $waited = 0.0;
 
     private int $attempts = 0;
@@ -29,6 +35,7 @@ final class FakeLock extends Lock
         private readonly int $pid,
         public readonly FakeOptions $options,
     ) {
+        [$this->broken, $this->tried] = [new \WeakMap(), new \WeakMap()];
         if ($options->onLost !== null) {
             $server->watch($this);
         }
@@ -38,30 +45,30 @@ final class FakeLock extends Lock
     {
         if ($this->entry?->isAttached === false) {
             $this->entry->count = 1;
-            $this->leave($this->entry);
+            $this->leaveOrWarn($this->entry);
         }
     }
 
     public function lock(?float $wait = null): bool
     {
-        return $this->take($this->waitOf($wait));
+        return $this->take($this->waitOf($wait)) && $this->keep(FakeCall::isTemporary($this));
     }
 
     public function tryLock(): bool
     {
-        return $this->take(FakeWait::once());
+        return $this->take(FakeWait::once()) && $this->keep(FakeCall::isTemporary($this));
     }
 
     public function lockShared(?float $wait = null): bool
     {
         $this->requireReaders('lockShared()');
-        return $this->take($this->waitOf($wait), isShared: true);
+        return $this->take($this->waitOf($wait), isShared: true) && $this->keep(FakeCall::isTemporary($this));
     }
 
     public function tryLockShared(): bool
     {
         $this->requireReaders('lockShared()');
-        return $this->take(FakeWait::once(), isShared: true);
+        return $this->take(FakeWait::once(), isShared: true) && $this->keep(FakeCall::isTemporary($this));
     }
 
     public function promote(?float $wait = null): bool
@@ -78,7 +85,7 @@ final class FakeLock extends Lock
     public function demote(): bool
     {
         $this->requireReaders('demote()');
-        $entry = $this->certain(askServer: true);
+        $entry = $this->changeable();
         if ($entry !== null) {
             [$entry->hold->isShared, $entry->fence] = [true, null];
         }
@@ -87,40 +94,38 @@ final class FakeLock extends Lock
 
     public function unlock(): bool
     {
-        $entry = $this->entry;
-        if ($entry === null) {
-            return false;
-        }
-        if ($entry->count > 1) {
-            $entry->count--;
-            return $this->certain() !== null;
-        }
-        return $this->release($entry, keepsMinHold: true);
+        $entry = $this->entered();
+        return $entry !== null && ($this->undo($entry) || ($entry->tell() && throw $this->lost($entry)));
     }
 
     public function synchronized(callable $work, ?float $wait = null): mixed
     {
         $this->take($this->waitOf($wait, mustSucceed: true));
-        $entry = $this->entry ?? throw $this->notHeld();
+        $entry = $this->entered() ?? throw $this->notHeld();
         try {
-            $result = $work($this);
+            $result = FakeCall::refuseGenerator($work($this));
             $this->announceLoss();
+        } catch (\Throwable $thrown) {
+            $this->leaveOrWarn($entry);
+            throw $thrown;
         } finally {
-            $wasCovered = $this->leave($entry);
+            // This also runs when a suspended Fiber is destroyed.
+            $wasCovered = isset($thrown) || $this->leave($entry);
         }
-        return $wasCovered ? $result : throw $this->lost()->setResult($result);
+        return $wasCovered ? $result : throw $this->lost($entry)->setResult($result);
     }
 
     public function remember(callable $fetch, callable $build, ?float $wait = null): mixed
     {
         $this->waitOf($wait);
-        return $fetch() ?? $this->synchronized(fn (): mixed => $fetch() ?? $build(), $wait);
+        $find = fn (): mixed => ($found = $fetch()) === false ? null : $found;
+        return $find() ?? $this->synchronized(fn (): mixed => $find() ?? $build(), $wait);
     }
 
     public function extend(?float $ttl = null): bool
     {
         $lease = FakeOptions::lease('ttl', $ttl ?? $this->options->ttl);
-        $hold = $this->certain(askServer: true)?->hold;
+        $hold = $this->changeable()?->hold;
         if ($hold !== null) {
             $hold->expires = max($this->server->after($lease), $hold->floor);
         }
@@ -129,16 +134,16 @@ final class FakeLock extends Lock
 
     public function remaining(): ?float
     {
-        if ($this->entry === null || !$this->isBelieved($this->entry)) {
-            return 0.0;
-        }
-        $until = $this->entry->hold->certainUntil();
-        return $until === INF ? null : $this->server->until($until);
+        $entry = $this->entered();
+        return $this->timeLeft($entry?->isAttached ? $this->certain($entry) : $entry);
     }
 
     public function isHeld(): bool
     {
-        return $this->certain(askServer: true) !== null;
+        $entry = $this->entered();
+        $isHeld = $entry !== null && $this->certain($entry, askServer: true) !== null;
+        $isHeld || $entry?->tell();
+        return $isHeld;
     }
 
     public function assertHeld(): void
@@ -173,7 +178,11 @@ final class FakeLock extends Lock
     public function forceUnlock(): bool
     {
         $this->reachServer();
-        $this->entry = null;
+        [$entry, $this->entry] = [$this->entry, null];
+        unset($this->broken[$this->server->fiber()]);
+        if ($entry?->isOfThisFiber() === false && !$entry->hasFiberEnded()) {
+            $this->broken[$entry->fiber() ?? $this->server] = $entry;
+        }
         $wasHeld = $this->server->break($this->options->name, $this->pid);
         $this->server->announceLosses();
         return $wasHeld;
@@ -181,7 +190,7 @@ final class FakeLock extends Lock
 
     public function fence(): int
     {
-        $entry = $this->entry ?? throw $this->notHeld();
+        $entry = $this->entered() ?? throw $this->notHeld();
         if ($entry->hold->isShared || $entry->hold->permits > 1) {
             throw new UnsupportedException("{$this->label()} has no fencing token: only an exclusive hold has one");
         }
@@ -191,12 +200,11 @@ final class FakeLock extends Lock
 
     public function detach(?float $ttl = null): string
     {
-        $hold = ($this->entry ?? throw $this->notHeld())->hold;
-        if (!$this->extend($ttl)) {
-            throw $this->lost();
-        }
+        $lease = FakeOptions::lease('ttl', $ttl ?? $this->options->ttl);
+        $hold = $this->confirmed()->hold;
+        $hold->expires = max($this->server->after($lease), $hold->floor);
         [$this->entry, $hold->renewal, $hold->isOwned] = [null, null, false];
-        return $hold->token;
+        return $this->tokenToPassOn($hold);
     }
 
     public function disown(): string
@@ -204,18 +212,195 @@ final class FakeLock extends Lock
         $hold = $this->confirmed(askServer: false)->hold;
         [$hold->renewal, $hold->isOwned] = [null, false];
         $this->entry = new FakeEntry($hold, isAttached: true);
-        return $hold->token;
+        return $this->tokenToPassOn($hold);
     }
 
-    public function unlockByToken(string $token): bool
+    public function unlockByToken(#[\SensitiveParameter] string $token): bool
     {
         if ($this->entry !== null) {
             throw new LockException("this object holds {$this->label()}; use unlock()");
         }
-        return $this->resume($token, keepToken: true) && $this->unlock();
+        return $this->takeOver($token, keepToken: true) && $this->undo($this->entry);
     }
 
-    public function resume(string $token, bool $keepToken = false): bool
+    public function resume(#[\SensitiveParameter] string $token, bool $keepToken = false): bool
+    {
+        $isRefused = !$keepToken && $this->options->minHold === 0.0 && FakeCall::isTemporary($this);
+        if ($this->takeOver($token, $keepToken || $isRefused)) {
+            return $isRefused ? throw FakeCall::temporary() : true;
+        }
+        return FakeCall::discardsResult()
+            && throw new LostException("{$this->label()} cannot be resumed: no hold has that token");
+    }
+
+    public function key(): string
+    {
+        return $this->options->key;
+    }
+
+    public function token(): ?string
+    {
+        return ($this->broken[$this->server->fiber()] ?? $this->entry)?->hold->token;
+    }
+
+    public function holdCount(): int
+    {
+        return ($this->broken[$this->server->fiber()] ?? $this->entry)->count ?? 0;
+    }
+
+    public function waited(): float
+    {
+        return $this->waited;
+    }
+
+    public function attempts(): int
+    {
+        return $this->attempts;
+    }
+
+    public function __debugInfo(): array
+    {
+        $hold = ['holdCount' => $this->holdCount(), 'remaining' => $this->timeLeft($this->entry)];
+        return ['key' => $this->key(), 'backend' => 'fake'] + $hold;
+    }
+
+    /**
+     * Null if the time ran out. The caller then owes a call to runOut().
+     *
+     * @internal
+     */
+    public function enter(FakeWait $wait, bool $isShared = false): ?FakeEntry
+    {
+        $entry = $this->entered();
+        if ($entry?->isOfThisFiber()) {
+            if ($entry->hold->isShared && !$isShared) {
+                throw new LockException("{$this->label()} is held shared; use promote() to make it exclusive");
+            }
+            $this->confirmed(askServer: false)->count++;
+            return $entry;
+        }
+        try {
+            return $this->await($wait, $isShared) ? $this->begin($isShared, $this->options->token) : null;
+        } finally {
+            $this->tried[$this->server->fiber()] = $this->entry ?? false;
+        }
+    }
+
+    /**
+     * Undoes enter(), and returns whether the hold lasted. A release that fails only warns.
+     *
+     * @internal
+     */
+    public function leave(FakeEntry $entry, bool $keepsMinHold = true): bool
+    {
+        try {
+            $isOwn = $entry === $this->entry || in_array($entry, iterator_to_array($this->broken, false), true);
+            return $isOwn ? $this->undo($entry, $keepsMinHold) : !$entry->isLost;
+        } catch (BackendException $failure) {
+            trigger_error("could not release {$this->label()}: {$failure->getMessage()}", E_USER_WARNING);
+            return true;
+        }
+    }
+
+    /**
+     * As leave(), where a loss cannot be thrown.
+     *
+     * @internal
+     */
+    public function leaveOrWarn(FakeEntry $entry): void
+    {
+        if (!$this->leave($entry) && $entry->tell()) {
+            trigger_error($this->lost($entry)->getMessage(), E_USER_WARNING);
+        }
+    }
+
+    /**
+     * The hold that the calling Fiber's calls are about.
+     *
+     * @internal
+     */
+    public function entered(): ?FakeEntry
+    {
+        [$fiber, $entry] = [$this->server->fiber(), $this->entry];
+        $hasTried = isset($this->tried[$fiber]);
+        $isLeftBehind = $entry?->hasFiberEnded() && ($this->tried[$fiber] ?? null) !== $entry;
+        return $this->broken[$fiber] ?? ($entry?->isOfThisFiber() || !$hasTried || $isLeftBehind ? $entry : null);
+    }
+
+    /**
+     * Reports a wait that ran out.
+     *
+     * @internal
+     */
+    public function runOut(FakeWait $wait): bool
+    {
+        $isShed = $this->server->now() < $wait->deadline;
+        $this->record($wait->isTry ? 'busy' : ($isShed && $this->options->maxWaiters !== null ? 'shed' : 'timeout'));
+        $holder = $this->server->holdsOf($this->options->name)[0]->pid ?? null;
+        $wait->isTry || $this->options->onTimeout?->__invoke($this);
+        return ($wait->mustSucceed || FakeCall::discardsResult()) && throw ($isShed
+            ? new OverloadedException("{$this->label()} is busy, and maxWaiters lets nobody wait for it")
+            : new TimeoutException(sprintf('%s was not acquired in %.3f s', $this->label(), $this->waited)
+                . ($holder === null ? '' : "; process $holder holds it")));
+    }
+
+    /**
+     * Calls onLost, once, if the hold has ended.
+     *
+     * @internal
+     */
+    public function announceLoss(): void
+    {
+        foreach (array_filter([$this->entry, ...iterator_to_array($this->broken, false)]) as $entry) {
+            if ($this->options->onLost === null || $entry->isOnLostCalled) {
+                continue;
+            }
+            if (!$this->isBelieved($entry) || (!$entry->hold->isStored && !$this->server->isDown())) {
+                $entry->isOnLostCalled = true;
+                $this->noteLoss($entry);
+                $entry->tell();
+                ($this->options->onLost)($this);
+            }
+        }
+    }
+
+    /** True, unless the hold would end with the call that took it. */
+    private function keep(bool $isTemporary): bool
+    {
+        return $isTemporary && $this->options->minHold === 0.0 ? throw FakeCall::temporary() : true;
+    }
+
+    private function timeLeft(?FakeEntry $entry): ?float
+    {
+        $until = $entry !== null && $this->isBelieved($entry) ? $entry->hold->certainUntil() : -INF;
+        return $until === INF ? null : $this->server->until($until);
+    }
+
+    /** A chosen token cannot say what is left of minHold, so a generated one replaces it. */
+    private function tokenToPassOn(FakeHold $hold): string
+    {
+        if ($hold->isTokenChosen && $hold->floor > $this->server->now()) {
+            [$hold->token, $hold->isTokenChosen] = [$this->server->newToken(), false];
+        }
+        return $hold->token;
+    }
+
+    /** Undoes one lock(). False if the hold is lost. */
+    private function undo(FakeEntry $entry, bool $keepsMinHold = true): bool
+    {
+        if ($entry->count > 1) {
+            $entry->count--;
+            return $this->certain($entry) !== null;
+        }
+        if ($entry === $this->entry) {
+            return $this->release($entry, $keepsMinHold);
+        }
+        unset($this->broken[$entry->fiber() ?? $this->server]);
+        $this->noteLoss($entry);
+        return false;
+    }
+
+    private function takeOver(string $token, bool $keepToken): bool
     {
         FakeOptions::checkText('token', $token);
         if ($this->entry !== null) {
@@ -232,117 +417,13 @@ final class FakeLock extends Lock
             } else {
                 $this->server->remove($hold);
                 // With the same token again, every taker would win.
-                $this->begin($hold->isShared, $this->options->token === $token ? null : $this->options->token);
+                $successor = $this->options->token === $token ? null : $this->options->token;
+                $next = $this->begin($hold->isShared, $successor)->hold;
+                [$next->floor, $next->expires] = [max($next->floor, $hold->floor), max($next->expires, $hold->floor)];
             }
             return true;
         }
         return false;
-    }
-
-    public function key(): string
-    {
-        return $this->options->key;
-    }
-
-    public function token(): ?string
-    {
-        return $this->entry?->hold->token;
-    }
-
-    public function holdCount(): int
-    {
-        return $this->entry->count ?? 0;
-    }
-
-    public function waited(): float
-    {
-        return $this->waited;
-    }
-
-    public function attempts(): int
-    {
-        return $this->attempts;
-    }
-
-    public function __debugInfo(): array
-    {
-        $hold = ['holdCount' => $this->holdCount(), 'remaining' => $this->remaining()];
-        return ['key' => $this->key(), 'backend' => 'fake'] + $hold;
-    }
-
-    /**
-     * Null if the time ran out. The caller then owes a call to runOut().
-     *
-     * @internal
-     */
-    public function enter(FakeWait $wait, bool $isShared = false): ?FakeEntry
-    {
-        if ($this->entry?->isOfThisFiber()) {
-            if ($this->entry->hold->isShared && !$isShared) {
-                throw new LockException("{$this->label()} is held shared; use promote() to make it exclusive");
-            }
-            $this->confirmed(askServer: false)->count++;
-            return $this->entry;
-        }
-        return $this->await($wait, $isShared) ? $this->begin($isShared, $this->options->token) : null;
-    }
-
-    /**
-     * Undoes enter(), and returns whether the hold lasted. A release that fails only warns.
-     *
-     * @internal
-     */
-    public function leave(FakeEntry $entry, bool $keepsMinHold = true): bool
-    {
-        try {
-            return match (true) {
-                $entry !== $this->entry => !$entry->isLost,
-                $entry->count > 1 => $this->unlock(),
-                default => $this->release($entry, $keepsMinHold),
-            };
-        } catch (BackendException $failure) {
-            trigger_error("could not release {$this->label()}: {$failure->getMessage()}", E_USER_WARNING);
-            return true;
-        }
-    }
-
-    /**
-     * Reports a wait that ran out.
-     *
-     * @internal
-     */
-    public function runOut(FakeWait $wait): bool
-    {
-        if ($wait->isTry) {
-            $this->record('busy');
-            return false;
-        }
-        $isShed = $this->server->now() < $wait->deadline;
-        $this->record($isShed && $this->options->maxWaiters !== null ? 'shed' : 'timeout');
-        $holder = $this->server->holdsOf($this->options->name)[0]->pid ?? null;
-        $this->options->onTimeout?->__invoke($this);
-        return $wait->mustSucceed && throw ($isShed
-            ? new OverloadedException("{$this->label()} is busy, and maxWaiters lets nobody wait for it")
-            : new TimeoutException(sprintf('%s was not acquired in %.3f s', $this->label(), $this->waited)
-                . ($holder === null ? '' : "; process $holder holds it")));
-    }
-
-    /**
-     * Calls onLost, once, if the hold has ended.
-     *
-     * @internal
-     */
-    public function announceLoss(): void
-    {
-        $entry = $this->entry;
-        if ($entry === null || $this->options->onLost === null || $entry->isOnLostCalled) {
-            return;
-        }
-        if (!$this->isBelieved($entry) || (!$entry->hold->isStored && !$this->server->isDown())) {
-            $entry->isOnLostCalled = true;
-            $this->noteLoss($entry);
-            ($this->options->onLost)($this);
-        }
     }
 
     private function take(FakeWait $wait, bool $isShared = false): bool
@@ -440,13 +521,10 @@ final class FakeLock extends Lock
         return !$entry->isLost && !$entry->hold->isKnownLost && $entry->hold->certainUntil() > $this->server->now();
     }
 
-    /** Null if not held, or lost. */
-    private function certain(bool $askServer = false): ?FakeEntry
+    /** Null if it is lost. Others may end an attached hold, so that is never certain without asking. */
+    private function certain(FakeEntry $entry, bool $askServer = false): ?FakeEntry
     {
-        $entry = $this->entry;
-        if ($entry === null) {
-            return null;
-        }
+        $askServer = $askServer || $entry->isAttached;
         if ($this->isBelieved($entry)) {
             if ($askServer) {
                 $this->reachServer();
@@ -462,7 +540,18 @@ final class FakeLock extends Lock
 
     private function confirmed(bool $askServer = true): FakeEntry
     {
-        return $this->entry === null ? throw $this->notHeld() : $this->certain($askServer) ?? throw $this->lost();
+        $entry = $this->entered() ?? throw $this->notHeld();
+        return $this->certain($entry, $askServer) ?? throw $this->lost($entry);
+    }
+
+    /** Null if not held, or lost. Where nobody would read the false that follows, it throws. */
+    private function changeable(): ?FakeEntry
+    {
+        try {
+            return $this->confirmed();
+        } catch (LostException $lost) {
+            return FakeCall::discardsResult() ? throw $lost : null;
+        }
     }
 
     private function noteLoss(FakeEntry $entry): void
@@ -499,8 +588,9 @@ final class FakeLock extends Lock
         return "lock \"{$this->options->name}\"";
     }
 
-    private function lost(): LostException
+    private function lost(FakeEntry $entry): LostException
     {
+        $entry->tell();
         return new LostException("{$this->label()} was lost: its lease ran out, or fake:// no longer has it");
     }
 

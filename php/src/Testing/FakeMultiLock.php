@@ -28,30 +28,34 @@ final class FakeMultiLock extends MultiLock
 
     public function __destruct()
     {
-        array_map($this->leave(...), $this->levels);
+        array_map($this->leaveOrWarn(...), $this->levels);
     }
 
     public function lock(?float $wait = null): bool
     {
-        return $this->take($this->waitOf($wait));
+        return $this->take($this->waitOf($wait)) && $this->keep(FakeCall::isTemporary($this));
     }
 
     public function tryLock(): bool
     {
-        return $this->take(FakeWait::once());
+        return $this->take(FakeWait::once()) && $this->keep(FakeCall::isTemporary($this));
     }
 
     public function unlock(): bool
     {
-        if (array_pop($this->levels) === null) {
+        $level = $this->enteredLevel();
+        if ($level === null) {
             return false;
         }
+        [$entries] = array_splice($this->levels, $level, 1);
+        $wasTold = in_array(true, array_column($entries, 'isLossTold'), true);
         [$wereHeld, $failure] = [true, null];
         foreach (array_reverse($this->members) as $member) {
             try {
                 $wereHeld = $member->unlock() && $wereHeld;
             } catch (\Throwable $thrown) {
-                $failure ??= $thrown;
+                $wereHeld = false;
+                $failure ??= $wasTold && $thrown instanceof LostException ? null : $thrown;
             }
         }
         return $failure === null ? $wereHeld : throw $failure;
@@ -60,13 +64,18 @@ final class FakeMultiLock extends MultiLock
     public function synchronized(callable $work, ?float $wait = null): mixed
     {
         $this->take($this->waitOf($wait, mustSucceed: true));
-        $depth = count($this->levels);
+        $entries = end($this->levels);
+        $depth = count(array_keys($this->levels, $entries, true));
         try {
-            $result = $work($this);
+            $result = FakeCall::refuseGenerator($work($this));
             $this->members[0]->server->announceLosses();
+        } catch (\Throwable $thrown) {
+            throw $thrown;
         } finally {
             // The work itself may have unlocked.
-            $lost = count($this->levels) < $depth ? null : $this->leave(array_pop($this->levels) ?? []);
+            $own = array_keys($this->levels, $entries, true);
+            $level = count($own) < $depth ? [] : array_splice($this->levels, end($own), 1)[0];
+            $lost = isset($thrown) ? $this->leaveOrWarn($level) : $this->leave($level);
         }
         return $lost === null ? $result : throw self::loss($lost)->setResult($result);
     }
@@ -74,13 +83,14 @@ final class FakeMultiLock extends MultiLock
     public function extend(?float $ttl = null): bool
     {
         FakeOptions::lease('ttl', $ttl ?? INF);
-        return $this->all(fn (FakeLock $member): bool => $member->extend($ttl));
+        return $this->all(fn (FakeLock $member): bool => $member->extend($ttl))
+            || (FakeCall::discardsResult() && throw self::loss($this->members[0]));
     }
 
     public function remaining(): ?float
     {
         $least = min(array_map(fn (FakeLock $member): float => $member->remaining() ?? INF, $this->members));
-        return $this->levels === [] ? 0.0 : ($least === INF ? null : $least);
+        return $this->enteredLevel() === null ? 0.0 : ($least === INF ? null : $least);
     }
 
     public function isHeld(): bool
@@ -91,6 +101,30 @@ final class FakeMultiLock extends MultiLock
     public function __debugInfo(): array
     {
         return ['locks' => $this->members];
+    }
+
+    /** True, unless a hold would end with the call that took it. */
+    private function keep(bool $isTemporary): bool
+    {
+        $minHold = min(array_map(fn (FakeLock $member): float => $member->options->minHold, $this->members));
+        return $isTemporary && $minHold === 0.0 ? throw FakeCall::temporary() : true;
+    }
+
+    /** The latest level that the calling Fiber's calls are about. */
+    private function enteredLevel(): ?int
+    {
+        $entered = array_map(fn (FakeLock $member): ?FakeEntry => $member->entered(), $this->members);
+        $isEntered = fn (array $entries): bool
+            => array_filter($entries, fn (FakeEntry $entry): bool => in_array($entry, $entered, true)) !== [];
+        return array_key_last(array_filter($this->levels, $isEntered));
+    }
+
+    /** @param array<int, FakeEntry> $entries */
+    private function leaveOrWarn(array $entries): void
+    {
+        foreach (array_reverse($entries, preserve_keys: true) as $index => $entry) {
+            $this->members[$index]->leaveOrWarn($entry);
+        }
     }
 
     private function waitOf(?float $wait, bool $mustSucceed = false): FakeWait
@@ -139,7 +173,7 @@ final class FakeMultiLock extends MultiLock
     private function all(\Closure $ask): bool
     {
         $step = fn (bool $soFar, FakeLock $member): bool => $soFar && $ask($member);
-        return array_reduce($this->members, $step, $this->levels !== []);
+        return array_reduce($this->members, $step, $this->enteredLevel() !== null);
     }
 
     private static function loss(FakeLock $member): LostException

@@ -69,6 +69,12 @@ final class FakeServer
         $this->announceLosses();
     }
 
+    /** The running Fiber. This object stands for the code outside any. */
+    public function fiber(): object
+    {
+        return \Fiber::getCurrent() ?? $this;
+    }
+
     public function isDown(): bool
     {
         return $this->isDown;

@@ -76,7 +76,7 @@ proptest! {
         for (owner, action) in program {
             perform(&world, &locks[owner], action);
             for lock in &locks {
-                let (Some(token), Some(left)) = (lock.token(), lock.remaining()) else { continue };
+                let (Some(token), Some(left)) = (lock.token(&world), lock.remaining()) else { continue };
                 if left.is_zero() {
                     lost_tokens.push(token);
                     continue;

@@ -103,7 +103,7 @@ impl Host for World {
         if self.listener_throws.get() { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    fn timed_out(&self, _lock: &Lock) -> Result<()> {
+    fn timed_out(&self, _lock: usize) -> Result<()> {
         self.timeouts.set(self.timeouts.get() + 1);
         Ok(())
     }

@@ -22,6 +22,8 @@ fn another_object_or_fiber_of_this_thread_is_another_owner() {
         assert_eq!(lock.lock(&world, Wait::For(seconds(0.5))), Ok(false));
         assert!(matches!(lock.lock(&world, Wait::Unstated), Err(Error::Deadlock(_))));
     }
+    assert_eq!(first.unlock(&world), Ok(false));
+    world.fiber.set(2);
     assert_eq!(first.unlock(&world), Ok(true));
 }
 
@@ -40,7 +42,7 @@ fn an_unlock_that_fails_still_ends_the_hold_and_its_renewal() {
     world.backend.plan([Fate::RequestLost, Fate::RequestLost]);
     assert!(matches!(lock.unlock(&world), Err(Error::Backend(_))));
     world.run(30.0);
-    assert_eq!((lock.hold_count(), world.backend.stored("key")), (0, None));
+    assert_eq!((lock.hold_count(&world), world.backend.stored("key")), (0, None));
 }
 
 #[test]
@@ -68,7 +70,7 @@ fn a_throwing_listener_leaks_no_lock() {
     world.listener_throws.set(true);
     let lock = world.lock(&Options::default());
     assert_eq!(lock.lock(&world, Wait::Try), Err(Error::Interrupted));
-    assert_eq!((lock.hold_count(), world.backend.stored("key")), (0, None));
+    assert_eq!((lock.hold_count(&world), world.backend.stored("key")), (0, None));
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn a_grant_that_arrives_after_its_lease_is_no_hold() {
     let lock = world.lock(&ttl(0.1));
     world.backend.plan([Fate::Answered(Duration::ZERO, seconds(0.2)); 4]);
     assert!(matches!(lock.lock(&world, Wait::Try), Err(Error::Backend(_))));
-    assert_eq!(lock.hold_count(), 0);
+    assert_eq!(lock.hold_count(&world), 0);
 }
 
 #[test]

@@ -1,70 +1,106 @@
-//! What a lock tells the activity table, and what it learns from it.
+//! What a lock tells the listener, the statistics and the activity table, and what it learns from that table.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::hold::Hold;
+use super::options::Policy;
 use super::wait_limit::WaitLimit;
-use super::{Event, EventKind, Host, Lock};
-use crate::activity::{Activity, Entry, Subject, Tally};
-use crate::backend::Holder;
+use super::{Event, EventKind, Host, stats};
+use crate::activity::{Activity, Entry, Origin, Subject, Tally};
+use crate::backend::{Backend, Holder};
+use crate::clock::Instant;
 use crate::error::{Error, Result, quoted};
+use crate::key::Key;
 
-impl Lock {
-    /// Lists the acquire that begins now.
-    pub(super) fn list(&self, host: &dyn Host, fiber: u64, limit: WaitLimit) -> Entry {
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct LatestWait {
+    pub length: Duration,
+    pub attempts: u32,
+    /// `maxWaiters` ended it.
+    pub was_shed: bool,
+}
+
+/// One lock, as those see it.
+pub(super) struct Reporter<'a> {
+    pub host: &'a dyn Host,
+    pub key: &'a Key,
+    pub policy: &'a Policy,
+    pub backend: &'a dyn Backend,
+    pub id: u64,
+    pub wait: LatestWait,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn origin(&self) -> Option<Origin<'a>> {
+        self.policy.shows_origins.then(|| self.host.origin()).flatten()
+    }
+
+    /// Enters the acquire that begins now in the activity table.
+    pub fn begin_activity(&self, fiber: u64, limit: WaitLimit) -> Entry {
         let Some(publisher) = &self.policy.publisher else { return Entry::default() };
         let subject = Subject {
             lock_id: self.id,
-            backend: self.kind(),
-            server: self.address(),
+            backend: self.backend.kind(),
+            server: self.backend.address(),
             key: self.key.name(),
             fiber,
-            origin: self.policy.shows_origins.then(|| host.origin()).flatten(),
+            origin: self.origin(),
         };
         let max_waiters = self.policy.max_waiters.filter(|_| !limit.is_one_attempt());
         publisher.enter(&subject, limit.started, max_waiters)
     }
 
-    /// Has the hold leave a note on its server, should it last.
-    pub(super) fn plan_note(&self, host: &dyn Host, hold: &Arc<Hold>) -> Option<u32> {
-        let origin = || self.policy.shows_origins.then(|| host.origin()).flatten();
-        self.backend().keeps_notes().then(|| self.server.renewer.get().notes.add(hold, origin()))?
+    /// Counts the event for this process and this machine, and then tells the listener.
+    pub fn event(&self, kind: EventKind, hold: Option<&Hold>, message: Option<&str>) -> Result<()> {
+        use EventKind::*;
+        let LatestWait { length: waited, attempts, was_shed } = self.wait;
+        let held = hold.map_or(Duration::ZERO, |hold| Instant::now().since(hold.began));
+        let mut tally = Tally {
+            backend: self.backend.kind(),
+            event: kind as usize,
+            wait: matches!(kind, Acquired | Busy | Timeout | Shed).then_some((waited, attempts)),
+            held: if matches!(kind, Released | Lost) { held } else { Duration::ZERO },
+        };
+        stats::record(&tally, self.key);
+        if let Some(publisher) = &self.policy.publisher {
+            // The machine's totals also show the callers that the ini setting turned away.
+            if kind == Timeout && was_shed {
+                tally.event = Shed as usize;
+            }
+            publisher.count(&tally);
+        }
+        self.host.notify(&Event {
+            kind,
+            key: self.key,
+            backend: tally.backend,
+            waited,
+            attempts,
+            held,
+            message,
+        })
     }
 
-    /// Adds the event to the machine's totals.
-    pub(super) fn count(&self, event: &Event) {
-        let Some(publisher) = &self.policy.publisher else { return };
-        let is_shed = event.kind == EventKind::Timeout && self.was_shed.get();
-        publisher.count(&Tally {
-            backend: event.backend,
-            event: if is_shed { EventKind::Shed } else { event.kind } as usize,
-            wait: event.kind.ends_acquire().then_some((event.waited, event.attempts)),
-            held: if event.kind.ends_hold() { event.held } else { Duration::ZERO },
-        });
+    /// Reports a failure of the backend. Returns `error`, or the listener's own.
+    pub fn error(&self, error: Error, hold: Option<&Hold>) -> Error {
+        let Error::Backend(failure) = &error else { return error };
+        self.event(EventKind::Error, hold, Some(&failure.text)).err().unwrap_or(error)
     }
 
-    /// What the backend knows of the holder, and what this machine's table adds.
-    pub fn holder(&self) -> Result<Option<Holder>> {
-        Ok(self.stored_holder()?.map(|holder| self.with_activity(holder)))
-    }
-
-    /// The error for a wait that ran out or was shed.
-    pub(super) fn wait_failure(&self, was_shed: bool) -> Error {
-        let key = &self.key;
-        if was_shed {
-            // An overloaded server is asked nothing more.
+    /// The error for a wait that ran out or was shed. An overloaded server is not asked for the `holder`.
+    pub fn wait_failure(&self, holder: impl FnOnce() -> Result<Option<Holder>>) -> Error {
+        let key = self.key;
+        if self.wait.was_shed {
             let holder = Some(self.with_activity(Holder::default())).filter(|holder| holder.pid.is_some());
             let (holder, limit) = (describe(holder), self.policy.max_waiters.unwrap_or_default());
             return Error::Overloaded(format!(
                 "lock {key} is busy, and this machine allows only {limit} to wait for it{holder}"
             ));
         }
-        let (holder, waited) = (describe(self.holder().ok().flatten()), self.waited().as_secs_f64());
+        let (holder, waited) = (describe(holder().ok().flatten()), self.wait.length.as_secs_f64());
         Error::Timeout(format!("lock {key} was not acquired in {waited:.3} s{holder}"))
     }
 
-    fn with_activity(&self, mut holder: Holder) -> Holder {
+    pub fn with_activity(&self, mut holder: Holder) -> Holder {
         holder.key = Some(self.key.name().into());
         if !self.policy.shows_origins {
             holder.hide_origin();
@@ -97,18 +133,17 @@ impl Lock {
     }
 }
 
-/// The end of a message about a wait.
+/// The end of a message about a wait. Messages reach logs and users, so it has no token and no request.
 fn describe(holder: Option<Holder>) -> String {
     let Some(holder) = holder else { return String::new() };
     if let Some(data) = holder.data {
         return format!("; its key is not a lock but {data}");
     }
-    let who = match (holder.pid, holder.host, holder.token) {
-        (Some(pid), Some(host), _) => format!("process {pid} on {}", quoted(host.as_bytes())),
-        (Some(pid), None, _) => format!("process {pid}"),
-        (None, _, Some(token)) => format!("token {}", quoted(&token)),
-        (None, Some(host), None) => format!("a client on {}", quoted(host.as_bytes())),
-        (None, None, None) => "another owner".into(),
+    let who = match (holder.pid, holder.host) {
+        (Some(pid), Some(host)) => format!("process {pid} on {}", quoted(host.as_bytes())),
+        (Some(pid), None) => format!("process {pid}"),
+        (None, Some(host)) => format!("a client on {}", quoted(host.as_bytes())),
+        (None, None) => "another owner".into(),
     };
     let remaining =
         holder.remaining.map_or(String::new(), |left| format!(", with {:.3} s left", left.as_secs_f64()));
@@ -118,11 +153,7 @@ fn describe(holder: Option<Holder>) -> String {
     let held = holder.held.filter(|held| held.as_secs() > 0);
     let age = held.map_or(String::new(), |held| format!(" {:.1} s ago", held.as_secs_f64()));
     let place = if place.is_empty() && held.is_some() { ", and was taken".into() } else { place };
-    let request = holder
-        .request
-        .filter(|_| held.is_some())
-        .map_or(String::new(), |text| format!(" for {}", quoted(&text)));
     let waiters = holder.waiters.filter(|count| *count > 0 && held.is_some());
     let waiters = waiters.map_or(String::new(), |count| format!("; waiters: {count}"));
-    format!("; it is held by {who}{remaining}{place}{age}{request}{waiters}")
+    format!("; it is held by {who}{remaining}{place}{age}{waiters}")
 }
