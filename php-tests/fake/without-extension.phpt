@@ -21,6 +21,7 @@ DistLock\MultiLock::__serialize
 DistLock\MultiLock::__unserialize
 DistLock\Scope::__construct
 DistLock\Scope::close
+DistLock\closeIdleConnections
 DistLock\endTask
 DistLock\listen
 DistLock\suspendWith

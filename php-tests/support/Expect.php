@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Harness;
 
-use DistLock\{BackendException, Lock};
+use DistLock\{BackendException, Lock, LostException};
 
 /** Assertions. They are silent when they hold; $what says which case failed. */
 final class Expect
@@ -40,6 +40,12 @@ final class Expect
                 return preg_match('/timed out after \S+ s connecting/', $error->getMessage()) ? false : throw $error;
             }
         }, 'the login');
+    }
+
+    /** The lock is lost, and unlock() is the first to say so. */
+    public static function lost(object $lock, string $what = ''): void
+    {
+        self::throws(LostException::class, fn () => $lock->unlock(), 'was lost', $what);
     }
 
     /** Both bounds are allowed. */

@@ -100,13 +100,14 @@ impl MultiLock {
     /// The latest level that the calling fiber's calls are about.
     fn entered_level(&self, host: &dyn Host) -> Option<usize> {
         self.forget_ended_levels();
-        let is_entered = |(member, section): (&Rc<Lock>, &Section)| {
-            member.entered(host).is_some_and(|held| Rc::ptr_eq(&held, &section.held))
+        // A fiber that failed never got past the first member, so that one decides.
+        let is_entered = |level: &Level| {
+            let first = self.members.iter().zip(&level.sections).find(|(member, one)| member.has(&one.held));
+            first.is_some_and(|(member, one)| {
+                member.entered(host).is_some_and(|held| Rc::ptr_eq(&held, &one.held))
+            })
         };
-        self.levels
-            .borrow()
-            .iter()
-            .rposition(|level| self.members.iter().zip(&level.sections).any(is_entered))
+        self.levels.borrow().iter().rposition(is_entered)
     }
 
     /// As after a [`Scope`](super::Scope) has closed, which a worker may do for ever.

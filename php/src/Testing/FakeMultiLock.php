@@ -113,10 +113,9 @@ final class FakeMultiLock extends MultiLock
     /** The latest level that the calling Fiber's calls are about. */
     private function enteredLevel(): ?int
     {
-        $entered = array_map(fn (FakeLock $member): ?FakeEntry => $member->entered(), $this->members);
-        $isEntered = fn (array $entries): bool
-            => array_filter($entries, fn (FakeEntry $entry): bool => in_array($entry, $entered, true)) !== [];
-        return array_key_last(array_filter($this->levels, $isEntered));
+        // A Fiber that failed never got past the first member, so that one decides.
+        $entered = $this->members[0]->entered();
+        return array_key_last(array_filter($this->levels, fn (array $entries): bool => $entries[0] === $entered));
     }
 
     /** @param array<int, FakeEntry> $entries */
