@@ -39,6 +39,7 @@ $cycle('plain', '');
 $cycle('plain', "unix_socket={$server->socket()}");
 $fails('Access denied', 'plain', '', 'wrong');
 $fails('Access denied', 'secure', '');
+$fails('unix_socket', 'plain', 'host=localhost', 'wrong');
 $cycle('secure', "tls_ca=$ca->file");
 $cycle('secure', "ssl-mode=VERIFY_IDENTITY&ssl-ca=$ca->file");
 $cycle('secure', 'ssl-mode=REQUIRED');

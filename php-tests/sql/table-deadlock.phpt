@@ -1,5 +1,5 @@
 --TEST--
-Table: a statement that loses a SQL deadlock is repeated
+Table: a statement that loses a SQL deadlock, or whose snapshot is outdated, is repeated
 --ENV--
 NEEDS=mysql
 --FILE--
@@ -33,6 +33,11 @@ $rival->exec("UPDATE locks SET counter = 5 WHERE $row");
 Expect::true($lock->peer->staysBusy(0.1));
 $rival->commit();
 Expect::true($lock->result());
+
+// MariaDB 11.8 reports a row that has changed since the snapshot. The trigger does so once for each session.
+$rival->exec('CREATE TRIGGER outdated BEFORE INSERT ON locks FOR EACH ROW IF @refused IS NULL THEN
+    SET @refused = 1; SIGNAL SQLSTATE "HY000" SET MYSQL_ERRNO = 1020; END IF');
+Expect::true($lock->tryLock());
 echo "done\n";
 ?>
 --EXPECT--

@@ -13,8 +13,8 @@ pub(super) const NO_SUCH_TABLE: &str = "1146";
 
 fn classify(code: &str) -> Cause {
     match code {
-        // A deadlock, or a row that stayed locked.
-        "1213" | "1205" => Cause::RefusedForNow,
+        // A deadlock, a row that stayed locked, or one that has changed since MariaDB's snapshot.
+        "1213" | "1205" | "1020" => Cause::RefusedForNow,
         // Out of connections: the server's, its threads, the user's.
         "1040" | "1135" | "1203" | "1226" => Cause::RefusedForNow,
         // Out of disk, memory, table space, row locks or undo slots.

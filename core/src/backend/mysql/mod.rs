@@ -42,5 +42,9 @@ fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let Some(table) = table else { return Ok(sql::advisory::open(&NAMED, advisory::Named(settings), label)) };
     let table = url::table_name(table, &settings)?;
     let label = format!("{label} (table {table})");
-    Ok(sql::leased::open(&TABLE, table::MysqlTable { settings, table }, label))
+    Ok(sql::leased::open(
+        &TABLE,
+        table::MysqlTable { settings, table, is_semi_synchronous: false.into() },
+        label,
+    ))
 }

@@ -15,6 +15,7 @@ pub struct Flavor {
     /// Group Replication, with every member writable.
     pub is_multi_primary: bool,
     pub is_vitess: bool,
+    pub is_semi_synchronous: bool,
     /// Replicas run each statement again, and there [`IS_WRITABLE`] is false.
     pub logs_statements: bool,
 }
@@ -24,10 +25,11 @@ pub async fn connect(
     settings: &Settings,
     setup: fn(&Flavor) -> &'static str,
 ) -> Outcome<(SqlConnection, Flavor)> {
-    let connection = log_in(settings).await?;
+    let connection = log_in(settings).await.map_err(|failure| mention_socket(failure, settings))?;
     let sql = "SHOW VARIABLES WHERE Variable_name IN ('version', 'read_only', 'innodb_read_only', \
                    'wsrep_on', 'wsrep_provider', 'log_bin', 'binlog_format', \
-                   'group_replication_group_name', 'group_replication_single_primary_mode')";
+                   'group_replication_group_name', 'group_replication_single_primary_mode', \
+               'rpl_semi_sync_master_enabled', 'rpl_semi_sync_source_enabled')";
     let variables = connection.ask(sql, Deadline::NONE).await?.rows;
     let value = |name| variables.iter().find(|row| row.text(0) == Some(name)).and_then(|row| row.text(1));
     let is_on = |name| value(name).is_some_and(|value| value != "OFF" && value != "none");
@@ -43,6 +45,7 @@ pub async fn connect(
         is_galera: is_on("wsrep_on") && is_on("wsrep_provider"),
         is_multi_primary: value("group_replication_single_primary_mode") == Some("OFF")
             && value("group_replication_group_name").is_some_and(|name| !name.is_empty()),
+        is_semi_synchronous: is_on("rpl_semi_sync_master_enabled") || is_on("rpl_semi_sync_source_enabled"),
         logs_statements: is_on("log_bin") && value("binlog_format") == Some("STATEMENT"),
     };
     // The server may override the login's character set, and in GBK a letter can swallow a backtick.
@@ -54,6 +57,19 @@ pub async fn connect(
     );
     connection.ask(&sql, Deadline::NONE).await?;
     Ok((connection, flavor))
+}
+
+/// To PDO, `localhost` means the socket. The account may exist only for that, and the server may have no port.
+fn mention_socket(failure: Failure, settings: &Settings) -> Failure {
+    if settings.addresses[0].host() != Some("localhost")
+        || !matches!(failure.cause, Cause::Denied | Cause::Unreachable)
+    {
+        return failure;
+    }
+    Failure {
+        text: format!("{failure}; in a URL, localhost means TCP, so name a socket with unix_socket"),
+        ..failure
+    }
 }
 
 /// Older servers have neither fractions of a second in a column nor two named locks in a session.

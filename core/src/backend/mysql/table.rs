@@ -1,12 +1,14 @@
 //! The SQL of the lock table. Every value is a number or a hex literal, so none can become SQL.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use futures_lite::future::zip;
 
 use super::errors::NO_SUCH_TABLE;
 use super::queue::NamedQueue;
 use super::server::{Flavor, IS_WRITABLE, connect};
 use crate::backend::Expiry;
-use crate::backend::sql::leased::{QueueDialect, RowId, TableDialect, fence_id, rows_near};
+use crate::backend::sql::leased::{Confirmation, QueueDialect, RowId, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::clock::{Deadline, Lease};
 use crate::failure::{Cause, Failure, Outcome};
@@ -31,6 +33,8 @@ pub struct MysqlTable {
     pub settings: Settings,
     /// Quoted.
     pub table: String,
+    /// As of the latest login.
+    pub is_semi_synchronous: AtomicBool,
 }
 
 impl MysqlTable {
@@ -42,6 +46,7 @@ impl MysqlTable {
             let cause = "a lock table needs binlog_format ROW or MIXED; its statements would stop a replica";
             return Err(Failure::new(Cause::Unsupported, cause));
         }
+        self.is_semi_synchronous.store(flavor.is_semi_synchronous, Relaxed);
         match self.check_table(&connection).await {
             Err(failure) if self.is_missing_table(&failure) => {
                 self.create_table(&connection).await?;
@@ -106,6 +111,12 @@ impl TableDialect for MysqlTable {
 
     fn is_missing_table(&self, failure: &Failure) -> bool {
         failure.has_code(NO_SUCH_TABLE)
+    }
+
+    fn confirmation(&self) -> Option<Confirmation> {
+        self.is_semi_synchronous
+            .load(Relaxed)
+            .then_some(("SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%'", refuse_fallback))
     }
 
     fn noted(&self, rows: &Rows) -> u64 {
@@ -226,6 +237,24 @@ impl TableDialect for MysqlTable {
             list(ids.iter().copied())
         )
     }
+}
+
+/// A semi-synchronous server that has waited too long for its replica goes on without it. One that no replica
+/// has ever answered, such as the only replica after its promotion, has none that could take its place.
+fn refuse_fallback(status: Rows) -> Outcome<()> {
+    let has_fallen_back = |role| {
+        let value = |name| {
+            let name = format!("Rpl_semi_sync_{role}_{name}");
+            status.rows.iter().find(|row| row.text(0) == Some(&name))?.text(1)
+        };
+        value("status") == Some("OFF") && value("yes_tx").is_some_and(|count| count != "0")
+    };
+    if !["master", "source"].into_iter().any(has_fallen_back) {
+        return Ok(());
+    }
+    let cause = "no replica has confirmed the change, so a failover could undo it; \
+                 bring a replica back, or turn semi-synchronous replication off";
+    Err(Failure::new(Cause::Unconfirmed, cause))
 }
 
 fn is_live(row: &RowId) -> String {

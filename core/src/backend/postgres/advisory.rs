@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::errors::DEADLOCK;
 use super::login::{self, CancelKey};
-use super::server::{APPLICATION, AS_LOGIN, Facts, Postgres, STARTED};
+use super::server::{APPLICATION, AS_LOGIN, CONFIRMED, Facts, IS_PRIMARY, Postgres, STARTED};
 use crate::backend::sql::advisory::{Cancel, Database, Dialect, Modes, Pinning};
 use crate::backend::sql::{Row, SILENCE, Settings, SqlConnection, Statement};
 use crate::backend::{Holder, Mode};
@@ -104,7 +104,7 @@ fn suffix(mode: Mode) -> &'static str {
 
 impl Dialect for Statements {
     fn try_lock<'a>(&self, name: &'a str, mode: Mode) -> Statement<'a> {
-        format!("SELECT pg_try_advisory_lock{}({name})", suffix(mode)).into()
+        format!("SELECT CASE WHEN {IS_PRIMARY} THEN pg_try_advisory_lock{}({name}) END", suffix(mode)).into()
     }
 
     fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String {
@@ -142,14 +142,18 @@ impl Dialect for Statements {
     fn keep_alive(&self) -> String {
         match self.pinning {
             // On any other session, the savepoint that comes first would be missing.
-            Some(_) => "SELECT true".into(),
-            None => format!("SELECT pg_backend_pid() = {}", self.key.process),
+            Some(_) => format!("SELECT {IS_PRIMARY}"),
+            None => format!("SELECT pg_backend_pid() = {} AND {IS_PRIMARY}", self.key.process),
         }
     }
 
+    /// `CREATE INDEX CONCURRENTLY` waits for each older snapshot in turn, and a blocked statement has one. So all
+    /// waiters of the database make way, whichever of them it is waiting for.
     fn is_waiting(&self) -> String {
         format!(
-            "{AS_LOGIN}; SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pid = {}",
+            "{AS_LOGIN}; SELECT true, EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) \
+             WHERE locktype = 'virtualxid' AND NOT granted AND datname = current_database()) \
+             FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pid = {}",
             self.process
         )
     }
@@ -170,8 +174,8 @@ impl Dialect for Statements {
     /// the transaction wrote something. A large object is what every role may write.
     fn next_fence(&self) -> Option<String> {
         Some(format!(
-            "SET TRANSACTION READ WRITE; SET LOCAL synchronous_commit = on; {AS_LOGIN}; \
-             SELECT txid_current(), lo_unlink(lo_create(0)) WHERE {} IS NOT NULL",
+            "{CONFIRMED}; {AS_LOGIN}; \
+             SELECT txid_current(), lo_unlink(lo_create(0)) WHERE {} IS NOT NULL AND {IS_PRIMARY}",
             self.process
         ))
     }

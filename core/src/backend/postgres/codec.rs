@@ -5,7 +5,7 @@ use fallible_iterator::FallibleIterator;
 use postgres_protocol::message::backend::{Header, Message};
 use postgres_protocol::message::frontend;
 
-use super::errors::refusal;
+use super::errors::{refusal, unconfirmed};
 use crate::backend::sql::{Protocol, Row, Rows, Statement};
 use crate::failure::{Failure, Outcome};
 use crate::net::{Frame, MAX_REPLY_BYTES};
@@ -61,6 +61,7 @@ impl Protocol for SimpleQuery {
                     (failure, true) => return Err(failure),
                     (failure, false) => self.refusal = Some(failure),
                 },
+                Message::NoticeResponse(body) => self.refusal = self.refusal.take().or(unconfirmed(&body)?),
                 Message::ReadyForQuery(_) => {
                     let Self { rows, changed, refusal, .. } = std::mem::take(self);
                     return Ok(Some(Frame::Reply(refusal.map_or(Ok(Rows { rows, changed, noted: 0 }), Err))));

@@ -3,7 +3,7 @@
 //! A session lock outlives its statement's failure, so after any refusal the session may have the lock.
 
 use fallible_iterator::FallibleIterator;
-use postgres_protocol::message::backend::ErrorResponseBody;
+use postgres_protocol::message::backend::{ErrorResponseBody, NoticeResponseBody};
 
 use crate::backend::sql::server_error;
 use crate::failure::{Cause, Failure, Outcome};
@@ -39,4 +39,14 @@ pub fn refusal(body: &ErrorResponseBody) -> Outcome<(Failure, bool)> {
     let severity = field(b'V')?.or(field(b'S')?);
     let failure = server_error(classify(&code), &code, &field(b'M')?.unwrap_or_default());
     Ok((failure, matches!(severity.as_deref(), Some(b"FATAL" | b"PANIC"))))
+}
+
+/// A commit whose wait for its synchronous standby is cancelled succeeds with a mere warning. Its text may be
+/// translated, so it is known by the function that raises it.
+pub fn unconfirmed(notice: &NoticeResponseBody) -> Outcome<Option<Failure>> {
+    let is_it = notice
+        .fields()
+        .any(|field| Ok(field.type_() == b'R' && field.value_bytes() == b"SyncRepWaitForLSN"))?;
+    let text = "the wait for a synchronous standby was cancelled, so a failover could undo the change";
+    Ok(is_it.then(|| Failure::new(Cause::Unconfirmed, text).with_unknown_outcome(true)))
 }

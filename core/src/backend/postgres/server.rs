@@ -16,6 +16,7 @@ use crate::sys::Process;
 const OLDEST_VERSION: u32 = 90_600;
 /// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
 const VERSION_14: u32 = 140_000;
+const VERSION_15: u32 = 150_000;
 const VERSION_17: u32 = 170_000;
 /// How long the other hosts get to say whether they are primaries too. It fits in the shortest wait.
 const SURVEY_TIME: Duration = Duration::from_millis(200);
@@ -29,6 +30,15 @@ pub const AS_LOGIN: &str = "SET LOCAL ROLE NONE";
 /// Tells a session from one with the same process id, after a restart or on another server.
 pub const STARTED: &str = "(extract(epoch FROM backend_start) * 1000000)::int8";
 
+/// Whatever the server's defaults are, the commit waits for the disk and for any synchronous standby, and
+/// warns us if that wait is cancelled.
+pub const CONFIRMED: &str = "SET LOCAL synchronous_commit = on; SET LOCAL client_min_messages = warning";
+
+/// A switchover may demote the server under an open session, or a pooler may lead the next transaction to a
+/// standby. Advisory locks work on both, but exclude nobody on the new primary.
+pub const IS_PRIMARY: &str =
+    "(NOT pg_is_in_recovery() AND current_setting('default_transaction_read_only') = 'off')";
+
 pub struct Postgres {
     pub settings: Arc<Settings>,
     pub options: Options,
@@ -41,13 +51,11 @@ pub struct Facts {
     pub key: CancelKey,
     /// The session's [`STARTED`].
     pub started: u64,
-    /// Its transactions are, by default.
-    pub is_read_only: bool,
     /// Tells servers apart, at whatever address they are reached.
     server_started: u64,
     version: u32,
     is_pooled: bool,
-    is_windows: bool,
+    can_check_client: bool,
 }
 
 impl Facts {
@@ -59,8 +67,8 @@ impl Facts {
     /// Lets a statement block for as long as its client lives. `set` is `SET` or `SET LOCAL`.
     pub fn allow_blocking(&self, set: &str) -> String {
         let mut setup = format!("{set} statement_timeout = 0");
-        if self.version >= VERSION_14 && !self.is_windows {
-            // Takes a killed waiter out of the queue. Windows refuses the setting.
+        if self.can_check_client {
+            // Takes a killed waiter out of the queue.
             setup += &format!("; {set} client_connection_check_interval = 250");
         }
         if self.version >= VERSION_17 {
@@ -122,9 +130,9 @@ impl Postgres {
         let (connection, key) = login::log_in(&self.settings, host, parameters).await?;
         // Sets nothing: behind a pooler, this session is not ours yet.
         let sql = format!(
-            "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), pg_is_in_recovery(), \
-             version() ~* 'windows|visual c|msvc|mingw', {STARTED}, current_setting('transaction_read_only'), \
-             (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8 FROM pg_stat_get_activity(pg_backend_pid())"
+            "{AS_LOGIN}; SELECT pid, current_setting('server_version_num'), {IS_PRIMARY}, version(), {STARTED}, \
+             (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8 \
+             FROM pg_stat_get_activity(pg_backend_pid())"
         );
         let facts = match connection.ask(&sql, Deadline::NONE).await {
             Err(failure) if failure.cause == Cause::Unsupported => {
@@ -133,18 +141,17 @@ impl Postgres {
             answer => answer?.rows.pop().unwrap_or_default(),
         };
         facts.number(1).map_or(Ok(()), check_version)?;
-        // Among several hosts, libpq also passes over a former primary that has been made read-only.
-        let is_read_only = facts.text(5) == Some("on");
-        let is_fenced_off = self.settings.addresses.len() > 1 && is_read_only;
-        if facts.flag(2) != Some(false) || is_fenced_off {
-            let cause = "the server is a read-only replica, whose locks would exclude nobody on the primary";
+        if facts.flag(2) != Some(true) {
+            let cause = "the server is a read-only replica, or has default_transaction_read_only on; \
+                         its locks would exclude nobody on the primary";
             return Err(Failure::new(Cause::Demoted, cause));
         }
         // A pooler makes up the process id that it announces.
         let is_pooled = self.options.is_pooled || facts.number(0) != Some(key.process);
         let (version, started) = (facts.number(1).unwrap_or(0), facts.number(4).unwrap_or(0));
-        let (server_started, is_windows) = (facts.number(6).unwrap_or(0), facts.flag(3) == Some(true));
-        Ok((connection, Facts { key, started, is_read_only, server_started, version, is_pooled, is_windows }))
+        let server_started = facts.number(5).unwrap_or(0);
+        let can_check_client = can_check_client(version, facts.text(3).unwrap_or_default());
+        Ok((connection, Facts { key, started, server_started, version, is_pooled, can_check_client }))
     }
 }
 
@@ -154,6 +161,16 @@ fn check_version(version: u32) -> Outcome<()> {
         return Err(too_old(format!("it is version {}.{}", version / 10_000, version / 100 % 100)));
     }
     Ok(())
+}
+
+/// Whether the server takes `client_connection_check_interval`. `build` is the result of `version()`.
+fn can_check_client(version: u32, build: &str) -> bool {
+    let mentions = |words: &[&str]| words.iter().any(|word| build.to_ascii_lowercase().contains(word));
+    match version {
+        VERSION_15.. => !mentions(&["windows", "visual c", "msvc", "mingw"]),
+        VERSION_14.. => mentions(&["linux"]),
+        _ => false,
+    }
 }
 
 fn too_old(evidence: String) -> Failure {
@@ -170,5 +187,14 @@ mod tests {
         assert_eq!(failure.cause, Cause::Unsupported);
         assert_eq!(failure.text, "locks need PostgreSQL 9.6 or later, but it is version 9.5");
         assert!(check_version(90_600).is_ok() && check_version(100_023).is_ok());
+    }
+
+    #[test]
+    fn the_client_is_checked_only_where_the_server_can() {
+        let builds =
+            ["on x86_64-pc-linux-gnu", "on aarch64-apple-darwin23", "compiled by Visual C++ build 1914"];
+        let found =
+            [130_016, 140_013, 150_008].map(|version| builds.map(|build| can_check_client(version, build)));
+        assert_eq!(found, [[false, false, false], [true, false, false], [true, true, false]]);
     }
 }

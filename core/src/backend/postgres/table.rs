@@ -3,7 +3,7 @@
 
 use super::errors::NO_SUCH_TABLE;
 use super::queue::{AdvisoryQueue, wake_first};
-use super::server::Postgres;
+use super::server::{CONFIRMED, Postgres};
 use crate::backend::Expiry;
 use crate::backend::sql::leased::{QueueDialect, RowId, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
@@ -13,8 +13,7 @@ use crate::key::{Key, MARKER};
 use crate::runtime::Task;
 use crate::token::Token;
 
-/// Whatever the server's defaults are, a change is on disk, and on any synchronous standby, before its answer.
-const DURABLY: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on";
+const WRITING: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
 const READING: &str = "SET LOCAL bytea_output = hex";
 /// A crash that undoes the release of such a lease costs no more than a killed holder does.
 const ENDS_SOON: &str = "expires_at < clock_timestamp() + interval '30 s'";
@@ -42,9 +41,6 @@ pub struct PostgresTable {
 impl PostgresTable {
     async fn connect_and_check(&self) -> Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)> {
         let (connection, facts) = self.server.connect_to_primary().await?;
-        if facts.is_read_only {
-            return Err(Failure::new(Cause::Demoted, "the server is read-only for this user and database"));
-        }
         let found = match self.describe(&connection).await? {
             Some(found) => found,
             None => {
@@ -86,7 +82,10 @@ impl PostgresTable {
 
     fn create(&self) -> String {
         let columns = COLUMNS.map(|(name, kind)| format!("{name} {kind} NOT NULL")).join(", ");
-        format!("{DURABLY}; CREATE TABLE IF NOT EXISTS {} ({columns}, PRIMARY KEY (id))", self.table)
+        format!(
+            "{WRITING}; {CONFIRMED}; CREATE TABLE IF NOT EXISTS {} ({columns}, PRIMARY KEY (id))",
+            self.table
+        )
     }
 }
 
@@ -111,7 +110,7 @@ impl TableDialect for PostgresTable {
     fn acquire(&self, row: &RowId, key: &Key, token: &Token, lease: Lease, only_if: Option<&str>) -> String {
         let (table, id) = (&self.table, literal(&row.id));
         format!(
-            "{DURABLY}; INSERT INTO {table} AS known (id, name, token, hold, expires_at, counter) \
+            "{WRITING}; {CONFIRMED}; INSERT INTO {table} AS known (id, name, token, hold, expires_at, counter) \
              SELECT {id}, {}, {}, {}, {}, 0 WHERE {} AND NOT EXISTS (SELECT FROM {table} WHERE id = {id} AND {LIVE}) \
              ON CONFLICT (id) DO UPDATE SET token = excluded.token, hold = excluded.hold, \
              expires_at = excluded.expires_at WHERE NOT known.{LIVE}; \
@@ -127,7 +126,7 @@ impl TableDialect for PostgresTable {
     /// The next grant's commit takes this one to the disk with it.
     fn release(&self, row: &RowId) -> String {
         format!(
-            "{DURABLY}; DELETE FROM {} WHERE {} RETURNING {}, \
+            "{WRITING}; {CONFIRMED}; DELETE FROM {} WHERE {} RETURNING {}, \
              CASE WHEN {ENDS_SOON} THEN set_config('synchronous_commit', 'off', true) END",
             self.table,
             is_live(row),
@@ -140,13 +139,13 @@ impl TableDialect for PostgresTable {
             Expiry::AtLeast(lease) => format!("greatest(expires_at, {})", end(lease)),
             Expiry::Exactly(lease) => end(lease),
         };
-        format!("{DURABLY}; UPDATE {} SET expires_at = {end} WHERE {}", self.table, is_live(row))
+        format!("{WRITING}; {CONFIRMED}; UPDATE {} SET expires_at = {end} WHERE {}", self.table, is_live(row))
     }
 
     fn renew(&self, batch: &[(RowId, Lease)]) -> String {
         let one = |(row, lease): &(RowId, Lease)| format!("({}, {})", pair(row), end(*lease));
         format!(
-            "{DURABLY}; UPDATE {} SET expires_at = greatest(expires_at, until) \
+            "{WRITING}; {CONFIRMED}; UPDATE {} SET expires_at = greatest(expires_at, until) \
              FROM (VALUES {}) batch (its_id, its_hold, until) WHERE id = its_id AND hold = its_hold AND {LIVE}",
             self.table,
             batch.iter().map(one).collect::<Vec<_>>().join(",")
@@ -190,7 +189,7 @@ impl TableDialect for PostgresTable {
     /// The first waiter learns of a lease that now ends sooner.
     fn take_over(&self, row: &RowId, token: &Token, successor: &Token, lease: Lease) -> String {
         format!(
-            "{DURABLY}; UPDATE {} SET token = {}, hold = {}, expires_at = {} \
+            "{WRITING}; {CONFIRMED}; UPDATE {} SET token = {}, hold = {}, expires_at = {} \
              WHERE id = {} AND token = {} AND {LIVE} RETURNING {}",
             self.table,
             literal(successor.as_bytes()),
@@ -205,7 +204,7 @@ impl TableDialect for PostgresTable {
     fn force_unlock(&self, key: &Key) -> String {
         let (table, id) = (&self.table, key.digest());
         format!(
-            "{DURABLY}; DELETE FROM {table} WHERE id = {} AND {LIVE} RETURNING {}",
+            "{WRITING}; {CONFIRMED}; DELETE FROM {table} WHERE id = {} AND {LIVE} RETURNING {}",
             literal(&id),
             wake_first(&id)
         )
@@ -213,7 +212,7 @@ impl TableDialect for PostgresTable {
 
     fn next_fence(&self, key: &Key) -> String {
         format!(
-            "{DURABLY}; INSERT INTO {} AS known (id, name, token, hold, expires_at, counter) \
+            "{WRITING}; {CONFIRMED}; INSERT INTO {} AS known (id, name, token, hold, expires_at, counter) \
              VALUES ({}, {}, '{MARKER}fence', '', clock_timestamp() + interval '24 h', \
              extract(epoch FROM clock_timestamp()) * 1000000) \
              ON CONFLICT (id) DO UPDATE SET counter = greatest(known.counter + 1, excluded.counter), \
@@ -232,7 +231,7 @@ impl TableDialect for PostgresTable {
     fn prune(&self, ids: &[&[u8]]) -> String {
         let (table, ids) = (&self.table, ids.iter().map(|id| literal(id)).collect::<Vec<_>>().join(","));
         format!(
-            "{DURABLY}; DELETE FROM {table} WHERE NOT {LIVE} AND id = ANY (ARRAY(\
+            "{WRITING}; {CONFIRMED}; DELETE FROM {table} WHERE NOT {LIVE} AND id = ANY (ARRAY(\
              SELECT id FROM {table} WHERE id IN ({ids}) AND NOT {LIVE} FOR UPDATE SKIP LOCKED))"
         )
     }

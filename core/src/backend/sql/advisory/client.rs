@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::dialect::{Cancel, Database};
 use super::session::{Session, Sharing};
-use crate::backend::sql::codec::{Rows, into_error};
+use crate::backend::sql::codec::{Row, Rows, into_error};
 use crate::backend::{Kind, Mode, Owner};
 use crate::clock::{Deadline, Instant};
 use crate::error::Error;
@@ -93,12 +93,13 @@ impl Client {
         }
     }
 
-    /// Uses a connection of its own and closes it, so that a long wait does not occupy two.
-    pub async fn is_waiting(&self, session: &Session, deadline: Deadline) -> Outcome<bool> {
+    /// The row of [`is_waiting`](super::dialect::Dialect::is_waiting). It uses a connection of its own and closes
+    /// it, so that a long wait does not occupy two.
+    pub async fn inspect_wait(&self, session: &Session, deadline: Deadline) -> Outcome<Option<Row>> {
         let connected = timeout(deadline.given_progress_at(Instant::now()), self.database.connect()).await;
         let (connection, _) =
             connected.ok_or_else(|| Failure::new(Cause::Silent, "timed out connecting"))??;
-        Ok(connection.ask(session.dialect.is_waiting(), deadline).await?.flag() == Some(true))
+        Ok(connection.ask(session.dialect.is_waiting(), deadline).await?.rows.pop())
     }
 
     /// Ends the session's wait, if it is in one. The answer stays for the waiter.

@@ -43,6 +43,10 @@ impl Waiter {
                 won.map_or(Attempt::Busy(Busy::default()), |(lock, ..)| Attempt::Granted(Box::new(lock)))
             );
         }
+        if progress == Progress::InTheWay {
+            self.leave().await;
+            return Ok(Attempt::Busy(Busy::default()));
+        }
         let mut may_block = will_wait && progress == Progress::Busy && client.has_room_to_block(owner);
         if may_block && lock.session.lock_count() > 1 {
             match client.join_alone(&lock.name, owner, claim.mode, deadline).await {

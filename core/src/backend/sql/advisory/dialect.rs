@@ -42,7 +42,8 @@ pub trait Dialect: Send + Sync {
     /// Yes if this is still the session that took the locks, and they still count.
     fn keep_alive(&self) -> String;
 
-    /// For another session: yes if this one is blocked in a wait, and so is not idle.
+    /// For another session: yes if this one is blocked in a wait, and so is not idle. A second column
+    /// may say that the wait holds up other work on the server.
     fn is_waiting(&self) -> String;
 
     /// Interrupts the running statement, if there is one.

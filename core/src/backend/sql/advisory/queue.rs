@@ -14,7 +14,7 @@ use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::{sleep_until, timeout};
 
 /// A blocked session is as silent as a dead server, so a second connection checks on it this often.
-const CHECK_EVERY: Duration = Duration::from_secs(10);
+const CHECK_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
@@ -25,6 +25,8 @@ pub enum Progress {
     /// Not in the queue. The server may end the next wait at once too, so pause before it.
     Ejected,
     Deadlock,
+    /// Queued, but the wait holds up other work on the server. Leave the session, and begin anew.
+    InTheWay,
 }
 
 pub struct PendingAcquire {
@@ -51,8 +53,10 @@ impl PendingAcquire {
         lock.session.connection.catch_up();
         if !request.will_wait {
             lock.client.unblock(&lock.session, deadline).await?;
-        } else if !reply.has_arrived() && self.is_still_queued(lock, deadline).await? {
-            return Ok(Progress::Queued);
+        } else if !reply.has_arrived()
+            && let Some(progress) = self.check_on_wait(lock, deadline).await?
+        {
+            return Ok(progress);
         }
         match self.conclude(lock, reply, deadline).await? {
             Progress::Ejected => self.try_lock(lock, deadline, Progress::Ejected).await,
@@ -135,15 +139,20 @@ impl PendingAcquire {
         if self.is_alone { lock.session.restore_idle_limit(deadline).await } else { Ok(()) }
     }
 
-    async fn is_still_queued(&mut self, lock: &SessionLock, deadline: Deadline) -> Outcome<bool> {
+    /// `None` if the server is not running the wait, so that its answer is due.
+    async fn check_on_wait(&mut self, lock: &SessionLock, deadline: Deadline) -> Outcome<Option<Progress>> {
         if !self.check_at.has_passed() {
-            return Ok(true);
+            return Ok(Some(Progress::Queued));
         }
         self.check_at = Instant::after(CHECK_EVERY);
-        match lock.client.is_waiting(&lock.session, deadline).await {
+        match lock.client.inspect_wait(&lock.session, deadline).await {
+            Ok(Some(row)) if self.is_alone && row.flag(1) == Some(true) => Ok(Some(Progress::InTheWay)),
+            Ok(row) => Ok(row.map(|_| Progress::Queued)),
             // A server that refuses a connection is alive.
-            Err(failure) if failure.code.is_some() || failure.cause == Cause::RefusedForNow => Ok(true),
-            answer => answer.map_err(|failure| failure.with_unknown_outcome(true)),
+            Err(failure) if failure.code.is_some() || failure.cause == Cause::RefusedForNow => {
+                Ok(Some(Progress::Queued))
+            }
+            Err(failure) => Err(failure.with_unknown_outcome(true)),
         }
     }
 

@@ -40,7 +40,7 @@ impl LeasedRows {
     /// Returns the holds that are gone.
     async fn renew_rows(&self, batch: &[(RowId, Lease)], deadline: Deadline) -> Result<HashSet<[u8; 16]>> {
         if batch.is_empty()
-            || self.client.ask(self.client.sql.renew(batch), deadline).await?.changed == batch.len() as u64
+            || self.client.write(self.client.sql.renew(batch), deadline).await?.changed == batch.len() as u64
         {
             return Ok(HashSet::new());
         }
@@ -59,8 +59,10 @@ impl LeasedRows {
         successor: (&Token, Lease),
     ) -> Result<Option<(RowId, Lease)>> {
         let (row, (successor, lease)) = (RowId::new(key), successor);
-        let answer =
-            self.client.ask(self.client.sql.take_over(&row, token, successor, lease), Deadline::NONE).await?;
+        let answer = self
+            .client
+            .write(self.client.sql.take_over(&row, token, successor, lease), Deadline::NONE)
+            .await?;
         Ok((answer.changed > 0).then_some((row, lease)))
     }
 

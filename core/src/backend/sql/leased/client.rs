@@ -60,6 +60,25 @@ impl Client {
         self.ask_on(None, sql, deadline).await.map_err(|failure| self.error(failure))
     }
 
+    /// For a change that a hold or a fence will rest on.
+    pub async fn write(&self, sql: String, deadline: Deadline) -> Result<Rows> {
+        let written = async { self.write_on(&*self.session(deadline).await?, sql, deadline).await };
+        written.await.map_err(|failure| self.error(failure))
+    }
+
+    pub async fn write_on(&self, session: &Session, sql: String, deadline: Deadline) -> Outcome<Rows> {
+        let ask = |sql| self.ask_on(Some(session.connection.clone()), sql, deadline);
+        let written = ask(sql).await?;
+        if let Some((question, judge)) = self.sql.confirmation().filter(|_| written.changed > 0) {
+            ask(question.into()).await.and_then(judge).map_err(|failure| {
+                // The next login learns whether the server still wants its replicas to confirm.
+                self.pool.drop_unused();
+                failure.with_unknown_outcome(true)
+            })?;
+        }
+        Ok(written)
+    }
+
     /// Runs it on `connection`, or else on any that works.
     pub async fn ask_on(
         &self,

@@ -86,7 +86,7 @@ impl RowContender {
         let (client, Claim { key, token, .. }) = (self.client.clone(), request.claim);
         self.in_doubt = (!token.is_chosen()).then(|| (row, session.clone()));
         let sql = client.sql.acquire(&row, key, token, request.lease, only_if);
-        let answer = client.ask_on(Some(session.connection.clone()), sql, request.deadline).await;
+        let answer = client.write_on(&session, sql, request.deadline).await;
         let answer = answer.inspect_err(|failure| drop(self.in_doubt.take_if(|_| !failure.may_have_run)))?;
         self.entry.take_if(|_| answer.changed > 0);
         // `hold` is random, and so picks the grants that prune. A pruning that fails is made up for by the next.

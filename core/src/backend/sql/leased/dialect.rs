@@ -55,6 +55,9 @@ pub(super) fn lease_left(micros: u64) -> Option<Duration> {
     Some(Duration::from_micros(micros)).filter(|left| *left < CENTURY)
 }
 
+/// A statement, and the function that fails if its answer shows that a failover could undo the last change.
+pub type Confirmation = (&'static str, fn(Rows) -> Outcome<()>);
+
 /// The statements. One that changes rows succeeds only on a live row, and only on the primary.
 pub trait TableDialect: Send + Sync + 'static {
     fn settings(&self) -> &Settings;
@@ -63,6 +66,11 @@ pub trait TableDialect: Send + Sync + 'static {
     fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>>;
 
     fn is_missing_table(&self, failure: &Failure) -> bool;
+
+    /// For a server that answers a change before its replicas have it: a statement to run after the change.
+    fn confirmation(&self) -> Option<Confirmation> {
+        None
+    }
 
     /// The number that a statement has left for us beside its changes; below, it "notes" that number.
     fn noted(&self, rows: &Rows) -> u64;

@@ -21,10 +21,6 @@ impl HeldRow {
     pub fn new(client: &Arc<Client>, row: RowId) -> Self {
         Self { client: client.clone(), row, _in_use: client.pool.keep_open(), _counted: client.holds.clone() }
     }
-
-    fn change(&self, sql: String, deadline: Deadline) -> Answer<'_, bool> {
-        Eventual::later(async move { Ok(self.client.ask(sql, deadline).await?.changed > 0) })
-    }
 }
 
 impl Grant for HeldRow {
@@ -34,7 +30,8 @@ impl Grant for HeldRow {
     }
 
     fn release<'a>(&'a self, _: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
-        self.change(self.client.sql.release(&self.row), deadline)
+        let sql = self.client.sql.release(&self.row);
+        Eventual::later(async move { Ok(self.client.ask(sql, deadline).await?.changed > 0) })
     }
 
     fn is_known_by_token(&self) -> bool {
@@ -42,13 +39,14 @@ impl Grant for HeldRow {
     }
 
     fn extend<'a>(&'a self, _: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
-        self.change(self.client.sql.extend(&self.row, expiry), deadline)
+        let sql = self.client.sql.extend(&self.row, expiry);
+        Eventual::later(async move { Ok(self.client.write(sql, deadline).await?.changed > 0) })
     }
 
     /// The hold is verified after the number is drawn, so that number is below every successor's.
     fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
         Eventual::later(async {
-            let counted = self.client.ask(self.client.sql.next_fence(&claim.key), Deadline::NONE).await?;
+            let counted = self.client.write(self.client.sql.next_fence(&claim.key), Deadline::NONE).await?;
             let fence = self.client.sql.noted(&counted);
             if fence == 0 {
                 return Err(Error::backend(

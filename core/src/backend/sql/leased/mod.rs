@@ -9,4 +9,4 @@ mod inspection;
 mod queue;
 
 pub use backend::open;
-pub use dialect::{QUEUED_SILENCE, QueueDialect, RowId, TableDialect, fence_id, rows_near};
+pub use dialect::{Confirmation, QUEUED_SILENCE, QueueDialect, RowId, TableDialect, fence_id, rows_near};
