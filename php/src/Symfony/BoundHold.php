@@ -28,7 +28,7 @@ final class BoundHold implements Hold
     {
         if ($this->confirm() === null) {
             // A lost hold stays lost until it is unlocked.
-            $this->release();
+            $this->release($key);
         }
         if (!Acquisition::run($this->source, $this->lock, $shared, $wait)) {
             return false;
@@ -48,7 +48,7 @@ final class BoundHold implements Hold
         return $this->lock->isHeld();
     }
 
-    public function release(): void
+    public function release(Key $key): void
     {
         unset(self::$unreleased[spl_object_id($this->lock)]);
         try {

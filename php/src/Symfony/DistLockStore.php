@@ -87,8 +87,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
 
     public function delete(Key $key): void
     {
-        $this->holdOf($key)->release();
-        $key->removeState(self::class);
+        $this->holdOf($key)->release($key);
     }
 
     private function acquire(Key $key, bool $shared, ?float $wait): void
@@ -106,7 +105,7 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
     {
         $hold = $this->holds[$key] ?? null;
         if ($hold instanceof LeasedHold && $hold->isInherited()) {
-            $key->removeState(self::class);
+            KeyTokens::clear($key);
             $hold = null;
         }
         return $hold ?? $this->holds[$key] = $this->newHold($key);
@@ -114,12 +113,12 @@ final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockS
 
     private function newHold(Key $key): Hold
     {
-        $token = $key->hasState(self::class) ? $key->getState(self::class) : null;
-        if (($this->renew && $token === null) || !$this->source->hasLeases()) {
+        $tokens = KeyTokens::of($key);
+        if (($this->renew && $tokens === []) || !$this->source->hasLeases()) {
             $lock = $this->source->make((string) $key, ttl: $this->initialLease(), renew: true);
             return new BoundHold($this->source, $lock);
         }
-        return new LeasedHold($this->source, (string) $key, $this->initialLease() ?? self::SYMFONY_TTL, $token);
+        return new LeasedHold($this->source, (string) $key, $this->initialLease() ?? self::SYMFONY_TTL, $tokens);
     }
 
     private function initialLease(): ?float

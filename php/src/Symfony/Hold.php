@@ -23,5 +23,5 @@ interface Hold
     /** False if the hold is lost. */
     public function refresh(Key $key, float $ttl): bool;
 
-    public function release(): void;
+    public function release(Key $key): void;
 }

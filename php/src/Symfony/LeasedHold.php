@@ -28,7 +28,7 @@ final class LeasedHold implements Hold
 
     private readonly int $pid;
 
-    private ?string $token;
+    private ?string $token = null;
 
     /** Kept, so that a release after an acquire, a check or a refresh is one request. */
     private ?Lock $attached = null;
@@ -36,13 +36,13 @@ final class LeasedHold implements Hold
     /** When the lease began, until the first refresh. */
     private ?float $acquiredAt = null;
 
+    /** @param list<string> $candidates the tokens that the Key came with, of which one may be this server's */
     public function __construct(
         private readonly LockSource $source,
         private readonly string $name,
         private readonly float $initialTtl,
-        ?string $token,
+        private array $candidates,
     ) {
-        $this->token = $token;
         $this->pid = getmypid();
     }
 
@@ -60,7 +60,7 @@ final class LeasedHold implements Hold
         if (!$this->take($lock ??= $this->newLock(), $shared, $wait)) {
             return false;
         }
-        $age = microtime(true) - $started;
+        [$age, $former, $this->candidates] = [microtime(true) - $started, $this->token, []];
         if ($isNew && $this->isFresh($age)) {
             [$this->acquiredAt, $this->token, $this->attached] = [$started, $lock->disown(), $lock];
             $key->reduceLifetime($this->initialTtl - $age);
@@ -69,7 +69,7 @@ final class LeasedHold implements Hold
             $key->reduceLifetime($this->initialTtl);
             $this->token = $lock->detach($this->initialTtl);
         }
-        $key->setState(DistLockStore::class, $this->token);
+        KeyTokens::replace($key, $former, $this->token);
         return true;
     }
 
@@ -77,8 +77,11 @@ final class LeasedHold implements Hold
     {
         // Always a new object: a copy of the Key may have extended or changed the hold.
         $this->attached = null;
-        if ($this->token !== null && ($lock = $this->newLock())->resume($this->token, keepToken: true)) {
-            $this->attached = $lock;
+        foreach ($this->token === null ? $this->candidates : [$this->token] as $token) {
+            if (($lock = $this->newLock())->resume($token, keepToken: true)) {
+                [$this->token, $this->attached] = [$token, $lock];
+                break;
+            }
         }
         return $this->attached;
     }
@@ -100,13 +103,13 @@ final class LeasedHold implements Hold
         }
         $isExtended = !$key->isExpired() && $lock->extend($lease);
         if ($key->isExpired()) {
-            $this->release();
+            $this->release($key);
             throw new LockExpiredException("The TTL of the \"$key\" lock ran out before it was stored.");
         }
         return $isExtended;
     }
 
-    public function release(): void
+    public function release(Key $key): void
     {
         $lock = $this->attached?->remaining() === 0.0 ? null : $this->attached;
         $this->attached = $this->acquiredAt = null;
@@ -115,7 +118,8 @@ final class LeasedHold implements Hold
         } catch (LostException) {
             // To Symfony, a lock that has expired is released already.
         }
-        $this->attached = $this->token = null;
+        KeyTokens::replace($key, $this->token, null);
+        [$this->attached, $this->token, $this->candidates] = [null, null, []];
     }
 
     private function take(Lock $lock, bool $shared, ?float $wait): bool

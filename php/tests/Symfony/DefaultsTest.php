@@ -13,6 +13,8 @@ use Symfony\Component\Lock\Exception\LockConflictedException;
 use Symfony\Component\Lock\Exception\LockExpiredException;
 use Symfony\Component\Lock\Key;
 use Symfony\Component\Lock\Lock;
+use Symfony\Component\Lock\Store\CombinedStore;
+use Symfony\Component\Lock\Strategy\UnanimousStrategy;
 
 /** With nothing configured, the store does what Symfony's own do. */
 final class DefaultsTest extends TestCase
@@ -96,6 +98,21 @@ final class DefaultsTest extends TestCase
         self::assertTrue((new Lock(new Key($this->key), $this->store(wait: INF)))->acquire(true));
         $holder->isHeld();
         $holder->unlock();
+    }
+
+    public function testAKeyOfACombinedStoreTravelsWithEveryServersHold(): void
+    {
+        $urls = self::backend('redlock')->urls;
+        $combined = fn () => new CombinedStore(
+            array_map(fn (string $url) => new DistLockStore($url), $urls),
+            new UnanimousStrategy(),
+        );
+        $isLocked = fn (string $url) => \DistLock\Lock::for($this->key, $url, prefix: '')->isLocked();
+        self::assertTrue((new Lock($key = new Key($this->key), $combined(), 60, false))->acquire());
+        $receive = fn () => new Lock(unserialize(serialize($key)), $combined(), 60, false);
+        self::assertTrue($receive()->isAcquired());
+        $receive()->release();
+        self::assertSame([], array_filter($urls, $isLocked));
     }
 
     public function testTheFakeIsRefusedOutsideTests(): void

@@ -1,0 +1,47 @@
+<?php
+
+declare(strict_types=1);
+
+namespace DistLock\Symfony;
+
+use Symfony\Component\Lock\Key;
+
+/**
+ * The tokens that travel with a serialized Key. Under a CombinedStore it has one for each server.
+ *
+ * A stored format: the latest token is a string under the name of the store's class.
+ *
+ * @internal
+ */
+final class KeyTokens
+{
+    private const EARLIER = DistLockStore::class . '::earlier';
+
+    /** @return list<string> the latest first */
+    public static function of(Key $key): array
+    {
+        /** @var list<string> */
+        return [
+            ...($key->hasState(DistLockStore::class) ? [$key->getState(DistLockStore::class)] : []),
+            ...($key->hasState(self::EARLIER) ? (array) $key->getState(self::EARLIER) : []),
+        ];
+    }
+
+    public static function replace(Key $key, ?string $old, ?string $new): void
+    {
+        $tokens = [...(array) $new, ...array_diff(self::of($key), (array) $old)];
+        self::clear($key);
+        if ($tokens !== []) {
+            $key->setState(DistLockStore::class, $tokens[0]);
+        }
+        if (count($tokens) > 1) {
+            $key->setState(self::EARLIER, array_slice($tokens, 1));
+        }
+    }
+
+    public static function clear(Key $key): void
+    {
+        $key->removeState(DistLockStore::class);
+        $key->removeState(self::EARLIER);
+    }
+}
