@@ -17,7 +17,7 @@ final class RedisDistLockStore extends RedisStore
     use ForwardsTags;
     use ForwardsValues;
 
-    /** @var array<string, LockSource> by the name of the Redis connection */
+    /** @var array<string, LockSource> by the selected database and the name of the Redis connection */
     private array $sources = [];
 
     /**
@@ -135,7 +135,11 @@ final class RedisDistLockStore extends RedisStore
 
     private function sourceFor(string $connection): LockSource
     {
-        return $this->source
-            ?? $this->sources[$connection] ??= new LockSource($this->settings->url($connection), $this->options);
+        if ($this->source !== null) {
+            return $this->source;
+        }
+        $database = $this->settings->selectedDatabase($connection, $this->getRedis());
+        return $this->sources["$database $connection"]
+            ??= new LockSource($this->settings->url($connection, $database), $this->options);
     }
 }

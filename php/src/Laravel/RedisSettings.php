@@ -22,6 +22,26 @@ final class RedisSettings
     {
     }
 
+    /**
+     * A manager keeps the settings that it was made with, whatever becomes of the configuration.
+     *
+     * @param array<string, mixed> $configured database.redis
+     */
+    public static function of(Factory $manager, #[\SensitiveParameter] array $configured): self
+    {
+        $read = fn (string $name): mixed => (new \ReflectionProperty(RedisManager::class, $name))->getValue($manager);
+        $own = $manager instanceof RedisManager ? ['client' => $read('driver')] + $read('config') : null;
+        return new self($own ?? $configured);
+    }
+
+    /** The database that select() has moved an open connection to. Only phpredis keeps track of it. */
+    public function selectedDatabase(string $name, Factory $manager): ?int
+    {
+        $client = $manager instanceof RedisManager ? ($manager->connections()[$name] ?? null)?->client() : null;
+        $number = $client instanceof \Redis && $client->isConnected() ? $client->getDbNum() : null;
+        return is_int($number) ? $number : null;
+    }
+
     public function prefix(string $name, Factory $manager): string
     {
         // A package for tenants changes the prefix of an open connection.
@@ -36,9 +56,10 @@ final class RedisSettings
         };
     }
 
-    public function url(string $name): string
+    public function url(string $name, ?int $database = null): string
     {
         [$nodes, $options, $isCluster] = [$this->nodes($name), $this->options($name), !isset($this->redis[$name])];
+        $options = array_filter(['database' => $database], is_int(...)) + $options;
         try {
             return match ($client = $this->redis['client'] ?? 'phpredis') {
                 'phpredis', 'relay' => PhpRedisSettings::url($nodes, $options, $isCluster),

@@ -72,7 +72,7 @@ final class StoreFactory
         }
         $source = empty($url) ? null : new LockSource($url, $options + $limits);
         if ($values instanceof RedisStore && ($source !== null || $options === [])) {
-            $redis = new RedisSettings($config->get('database.redis'));
+            $redis = RedisSettings::of($values->getRedis(), $config->get('database.redis'));
             return new RedisDistLockStore($values, $redis, $source, $prefix, $limits);
         }
         $source ??= throw new \InvalidArgumentException(

@@ -192,6 +192,19 @@ final class SameAsRedisLockTest extends TestCase
         });
     }
 
+    public function testStaysWithTheConnectionAndNotWithItsConfiguration(): void
+    {
+        $this->assertAlike(function (Repository $cache, string $name, CacheManager $manager) {
+            $manager->forgetDriver($manager->getDefaultDriver());
+            Container::getInstance()['config']['database.redis.default.database'] = 4;
+            $isBeside = fn () => $manager->lock($name, 60)->get()
+                && !$manager->store('redis')->lock($name, 60)->get();
+            $results = [$isBeside()];
+            $manager->lockConnection()->select(5);
+            return [...$results, $isBeside()];
+        });
+    }
+
     private function assertAlike(\Closure $case, array $changes = []): void
     {
         $results = [];
