@@ -13,36 +13,31 @@ final class Swoole
     /** A channel's errCode after Coroutine::cancel(). */
     private const CANCELLED = -3;
 
-    /** @param 'Swoole'|'OpenSwoole' $vendor the namespace of the extension's classes */
-    private function __construct(private readonly string $vendor)
-    {
-    }
-
+    /** The package does this by itself. Call it to undo another suspendWith(). */
     public static function install(): void
     {
-        $vendor = match (true) {
-            extension_loaded('swoole') => 'Swoole',
-            extension_loaded('openswoole') => 'OpenSwoole',
-            default => throw new \LogicException('Neither the swoole nor the openswoole extension is loaded'),
-        };
-        $isInCoroutine = static fn (): bool => "$vendor\\Coroutine"::getCid() > 0;
-        \DistLock\suspendWith((new self($vendor))->wait(...), when: $isInCoroutine);
+        self::vendor() ?? throw new \LogicException('Neither the swoole nor the openswoole extension is loaded');
+        \DistLock\suspendWith(self::wait(...), self::runsCaller(...));
+    }
+
+    /** @internal */
+    public static function runsCaller(): bool
+    {
+        $vendor = self::vendor();
+        return $vendor !== null && "$vendor\\Coroutine"::getCid() > 0;
     }
 
     /**
      * System::waitEvent() would resume the coroutine twice if the stream and the timeout came in one tick.
      *
+     * @internal
      * @param resource $stream
      */
-    private function wait(mixed $stream, float $seconds): void
+    public static function wait(mixed $stream, float $seconds): void
     {
-        // One of PHP's own Fibers outside any coroutine, which Swoole cannot suspend. Returning early makes it poll.
-        if ("$this->vendor\\Coroutine"::getCid() <= 0) {
-            usleep((int) (self::SHORTEST_WAIT * 1e6));
-            return;
-        }
-        $events = "$this->vendor\\Event";
-        $channel = new ("$this->vendor\\Coroutine\\Channel")(1);
+        $vendor = self::vendor();
+        $events = "$vendor\\Event";
+        $channel = new ("$vendor\\Coroutine\\Channel")(1);
         // Unlike a push, closing works on a server that runs its callbacks outside coroutines.
         $events::add($stream, static fn () => $channel->close());
         try {
@@ -53,5 +48,15 @@ final class Swoole
         if ($channel->errCode === self::CANCELLED) {
             throw new \RuntimeException('The wait for a lock was cancelled');
         }
+    }
+
+    /** The namespace of the extension's classes. */
+    private static function vendor(): ?string
+    {
+        return match (true) {
+            class_exists('Swoole\Coroutine', autoload: false) => 'Swoole',
+            class_exists('OpenSwoole\Coroutine', autoload: false) => 'OpenSwoole',
+            default => null,
+        };
     }
 }

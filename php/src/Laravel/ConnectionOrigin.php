@@ -28,7 +28,9 @@ final class ConnectionOrigin
     private function __construct(Connection $connection)
     {
         // With "read" and "write", these are the settings for writing.
-        $this->settings = new Secret($connection->getConfig());
+        /** @var array<string, mixed> $settings */
+        $settings = $connection->getConfig();
+        $this->settings = new Secret($settings);
     }
 
     /** Laravel raises no event for DB::purge(), after which no session may be left in that database. */
@@ -48,11 +50,13 @@ final class ConnectionOrigin
         if ($connect instanceof \Closure) {
             $origin = new self($connection);
             $connectAndRecord = static function () use ($connect, $origin): object {
+                /** @var \PDO $pdo */
                 $pdo = $connect();
-                self::known()[$pdo] = $origin;
+                self::known()->offsetSet($pdo, $origin);
                 return $pdo;
             };
-            self::known()[$connectAndRecord] = $origin;
+            // @mago-expect analysis:template-constraint-violation,invalid-argument (a closure is an object)
+            self::known()->offsetSet($connectAndRecord, $origin);
             $connection->setPdo($connectAndRecord);
         }
     }
@@ -60,7 +64,9 @@ final class ConnectionOrigin
     /** Where locks go to be beside the connection's data. Null for a database that distlock has no backend for. */
     public static function url(Connection $connection): ?string
     {
-        $origin = self::known()[$connection->getRawPdo()] ??= new self($connection);
+        /** @var object $pdo */
+        $pdo = $connection->getRawPdo();
+        $origin = self::known()[$pdo] ??= new self($connection);
         $origin->user = \WeakReference::create($connection);
         return DatabaseSettings::url($origin->settings->reveal());
     }

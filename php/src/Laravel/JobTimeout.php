@@ -5,7 +5,6 @@ declare(strict_types=1);
 namespace DistLock\Laravel;
 
 use Illuminate\Contracts\Events\Dispatcher;
-use Illuminate\Queue\Events\JobTimedOut;
 use Illuminate\Queue\Events\WorkerStopping;
 use Illuminate\Queue\Worker;
 
@@ -16,13 +15,16 @@ use Illuminate\Queue\Worker;
  */
 final class JobTimeout
 {
+    /** Laravel 8 lacks it. */
+    private const TIMED_OUT = 'Illuminate\\Queue\\Events\\JobTimedOut';
+
     /** @param \Closure(): void $listener */
     public static function listen(Dispatcher $events, \Closure $listener): void
     {
-        $events->listen(JobTimedOut::class, $listener);
-        // Laravel 8 has no such event. There, only a kill stops a worker with this status.
+        $events->listen(self::TIMED_OUT, $listener);
+        // Without that event, only a kill stops a worker with this status.
         $events->listen(WorkerStopping::class, static function (WorkerStopping $event) use ($listener): void {
-            if ($event->status === Worker::EXIT_ERROR && !class_exists(JobTimedOut::class)) {
+            if ($event->status === Worker::EXIT_ERROR && !class_exists(self::TIMED_OUT)) {
                 $listener();
             }
         });

@@ -5,7 +5,6 @@ declare(strict_types=1);
 namespace DistLock\Laravel;
 
 use DistLock\Support\Limits;
-use Ramsey\Uuid\Uuid;
 
 /**
  * The owner of a lock, which is fixed only once the application has given or seen it.
@@ -28,7 +27,9 @@ final class Owner
     {
         $this->isFixed = true;
         // The form of the extension's own tokens, by which it knows a key as a lock and names the holder.
-        return $this->name ??= Uuid::uuid4()->toString() . ':' . php_uname('n') . ':' . (int) getmypid();
+        // Str::uuid() will not do, as an application can make it repeat itself.
+        return $this->name ??= vsprintf('%s%s-%s-%s-%s-%s%s%s', str_split(bin2hex(random_bytes(16)), 4))
+            . ':' . php_uname('n') . ':' . (int) getmypid();
     }
 
     /** Null if it has never held the lock. */

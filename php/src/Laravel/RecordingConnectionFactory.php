@@ -18,7 +18,10 @@ final class RecordingConnectionFactory extends ConnectionFactory
         parent::__construct($factory->container);
     }
 
-    /** @param array<string, mixed> $config */
+    /**
+     * @param array<mixed> $config
+     * @param ?string $name
+     */
     public function make(#[\SensitiveParameter] array $config, mixed $name = null): mixed
     {
         $connection = $this->factory->make($config, $name);
@@ -26,7 +29,7 @@ final class RecordingConnectionFactory extends ConnectionFactory
         return $connection;
     }
 
-    /** @param array<string, mixed> $config */
+    /** @param array<mixed> $config */
     public function createConnector(#[\SensitiveParameter] array $config): mixed
     {
         return $this->factory->createConnector($config);
@@ -35,6 +38,7 @@ final class RecordingConnectionFactory extends ConnectionFactory
     /** @param list<mixed> $arguments */
     public function __call(string $method, array $arguments): mixed
     {
+        // @mago-expect analysis:string-member-selector (the methods of another package's factory are unknown)
         return $this->factory->$method(...$arguments);
     }
 }

@@ -128,9 +128,9 @@ final class Transactions
             return;
         } catch (LockException $failure) {
             $app = Container::getInstance();
-            $app->bound(ExceptionHandler::class)
-                ? $app->make(ExceptionHandler::class)->report($failure)
-                : throw $failure;
+            /** @var ExceptionHandler $handler */
+            $handler = $app->bound(ExceptionHandler::class) ? $app->make(ExceptionHandler::class) : throw $failure;
+            $handler->report($failure);
         }
     }
 }

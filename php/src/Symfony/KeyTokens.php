@@ -20,16 +20,17 @@ final class KeyTokens
     /** @return list<string> the latest first */
     public static function of(Key $key): array
     {
-        /** @var list<string> */
-        return [
-            ...($key->hasState(DistLockStore::class) ? [$key->getState(DistLockStore::class)] : []),
-            ...($key->hasState(self::EARLIER) ? (array) $key->getState(self::EARLIER) : []),
-        ];
+        /** @var ?string $latest */
+        $latest = $key->hasState(DistLockStore::class) ? $key->getState(DistLockStore::class) : null;
+        /** @var list<string> $earlier */
+        $earlier = $key->hasState(self::EARLIER) ? $key->getState(self::EARLIER) : [];
+        return $latest === null ? [] : [$latest, ...$earlier];
     }
 
     public static function replace(Key $key, ?string $old, ?string $new): void
     {
-        $tokens = [...(array) $new, ...array_diff(self::of($key), (array) $old)];
+        $others = array_values(array_filter(self::of($key), fn (string $token): bool => $token !== $old));
+        $tokens = $new === null ? $others : [$new, ...$others];
         self::clear($key);
         if ($tokens !== []) {
             $key->setState(DistLockStore::class, $tokens[0]);

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Tests\EventLoop;
 
 use DistLock\EventLoop\Revolt;
+use DistLock\Tests\Support\Crossing;
 use DistLock\Tests\Support\TestCase;
 use Revolt\EventLoop;
 
@@ -19,12 +20,12 @@ final class RevoltTest extends TestCase
     {
         parent::setUp();
         require_once 'Revolt/EventLoop/autoload.php';
-        Revolt::install();
     }
 
     protected function tearDown(): void
     {
-        \DistLock\suspendWith(null);
+        // Undoes an install().
+        require __DIR__ . '/../../bootstrap.php';
         self::assertSame([], EventLoop::getIdentifiers(), 'callbacks left in the loop');
     }
 
@@ -54,11 +55,73 @@ final class RevoltTest extends TestCase
     /** @dataProvider backends */
     public function testTheLoopRunsWhileTheMainScriptWaits(string $backend): void
     {
+        Revolt::install();
         $holder = self::backend($backend)->remoteLock($this->key);
         $holder->lock();
         $lock = $this->plainLock($backend);
         self::assertFalse($lock->lock(0.02));
         EventLoop::delay(0.02, fn () => self::assertTrue($holder->unlock()));
         self::assertTrue($lock->lock() && $lock->unlock());
+    }
+
+    public function testWaitsSuspendWithNoSetUp(): void
+    {
+        $runTasks = function ($hold, $wait) {
+            require_once 'Revolt/EventLoop/autoload.php';
+            $yield = function () {
+                $suspension = EventLoop::getSuspension();
+                EventLoop::delay(0.002, fn () => $suspension->resume());
+                $suspension->suspend();
+            };
+            EventLoop::queue($hold, $yield);
+            EventLoop::queue($wait, $yield);
+            EventLoop::run();
+        };
+        $peers = [self::peer(), self::peer()];
+        self::assertSame([true, true], Crossing::run($peers, self::redis()->url(), $this->key, $runTasks));
+    }
+
+    public function testTheMainScriptSuspendsOnceItHasAwaitedSomething(): void
+    {
+        [$holder, $waiter, $main] = [$this->plainLock('file'), $this->plainLock('file'), EventLoop::getSuspension()];
+        EventLoop::queue(fn () => $main->resume($holder->lock()));
+        self::assertTrue($main->suspend());
+        EventLoop::delay(0.02, fn () => self::assertTrue($holder->unlock()));
+        self::assertTrue($waiter->lock() && $waiter->unlock());
+        EventLoop::run();
+    }
+
+    /**
+     * @testWith [false]
+     *           [true]
+     */
+    public function testATaskInAReusedFiberWaitsForTheOneBefore(bool $sharesTheObject): void
+    {
+        $first = $this->plainLock('file');
+        $second = $sharesTheObject ? $first : $this->plainLock('file');
+        [$fibers, $steps] = [[], []];
+        EventLoop::queue(function () use ($first, &$fibers, &$steps) {
+            $fibers[] = \Fiber::getCurrent();
+            $first->lock();
+            EventLoop::delay(0.02, function () use ($first, &$steps) {
+                $steps[] = $first->unlock() ? 'released' : 'not held';
+            });
+        });
+        EventLoop::queue(function () use ($second, &$fibers, &$steps) {
+            $fibers[] = \Fiber::getCurrent();
+            $steps[] = $second->synchronized(fn () => $second->synchronized(fn () => 'entered'));
+        });
+        EventLoop::run();
+        self::assertSame(...$fibers);
+        self::assertSame(['released', 'entered'], $steps);
+    }
+
+    public function testAFiberThatATaskDrivesItselfIsNotSuspended(): void
+    {
+        ($holder = $this->plainLock())->lock();
+        $fiber = new \Fiber(fn () => $this->plainLock()->lock(0.02));
+        EventLoop::queue(fn () => self::assertSame([null, true], [$fiber->start(), $fiber->isTerminated()]));
+        EventLoop::run();
+        self::assertSame([false, true], [$fiber->getReturn(), $holder->unlock()]);
     }
 }
