@@ -66,31 +66,29 @@ final class DistLockLock extends LaravelLock
 
     public function acquire(): bool
     {
-        return $this->hidingSessionId(fn (): bool => $this->acquireDetached(null));
+        return $this->acquireDetached(null);
     }
 
     public function get(mixed $callback = null): mixed
     {
-        return is_callable($callback)
-            ? $this->hidingSessionId(fn (): mixed => $this->run($callback, 0.0, fn (): bool => false))
-            : $this->acquire();
+        return is_callable($callback) ? $this->run($callback, 0.0, fn (): bool => false) : $this->acquire();
     }
 
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
         $wait = min(max(0.0, (float) $seconds), Limits::LONGEST_SECONDS);
         $timedOut = fn (?TimeoutException $cause = null): bool => throw new LockTimeoutException(
-            $cause?->getMessage() ?? "Lock [$this->name] was not acquired in $wait s.",
+            $cause?->getMessage() ?? "{$this->label()} was not acquired in $wait s.",
         );
-        return $this->hidingSessionId(fn (): mixed => is_callable($callback)
+        return is_callable($callback)
             ? $this->run($callback, $wait, $timedOut)
-            : $this->acquireDetached($wait) || $timedOut());
+            : $this->acquireDetached($wait) || $timedOut();
     }
 
     public function release(): bool
     {
         try {
-            return $this->hidingSessionId($this->releaseOwn(...));
+            return $this->releaseOwn();
         } catch (LostException) {
             return false;
         }
@@ -98,27 +96,23 @@ final class DistLockLock extends LaravelLock
 
     public function forceRelease(): void
     {
-        $this->hidingSessionId(function (): void {
-            $running = $this->running();
-            // Without leases nobody else can hold it too, and no hold can be broken from outside.
-            $running !== null && !$this->source->hasLeases() ? $running->unlock() : $this->newLock()->forceUnlock();
-            unset(self::$running[$this->id()]);
-        });
+        $running = $this->running();
+        // Without leases nobody else can hold it too, and no hold can be broken from outside.
+        $running !== null && !$this->source->hasLeases() ? $running->unlock() : $this->newLock()->forceUnlock();
+        unset(self::$running[$this->id()]);
     }
 
     public function refresh(mixed $seconds = null): bool
     {
         $seconds = (float) ($seconds ?? $this->seconds);
         try {
-            return $this->hidingSessionId(function () use ($seconds): bool {
-                $this->ownUncommitted()?->detach();
-                return $this->ownRunning()?->extend($this->renewedLease($seconds))
-                    ?? $this->attach()?->extend($this->lease($seconds) ?? $this->longestLease())
-                    ?? false;
-            });
+            $this->ownUncommitted()?->detach();
         } catch (LostException) {
             return false;
         }
+        return $this->ownRunning()?->extend($this->renewedLease($seconds))
+            ?? $this->attach()?->extend($this->lease($seconds) ?? $this->longestLease())
+            ?? false;
     }
 
     public function owner(): string
@@ -152,21 +146,19 @@ final class DistLockLock extends LaravelLock
     /** Null if free; empty if the holder left no token. */
     protected function getCurrentOwner(): ?string
     {
-        return $this->hidingSessionId(function (): ?string {
-            $running = $this->running();
-            if ($running?->isHeld()) {
-                return $running->token();
-            }
-            $holder = $this->newLock()->holder();
-            return $holder === null ? null : $holder->token ?? '';
-        });
+        $running = $this->running();
+        if ($running?->isHeld()) {
+            return $running->token();
+        }
+        $holder = $this->newLock()->holder();
+        return $holder === null ? null : $holder->token ?? '';
     }
 
     private function acquireDetached(?float $wait): bool
     {
         if (!$this->source->hasLeases()) {
             throw new UnsupportedException(
-                "Lock [$this->name] must be able to outlive this request, which needs Redis, Memcached, etcd or a"
+                "{$this->label()} must be able to outlive this request, which needs Redis, Memcached, etcd or a"
                 . ' SQL table. On this backend, give get() or block() a callback.',
             );
         }
@@ -251,6 +243,11 @@ final class DistLockLock extends LaravelLock
         return $hold?->token === $this->identity->token() ? $hold : null;
     }
 
+    private function label(): string
+    {
+        return 'Lock [' . SessionIds::hideInName($this->name) . ']';
+    }
+
     private function id(): string
     {
         return $this->source->id() . $this->name;
@@ -299,22 +296,5 @@ final class DistLockLock extends LaravelLock
         $cut = SessionIds::isIn($this->name) ? -SessionIds::SHOWN_CHARACTERS : 0;
         $options += ['prefix' => substr($this->name, 0, $cut), 'retryInterval' => $this->retryInterval];
         return $this->source->make(substr($this->name, $cut), ...$options);
-    }
-
-    /**
-     * @template T
-     * @param \Closure(): T $call
-     * @return T
-     */
-    private function hidingSessionId(\Closure $call): mixed
-    {
-        try {
-            return $call();
-        } catch (LockException | LockTimeoutException $failure) {
-            if (SessionIds::isIn($this->name)) {
-                SessionIds::hideInMessages($failure);
-            }
-            throw $failure;
-        }
     }
 }

@@ -24,14 +24,4 @@ final class SessionIds
     {
         return self::isIn($name) ? substr($name, 0, -40) . '...' . substr($name, -self::SHOWN_CHARACTERS) : $name;
     }
-
-    /** Changes the messages in place, which keeps each exception's class, trace and result. */
-    public static function hideInMessages(\Throwable $failure): void
-    {
-        for ($link = $failure; $link !== null; $link = $link->getPrevious()) {
-            // A message may have cut a long name short.
-            $message = preg_replace('/session:[A-Za-z0-9]+/', 'session:...', $link->getMessage());
-            (new \ReflectionProperty($link, 'message'))->setValue($link, $message);
-        }
-    }
 }

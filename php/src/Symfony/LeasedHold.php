@@ -111,15 +111,22 @@ final class LeasedHold implements Hold
 
     public function release(Key $key): void
     {
-        $lock = $this->attached?->remaining() === 0.0 ? null : $this->attached;
+        // A copy of the Key may have extended the lease that the attached object knows.
+        $lock = $key->isExpired() ? null : $this->attached;
         $this->attached = $this->acquiredAt = null;
-        try {
-            ($lock ?? $this->confirm())?->unlock();
-        } catch (LostException) {
-            // To Symfony, a lock that has expired is released already.
-        }
+        self::unlock($lock) || self::unlock($this->confirm());
         KeyTokens::replace($key, $this->token, null);
         [$this->attached, $this->token, $this->candidates] = [null, null, []];
+    }
+
+    private static function unlock(?Lock $lock): bool
+    {
+        try {
+            return $lock?->unlock() ?? false;
+        } catch (LostException) {
+            // To Symfony, a lock that has expired is released already.
+            return false;
+        }
     }
 
     private function take(Lock $lock, bool $shared, ?float $wait): bool

@@ -117,6 +117,13 @@ final class FaultsTest extends TestCase
         self::assertSame([1, false], self::assertThrows(LostException::class, fn () => $lock->get($work))->getResult());
     }
 
+    public function testACallbackThatReturnsAGeneratorIsRefused(): void
+    {
+        $lock = self::cache()->lock($this->key, 60);
+        self::assertThrows(\DistLock\LockException::class, fn () => $lock->get(fn () => yield 1));
+        self::assertTrue($lock->get());
+    }
+
     public function testNoMessageAndNoEventHasTheOwnerOrASessionsId(): void
     {
         $name = 'session:' . ($id = Str::random(40));

@@ -94,11 +94,12 @@ final class StoreTest extends TestCase
     /** @dataProvider unleased */
     public function testWithoutLeasesAHoldOutlastsItsObjectsButCannotTravel(string $backend): void
     {
-        $key = new Key($this->key);
+        [$key, $scope] = [new Key($this->key), new \DistLock\Scope()];
         $this->assertTrue(self::factory($backend)->createLockFromKey($key, 300, false)->acquire());
         $this->assertThrows(UnserializableKeyException::class, fn () => serialize($key));
         unset($key);
         $this->assertTrue($this->plainLock($backend, prefix: '')->isLocked());
+        $this->assertSame(1, $scope->close());
     }
 
     public function testLeaseIsTheTtlOfTheLock(): void
