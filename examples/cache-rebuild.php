@@ -16,7 +16,7 @@ file_put_contents($cache, json_encode(['value' => 90, 'expires' => time() - 1]))
 
 inProcesses(8, function () use ($url, $cache): void {
     $price = Lock::for('example:cache:price', $url)->remember(
-        // Null is a miss. A hit takes no lock.
+        // Null or false is a miss. A hit takes no lock.
         fetch: function () use ($cache): ?int {
             $entry = json_decode(file_get_contents($cache));
             return $entry->expires > time() ? $entry->value : null;

@@ -6,6 +6,7 @@ declare(strict_types=1);
 // can, if every UPDATE carries the hold's fencing token. Needs a Redis in LOCK_URL.
 
 use DistLock\Lock;
+use DistLock\LostException;
 
 use function Examples\{inProcesses, scratchDirectory, serverUrl};
 
@@ -34,5 +35,9 @@ inProcesses(1, function () use ($url, $setPrice): void {
 });
 
 $setPrice(100, $fence);
-echo $lock->unlock() ? "Released\n" : "The lock had been lost\n";
+try {
+    $lock->unlock();
+} catch (LostException) {
+    echo "The lock had been lost\n";
+}
 echo 'The price is ', (new PDO($dsn))->query('SELECT price FROM product')->fetchColumn(), "\n";

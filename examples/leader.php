@@ -6,6 +6,7 @@ declare(strict_types=1);
 
 use DistLock\BackendException;
 use DistLock\Lock;
+use DistLock\LostException;
 
 use function Examples\{crash, inProcesses, lockUrl, scratchDirectory};
 
@@ -16,7 +17,7 @@ touch($sent = scratchDirectory() . '/sent');
 
 inProcesses(3, function (int $daemon) use ($url, $sent): void {
     // The lease is how long a dead leader blocks the others, and how long an outage a live one can outlast.
-    $leadership = Lock::for('example:leader', $url, ttl: 3.0, renew: true);
+    $leadership = Lock::for('example:leader', $url, ttl: 3.0);
     $hasWork = fn (): bool => count(file($sent)) < 4; // a real daemon runs until it is told to stop
 
     while ($hasWork()) {
@@ -41,8 +42,8 @@ inProcesses(3, function (int $daemon) use ($url, $sent): void {
         } finally {
             try {
                 $leadership->unlock();
-            } catch (BackendException) {
-                // The lease frees it.
+            } catch (BackendException | LostException) {
+                // The lease frees it, or has done so.
             }
         }
     }

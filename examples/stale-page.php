@@ -32,8 +32,7 @@ $serve = function (callable $render) use ($url, $get, $set): void {
     $lock = Lock::for('example:page:home', $url);
     $build = fn (): array => $set($render(), time() + 600);
 
-    // To remember(), only null is a miss. It would return false as if that were the page.
-    $page = $lock->remember(fn (): ?array => $get() ?: null, $build, wait: 10.0);
+    $page = $lock->remember($get, $build, wait: 10.0);
 
     if ($page['freshUntil'] <= time() && $lock->tryLock()) {
         try {

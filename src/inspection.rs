@@ -119,11 +119,9 @@ pub fn functions() -> [Function; 3] {
 /// The first page is read at once, so that a server which cannot be listed fails the call itself.
 fn locks(call: &Call) -> Result<Zval> {
     let pattern = (call.positional().len() > 1).then(|| call.argument(1).string()).transpose()?;
-    let scan = Scan::new(
-        server(call, 2)?,
-        pattern.as_deref().unwrap_or(b"*"),
-        settings::parsed().shows_origins.clone()?,
-    )?;
+    let (server, shows_origins) = (server(call, 2)?, settings::parsed().shows_origins.clone()?);
+    let glob = pattern.as_deref().unwrap_or(b"*");
+    let scan = settings::with_prefix(server.kind(), |prefix| Scan::new(server, prefix, glob, shows_origins))?;
     let listing = Listing { scan: scan.into(), fetched: RefCell::default(), position: Cell::new(0) };
     listing.fetch()?;
     LISTING.instantiate(listing)

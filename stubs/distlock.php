@@ -759,7 +759,7 @@ namespace DistLock {
     }
 
     /**
-     * The holder of each lock on a server whose prefix and key together match the glob.
+     * The holder of each lock on a server whose name matches the glob, as a whole or after the default prefix.
      *
      * @param string|list<string> $url as for Lock::for()
      * @throws BackendException also while the listing is read

@@ -16,5 +16,4 @@ RUN phpize && ./configure && make && make test && make install INSTALL_ROOT=/bui
 
 FROM ${PHP_IMAGE}
 COPY --from=build /built/ /
-COPY packaging/distlock.ini $PHP_INI_DIR/conf.d/30-distlock.ini
 RUN echo extension=distlock.so >"$PHP_INI_DIR/conf.d/20-distlock.ini" && php --ri distlock

@@ -22,7 +22,7 @@ foreach (['redis' => '"redis://a.invalid"', 'path' => "'/run/lock/shop'", 'ttl' 
 Expect::contains('The ini setting distlock.path starts with a quotation mark', $output);
 
 $script = static fn () => print 'ran';
-foreach (['distlock.reddis', 'distlock.TTL', 'distlock_redis', 'DistLock.redis'] as $name) {
+foreach (['distlock.reddis', 'distlock.TTL', 'distlock_redis', 'DistLock.redis', 'DISTLOCK.PREFIX'] as $name) {
     [$status, $output] = Php::run($script, [$name => 'hunter2', 'display_startup_errors' => 1]);
     Expect::matches('/Warning: +The ini setting "' . $name . '" is unknown.*distlock\.redis.*ran$/s', $output);
     Expect::lacks('hunter2', $output);

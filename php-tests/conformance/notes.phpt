@@ -50,7 +50,7 @@ Clock::until(fn () => $backend->lock('fixed')->holder()->waiters === 1, 'the wai
 $timeout = Expect::throws(TimeoutException::class, fn () => $backend->lock('fixed')->synchronized(fn () => 1, 0.01));
 $place = preg_quote(__FILE__ . ":$line", '/');
 Expect::matches('/' . $place . ' [\d.]+ s ago; waiters: \d/', $timeout->getMessage());
-Expect::same($line, DistLock\locks($backend->url(), $backend->nameOf('chosen'))->current()->line);
+Expect::same($line, DistLock\locks($backend->url(), 'chosen')->current()->line);
 
 ini_set('distlock.activity', '0');
 Expect::same(null, $noted('fixed')->file);

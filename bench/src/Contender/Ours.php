@@ -27,7 +27,7 @@ final class Ours
     {
         return self::cycle(fn (string $key, ?float $ttl): Lock => $ttl === null
             ? new $class($key, $server)
-            : new $class($key, $server, ttl: $ttl, renew: true));
+            : new $class($key, $server, ttl: $ttl));
     }
 
     /** @param class-string<\MysqlLock|\PostgresLock> $class */
@@ -35,7 +35,7 @@ final class Ours
     {
         return self::cycle(fn (string $key, ?float $ttl): Lock => $ttl === null
             ? new $class($key, $url, table: 'distlock')
-            : new $class($key, $url, table: 'distlock', ttl: $ttl, renew: true));
+            : new $class($key, $url, table: 'distlock', ttl: $ttl));
     }
 
     public static function throughSymfony(string $url): Closure

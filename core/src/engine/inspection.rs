@@ -14,31 +14,30 @@ use crate::token::Token;
 /// One pass over a server's locks. It asks for a page only when told to.
 pub struct Scan {
     server: Arc<Server>,
-    pattern: Pattern,
+    /// Each gets a pass of its own.
+    patterns: Vec<Pattern>,
     shows_origins: bool,
-    /// `None` after the last page.
-    cursor: Option<Vec<u8>>,
+    pass: usize,
+    cursor: Vec<u8>,
     /// A server may name a key twice, and so may two servers.
     seen: HashSet<Vec<u8>>,
     scanned: u64,
 }
 
 impl Scan {
-    /// Does no I/O.
-    pub fn new(server: Arc<Server>, pattern: &[u8], shows_origins: bool) -> Result<Self> {
-        let pattern = Pattern::new(pattern)?;
-        Ok(Self {
-            server,
-            pattern,
-            shows_origins,
-            cursor: Some(Vec::new()),
-            seen: HashSet::new(),
-            scanned: 0,
-        })
+    /// Finds the names that match `glob`, as a whole or after `prefix`. Does no I/O.
+    pub fn new(server: Arc<Server>, prefix: &[u8], glob: &[u8], shows_origins: bool) -> Result<Self> {
+        let mut patterns = vec![Pattern::new(glob)?];
+        if !glob.starts_with(b"*") && !patterns[0].prefix().starts_with(prefix) {
+            let escaped = prefix.iter().flat_map(|byte| [b'\\', *byte]);
+            // One that is too long with the prefix can match no name.
+            patterns.extend(Pattern::new(&escaped.chain(glob.iter().copied()).collect::<Vec<_>>()));
+        }
+        Ok(Self { server, patterns, shows_origins, pass: 0, cursor: Vec::new(), seen: HashSet::new(), scanned: 0 })
     }
 
     pub fn restart(&mut self) {
-        (self.cursor, self.seen, self.scanned) = (Some(Vec::new()), HashSet::new(), 0);
+        (self.pass, self.cursor, self.seen, self.scanned) = Default::default();
     }
 
     pub fn scanned(&self) -> u64 {
@@ -47,11 +46,12 @@ impl Scan {
 
     /// `None` at the end. A page may be empty, and one that failed can be asked for again.
     pub fn next_page(&mut self) -> Result<Option<Vec<Holder>>> {
-        let (Some(cursor), backend) = (&self.cursor, &*self.server.backend) else { return Ok(None) };
-        let mut page = call(backend, Repeat::Allowed, || backend.list(&self.pattern, cursor))?;
-        (self.cursor, self.scanned) = (page.next, self.scanned + page.scanned);
+        let (Some(pattern), backend) = (self.patterns.get(self.pass), &*self.server.backend) else { return Ok(None) };
+        let mut page = call(backend, Repeat::Allowed, || backend.list(pattern, &self.cursor))?;
+        self.pass += usize::from(page.next.is_none());
+        (self.cursor, self.scanned) = (page.next.unwrap_or_default(), self.scanned + page.scanned);
         page.holders.retain(|holder| {
-            holder.key.as_ref().is_some_and(|key| self.pattern.matches(key) && self.seen.insert(key.clone()))
+            holder.key.as_ref().is_some_and(|key| pattern.matches(key) && self.seen.insert(key.clone()))
         });
         if !self.shows_origins {
             page.holders.iter_mut().for_each(Holder::hide_origin);

@@ -33,6 +33,9 @@ final class ListCommand extends LockCommand
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
         $prefix = Prefix::of($this->lock($input, 'any'));
+        // locks() would also look under the default prefix.
+        $isChosen = Prefix::isChosen($input);
+        ini_set('distlock.prefix', $prefix);
         $pattern = addcslashes($prefix, '\\*?[]') . $input->getArgument('pattern');
         $listing = locks($this->url($input), $pattern, $input->getOption('table'));
         [$holders, $progress] = [[], new Progress($output)];
@@ -48,7 +51,7 @@ final class ListCommand extends LockCommand
             => [(int) $b->waiters, (float) $b->held] <=> [(int) $a->waiters, (float) $a->held]
             ?: strcmp($a->key, $b->key));
         // Someone who has chosen no prefix knows each lock only by its key.
-        $hidden = Prefix::isChosen($input) ? 0 : strlen($prefix);
+        $hidden = $isChosen ? 0 : strlen($prefix);
         $shown = fn (Holder $holder): string => SessionIds::hideInName(substr($holder->key, $hidden));
         $keys = array_map($shown, $holders);
         $record = fn (string $key, Holder $holder): array => ['key' => $key] + HolderDetails::of($holder);

@@ -44,6 +44,9 @@ final class FakeLocks extends Locks
      */
     public static function shared(mixed ...$options): self
     {
+        if (!in_array(PHP_SAPI, ['cli', 'cli-server', 'phpdbg'], true)) {
+            throw new \ValueError('fake:// is for tests: it would not keep the workers of a web server apart');
+        }
         $fake = new self(null, ...$options);
         $fake->server = self::$sharedServer ??= $fake->server;
         return $fake;

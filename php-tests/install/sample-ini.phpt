@@ -1,5 +1,5 @@
 --TEST--
-The distlock.ini for production sets a prefix and a limit on waits, and its suggestions are all valid
+The distlock.ini that we ship sets nothing, and its suggestions are all valid
 --FILE--
 <?php
 
@@ -8,7 +8,7 @@ use DistLock\Harness\{Expect, TempDir};
 require __DIR__ . '/../support/bootstrap.php';
 
 $shipped = __DIR__ . '/../../packaging/distlock.ini';
-Expect::same(['distlock.prefix' => 'lock:', 'distlock.max_wait' => '10s'], parse_ini_file($shipped));
+Expect::same([], parse_ini_file($shipped));
 
 $uncommented = TempDir::create() . '/distlock.ini';
 file_put_contents($uncommented, preg_replace('/^;(?=distlock\.)/m', '', file_get_contents($shipped)));
