@@ -41,6 +41,7 @@ DistLock\listen(function (Event $event) use ($logger): void {
 $url = lockUrl();
 Lock::for('example:invoice:9', $url)->synchronized(function () use ($url): void {
     $rival = Lock::for('example:invoice:9', $url);
-    $rival->tryLock();
-    $rival->lock(wait: 0.1);
+    if ($rival->tryLock() || $rival->lock(wait: 0.1)) {
+        $rival->unlock();
+    }
 });

@@ -34,8 +34,6 @@ Expect::false($lock->lock(0.01));
 Expect::true($lock->tryLock());
 Expect::true($lock->unlock());
 
-set_error_handler(fn ($level, $message) => throw new ErrorException($message));
-Expect::throws(ErrorException::class, fn () => $backend->lock('key')->lock(), 'temporary');
 Expect::true($holder->tryLock());
 echo "done\n";
 ?>

@@ -27,6 +27,7 @@ $refusals = [
 foreach ($refusals as $message => $call) {
     Expect::throws(TypeError::class, $call, $message);
 }
+$lock->unlock();
 echo "done\n";
 ?>
 --EXPECT--

@@ -22,7 +22,7 @@ Expect::throws(TimeoutException::class, fn () => $operator->synchronized('is_obj
 
 Expect::true($operator->resume($lock->detach()));
 Expect::true($lock->forceUnlock());
-Expect::false($operator->unlock());
+Expect::lost($operator);
 Expect::false($lock->isLocked());
 echo "done\n";
 ?>

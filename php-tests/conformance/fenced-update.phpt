@@ -26,7 +26,7 @@ $paused->process->thaw();
 
 $rows = $paused->peer->run(fn () => $write('paused', $staleFence));
 Expect::same([0, 'successor'], [$rows, $pdo->query('SELECT author FROM report')->fetchColumn()]);
-Expect::false($paused->unlock());
+Expect::lost($paused);
 echo "done\n";
 ?>
 --EXPECT--

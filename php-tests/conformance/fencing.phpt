@@ -31,7 +31,7 @@ for ($round = 0; $round < 30; $round++) {
 Expect::throws(LostException::class, $locks[0]->fence(...));
 
 $takeTurn($locks[1]);
-$backend->has('lease') ? $locks[0]->forceUnlock() : $locks[1]->process->kill();
+$backend->has('lease') ? $locks[0]->forceUnlock() && $locks[1]->isHeld() : $locks[1]->process->kill();
 $takeTurn($locks[0]);
 Expect::true($locks[0]->unlock());
 

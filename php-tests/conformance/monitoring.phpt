@@ -19,8 +19,7 @@ DistLock\listen(function (Event $event) use (&$events): void {
 
 $backend->lock('quiet')->synchronized(fn ($quiet) => $quiet->synchronized(fn () => Clock::pass(0.05)));
 $rival->lock();
-$lock->tryLock();
-$lock->lock(0.1);
+Expect::false($lock->tryLock() || $lock->lock(0.1));
 $rival->unlock();
 $lock->lock();
 $backend->wipe();

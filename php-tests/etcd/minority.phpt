@@ -33,7 +33,8 @@ Expect::throws(BackendException::class, fn () => $long->isHeld(), $leader->addre
 
 $cluster->isolate();
 $deposed->stores[0]->client()->call('kv/range', ['key' => 'eA==']);
-Expect::same([false, false, true], [$long->isHeld(), $renewed->unlock(), $successor->unlock()]);
+Expect::same([false, true], [$long->isHeld(), $successor->unlock()]);
+Expect::lost($renewed);
 Expect::true($majority->canLock('free', Clock::patience()), 'the attempt that failed left nothing');
 echo "done\n";
 ?>

@@ -23,7 +23,7 @@ foreach ($damages as $damage) {
     $table = $backend->stores[0]->path . '/distlock-1.table';
     $damage(fopen($table, 'r+'), filesize($table));
     Expect::throws(BackendException::class, fn () => $rival->tryLock(), 'the table is damaged');
-    Expect::false($holder->unlock());
+    Expect::lost($holder);
     Expect::throws(BackendException::class, $holder->lock(...), 'the table is damaged');
 
     unlink($table);

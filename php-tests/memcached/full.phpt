@@ -22,7 +22,7 @@ Expect::same($token, $memcached->get('key'), 'after another caller');
 $url = $memcached->url() . '?timeout=0.5';
 $calls = [
     'a free key' => (new MemcacheLock('new', $url))->tryLock(...),
-    'resume' => fn () => (new MemcacheLock('key', $url))->resume($token),
+    'resume' => fn () => ($taker = new MemcacheLock('key', $url))->resume($token) && $taker,
     'extend' => fn () => $holder->extend(900),
 ];
 foreach ($calls as $name => $call) {

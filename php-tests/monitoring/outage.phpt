@@ -21,7 +21,7 @@ $lock->lock();
 $redis->wipe();
 Clock::pass(Clock::scaled(1.5));
 Expect::same(['acquired'], $types, 'nothing runs behind the back of the script');
-Expect::false($lock->unlock());
+Expect::lost($lock);
 
 $lock->lock();
 $redis->kill();

@@ -32,7 +32,7 @@ foreach ($pools as $name => [$start, $settings]) {
     Expect::true($lock->resume($token), $name);
     Expect::false($waiter->resume($token), $name);
     Expect::true($waiter->forceUnlock() && $waiter->tryLock(), $name);
-    Expect::false($lock->unlock(), "$name: a former holder releases nothing");
+    Expect::lost($lock, "$name: a former holder releases nothing");
     Expect::true($waiter->unlock(), $name);
     Expect::same(null, $stored('key'), $name);
 
@@ -42,7 +42,7 @@ foreach ($pools as $name => [$start, $settings]) {
     $lock->lock();
     $restart();
     Expect::true($waiter->tryLock(), $name);
-    Expect::false($lock->unlock(), "$name: after a restart");
+    Expect::lost($lock, "$name: after a restart");
     Expect::true($waiter->isHeld(), $name);
 
     $ttl = Clock::scaled(1.5);

@@ -24,7 +24,7 @@ foreach ([['SET', 'x'], ['SET', ''], ['HSET', 'x', 1], ['ZADD', 1, 'x'], ['LPUSH
     $redis->call('DEL', 'app:key');
     $redis->call($command[0], 'app:key', ...array_slice($command, 1));
     $foreign = $redis->call('DUMP', 'app:key');
-    Expect::false($lock->unlock(), $command[0]);
+    Expect::lost($lock, $command[0]);
     Expect::same([false, false, true], [$lock->tryLock(), $lock->lock(0.02), $lock->isLocked()], $command[0]);
     Expect::same([$foreign, -1], [$redis->call('DUMP', 'app:key'), $redis->call('PTTL', 'app:key')], $command[0]);
     $redis->call('DEL', 'app:key');

@@ -32,7 +32,7 @@ foreach (array_slice(array_keys($locks), 2) as $key) {
 }
 
 $token = $locks['released']->token();
-$format = '/^\d{13} g ' . strlen($token) . ' ' . preg_quote($token) . '[^\0]+\0\d+\0[^\0]+\0\d+\0[^\0]+$/';
+$format = '/^\d{13} g ' . strlen($token) . ' ' . preg_quote($token) . '[^\0]+\0\d+\0[^\0]+\0\d+\0$/';
 Expect::matches($format, $redis->get($note('released')));
 Expect::between(500000, 600000, $redis->call('PTTL', $note('released')));
 $end = fn () => Clock::now() + $redis->call('PTTL', $note('renewed') ?? 'none') / 1000;

@@ -16,7 +16,7 @@ $doomed->lock();
 $healthy->lock();
 $slow->stores[0]->freeze();
 Clock::pass(2 * $ttl);
-Expect::false($doomed->unlock());
+Expect::lost($doomed);
 Expect::true($healthy->unlock());
 echo "done\n";
 ?>

@@ -20,7 +20,7 @@ array_map($cycle, $locks);
 
 $named->lock();
 $server->restart();
-Expect::false($named->unlock());
+Expect::lost($named);
 $cycle($named);
 
 // root may write there, so only our own check can refuse.

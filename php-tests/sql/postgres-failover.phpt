@@ -27,7 +27,7 @@ Expect::same(0, $server->pdo()->query('SELECT COUNT(*) FROM pg_largeobject_metad
 
 $lock->lock();
 $server->kill();
-Expect::false($lock->unlock());
+Expect::lost($lock);
 touch("$server->dir/data/standby.signal");
 $server->start();
 Expect::throws(BackendException::class, $lock->tryLock(...), 'read-only replica');

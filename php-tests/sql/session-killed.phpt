@@ -14,7 +14,7 @@ foreach (SessionLocks::each() as $sql) {
     $asked->lock();
     $released->lock();
     $sql->database->killSessions();
-    Expect::false($released->unlock(), $sql->name);
+    Expect::lost($released, $sql->name);
     Expect::false($asked->isHeld());
     Expect::same(0.0, $asked->remaining());
     Expect::false($asked->unlock());

@@ -22,7 +22,7 @@ $certain = fn () => array_filter($readers, fn ($reader) => $reader->remaining() 
 Clock::until(fn () => count($certain()) < 2, 'the silent hold to be lost', 60);
 Clock::pass(1.0);
 Expect::same([true], array_values(array_map(fn ($reader) => $reader->unlock(), $certain())));
-array_map(fn ($reader) => $reader->unlock(), $readers);
+Expect::lost(current(array_filter($readers, fn ($reader) => $reader->holdCount() > 0)));
 echo "done\n";
 ?>
 --EXPECT--

@@ -30,6 +30,7 @@ foreach ($calls as $name => $call) {
     $admin->exec('SET GLOBAL read_only = 1');
     Expect::throws(BackendException::class, fn () => $call($lock), 'read-only');
     $admin->exec('SET GLOBAL read_only = 0');
+    $lock->isHeld();
     $lock->unlock();
     $make($name)->forceUnlock();
     $lock->lock();
@@ -41,7 +42,7 @@ $renewed = $make('renewed', Clock::scaled(1));
 $renewed->lock();
 $admin->exec('SET GLOBAL read_only = 1');
 Clock::until(fn () => $renewed->remaining() === 0.0, 'the hold to be lost', Clock::scaled(10));
-Expect::false($renewed->unlock());
+Expect::lost($renewed);
 $admin->exec('SET GLOBAL read_only = 0');
 
 $log = array_slice($admin->query('SHOW BINARY LOGS')->fetchAll(PDO::FETCH_COLUMN), -1)[0];

@@ -23,6 +23,7 @@ $pdo->exec("DELETE FROM locks WHERE id = UNHEX(SHA2('key 77', 256))");
 Clock::pass(1.5 * $ttl);
 Expect::same([77], array_keys(array_filter($locks, fn ($lock) => $lock->remaining() === 0.0)));
 Expect::same(9999, $pdo->query('SELECT COUNT(*) FROM locks WHERE expires_at > UTC_TIMESTAMP(6)')->fetchColumn());
+Expect::false($locks[77]->isHeld());
 Expect::same([77], array_keys(array_filter($locks, fn ($lock) => !$lock->unlock())));
 echo "done\n";
 ?>

@@ -36,7 +36,7 @@ $script = static function () use ($url) {
         $locks = array_map(fn () => Lock::for(uniqid(more_entropy: true), $url, ttl: 0.01, renew: true), range(1, 20));
         foreach ($locks as $lock) {
             try {
-                $lock->tryLock();
+                $isTaken = $lock->tryLock();
             } catch (BackendException) {
             }
         }

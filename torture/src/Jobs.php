@@ -174,7 +174,7 @@ final class Jobs
             $this->journal->vouch($writing, $lock);
             $this->journal->end($writing);
             $reading = $this->journal->begin($lock, 'shared');
-            $lock->demote();
+            $isDemoted = $lock->demote();
             $this->work([$reading => $lock]);
         }
         return $this->finish($lock, $reading);

@@ -33,7 +33,15 @@ impl Scan {
             // One that is too long with the prefix can match no name.
             patterns.extend(Pattern::new(&escaped.chain(glob.iter().copied()).collect::<Vec<_>>()));
         }
-        Ok(Self { server, patterns, shows_origins, pass: 0, cursor: Vec::new(), seen: HashSet::new(), scanned: 0 })
+        Ok(Self {
+            server,
+            patterns,
+            shows_origins,
+            pass: 0,
+            cursor: Vec::new(),
+            seen: HashSet::new(),
+            scanned: 0,
+        })
     }
 
     pub fn restart(&mut self) {
@@ -46,7 +54,9 @@ impl Scan {
 
     /// `None` at the end. A page may be empty, and one that failed can be asked for again.
     pub fn next_page(&mut self) -> Result<Option<Vec<Holder>>> {
-        let (Some(pattern), backend) = (self.patterns.get(self.pass), &*self.server.backend) else { return Ok(None) };
+        let (Some(pattern), backend) = (self.patterns.get(self.pass), &*self.server.backend) else {
+            return Ok(None);
+        };
         let mut page = call(backend, Repeat::Allowed, || backend.list(pattern, &self.cursor))?;
         self.pass += usize::from(page.next.is_none());
         (self.cursor, self.scanned) = (page.next.unwrap_or_default(), self.scanned + page.scanned);

@@ -15,6 +15,7 @@ $passes = function ($shared, $other, string $case) use ($loop) {
     array_map(fn () => $loop->spawn(fn () => $shared->lock() && $shared->unlock()), range(1, 3));
     $passer = $loop->spawn(fn () => $other->lock() && $other->unlock());
     $loop->runUntil($passer->isTerminated(...), $case);
+    $shared->isHeld();
     $shared->unlock();
     $loop->run();
 };

@@ -23,8 +23,8 @@ $latest = Clock::now() + $maxHold;
 Clock::until(fn () => $lock->remaining() === 0.0, 'the hold to end');
 Expect::between($maxHold * 0.9, INF, Clock::now() - $start);
 Expect::true($successor->lock($latest - Clock::now() + $backend->storedLease($ttl) + Clock::scaled(5)));
-Expect::false($lock->unlock());
-Expect::false($short->unlock());
+Expect::lost($lock);
+Expect::lost($short);
 Clock::until(fn () => !$short->isLocked(), 'the short hold to expire', Clock::scaled(10));
 echo "done\n";
 ?>

@@ -36,7 +36,7 @@ $expectFloor('destroyed');
 
 ($lock = $make('bounded', maxHold: Clock::scaled(0.3)))->lock();
 Clock::until(fn () => $lock->remaining() === 0.0, 'maxHold to end the hold');
-Expect::false($lock->unlock());
+Expect::lost($lock);
 $expectFloor('bounded');
 
 Expect::false((new MultiLock($make('a'), $make('shorter')))->tryLock());

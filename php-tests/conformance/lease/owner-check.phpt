@@ -15,7 +15,7 @@ $successor = $backend->remoteLock('key', ttl: 600);
 
 // Each former owner still believes in its lease, so only the store can stop it.
 $calls = [
-    'unlock' => fn ($lock) => Expect::false($lock->unlock()),
+    'unlock' => fn ($lock) => Expect::lost($lock),
     'extend' => fn ($lock) => Expect::false($lock->extend(5)),
     'isHeld' => fn ($lock) => Expect::false($lock->isHeld()),
     'detach' => fn ($lock) => Expect::throws(LostException::class, fn () => $lock->detach(5)),

@@ -14,7 +14,7 @@ $expired = $backend->lock('key', token: 'job', ttl: Clock::scaled(0.5), renew: f
 $later = $backend->lock('key', token: 'job', ttl: 600);
 $expired->lock();
 Expect::true($later->lock(Clock::patience()));
-Expect::false($expired->unlock());
+Expect::lost($expired);
 Expect::false($backend->canLock('key'), 'the late unlock spared the later hold');
 
 $token = $later->detach();

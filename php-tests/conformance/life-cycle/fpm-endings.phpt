@@ -45,7 +45,7 @@ $holder = $backend->remoteLock('key');
 $holder->lock();
 $output = $pool->run(function () use ($backend) {
     $lock = $backend->lock('key', onTimeout: fn () => exit('gave up'));
-    $lock->lock(0.05);
+    $isTaken = $lock->lock(0.05);
 });
 Expect::same('gave up', $output);
 $holder->unlock();

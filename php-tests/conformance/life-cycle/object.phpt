@@ -19,7 +19,7 @@ Expect::true($remote->isLocked());
 unset($alias);
 Expect::false($remote->isLocked());
 
-Expect::warns(fn () => $backend->lock('key')->lock(), 'temporary');
+Expect::throws(DistLock\LockException::class, fn () => $backend->lock('key')->lock(), 'temporary');
 Expect::false($remote->isLocked());
 
 $owner = new stdClass();

@@ -16,7 +16,7 @@ $lock->lock();
 $wiper = $backend->remoteLock('key');
 Expect::true($wiper->forceUnlock());
 Clock::until(fn () => $lock->remaining() === 0.0, 'the loss to show');
-Expect::false($lock->unlock());
+Expect::lost($lock);
 Expect::true($wiper->tryLock());
 echo "done\n";
 ?>

@@ -20,7 +20,7 @@ $restart();
 // The successor of a fresh server can get the very CAS number that the old holder had.
 $successor = $backend->remoteLock('key');
 Expect::true($successor->tryLock());
-Expect::false($lock->unlock());
+Expect::lost($lock);
 Expect::true($successor->unlock());
 
 Expect::throws(LostException::class, fn () => $lock->synchronized($restart));

@@ -29,7 +29,8 @@ Expect::same(['the result'], $lost->getResult());
 Expect::false($lock->tryLock(), 'old and new holders exclude each other again');
 Expect::true($remote->unlock());
 
-Expect::throws(DomainException::class, fn () => $lock->synchronized(fn () => $wipe() ?? throw new DomainException()));
+$fail = fn () => $lock->synchronized(fn () => $wipe() ?? throw new DomainException());
+Expect::warns(fn () => Expect::throws(DomainException::class, $fail), 'was lost');
 Expect::true($remote->unlock());
 echo "done\n";
 ?>

@@ -104,7 +104,7 @@ final class FakeLocksTest extends TestCase
         $bounded = $locks->for('cron', maxHold: 5);
         self::assertTrue($bounded->tryLock());
         $locks->advance(5);
-        self::assertSame([false, true], [$bounded->unlock(), $locks->isHeld('cron')]);
+        self::assertSame([false, false, true], [$bounded->isHeld(), $bounded->unlock(), $locks->isHeld('cron')]);
     }
 
     public function testPromotesOnlyALoneReader(): void
