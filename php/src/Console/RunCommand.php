@@ -68,12 +68,12 @@ final class RunCommand extends LockCommand
             wait: $wait,
             isShared: $input->getOption('shared'),
             maxHold: $maxHold,
+            hasMinHold: self::seconds($input, 'min-hold') > 0,
             grace: $grace,
             isSessionLock: ($lock instanceof \MysqlLock || $lock instanceof \PostgresLock)
                 && $input->getOption('table') === null,
         );
-        $withoutMinimum = $input->getOption('min-hold') === null ? null : $this->lock($input, $lock->key());
-        return (new Supervisor($lock, $terms, $withoutMinimum))->run(
+        return (new Supervisor($lock, $terms))->run(
             static fn (): Job => Job::prepare($program, self::variables($lock), !$input->getOption('close')),
         );
     }

@@ -55,11 +55,23 @@ final class UnlockCommand extends LockCommand
         return $holder?->token !== null && $holder->pid === null;
     }
 
+    /** A hold with a minHold is not removed, but passes to a token of the process that released it. */
+    private static function reportMinimum(Lock $lock): void
+    {
+        $holder = $lock->holder();
+        if ($holder?->pid === getmypid() && $holder->host === gethostname()) {
+            throw new TimeoutException(
+                Text::lockName($lock) . ' is broken, but stays taken until its minimum hold ends; --force frees it',
+            );
+        }
+    }
+
     /** The server compares the token in the same step that releases, so a successor is never hit. */
     private static function breakHold(Lock $lock, string $token): bool
     {
         try {
             if ($lock->resume($token, keepToken: true) && $lock->unlock()) {
+                self::reportMinimum($lock);
                 return true;
             }
         } catch (LostException) {

@@ -12,6 +12,7 @@ use DistLock\Harness\PostgresServer;
 use DistLock\Harness\RedisServer;
 use DistLock\Harness\TlsServer;
 use DistLock\Harness\TwemproxyServer;
+use DistLock\LostException;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 
@@ -30,7 +31,7 @@ final class InspectionTest extends TestCase
         );
         $this->assertStringMatchesFormat("locked\n%Atoken: {$lock->token()}\n", $run('status')[1]);
         $this->assertSame([0, "unlocked\n", ''], $run('unlock', '--force'));
-        $this->assertFalse($lock->unlock());
+        $this->assertThrows(LostException::class, $lock->unlock(...));
         $this->assertSame([0, "free\n", ''], $run('status'));
         $this->assertSame([0, "was free\n", ''], $run('unlock', '--force'));
     }
@@ -44,7 +45,7 @@ final class InspectionTest extends TestCase
         $this->assertStringStartsWith("locked\n", $run('--prefix', 'app:', 'status', $this->key)[1]);
         $this->assertSame(75, $run('run', '--prefix=app:', '-n', $this->key, '--', 'true')[0]);
         $this->assertSame("unlocked\n", $run('unlock', '--force', '--prefix=app:', $this->key)[1]);
-        $this->assertFalse($lock->unlock());
+        $this->assertThrows(LostException::class, $lock->unlock(...));
         self::redis()->call('ACL', 'SETUSER', $this->key, 'on', '>secret', '~app:*', '&*', '+@all');
         $url = "redis://$this->key:secret@" . self::redis()->address();
         $this->assertSame([69, 0], [$run('check', $url)[0], $run('check', '--prefix=app:', $url)[0]]);

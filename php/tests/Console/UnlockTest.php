@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Tests\Console;
 
+use DistLock\LostException;
 use DistLock\Tests\Support\Cli;
 use DistLock\Tests\Support\TestCase;
 
@@ -26,7 +27,19 @@ final class UnlockTest extends TestCase
         $this->assertTrue($lock->isHeld());
         $this->assertSame([0, "unlocked\n", ''], $this->unlock($backend, '--if-token', $lock->token()));
         $this->assertFalse($lock->isLocked());
-        $this->assertFalse($lock->unlock());
+        $this->assertThrows(LostException::class, $lock->unlock(...));
+    }
+
+    /** @dataProvider leased */
+    public function testOnlyForceEndsAMinimumHold(string $backend): void
+    {
+        $lock = $this->plainLock($backend, minHold: 600);
+        $lock->lock();
+        [$status, $output, $errors] = $this->unlock($backend, '--if-token', $lock->token());
+        $this->assertSame([75, '', false], [$status, $output, $lock->isHeld()]);
+        $this->assertStringContainsString('--force frees it', $errors);
+        $this->assertSame([0, "unlocked\n", ''], $this->unlock($backend, '--force'));
+        $this->assertFalse($lock->isLocked());
     }
 
     public function testBreaksOneReaderOrOnePermit(): void
@@ -37,7 +50,7 @@ final class UnlockTest extends TestCase
             $spared->$method();
             $outcome = $this->unlock('redis', "--permits=$permits", '--if-token', $broken->token());
             $this->assertSame([0, "unlocked\n", ''], $outcome);
-            $this->assertSame([false, true], [$broken->unlock(), $spared->unlock()]);
+            $this->assertSame([false, true], [$broken->isHeld(), $spared->unlock()]);
         }
     }
 

@@ -26,12 +26,8 @@ final class Supervisor
 
     private bool $hasRun = false;
 
-    /** @param ?Lock $withoutMinimum if $lock has a minHold, another object for its key that has none */
-    public function __construct(
-        private readonly Lock $lock,
-        private readonly Terms $terms,
-        private readonly ?Lock $withoutMinimum,
-    ) {
+    public function __construct(private readonly Lock $lock, private readonly Terms $terms)
+    {
     }
 
     /**
@@ -76,16 +72,13 @@ final class Supervisor
     /** False if the hold had been lost. */
     private function release(): bool
     {
-        $wasFreed = false;
         try {
-            $token = $this->lock->token();
-            if (!$this->hasRun && $token !== null) {
-                // A command that never ran has not used its period up.
-                $wasFreed = (bool) $this->withoutMinimum?->unlockByToken($token);
-            }
-            return $this->lock->unlock() || $wasFreed;
+            // A command that never ran has not used its period up.
+            return $this->terms->hasMinHold && !$this->hasRun && $this->lock->isHeld()
+                ? $this->lock->forceUnlock()
+                : $this->lock->unlock();
         } catch (LostException) {
-            return $wasFreed;
+            return false;
         } catch (BackendException $failure) {
             // The job was covered, so its status stands.
             Text::complain("could not release {$this->name()}, which will expire: {$failure->getMessage()}");

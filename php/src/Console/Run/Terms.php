@@ -15,6 +15,7 @@ final class Terms
         public readonly ?float $wait,
         public readonly bool $isShared,
         public readonly ?float $maxHold,
+        public readonly bool $hasMinHold,
         public readonly float $grace,
         public readonly bool $isSessionLock,
     ) {
