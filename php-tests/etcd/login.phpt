@@ -13,6 +13,8 @@ $life = (int) Clock::scaled(3);
 $cluster = new EtcdCluster(1, ['--auth-token', "jwt,priv-key=$secret,sign-method=HS256,ttl={$life}s"], 0.5);
 $url = fn (string $user, string $rest = '/locks') => "etcd://{$user}127.0.0.1:$cluster->port$rest";
 Expect::true(Lock::for('key', $url('app:early@'))->synchronized('is_object'), 'before logins are enabled');
+$early = Lock::for('early', $url('app:s3cret"%40@'), ttl: 600);
+Expect::true($early->lock());
 $commands = [
     'user add root:root', 'user grant-role root root', 'user add app:s3cret"@', 'role add locks',
     'role grant-permission locks --prefix readwrite /locks/', 'user grant-role app locks', 'auth enable',
@@ -21,6 +23,9 @@ $cluster->client()->call('auth/role/add', ['name' => 'root']);
 foreach ($commands as $command) {
     Expect::same(0, Process::run($cluster->client()->etcdctl(...explode(' ', $command)))[0], $command);
 }
+
+Expect::true($early->extend() && $early->unlock() && $early->tryLock() && $early->unlock(), 'it logs in');
+Expect::lacks('could not read', implode(DistLock\check($url('app:s3cret"%40@'))));
 
 $refusals = [
     [$url(''), 'a user and a password'],

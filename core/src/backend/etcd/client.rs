@@ -10,6 +10,7 @@ use super::errors::{HAS_LEASE, NO_LEASE, decode};
 use super::leases::{ENDLESS_SECONDS, OwnLease, Spares, from_seconds};
 use super::login::Login;
 use super::messages::{self, Call, LeaseTimes, Reply, Transaction, Verdict};
+use crate::backend::Contention;
 use crate::clock::{Deadline, Lease};
 use crate::error::Error;
 use crate::failure::{Cause, Failure, Outcome};
@@ -24,6 +25,7 @@ pub(super) struct Client {
     /// What the URL's path puts before every name.
     pub namespace: String,
     pub pool: Pool<Gateway>,
+    pub contention: Contention,
     spares: PerProcess<Mutex<Spares>>,
 }
 
@@ -33,7 +35,14 @@ impl Client {
         members.sort();
         members.dedup();
         let label = format!("etcd://{}{}", members.join(","), namespace.escape_debug());
-        Self { login: Arc::new(login), label, namespace, pool: Pool::default(), spares: PerProcess::new() }
+        Self {
+            login: Arc::new(login),
+            label,
+            namespace,
+            pool: Pool::default(),
+            contention: Contention::default(),
+            spares: PerProcess::new(),
+        }
     }
 
     /// What the names of a lock's entries start with.

@@ -106,7 +106,7 @@ fn chunks(input: &[u8], first_only: bool) -> Outcome<Option<(Vec<u8>, usize)>> {
 }
 
 fn garbled(cause: impl std::fmt::Display) -> Failure {
-    Failure::disconnected(format_args!("it does not answer as etcd does ({cause}); check the port, and TLS"))
+    Failure::disconnected(format_args!("it does not answer as etcd's JSON gateway does ({cause})"))
 }
 
 #[cfg(test)]

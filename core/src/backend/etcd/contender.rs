@@ -120,10 +120,8 @@ impl Waiter {
             otherwise,
         };
         let joins = must_join || request.will_wait;
-        let spare = joins.then(|| client.spares().take_waiting_lease()).flatten();
-        // Only a process that has waited lately has such a lease. Any other expects a free lock, and saves
-        // etcd the write that grants one.
-        if joins && !must_join && spare.is_none() {
+        // A free lock needs no waiting lease, which would cost etcd a write.
+        if joins && !must_join && !client.contention.was_busy(&claim.key) {
             let reply = self.write(&[lease], take(Vec::new()), deadline).await?;
             if reply.body.succeeded {
                 self.in_doubt = None;
@@ -131,7 +129,8 @@ impl Waiter {
             }
             lease = lease.granted();
         }
-        let waiting_lease = spare.or_else(|| joins.then(WaitingLease::new));
+        let waiting_lease =
+            joins.then(|| client.spares().take_waiting_lease().unwrap_or_else(WaitingLease::new));
         let waiting = waiting_lease.map(|lease| QueueEntry { lease: lease.own.id, ..entry });
         let join = match &waiting {
             Some(waiting) => Operation::Nested(Transaction {
@@ -153,6 +152,7 @@ impl Waiter {
             (Some(_), _) => return Err(Failure::new(Cause::RefusedForNow, "an earlier request ran twice")),
         };
         self.in_doubt = None;
+        client.contention.remember(&claim.key, !reply.body.succeeded);
         match (written, waiting_lease) {
             (Some(held), _) if held.is_held() => {
                 waiting_lease.inspect(|unused| client.spares().keep_waiting_lease(*unused));
@@ -206,13 +206,18 @@ impl Waiter {
         let transaction = Transaction {
             conditions: condition.into_iter().chain([place.is_unchanged()]).collect(),
             then: [held.put()].into_iter().chain(is_reader.then(look)).collect(),
-            otherwise: vec![look()],
+            otherwise: vec![held.read(), look()],
         };
         let reply = self.write(&[lease], transaction, request.deadline).await?;
-        let written_now = reply.body.succeeded.then_some(reply.header.revision);
+        let earlier_copy =
+            reply.body.first_read().and_then(QueueEntry::parse).filter(|own| own.is_copy_of(&held));
+        let modified = if reply.body.succeeded {
+            Some(reply.header.revision)
+        } else {
+            earlier_copy.map(|own| own.modified)
+        };
         let page = reply.into_last_read();
-        let earlier_copy = || QueueEntry::parse(page.body.kvs.first()?).filter(|own| own.is_copy_of(&held));
-        let Some(modified) = written_now.or_else(|| Some(earlier_copy()?.modified)) else {
+        let Some(modified) = modified else {
             self.in_doubt = None;
             self.client.give_back(lease);
             self.keep_alive(KEEP_ALIVE_INTERVAL, request.deadline).await?;

@@ -61,7 +61,8 @@ fn from_etcd(message: &str, status: u16) -> Failure {
         "authentication is not enabled" => Failure::from_server(Cause::Denied, NO_AUTH, text),
         // The token has expired, and a new connection logs in again.
         "invalid auth token" | "revision of auth store is old" => Failure::new(Cause::Demoted, text),
-        "user name is empty" => Failure::new(Cause::Denied, text).within("it needs a user and a password"),
+        // Users may have been enabled since the login, and then a new connection logs in with the URL's password.
+        "user name is empty" => Failure::new(Cause::Demoted, text).within("it needs a user and a password"),
         "permission denied" | "authentication failed, invalid user ID or password" => {
             Failure::new(Cause::Denied, text)
         }

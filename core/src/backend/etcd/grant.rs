@@ -10,8 +10,8 @@ use super::client::Client;
 use super::codec::Gateway;
 use super::errors::NO_SPACE;
 use super::leases::{OwnLease, is_past_reuse, rounded_up};
-use super::messages::{self, Operation, Range, Transaction, Watched};
-use super::queue::{Phase, Queue, QueueEntry};
+use super::messages::{self, Operation, Transaction, Watched};
+use super::queue::{Phase, Queue, QueueEntry, read_entry};
 use super::watch::Watch;
 use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Mode, Note, Request};
 use crate::clock::{Deadline, Instant, Lease, unix_time};
@@ -66,7 +66,7 @@ impl HeldEntry {
     }
 
     async fn read(&self, deadline: Deadline) -> Outcome<Option<QueueEntry>> {
-        Ok(self.learn(read_entry(&self.client, &self.entry(), deadline).await?))
+        Ok(self.learn(read_entry(&self.client, &self.entry().name, deadline).await?))
     }
 
     /// Replaces `old` by `new`, on a new lease if one is `wanted`.
@@ -241,11 +241,6 @@ pub(super) enum Removal {
     Found(Option<QueueEntry>),
 }
 
-async fn read_entry(client: &Client, entry: &QueueEntry, deadline: Deadline) -> Outcome<Option<QueueEntry>> {
-    let reply = client.ask(messages::range(Range::All(entry.key())), deadline).await?;
-    Ok(reply.body.kvs.first().and_then(QueueEntry::parse))
-}
-
 /// Removes `entry` unless it has changed. `owns_lease` says that no other process can use its lease again.
 pub(super) async fn remove(
     client: &Client,
@@ -257,7 +252,7 @@ pub(super) async fn remove(
     let call = messages::transaction(Transaction { conditions, then, otherwise: Vec::new() });
     let refusal = match client.ask(call, deadline).await {
         Ok(reply) if reply.body.succeeded => return Ok(Removal::Deleted),
-        Ok(_) => return read_entry(client, entry, deadline).await.map(Removal::Found),
+        Ok(_) => return read_entry(client, &entry.name, deadline).await.map(Removal::Found),
         // Before 3.4.23 and 3.5.7, a full etcd refuses every transaction, but still revokes.
         Err(failure) if failure.has_code(NO_SPACE) => failure,
         Err(failure) => return Err(failure),
@@ -266,7 +261,7 @@ pub(super) async fn remove(
     let may_revoke = owns_lease
         || (entry.is_held()
             && client.seconds_left_and_granted(entry.lease, deadline).await.map(is_past_reuse)?);
-    match read_entry(client, entry, deadline).await? {
+    match read_entry(client, &entry.name, deadline).await? {
         Some(read) if read.modified == entry.modified && may_revoke => {
             client.revoke(entry.lease, None, deadline).await.map(|()| Removal::Revoked)
         }

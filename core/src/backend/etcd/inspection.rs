@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::client::Client;
 use super::messages::{self, Keys, Range};
-use super::queue::{PAGE, Phase, Queue, QueueEntry};
+use super::queue::{PAGE, Phase, Queue, prefix_of_entry};
 use crate::backend::{Holder, Page, Pattern};
 use crate::clock::{Deadline, unix_time};
-use crate::failure::Outcome;
+use crate::failure::{Cause, Failure, Outcome};
 
 /// Between two holds, the waiter whose turn it is counts as the holder.
 pub(super) async fn holder(client: &Client, queue: &Queue) -> Outcome<Option<Holder>> {
@@ -25,7 +25,7 @@ pub(super) async fn holder(client: &Client, queue: &Queue) -> Outcome<Option<Hol
     }))
 }
 
-/// The cursor is the key to start at. No value is read but those under a lock's prefix.
+/// The cursor is the key to start at. No value is read but those of entries.
 pub(super) async fn list_page(client: &Client, pattern: &Pattern, cursor: &[u8]) -> Outcome<Page> {
     let namespace = client.namespace.as_bytes();
     let keys = Keys::under(&[namespace, &pattern.prefix()].concat()).starting_at(cursor);
@@ -33,13 +33,15 @@ pub(super) async fn list_page(client: &Client, pattern: &Pattern, cursor: &[u8])
     let found = client.ask(call, Deadline::NONE).await?.body;
     let pairs = &found.kvs;
     let next = pairs.last().filter(|_| found.more).map(|last| [&last.key[..], &[0]].concat());
+    if next.as_deref().is_some_and(|next| next <= cursor) {
+        return Err(Failure::new(Cause::Other, "it sends the same keys again"));
+    }
     let mut page = Page { holders: Vec::new(), scanned: pairs.len() as u64, next };
-    let prefixes: BTreeSet<_> =
-        pairs.iter().filter_map(QueueEntry::parse).map(|one| one.prefix().to_vec()).collect();
+    let prefixes: BTreeSet<_> = pairs.iter().filter_map(|pair| prefix_of_entry(&pair.key)).collect();
     for prefix in prefixes {
         let name = prefix.strip_prefix(namespace).and_then(|name| name.strip_suffix(b"/"));
         if let Some(name) = name.filter(|name| pattern.matches(name)) {
-            let found = holder(client, &Queue::read(client, &prefix, Deadline::NONE).await?).await?;
+            let found = holder(client, &Queue::read(client, prefix, Deadline::NONE).await?).await?;
             page.holders.extend(found.map(|holder| Holder { key: Some(name.to_vec()), ..holder }));
         }
     }

@@ -87,6 +87,7 @@ impl Login {
         loop {
             let failure = match self.log_in(&gateway).await {
                 Ok(cluster) => return Ok((gateway, cluster)),
+                Err(failure) if failure.cause == Cause::Disconnected => return Err(mention_port(failure)),
                 Err(failure) => failure,
             };
             let is_refusal = failure.cause == Cause::RefusedForNow;
@@ -150,6 +151,13 @@ impl Login {
 
 async fn ask<R: DeserializeOwned>(gateway: &Gateway, call: Call<R>) -> Outcome<R> {
     decode(send(gateway, &call).get(Deadline::NONE).await?)
+}
+
+/// A port that serves only gRPC, or only TLS, hangs up or answers in a way that is no HTTP/1.1.
+fn mention_port(failure: Failure) -> Failure {
+    let advice =
+        "check TLS and the port, which must be that of --listen-client-http-urls if etcd has that flag";
+    Failure { text: format!("{failure}; {advice}"), ..failure }
 }
 
 /// During an election members refuse, or are silent. One host that is silent is just that.

@@ -58,8 +58,9 @@ pub(super) fn members() -> Call<Reply<Members>> {
     call("cluster/member/list", json!({}))
 }
 
-pub(super) fn status() -> Call<Reply<MemberStatus>> {
-    call("maintenance/status", json!({}))
+/// Unlike `maintenance/status`, it needs no root. Its reply has no header.
+pub(super) fn alarms() -> Call<Alarms> {
+    call("maintenance/alarm", json!({"action": "GET"}))
 }
 
 #[derive(PartialEq, Serialize)]
@@ -104,12 +105,15 @@ pub(super) enum Range {
         limit: usize,
         keys_only: bool,
     },
-    Newest {
+    /// The newest first. A limit or a bound of 0 is none.
+    ByAge {
         #[serde(flatten)]
         keys: Keys,
         limit: usize,
+        keys_only: bool,
         sort_target: &'static str,
         sort_order: &'static str,
+        min_create_revision: String,
         max_create_revision: String,
     },
 }
@@ -134,6 +138,11 @@ pub(super) enum Condition {
         target: &'static str,
         mod_revision: String,
     },
+    Leased {
+        key: String,
+        target: &'static str,
+        lease: &'static str,
+    },
     Created {
         #[serde(flatten)]
         keys: Keys,
@@ -146,6 +155,10 @@ pub(super) enum Condition {
 impl Condition {
     pub fn last_modified_at(name: &[u8], revision: i64) -> Self {
         Self::Modified { key: encode(name), target: "MOD", mod_revision: revision.to_string() }
+    }
+
+    pub fn has_no_lease(name: &[u8]) -> Self {
+        Self::Leased { key: encode(name), target: "LEASE", lease: "0" }
     }
 
     pub fn none_created_before(keys: Keys, revision: i64) -> Self {
@@ -281,9 +294,14 @@ pub(super) struct Member {
 }
 
 #[derive(Deserialize)]
-pub(super) struct MemberStatus {
+pub(super) struct Alarms {
     #[serde(default)]
-    pub errors: Vec<String>,
+    pub alarms: Vec<Alarm>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Alarm {
+    pub alarm: Option<String>,
 }
 
 pub(super) fn encode(bytes: &[u8]) -> String {

@@ -1,18 +1,21 @@
 //! The queue of one lock: an entry for each holder and waiter, and the rule for who may hold.
 
+use std::cmp::Reverse;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use uuid::Uuid;
 
 use super::client::Client;
-use super::messages::{self, Condition, Found, Keys, Operation, Pair, Range, Reply, encode};
+use super::messages::{self, Condition, Found, Keys, Operation, Pair, Range, Reply, Transaction, encode};
 use crate::backend::Mode;
-use crate::clock::Deadline;
-use crate::failure::Outcome;
+use crate::clock::{Deadline, Instant};
+use crate::failure::{Cause, Failure, Outcome};
 use crate::key::MARKER;
 
 /// Most waiters need only the entry before their own.
 const FIRST_PAGE: usize = 3;
-/// With the longest names and tokens, it still fits a reply.
+/// With the longest names and tokens, so many entries still fit in a reply, and a condition for each in a
+/// transaction.
 pub(super) const PAGE: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -157,20 +160,22 @@ impl Queue {
     ) -> Outcome<Self> {
         let mut queue =
             Self { entries: Vec::new(), revision: first.header.revision, length: first.body.count };
-        let mut next = queue.add(prefix, first.body);
-        while let Some(up_to) = next.filter(|_| !enough(&queue.entries)) {
-            next = queue
-                .add(prefix, client.ask(messages::range(page(prefix, up_to, PAGE)), deadline).await?.body);
+        let (mut names, end) = (first.body, Instant::after(client.login.transport.timeout));
+        loop {
+            queue.entries.extend(read_entries(client, prefix, &names.kvs, deadline).await?);
+            // Each entry is created at a revision of its own, so this skips none.
+            let up_to = names.kvs.last().map_or(0, |oldest| oldest.create_revision.saturating_sub(1));
+            if !names.more || up_to <= 0 || enough(&queue.entries) {
+                return Ok(queue);
+            }
+            if end.has_passed() {
+                return Err(Failure::new(
+                    Cause::Other,
+                    "the keys under the lock's name did not end within the timeout",
+                ));
+            }
+            names = client.ask(messages::range(page(prefix, up_to, PAGE)), deadline).await?.body;
         }
-        Ok(queue)
-    }
-
-    /// Returns where the next page starts. Each entry is created at a revision of its own.
-    fn add(&mut self, prefix: &[u8], page: Found) -> Option<i64> {
-        self.entries
-            .extend(page.kvs.iter().filter_map(QueueEntry::parse).filter(|entry| entry.prefix() == prefix));
-        let next = page.kvs.last()?.create_revision.saturating_sub(1);
-        (page.more && next > 0).then_some(next)
     }
 
     /// The oldest first. The queue must have been read to its end.
@@ -197,12 +202,75 @@ pub(super) fn other_permits(mode: Mode, earlier: &[QueueEntry]) -> Option<u32> {
     holders.map(|entry| permits_of(entry.mode)).find(|count| *count != permits_of(mode))
 }
 
-/// The newest keys that were created no later than the revision `up_to`, where 0 is now.
+/// The lock to which a key belongs, if its name is that of an entry.
+pub(super) fn prefix_of_entry(name: &[u8]) -> Option<&[u8]> {
+    let (prefix, id) = name.split_at(name.iter().rposition(|byte| *byte == b'/')? + 1);
+    let is_lease_id = (1..=16).contains(&id.len()) && id.iter().all(u8::is_ascii_hexdigit);
+    (id.starts_with(MARKER.as_bytes()) || is_lease_id).then_some(prefix)
+}
+
+/// The entries among a page of names, the newest first. One that has been removed since is left out.
+///
+/// The application may keep data of any size under the lock's name, so a page has no values.
+async fn read_entries(
+    client: &Client,
+    prefix: &[u8],
+    names: &[Pair],
+    deadline: Deadline,
+) -> Outcome<Vec<QueueEntry>> {
+    let marked = [prefix, MARKER.as_bytes()].concat();
+    let candidates = names.iter().filter(|name| prefix_of_entry(&name.key) == Some(prefix));
+    let (ours, others): (Vec<_>, Vec<_>) = candidates.partition(|name| name.key.starts_with(&marked));
+    let mut entries: Vec<_> = others.iter().copied().filter_map(QueueEntry::parse).collect();
+    if let (Some(newest), Some(oldest)) = (ours.first(), ours.last()) {
+        let range = by_age(&marked, oldest.create_revision, newest.create_revision, None);
+        entries.extend(
+            client.ask(messages::range(range), deadline).await?.body.kvs.iter().filter_map(QueueEntry::parse),
+        );
+    }
+    // Since 3.7 a page has no leases either, and only its lease tells a key of etcd's mutex from data.
+    let unsure: Vec<_> = others.into_iter().filter(|name| name.lease == 0).collect();
+    if !unsure.is_empty() {
+        let conditions = unsure.iter().map(|name| Condition::has_no_lease(&name.key)).collect();
+        let call = messages::transaction(Transaction { conditions, then: Vec::new(), otherwise: Vec::new() });
+        let are_data = client.ask(call, deadline).await?.body.succeeded;
+        for name in unsure.into_iter().filter(|_| !are_data) {
+            let entry = read_entry(client, &name.key, deadline).await?;
+            entries.extend(entry.filter(|entry| entry.created == name.create_revision));
+        }
+    }
+    entries.retain(|entry| entry.prefix() == prefix);
+    entries.sort_by_key(|entry| Reverse(entry.created));
+    Ok(entries)
+}
+
+pub(super) async fn read_entry(
+    client: &Client,
+    name: &[u8],
+    deadline: Deadline,
+) -> Outcome<Option<QueueEntry>> {
+    let reply = client.ask(messages::range(Range::All(Keys::only(name))), deadline).await?;
+    Ok(reply.body.kvs.first().and_then(QueueEntry::parse))
+}
+
+/// The names of the newest keys that were created no later than the revision `up_to`, where 0 is now.
 pub(super) fn first_page(prefix: &[u8], up_to: i64) -> Range {
     page(prefix, up_to, FIRST_PAGE)
 }
 
 fn page(prefix: &[u8], up_to: i64, limit: usize) -> Range {
-    let (keys, max_create_revision) = (Keys::under(prefix), up_to.to_string());
-    Range::Newest { keys, limit, sort_target: "CREATE", sort_order: "DESCEND", max_create_revision }
+    by_age(prefix, 0, up_to, Some(limit))
+}
+
+/// The keys that were created between two revisions: the names of the `newest` so many, or else all with values.
+fn by_age(prefix: &[u8], from: i64, up_to: i64, newest: Option<usize>) -> Range {
+    Range::ByAge {
+        keys: Keys::under(prefix),
+        limit: newest.unwrap_or(0),
+        keys_only: newest.is_some(),
+        sort_target: "CREATE",
+        sort_order: "DESCEND",
+        min_create_revision: from.to_string(),
+        max_create_revision: up_to.to_string(),
+    }
 }

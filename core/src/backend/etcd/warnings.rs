@@ -25,8 +25,8 @@ async fn check_cluster(client: &Client, warnings: &mut Warnings) -> Outcome<()> 
             "it has {voters} voting member(s), so locking stops when one fails; run three"
         ));
     }
-    let status = client.ask(messages::status(), Deadline::NONE).await?;
-    let has = |alarm| status.body.errors.iter().any(|error| error.contains(alarm));
+    let alarms = client.ask(messages::alarms(), Deadline::NONE).await?.alarms;
+    let has = |name| alarms.iter().any(|one| one.alarm.as_deref() == Some(name));
     if has("NOSPACE") {
         warnings.add("it is full (NOSPACE); compact it, defragment it and disarm the alarm");
     }
