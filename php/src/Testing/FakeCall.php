@@ -22,7 +22,9 @@ final class FakeCall
     /** Whether the call into the fake is a statement of its own, as in `$lock->lock(2);`. */
     public static function discardsResult(): bool
     {
-        foreach (debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS) as $frame) {
+        /** @var list<array{function: string, file?: string, line?: int}> $frames */
+        $frames = debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS);
+        foreach ($frames as $frame) {
             $file = $frame['file'] ?? '';
             if (dirname($file) !== __DIR__) {
                 return extension_loaded('tokenizer') && is_file($file)
@@ -86,6 +88,7 @@ final class FakeCall
     /** @param list<\PhpToken> $tokens */
     private static function beginsStatement(array $tokens, int $at): bool
     {
+        // @mago-expect analysis:less-specific-nested-argument-type (the T_ constants are integers)
         while (self::is($tokens, $at, [...self::CHAIN, ')', ']'])) {
             $at = self::otherBracket($tokens, $at, -1) - 1;
         }
