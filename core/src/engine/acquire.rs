@@ -17,7 +17,6 @@ use crate::backend::{Claim, Grant, Lifetime, Mode};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::runtime::{Eventual, timeout};
-use crate::sys::Reclaimable;
 
 impl Lock {
     /// False only if a wait that was given ran out.
@@ -107,12 +106,8 @@ impl Lock {
         let mut was_late = false;
         while self.outwait_other_fiber(waiting)? {
             let contender = self.server.backend.clone().contend();
-            let won = if may_suspend {
-                waiting.run(&goal, Reclaimable::new(contender))
-            } else {
-                waiting.run(&goal, contender)
-            };
-            let Some(Won { prize, claim, lease, sent }) = won? else { break };
+            let won = waiting.run(&goal, contender, may_suspend)?;
+            let Some(Won { prize, claim, lease, sent }) = won else { break };
             let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
             if self.held().is_some() {
                 // Another fiber got there first, as a second reader can, and an object has one hold.
@@ -258,7 +253,7 @@ impl Goal<Box<dyn Grant>> for Acquiring<'_> {
         self.lock.check_not_self_blocked(host, self.mode)
     }
 
-    fn give_back(&self, grant: Box<dyn Grant>, claim: &Claim) {
+    fn discard(grant: Box<dyn Grant>, claim: &Claim) {
         let _ = grant.release(claim, Deadline::NONE).wait();
     }
 }

@@ -26,7 +26,8 @@ impl Lock {
         } else {
             self.timed(host, limit, None, |waiting| {
                 hold.check_undoubted()?;
-                let won = waiting.run(&Promoting { lock: self, held: &held }, hold.grant.promoter()?)?;
+                let goal = Promoting { lock: self, held: &held };
+                let won = waiting.run(&goal, hold.grant.promoter()?, host.can_suspend())?;
                 let Some(won) = won else { return Ok(false) };
                 hold.promoted(won.sent, won.lease);
                 self.reschedule(hold);

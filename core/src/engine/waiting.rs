@@ -1,6 +1,5 @@
 //! The loop of attempts and pauses behind every wait.
 
-use std::ops::DerefMut;
 use std::time::Duration;
 
 use super::Host;
@@ -9,12 +8,12 @@ use super::options::Policy;
 use super::sleep::{LONGEST_SUSPENSION, run_signal_handlers, sleep_through};
 use super::wait_limit::{Wait, WaitLimit};
 use crate::activity;
-use crate::backend::{Attempt, Backend, Busy, Claim, Contender, Owner, Request};
+use crate::backend::{Answer, Attempt, Backend, Busy, Claim, Contender, Owner, Request};
 use crate::clock::{ANSWER_GRACE, Instant, Lease, jitter};
 use crate::error::{Error, Result};
 use crate::net::{Repeat, Retry};
 use crate::runtime::{Eventual, sleep_until, timeout};
-use crate::sys::Process;
+use crate::sys::{Kept, Process};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(1);
 /// How long a wait with no earlier end rides out a server's refusals, before it calls them an outage.
@@ -29,7 +28,40 @@ pub(super) trait Goal<T> {
     fn check_not_self_blocked(&self, host: &dyn Host) -> Result<()>;
 
     /// For a grant that came after the wait was interrupted.
-    fn give_back(&self, prize: T, claim: &Claim);
+    fn give_back(&self, prize: T, claim: &Claim) {
+        Self::discard(prize, claim);
+    }
+
+    /// The same when the request has ended, and with it every hold that there was before the wait.
+    fn discard(_prize: T, _claim: &Claim) {}
+}
+
+/// An unknown outcome cannot be undone under a chosen token, so such an attempt always runs to its end.
+struct UnderWay<'a, T> {
+    answer: Answer<'a, Attempt<T>>,
+    claim: &'a Claim,
+    discard: fn(T, &Claim),
+}
+
+impl<T> UnderWay<'_, T> {
+    /// Gives what an unanswered attempt has won, if dropping it would not give that back.
+    fn abandon(&mut self) -> Option<T> {
+        let answer = std::mem::replace(&mut self.answer, Eventual::Now(None));
+        let must_finish = self.claim.token.is_chosen() && matches!(answer, Eventual::Later(_));
+        match must_finish.then(|| answer.wait()) {
+            Some(Ok(Attempt::Granted(prize))) => Some(prize),
+            _ => None,
+        }
+    }
+}
+
+/// It is still unanswered only if its fiber's stack was thrown away.
+impl<T> Drop for UnderWay<'_, T> {
+    fn drop(&mut self) {
+        if let Some(prize) = self.abandon() {
+            (self.discard)(prize, self.claim);
+        }
+    }
 }
 
 pub(super) struct Won<T> {
@@ -50,6 +82,8 @@ pub(super) struct Waiting<'a> {
     backend: &'a dyn Backend,
     turn: Option<Turn>,
     process: Process,
+    /// Whether its stack may be thrown away, so that what it has asked of the backend must be [`Kept`].
+    may_suspend: bool,
 }
 
 impl<'a> Waiting<'a> {
@@ -71,6 +105,7 @@ impl<'a> Waiting<'a> {
             activity,
             turn: None,
             process: Process::current(),
+            may_suspend: false,
         }
     }
 
@@ -93,15 +128,18 @@ impl<'a> Waiting<'a> {
     pub fn run<'b, T>(
         &mut self,
         goal: &impl Goal<T>,
-        mut contender: impl DerefMut<Target = dyn Contender<T> + 'b>,
+        contender: Box<dyn Contender<T> + 'b>,
+        may_suspend: bool,
     ) -> Result<Option<Won<T>>> {
-        let mut outcome = self.contend(goal, &mut *contender);
+        self.may_suspend = may_suspend;
+        let mut contender = self.keep(contender);
+        let mut outcome = self.contend(goal, &mut **contender);
         if self.process.is_current() {
             match outcome {
                 Ok(Some(_)) => (),
                 // The program's code must not run while its exception is under way.
                 Err(_) => contender.leave().wait(),
-                Ok(None) => outcome = self.sleep(contender.leave()).map(|()| None),
+                Ok(None) => outcome = self.sleep_on_backend(contender.leave()).map(|()| None),
             }
         }
         if !self.process.is_current() {
@@ -113,6 +151,14 @@ impl<'a> Waiting<'a> {
 
     pub fn sleep<T>(&self, mut work: Eventual<T>) -> Result<T> {
         sleep_through(self.host, &mut work, || self.note_running())
+    }
+
+    fn sleep_on_backend<T>(&self, work: Eventual<T>) -> Result<T> {
+        sleep_through(self.host, &mut self.keep(work), || self.note_running())
+    }
+
+    fn keep<T>(&self, value: T) -> Kept<T> {
+        Kept::new(value, self.may_suspend)
     }
 
     pub fn step_aside(&self) {
@@ -136,6 +182,7 @@ impl<'a> Waiting<'a> {
         loop {
             let sent = Instant::now();
             let (claim, lease) = goal.ask(sent)?;
+            let claim = self.keep(claim);
             let will_wait = sent < deadline && self.activity.may_wait();
             self.attempts = self.attempts.saturating_add(1);
             let request = Request {
@@ -146,8 +193,11 @@ impl<'a> Waiting<'a> {
                 owner,
                 machine,
             };
-            match self.attempt(goal, contender, &request)? {
-                Ok(Attempt::Granted(prize)) => return Ok(Some(Won { prize, claim, lease, sent })),
+            let outcome = self.attempt(goal, contender, &self.keep(request))?;
+            match outcome {
+                Ok(Attempt::Granted(prize)) => {
+                    return Ok(Some(Won { prize, claim: claim.into_inner(), lease, sent }));
+                }
                 Ok(Attempt::Deadlock) if self.limit.wait == Wait::Unstated => {
                     let key = &claim.key;
                     return Err(Error::Deadlock(format!(
@@ -162,7 +212,7 @@ impl<'a> Waiting<'a> {
                         goal.check_not_self_blocked(self.host)?;
                     }
                     let until = deadline.min(Instant::after(self.pause(busy, &mut backoff)));
-                    self.sleep(contender.wait(until))??;
+                    self.sleep_on_backend(contender.wait(until))??;
                     // A signal that came with the wake-up goes before the next attempt.
                     run_signal_handlers(self.host, self.process)?;
                 }
@@ -188,23 +238,22 @@ impl<'a> Waiting<'a> {
         }
     }
 
-    /// The outer error is the host's. An unknown outcome cannot be undone under a chosen token, so such
-    /// an attempt runs to its end even then.
-    fn attempt<T>(
+    /// The outer error is the host's.
+    fn attempt<T, G: Goal<T>>(
         &self,
-        goal: &impl Goal<T>,
+        goal: &G,
         contender: &mut dyn Contender<T>,
         request: &Request,
     ) -> Result<Result<Attempt<T>>> {
-        let mut attempt = contender.attempt(request);
-        sleep_through(self.host, &mut attempt, || self.note_running()).inspect_err(|_| {
-            if request.claim.token.is_chosen()
-                && self.process.is_current()
-                && let Ok(Attempt::Granted(prize)) = attempt.wait()
-            {
-                goal.give_back(prize, request.claim);
-            }
-        })
+        let (answer, claim) = (contender.attempt(request), request.claim);
+        let mut attempt = self.keep(UnderWay { answer, claim, discard: G::discard });
+        let outcome = sleep_through(self.host, &mut attempt.answer, || self.note_running());
+        if outcome.is_ok() {
+            attempt.answer = Eventual::Now(None);
+        } else if let Some(prize) = attempt.abandon() {
+            goal.give_back(prize, claim);
+        }
+        outcome
     }
 
     fn ride_out(&self) -> Duration {

@@ -29,7 +29,7 @@ pub async fn on_helper_thread<T: Send + 'static>(
     let wanted = Arc::downgrade(&result);
     enqueue(Box::new(move || {
         if let Some(result) = wanted.upgrade() {
-            result.fill(catch_unwind(AssertUnwindSafe(call)).ok());
+            result.fill(sys::allowing_fork(|| catch_unwind(AssertUnwindSafe(call)).ok()));
         }
     }))?;
     result.filled().await;

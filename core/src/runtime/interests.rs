@@ -98,7 +98,7 @@ pub(super) fn sleep(sources: &[Arc<dyn Source>], until: Instant, wakeup: &Wakeup
         true => LONGEST_SLEEP,
         false => SLEEP_WITHOUT_WAKEUP,
     };
-    descriptors.wait(until.left().min(longest));
+    crate::sys::allowing_fork(|| descriptors.wait(until.left().min(longest)));
     wakeup.end_sleep(descriptors.is_ready(polled.len()));
     for (_, source) in polled.iter().enumerate().filter(|(number, _)| descriptors.is_ready(*number)) {
         source.advance();

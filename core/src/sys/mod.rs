@@ -5,6 +5,7 @@
 #[cfg_attr(feature = "simulation", path = "simulated/descriptor.rs")]
 mod descriptor;
 mod exit;
+mod fork_gate;
 #[cfg_attr(feature = "simulation", path = "simulated/identity.rs")]
 mod identity;
 mod inheritance;
@@ -31,12 +32,13 @@ pub mod time;
 
 pub use descriptor::Private;
 pub use exit::at_exit_of_this_thread;
+pub use fork_gate::{allowing_fork, without_fork};
 pub use identity::{host_name, random_id};
 pub use inheritance::{Inheritance, adopt_orphans};
 pub use mapping::Mapping;
 pub use notifier::Notifier;
 pub use openssl::{OpensslBox, is_certificate_for, with_openssl};
-pub use orphan::{Reclaimable, drop_orphans};
+pub use orphan::{Kept, Reclaimable, drop_orphans};
 pub use poll::PollSet;
 pub use process::{PerProcess, Process};
 pub use thread::spawn;

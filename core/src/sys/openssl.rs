@@ -13,9 +13,9 @@ use openssl::x509::X509Ref;
 use openssl::x509::verify::X509CheckFlags;
 use parking_lot::RwLock;
 
-use super::PerProcess;
+use super::{PerProcess, without_fork};
 
-/// Each call into OpenSSL is a reader.
+/// Each call into OpenSSL is a reader, and `exit` is the writer.
 static CALLS: PerProcess<RwLock<()>> = PerProcess::new();
 
 unsafe extern "C" {
@@ -32,16 +32,17 @@ unsafe extern "C" {
 
 /// Leaves the thread's error queue empty, since PHP would take what is in it for its own errors.
 pub fn with_openssl<T>(work: impl FnOnce() -> T) -> T {
+    without_fork(|| before_exit(work))
+}
+
+fn before_exit<T>(work: impl FnOnce() -> T) -> T {
     static SET_UP: Once = Once::new();
     let _call = CALLS.get().read_recursive();
     SET_UP.call_once(|| {
         // Exit handlers run last to first, so OpenSSL must have registered its own by now.
         openssl::init();
-        // SAFETY: the handlers only use `CALLS`, and the library is never unloaded.
-        unsafe {
-            libc::atexit(stop_calls);
-            libc::pthread_atfork(Some(stop_calls), Some(resume_calls), None);
-        }
+        // SAFETY: the handler only uses `CALLS`, and the library is never unloaded.
+        unsafe { libc::atexit(stop_calls) };
     });
     let _ = THREAD_STATE.try_with(|_| ());
     // An older error would make a read that merely has to wait look like a failure.
@@ -55,11 +56,6 @@ extern "C" fn stop_calls() {
     std::mem::forget(CALLS.get().write());
 }
 
-extern "C" fn resume_calls() {
-    // SAFETY: this thread forgot the guard in `stop_calls`, just before the fork.
-    unsafe { CALLS.get().force_unlock_write() };
-}
-
 /// OpenSSL would free a thread's state by itself, but perhaps during `exit`.
 struct ThreadState;
 
@@ -67,9 +63,11 @@ thread_local!(static THREAD_STATE: ThreadState = const { ThreadState });
 
 impl Drop for ThreadState {
     fn drop(&mut self) {
-        let _call = CALLS.get().read_recursive();
-        // SAFETY: it may be called at any time between other calls; the state is made again on demand.
-        unsafe { OPENSSL_thread_stop() };
+        without_fork(|| {
+            let _call = CALLS.get().read_recursive();
+            // SAFETY: it may be called at any time between other calls; the state is made again on demand.
+            unsafe { OPENSSL_thread_stop() };
+        });
     }
 }
 

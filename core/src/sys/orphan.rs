@@ -2,29 +2,40 @@
 //! suspended Fiber's after a fatal error.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
-
-use slab::Slab;
 
 use super::Process;
 
 /// Who made it, the boxed value, and the function that drops it.
 type Entry = (Process, NonNull<()>, unsafe fn(NonNull<()>));
 
-thread_local!(static LIVE: RefCell<Slab<Entry>> = const { RefCell::new(Slab::new()) });
+// In the order in which they were made.
+thread_local!(static LIVE: RefCell<BTreeMap<u64, Entry>> = const { RefCell::new(BTreeMap::new()) });
 
-/// A box that [`drop_orphans`] can find. Its value borrows nothing, so it needs no stack to be dropped.
-pub struct Reclaimable<T: ?Sized + 'static> {
+/// A box that [`drop_orphans`] can find.
+///
+/// Its value must need no stack to be dropped. So it may borrow only from an older `Reclaimable`, and from
+/// a hold, which the host keeps until then.
+pub struct Reclaimable<T: ?Sized> {
     value: NonNull<Box<T>>,
-    slot: usize,
+    number: u64,
+    /// Tells the compiler that it drops a `T`.
+    owned: PhantomData<Box<T>>,
 }
 
 impl<T: ?Sized> Reclaimable<T> {
     pub fn new(value: Box<T>) -> Self {
         let value = NonNull::from(Box::leak(Box::new(value)));
         let entry: Entry = (Process::current(), value.cast(), drop_box::<Box<T>>);
-        Self { value, slot: LIVE.with_borrow_mut(|live| live.insert(entry)) }
+        let number = LIVE.with_borrow_mut(|live| {
+            let number = live.last_key_value().map_or(0, |(last, _)| last + 1);
+            live.insert(number, entry);
+            number
+        });
+        Self { value, number, owned: PhantomData }
     }
 }
 
@@ -53,19 +64,67 @@ impl<T: ?Sized> DerefMut for Reclaimable<T> {
 
 impl<T: ?Sized> Drop for Reclaimable<T> {
     fn drop(&mut self) {
-        LIVE.with_borrow_mut(|live| live.remove(self.slot));
+        LIVE.with_borrow_mut(|live| live.remove(&self.number));
         // SAFETY: it has just left the list, so this is its last use.
         unsafe { drop_box::<Box<T>>(self.value.cast()) };
     }
 }
 
-/// Drops the values of this thread that still exist, except those that a forked child has inherited.
+/// Drops the values of this thread that still exist, the newest first, except those that a forked child has
+/// inherited.
 ///
 /// # Safety
-/// No code that owns or borrows one of them may ever run again.
+/// No code that owns or borrows one of them may ever run again, and the holds that they borrow from must
+/// still exist.
 pub unsafe fn drop_orphans() {
-    for (_, (_, value, drop_value)) in LIVE.take().into_iter().filter(|(_, (maker, ..))| maker.is_current()) {
+    for (_, value, drop_value) in LIVE.take().into_values().rev().filter(|(maker, ..)| maker.is_current()) {
         // SAFETY: each is a leaked box, and the caller vouches that its owner is gone.
         unsafe { drop_value(value) };
+    }
+}
+
+/// A value that is [`Reclaimable`] only where its stack can be thrown away, since that costs allocations.
+pub enum Kept<T> {
+    OnStack(T),
+    Reclaimable(Reclaimable<T>),
+}
+
+impl<T> Kept<T> {
+    pub fn new(value: T, may_be_orphaned: bool) -> Self {
+        if may_be_orphaned {
+            Self::Reclaimable(Reclaimable::new(Box::new(value)))
+        } else {
+            Self::OnStack(value)
+        }
+    }
+
+    pub fn into_inner(self) -> T
+    where
+        T: Clone,
+    {
+        match self {
+            Self::OnStack(value) => value,
+            Self::Reclaimable(value) => value.clone(),
+        }
+    }
+}
+
+impl<T> Deref for Kept<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        match self {
+            Self::OnStack(value) => value,
+            Self::Reclaimable(value) => value,
+        }
+    }
+}
+
+impl<T> DerefMut for Kept<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        match self {
+            Self::OnStack(value) => value,
+            Self::Reclaimable(value) => value,
+        }
     }
 }

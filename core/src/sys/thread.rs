@@ -13,7 +13,10 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thr
         libc::sigfillset(all.as_mut_ptr());
         libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
     }
-    let started = Builder::new().name(name.into()).spawn(work);
+    let started = Builder::new().name(name.into()).spawn(|| {
+        super::fork_gate::enter_for_this_thread();
+        work();
+    });
     // SAFETY: `before` was filled by the call above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
     Ok(started?.thread().clone())
