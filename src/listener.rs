@@ -5,7 +5,7 @@ use distlock_core::{Error, Result};
 
 use crate::callback::RequestCallback;
 use crate::exceptions::handler;
-use crate::zend::{Callable, Class, Function, Parameter, Type, bytes, flow, value};
+use crate::zend::{Callable, Class, Function, Parameter, Type, bytes, flow, interrupt, value};
 
 static EVENT: Class = Class::named("DistLock\\Event");
 
@@ -47,6 +47,7 @@ pub fn notify(event: &Event) -> Result<()> {
         }
         // The exception that is under way wins over any from the listener.
         flow::isolate(|| drop(call(listener, event)));
+        interrupt::retry();
         if flow::is_bailing_out() { Err(Error::Interrupted) } else { Ok(()) }
     })
 }

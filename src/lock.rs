@@ -13,8 +13,10 @@ use crate::constructors;
 use crate::exceptions::handler;
 use crate::guarded::{self, TTL, WAIT, WORK, refuse_generator, refuse_temporary, wait};
 use crate::host::Host;
-use crate::zend::interrupt::run_guarded;
-use crate::zend::{Call, Callable, Class, Function, Handlers, Native, Parameter, Type, bytes, list, value};
+use crate::zend::clean_up::run_guarded;
+use crate::zend::{
+    Call, Callable, Class, Function, Handlers, Native, Parameter, Type, ValueCell, bytes, list, value,
+};
 
 pub static LOCK: Class = Class::named("DistLock\\Lock");
 pub static HOLDER: Class = Class::named("DistLock\\Holder");
@@ -43,6 +45,8 @@ pub struct LockObject {
 pub struct Callbacks {
     pub on_timeout: Option<Callable>,
     pub on_lost: Option<Callable>,
+    /// What `on_lost` has thrown in another Fiber than that of the hold.
+    pub thrown_on_lost: ValueCell,
 }
 
 impl LockObject {
@@ -64,7 +68,8 @@ impl Native for LockObject {
     }
 
     fn references(&self) -> impl Iterator<Item = &Zval> {
-        self.on_timeout().into_iter().chain(self.on_lost()).flat_map(Callable::references)
+        let thrown = self.callbacks.as_ref().map(|callbacks| callbacks.thrown_on_lost.for_collector());
+        self.on_timeout().into_iter().chain(self.on_lost()).flat_map(Callable::references).chain(thrown)
     }
 
     fn is_tracked(&self) -> bool {

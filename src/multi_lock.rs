@@ -11,7 +11,7 @@ use crate::exceptions::handler;
 use crate::guarded::{self, TTL, WAIT, WORK, refuse_temporary, wait};
 use crate::host::Host;
 use crate::lock::{LOCK, LockObject};
-use crate::zend::interrupt::run_guarded;
+use crate::zend::clean_up::run_guarded;
 use crate::zend::{Call, Class, Function, Handlers, Instance, Native, Parameter, Type, list};
 
 static MULTI_LOCK: Class = Class::named("DistLock\\MultiLock");

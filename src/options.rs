@@ -75,7 +75,11 @@ pub fn build<'a>(
     let lock = Lock::new(server, key, &options)
         .map_err(|error| if ttl.is_none() { blame(&["ttl"], settings::TTL.name)(error) } else { error })?;
     let has_callbacks = on_timeout.is_some() || on_lost.is_some();
-    Ok(LockObject { lock, callbacks: has_callbacks.then(|| Box::new(Callbacks { on_timeout, on_lost })) })
+    Ok(LockObject {
+        lock,
+        callbacks: has_callbacks
+            .then(|| Box::new(Callbacks { on_timeout, on_lost, thrown_on_lost: Default::default() })),
+    })
 }
 
 /// Puts the name that the caller knows in place of the engine's.

@@ -81,7 +81,7 @@ $expect(['went on', 'lost'], 'a destructor');
 try {
 } finally {
     $lose('unlocked');
-    $lock->unlock();
+    Expect::lost($lock);
 }
 ($lock = $make('detached'))->lock();
 $lock->detach(Clock::scaled(0.1));

@@ -41,6 +41,7 @@ final class Requirements
         'threads' => 'DISTLOCK_EMBED_HOST',
         'deb' => 'DISTLOCK_DEBIAN_ROOT',
         'large' => 'DISTLOCK_LARGE',
+        'memory' => 'DISTLOCK_MEMORY_CHECK',
     ];
 
     private const OF_BACKEND = [

@@ -21,6 +21,8 @@ for version_row in "${versions[@]}"; do
     further_stages+=("${version_package%-server}-$version_number version $version_row")
 done
 
+further_stages+=('memory memory')
+
 # install_version ROW...
 install_version() {
     local undeclared=()
@@ -91,3 +93,23 @@ stage_version() {
         run_on_server "$1 $2" "$program" "$4" "$5"
     fi
 }
+
+install_memory() {
+    need_program valgrind valgrind
+    install_missing
+    install_version php 8.1
+    install_version php 8.5
+    suite_php trixie >/dev/null || exit
+}
+
+# onLost at every interrupt check, under Valgrind, on this PHP and on each other that --all builds for.
+stage_memory() (
+    local php status=0
+    paths=("$root/php-tests/memory/under-valgrind.phpt")
+    export DISTLOCK_MEMORY_CHECK=1 DISTLOCK_SLOWDOWN=${DISTLOCK_SLOWDOWN:-20}
+    stage_phpt || status=1
+    for php in "$versions_cache"/php-8.{1,5}/bin/php "$(suite_php trixie)"; do
+        run_on_php "Valgrind on $(php_flavour "$php")" "$php" || status=1
+    done
+    return "$status"
+)

@@ -5,8 +5,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-use super::coroutine;
 use super::ffi::{self, executor, zend_fiber_context};
+use super::{coroutine, interrupt};
 
 struct Numbers {
     /// Only the live fibers that have used a lock.
@@ -70,6 +70,7 @@ fn number() -> u64 {
 pub fn observe() {
     unsafe extern "C" fn switched(from: *mut zend_fiber_context, _to: *mut zend_fiber_context) {
         HAS_SWITCHED.set(true);
+        interrupt::retry();
         // SAFETY: PHP passes live contexts.
         if unsafe { (*from).status } == ffi::zend_fiber_status_ZEND_FIBER_STATUS_DEAD {
             NUMBERS.with_borrow_mut(|numbers| numbers.by_context.remove(&from));

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
 use distlock_core::{Error, Result};
-use ext_php_rs::types::ZendStr;
+use ext_php_rs::types::{ZendStr, Zval};
 use ext_php_rs::zend::{CatchError, bailout, ce, try_catch};
 
 use super::ffi::{self, executor};
@@ -79,7 +79,7 @@ pub fn is_unwinding() -> bool {
 }
 
 /// `exception` is null or live.
-fn is_exit(exception: *mut ffi::zend_object) -> bool {
+pub(super) fn is_exit(exception: *mut ffi::zend_object) -> bool {
     // SAFETY: both only compare the class of a live object.
     !exception.is_null()
         && unsafe { ffi::zend_is_unwind_exit(exception) || ffi::zend_is_graceful_exit(exception) }
@@ -132,6 +132,37 @@ pub fn isolate(body: impl FnOnce()) -> bool {
         threw
     })
     .unwrap_or(false)
+}
+
+/// Like [`isolate`], but gives what `body` throws, which may be an `exit`.
+pub fn catch(body: impl FnOnce()) -> Option<Zval> {
+    let mut thrown = None;
+    isolate(|| {
+        body();
+        if has_exception() && !is_bailing_out() {
+            let exception = thrown.insert(Zval::new());
+            // SAFETY: the value takes over PHP's reference.
+            exception.value.obj = unsafe { ptr::replace(&raw mut (*executor()).exception, ptr::null_mut()) };
+            exception.u1.type_info = ffi::IS_OBJECT_EX;
+        }
+    });
+    thrown
+}
+
+pub fn is_exit_value(thrown: &Zval) -> bool {
+    // SAFETY: the value is an object, and keeps it alive.
+    thrown.is_object() && is_exit(unsafe { thrown.value.obj })
+}
+
+/// Whether `function` is that of the frame which [`isolate`] adds.
+pub(super) fn is_isolating(function: &ffi::zend_function) -> bool {
+    // SAFETY: the type says which field is there. Every real internal function has a handler, and
+    // the one at the bottom of a fiber has no name.
+    unsafe {
+        u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION
+            && function.internal_function.handler.is_none()
+            && !function.common.function_name.is_null()
+    }
 }
 
 /// Does what the VM does between two instructions: enforces the time limit and runs signal handlers.

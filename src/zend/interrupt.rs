@@ -11,7 +11,7 @@ use ext_php_rs::types::Zval;
 use parking_lot::Mutex;
 
 use super::ffi::{self, executor, zend_execute_data};
-use super::flow;
+use super::{flow, throw_point};
 
 type Previous = Option<unsafe extern "C" fn(*mut zend_execute_data)>;
 
@@ -19,8 +19,13 @@ static HANDLERS: OnceLock<(fn(), Previous)> = OnceLock::new();
 
 thread_local!(static CURRENT: RefCell<Option<Arc<RequestInterrupt>>> = const { RefCell::new(None) });
 
-// No fiber can be switched while it is set, so fibers can share it.
-thread_local!(static IS_WORK_OF_HANDLER: Cell<bool> = const { Cell::new(false) });
+thread_local!(static IS_UNFINISHED: Cell<bool> = const { Cell::new(false) });
+
+// Whether `raise_unless_stuck` has raised the interrupt that is running, or the next one.
+thread_local!(static IS_REPEAT: Cell<bool> = const { Cell::new(false) });
+thread_local!(static WILL_REPEAT: Cell<bool> = const { Cell::new(false) });
+
+thread_local!(static AWAITED_OBJECTS: Cell<*mut ffi::HashTable> = const { Cell::new(ptr::null_mut()) });
 
 struct RequestInterrupt {
     process: Process,
@@ -45,6 +50,8 @@ pub fn handle_with(handler: fn()) {
             unsafe { previous(frame) }
         }
         if CURRENT.with_borrow(|own| own.as_ref().is_some_and(|own| own.is_raised.swap(false, SeqCst))) {
+            IS_REPEAT.set(WILL_REPEAT.take());
+            throw_point::keep_unwinding();
             flow::enter(handler);
         }
     }
@@ -69,70 +76,55 @@ pub fn of_this_request() -> Arc<dyn Interrupt> {
 }
 
 pub fn end_request() {
+    IS_UNFINISHED.set(false);
+    AWAITED_OBJECTS.set(ptr::null_mut());
     // In a forked child, the mutex may be locked for good.
     if let Some(own) = CURRENT.take().filter(|own| own.process.is_current()) {
         own.vm_flag.lock().take();
     }
 }
 
-/// False while an exception would cut a clean-up short: in a destructor, a `finally` block, a signal
-/// handler or the shutdown, and while one is under way. What encloses the `synchronized()` or
-/// `remember()` of an object that `is_owner` accepts does not count.
-pub fn may_throw_inside(is_owner: impl Fn(&Zval) -> bool) -> bool {
-    // SAFETY: these are this thread's globals and running frames. One that runs PHP code points to an
-    // instruction of its function once it has begun.
+/// Whether the handler has had to leave something undone.
+pub fn set_unfinished(is_unfinished: bool) {
+    IS_UNFINISHED.set(is_unfinished);
+}
+
+/// Gives an unfinished handler another chance, since something that held it up has ended.
+pub fn retry() {
+    if IS_UNFINISHED.get() {
+        raise();
+    }
+}
+
+pub(super) fn raise() {
+    CURRENT.with_borrow(|own| own.iter().filter(|own| own.process.is_current()).for_each(|own| own.raise()));
+}
+
+/// Compiled code goes on to its next check. The interpreter checks again at once, and is then left alone.
+pub(super) fn raise_unless_stuck() {
+    if !IS_REPEAT.get() {
+        WILL_REPEAT.set(true);
+        raise();
+    }
+}
+
+/// Calls [`retry`] when `object` is freed.
+///
+/// # Safety
+/// `object` must be live.
+pub(super) unsafe fn retry_when_freed(object: *mut ffi::zend_object) {
+    unsafe extern "C" fn freed(_entry: *mut Zval) {
+        retry();
+    }
+    // SAFETY: the table goes with the request's memory, after every object. PHP removes an entry when
+    // its key is freed, and ignores a key that is there already.
     unsafe {
-        if !flow::can_call() || flow::is_unwinding() {
-            return false;
+        if AWAITED_OBJECTS.get().is_null() {
+            AWAITED_OBJECTS.set(ffi::_zend_new_array(0));
+            (*AWAITED_OBJECTS.get()).pDestructor = Some(freed);
         }
-        let mut next = (*executor()).current_execute_data;
-        while let Some(frame) = next.as_ref() {
-            next = frame.prev_execute_data;
-            let Some(function) = frame.func.as_ref() else { continue };
-            if u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION {
-                if u32::from(frame.This.u1.v.type_) == ffi::IS_OBJECT
-                    && (is_method(function, b"synchronized") || is_method(function, b"remember"))
-                    && is_owner(&frame.This)
-                {
-                    return !ffi::zend_fiber_switch_blocked() || IS_WORK_OF_HANDLER.get();
-                }
-            } else if is_method(function, b"__destruct") || is_in_finally(&function.op_array, frame.opline) {
-                return false;
-            }
-        }
-        u32::from((*executor()).flags) & ffi::EG_FLAGS_IN_SHUTDOWN == 0 && !ffi::zend_fiber_switch_blocked()
+        ffi::zend_weakrefs_hash_add(AWAITED_OBJECTS.get(), object, &mut Zval::null());
     }
-}
-
-/// Wraps `synchronized()` and `remember()`, to tell a handler that calls one from a handler that interrupts one.
-pub fn run_guarded<T>(body: impl FnOnce() -> T) -> T {
-    // SAFETY: a read of this thread's globals.
-    if !unsafe { ffi::zend_fiber_switch_blocked() } {
-        return body();
-    }
-    let outer = IS_WORK_OF_HANDLER.replace(true);
-    let value = body();
-    IS_WORK_OF_HANDLER.set(outer);
-    value
-}
-
-/// # Safety
-/// `function` must be running.
-unsafe fn is_method(function: &ffi::zend_function, wanted: &[u8]) -> bool {
-    // SAFETY: a running function keeps its name and its class alive.
-    let (name, class) = unsafe { (function.common.function_name.as_ref(), function.common.scope) };
-    !class.is_null() && name.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(wanted))
-}
-
-/// # Safety
-/// `code` must be running.
-unsafe fn is_in_finally(code: &ffi::zend_op_array, instruction: *const ffi::zend_op) -> bool {
-    let position = instruction.addr().wrapping_sub(code.opcodes.addr()) / size_of::<ffi::zend_op>();
-    (0..code.last_try_catch as usize).any(|index| {
-        // SAFETY: the function has that many blocks.
-        let block = unsafe { &*code.try_catch_array.add(index) };
-        block.finally_op != 0 && (block.finally_op as usize..=block.finally_end as usize).contains(&position)
-    })
 }
 
 /// Runs `body` as PHP runs a signal handler: it cannot suspend its Fiber.

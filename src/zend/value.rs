@@ -1,5 +1,6 @@
 //! Making PHP values, and keeping PHP strings.
 
+use std::cell::UnsafeCell;
 use std::ffi::CString;
 use std::ops::Deref;
 
@@ -51,6 +52,23 @@ impl Deref for Text {
 impl AsRef<[u8]> for Text {
     fn as_ref(&self) -> &[u8] {
         self
+    }
+}
+
+/// Null, or an object that the cycle collector must be able to see.
+#[derive(Default)]
+pub struct ValueCell(UnsafeCell<Zval>);
+
+impl ValueCell {
+    pub fn replace(&self, object: Option<Zval>) -> Option<Zval> {
+        // SAFETY: the only reference to the value is that of `for_collector`, which has ended.
+        Some(unsafe { self.0.get().replace(object.unwrap_or_default()) }).filter(Zval::is_object)
+    }
+
+    /// Only for [`Native::references`](super::Native::references), whose caller copies it at once.
+    pub fn for_collector(&self) -> &Zval {
+        // SAFETY: no other code runs before that copy is made.
+        unsafe { &*self.0.get() }
     }
 }
 

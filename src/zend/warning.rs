@@ -5,8 +5,8 @@ use std::ptr;
 use distlock_core::Result;
 
 use super::ffi::{self, executor};
-use super::flow;
 use super::value::c_string;
+use super::{flow, interrupt};
 
 /// An ordinary warning, which an error handler may turn into an exception.
 pub fn raise(message: &str) -> Result<()> {
@@ -18,6 +18,7 @@ pub fn raise_harmless(message: &str) {
     if flow::is_bailing_out() || is_script_gone() || flow::isolate(|| emit(message)) {
         raise_unhandled(message);
     }
+    interrupt::retry();
 }
 
 /// Never throws, and does not call the error handler.

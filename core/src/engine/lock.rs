@@ -150,7 +150,7 @@ impl Lock {
     }
 
     /// The present hold, and the broken ones whose fibers have yet to unlock.
-    fn holds(&self) -> impl Iterator<Item = Rc<Held>> {
+    pub(super) fn holds(&self) -> impl Iterator<Item = Rc<Held>> {
         self.held().into_iter().chain(self.sharers.broken())
     }
 
@@ -254,23 +254,6 @@ impl Lock {
                 self.release_unasked(host, &held);
             }
         }
-    }
-
-    /// Whether a hold is watched and lost, and `take_loss` has yet to say so.
-    pub fn has_untold_loss(&self) -> bool {
-        self.untold_loss().is_some()
-    }
-
-    /// True once for each watched hold that is lost. The listener hears of the loss first.
-    pub fn take_loss(&self, host: &dyn Host) -> Result<bool> {
-        let Some(held) = self.untold_loss() else { return Ok(false) };
-        self.count_loss(host, &held)?;
-        // The listener may have unlocked it.
-        Ok(held.watch.take().inspect(|_| held.loss.set(Loss::Told)).is_some())
-    }
-
-    fn untold_loss(&self) -> Option<Rc<Held>> {
-        self.holds().find(|held| held.watch.borrow().is_some() && !held.hold.is_certain())
     }
 }
 
@@ -448,7 +431,7 @@ impl Lock {
         self.server.renewer.get().notes.follow_leases();
     }
 
-    fn count_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
+    pub(super) fn count_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
         held.activity.take();
         if held.loss.get() != Loss::Unseen {
             return Ok(());

@@ -26,6 +26,7 @@ mod sleep;
 pub mod stats;
 #[cfg(test)]
 mod tests;
+mod untold_loss;
 mod wait_limit;
 mod waiting;
 mod watch;
@@ -40,4 +41,5 @@ pub use options::{MAX_PERMITS, Options, lease_from_seconds};
 pub use registry::take_ended_holds;
 pub use scope::{Scope, end_request};
 pub use server::{Server, shut_down};
+pub use untold_loss::UntoldLoss;
 pub use wait_limit::Wait;
