@@ -1,6 +1,6 @@
 //! `DistLock\listen()` and `DistLock\Event`.
 
-use distlock_core::engine::Event;
+use distlock_core::engine::{Event, EventKind};
 use distlock_core::{Error, Result};
 
 use crate::callback::RequestCallback;
@@ -38,6 +38,10 @@ pub fn function() -> Function {
 }
 
 pub fn notify(event: &Event) -> Result<()> {
+    if event.kind == EventKind::Acquired && flow::has_exception() {
+        // The `$when` of `suspendWith()` has thrown, so the caller will never learn of the hold.
+        return Err(Error::Interrupted);
+    }
     let Some(listener) = LISTENER.with(RequestCallback::get).filter(|_| flow::can_call()) else {
         return Ok(());
     };

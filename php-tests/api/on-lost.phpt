@@ -115,5 +115,7 @@ $last->lock();
 register_shutdown_function($lose, 'shutdown');
 echo "done\n";
 ?>
---EXPECT--
+--EXPECTF--
 done
+
+Warning: distlock(): lock "lock:shutdown" was lost: %s

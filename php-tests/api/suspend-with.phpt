@@ -66,6 +66,9 @@ foreach ([$holder, $waiter] as $lock) {
 
 DistLock\suspendWith(fn () => null, when: fn () => throw new DomainException());
 Expect::throws(DomainException::class, fn () => (new CacheLock('key'))->lock(5));
+$free = new CacheLock('free');
+Expect::throws(DomainException::class, fn () => $free->lock());
+Expect::same(0, $free->holdCount());
 DistLock\suspendWith(null);
 
 $shared = new CacheLock('shared');
