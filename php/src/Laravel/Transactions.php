@@ -77,11 +77,16 @@ final class Transactions
         self::release(self::from($connection, $connection->transactionLevel()));
         // The application's own callbacks run before the event of a commit, and may throw or begin a transaction.
         // This one is the first. Under RefreshDatabase it runs while the test's own transaction is still open.
-        $connection->afterCommit(static function () use ($connection): void {
-            if ($connection->transactionLevel() === 0) {
-                self::committed($connection);
-            }
-        });
+        try {
+            $connection->afterCommit(static function () use ($connection): void {
+                if ($connection->transactionLevel() === 0) {
+                    self::committed($connection);
+                }
+            });
+        } catch (\RuntimeException) {
+            // A connection without a transaction manager runs no callbacks, so the event is enough.
+            return;
+        }
     }
 
     private static function committed(Connection $connection): void

@@ -91,6 +91,14 @@ final class DatabaseTest extends TestCase
         self::assertEqualsWithDelta([86400, 10, 6000], array_map($left, ['day', 'short', 'refreshed']), 10);
     }
 
+    public function testAConnectionNeedsNoTransactionManager(): void
+    {
+        self::boot($database = Backend::start('mysql'));
+        DB::connection()->unsetTransactionManager();
+        self::assertTrue(DB::transaction(fn () => Cache::lock('a')->get()));
+        self::assertGreaterThan(3600, self::row($database, 'a')->holder()->remaining);
+    }
+
     public function testARequestThatEndsInsideATransactionLeavesNoLock(): void
     {
         $settings = self::settings($database = Backend::start('mysql'));
