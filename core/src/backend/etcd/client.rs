@@ -10,6 +10,7 @@ use super::errors::{HAS_LEASE, NO_LEASE, decode};
 use super::leases::{ENDLESS_SECONDS, OwnLease, Spares, from_seconds};
 use super::login::Login;
 use super::messages::{self, Call, LeaseTimes, Reply, Transaction, Verdict};
+use super::seats::Seats;
 use crate::backend::Contention;
 use crate::clock::{Deadline, Lease};
 use crate::error::Error;
@@ -26,6 +27,7 @@ pub(super) struct Client {
     pub namespace: String,
     pub pool: Pool<Gateway>,
     pub contention: Contention,
+    pub seats: Seats,
     spares: PerProcess<Mutex<Spares>>,
 }
 
@@ -41,6 +43,7 @@ impl Client {
             namespace,
             pool: Pool::default(),
             contention: Contention::default(),
+            seats: Seats::default(),
             spares: PerProcess::new(),
         }
     }

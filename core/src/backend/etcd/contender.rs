@@ -16,7 +16,8 @@ use super::errors::NO_LEASE;
 use super::grant::HeldEntry;
 use super::leases::{OwnLease, WaitingLease};
 use super::messages::{self, Condition, Found, Keys, Operation, Reply, Transaction, Verdict, Watched};
-use super::queue::{Phase, Queue, QueueEntry, blocker, first_page, other_permits};
+use super::queue::{Phase, Queue, QueueEntry, blocker, first_page, has_only_readers, other_permits};
+use super::seats::Seat;
 use super::watch::Watch;
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
 use crate::clock::{Deadline, Instant};
@@ -36,6 +37,8 @@ pub(super) struct Waiter {
     place: Option<Place>,
     /// The leases of a write with no answer, and where it was sent.
     in_doubt: Option<(Vec<i64>, Gateway)>,
+    /// Only a reader needs one.
+    seat: Seat,
     watch: Watch,
     was_woken: bool,
     _in_use: InUse,
@@ -56,7 +59,15 @@ enum Step {
 impl Waiter {
     pub fn new(client: Arc<Client>) -> Self {
         let _in_use = client.pool.keep_open();
-        Self { client, place: None, in_doubt: None, watch: Watch::default(), was_woken: false, _in_use }
+        Self {
+            client,
+            place: None,
+            in_doubt: None,
+            seat: Seat::NotAsked,
+            watch: Watch::default(),
+            was_woken: false,
+            _in_use,
+        }
     }
 
     /// The inner error is for a mistake of the caller's, and the outer for a failure of etcd.
@@ -67,7 +78,16 @@ impl Waiter {
         for lease in self.clean_up() {
             client.revoke(lease, None, deadline).await?;
         }
+        if mode == Mode::Shared && request.will_wait && matches!(self.seat, Seat::NotAsked) {
+            self.seat = client.seats.take(prefix);
+        }
         let mut step = match (std::mem::take(&mut self.was_woken), &self.place) {
+            (_, None) if matches!(self.seat, Seat::Refused(_)) => {
+                match self.try_without_seat(prefix, request).await? {
+                    Some(step) => step,
+                    None => return Ok(Ok(Attempt::Busy(Busy::default()))),
+                }
+            }
             (_, None) => self.take_or_join(prefix, request, false).await?,
             (true, Some(place)) if mode == Mode::Exclusive => {
                 let is_first = Condition::none_created_before(Keys::under(prefix), place.entry.created);
@@ -236,6 +256,43 @@ impl Waiter {
         self.in_doubt = None;
         self.place.take().inspect(|place| self.client.spares().keep_waiting_lease(place.lease));
         Ok(Step::Holds(QueueEntry { modified, ..held }, lease))
+    }
+
+    /// For a reader that found the [seats](super::seats) taken. Once those readers hold, it joins them in one
+    /// transaction. `None` while it must stand by.
+    async fn try_without_seat(&mut self, prefix: &[u8], request: &Request<'_>) -> Outcome<Option<Step>> {
+        let (client, claim, deadline) = (self.client.clone(), request.claim, request.deadline);
+        if let Seat::Refused(until) = &mut self.seat
+            && request.will_wait
+            && client.seats.must_stand_by(prefix, until)
+        {
+            return Ok(None);
+        }
+        // A check costs etcd no write.
+        let check = messages::transaction(Transaction::check(has_only_readers(prefix)));
+        if client.ask(check, deadline).await?.body.succeeded {
+            let lease = client.first_lease(request.lease);
+            let entry =
+                QueueEntry::new(prefix, client.spares().take_id(), claim.mode, claim.token.as_bytes());
+            let held = QueueEntry { phase: Phase::Held, lease: lease.id, ..entry };
+            let mut conditions = has_only_readers(prefix);
+            conditions.push(Condition::Absent(held.key()));
+            let take = Transaction { conditions, then: vec![held.put()], otherwise: Vec::new() };
+            let reply = self.write(&[lease], take, deadline).await?;
+            // Revoking the lease also removes what an earlier copy of the request has written.
+            if !reply.body.succeeded {
+                client.revoke(lease.id, None, deadline).await?;
+            }
+            self.in_doubt = None;
+            if reply.body.succeeded {
+                return Ok(Some(Step::Holds(held.created_at(reply.header.revision), lease)));
+            }
+        }
+        self.seat = client.seats.take(prefix);
+        if request.will_wait && matches!(self.seat, Seat::Refused(_)) {
+            return Ok(None);
+        }
+        self.look(prefix, deadline).await.map(Some)
     }
 
     /// Grants the leases and runs the transaction. They stay `in_doubt` until the caller has read the reply.

@@ -143,6 +143,13 @@ pub(super) enum Condition {
         target: &'static str,
         lease: &'static str,
     },
+    Valued {
+        #[serde(flatten)]
+        keys: Keys,
+        target: &'static str,
+        result: &'static str,
+        value: String,
+    },
     Created {
         #[serde(flatten)]
         keys: Keys,
@@ -152,6 +159,13 @@ pub(super) enum Condition {
     },
 }
 
+impl Transaction {
+    /// It changes nothing, and succeeds if the conditions hold.
+    pub fn check(conditions: Vec<Condition>) -> Self {
+        Self { conditions, then: Vec::new(), otherwise: Vec::new() }
+    }
+}
+
 impl Condition {
     pub fn last_modified_at(name: &[u8], revision: i64) -> Self {
         Self::Modified { key: encode(name), target: "MOD", mod_revision: revision.to_string() }
@@ -159,6 +173,17 @@ impl Condition {
 
     pub fn has_no_lease(name: &[u8]) -> Self {
         Self::Leased { key: encode(name), target: "LEASE", lease: "0" }
+    }
+
+    /// There are keys under `prefix`, and each value starts with these words and a space.
+    pub fn values_start_with(prefix: &[u8], words: &str) -> Vec<Self> {
+        let bound = |result, next| Self::Valued {
+            keys: Keys::under(prefix),
+            target: "VALUE",
+            result,
+            value: encode(format!("{words}{next}").as_bytes()),
+        };
+        vec![bound("GREATER", ' '), bound("LESS", '!')]
     }
 
     pub fn none_created_before(keys: Keys, revision: i64) -> Self {

@@ -15,6 +15,7 @@ mod leases;
 mod login;
 mod messages;
 mod queue;
+mod seats;
 mod url;
 mod warnings;
 mod watch;

@@ -196,6 +196,11 @@ pub(super) fn blocker(mode: Mode, earlier: &[QueueEntry]) -> Option<&QueueEntry>
     }
 }
 
+/// The condition that every key under the prefix is a reader that holds, and does not promote.
+pub(super) fn has_only_readers(prefix: &[u8]) -> Vec<Condition> {
+    Condition::values_start_with(prefix, "held shared")
+}
+
 /// The number of permits that a holder was given, if it differs from that of `mode`.
 pub(super) fn other_permits(mode: Mode, earlier: &[QueueEntry]) -> Option<u32> {
     let holders = earlier.iter().filter(|entry| entry.phase != Phase::Waiting);
@@ -232,7 +237,7 @@ async fn read_entries(
     let unsure: Vec<_> = others.into_iter().filter(|name| name.lease == 0).collect();
     if !unsure.is_empty() {
         let conditions = unsure.iter().map(|name| Condition::has_no_lease(&name.key)).collect();
-        let call = messages::transaction(Transaction { conditions, then: Vec::new(), otherwise: Vec::new() });
+        let call = messages::transaction(Transaction::check(conditions));
         let are_data = client.ask(call, deadline).await?.body.succeeded;
         for name in unsure.into_iter().filter(|_| !are_data) {
             let entry = read_entry(client, &name.key, deadline).await?;
