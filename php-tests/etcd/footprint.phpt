@@ -29,6 +29,7 @@ $doomed->process->kill();
 Expect::true($lock->resume($lock->detach()));
 Clock::until(fn () => $etcd->leaseCount() === 1, 'one lease for one hold');
 Expect::true($lock->unlock() && $lock->lock() && $backend->lock('key')->forceUnlock());
+Expect::lost($lock);
 Clock::until($isEmpty, 'nothing after long leases');
 
 // Now and then a cycle replaces the worker's lease.

@@ -27,6 +27,7 @@ $waiter = Queue::of($backend, 'a')->join($backend->remoteLock('a'));
 Expect::true($locks[1]->unlock() && $waiter->result());
 Expect::true($locks[1]->forceUnlock() && $locks[0]->isHeld() && $locks[2]->isHeld());
 Expect::same('data', $etcd->entries("{$path}a/config")["{$path}a/config"]);
+array_map(fn ($lock) => $lock->unlock(), $locks);
 
 // The formats of docs/formats.md.
 $lock = $backend->lock('format', permits: 3, token: 'my token');
@@ -36,6 +37,7 @@ Expect::matches("#^{$path}format/~distlock~[0-9a-f]{32}$#", key($entries));
 Expect::matches('/^held 3 (-|\d+:\S+) my token$/', current($entries));
 $put("{$path}future/~distlock~1", 'a later format');
 Expect::false($backend->lock('future')->tryLockShared());
+$lock->unlock();
 echo "done\n";
 ?>
 --EXPECT--

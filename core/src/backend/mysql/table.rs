@@ -8,7 +8,7 @@ use super::errors::NO_SUCH_TABLE;
 use super::queue::NamedQueue;
 use super::server::{Flavor, IS_WRITABLE, connect};
 use crate::backend::Expiry;
-use crate::backend::sql::leased::{Confirmation, QueueDialect, RowId, TableDialect, fence_id, rows_near};
+use crate::backend::sql::leased::{Confirmation, RowId, TableConnection, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::clock::{Deadline, Lease};
 use crate::failure::{Cause, Failure, Outcome};
@@ -38,7 +38,7 @@ pub struct MysqlTable {
 }
 
 impl MysqlTable {
-    async fn connect_and_check(&self) -> Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)> {
+    async fn connect_and_check(&self) -> Outcome<TableConnection> {
         // A Galera node must have applied the others' writes before it judges a row.
         let setup = |flavor: &Flavor| if flavor.is_galera { ", wsrep_sync_wait = 7" } else { "" };
         let (connection, flavor) = connect(&self.settings, setup).await?;
@@ -105,7 +105,7 @@ impl TableDialect for MysqlTable {
         &self.settings
     }
 
-    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>> {
+    fn connect(&self) -> Task<'_, Outcome<TableConnection>> {
         Box::pin(self.connect_and_check())
     }
 

@@ -5,7 +5,7 @@ use super::errors::NO_SUCH_TABLE;
 use super::queue::{AdvisoryQueue, wake_first};
 use super::server::{CONFIRMED, Postgres};
 use crate::backend::Expiry;
-use crate::backend::sql::leased::{QueueDialect, RowId, TableDialect, fence_id, rows_near};
+use crate::backend::sql::leased::{RowId, TableConnection, TableDialect, fence_id, rows_near};
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::clock::{Deadline, Lease};
 use crate::failure::{Cause, Failure, Outcome};
@@ -39,7 +39,7 @@ pub struct PostgresTable {
 }
 
 impl PostgresTable {
-    async fn connect_and_check(&self) -> Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)> {
+    async fn connect_and_check(&self) -> Outcome<TableConnection> {
         let (connection, facts) = self.server.connect_to_primary().await?;
         let found = match self.describe(&connection).await? {
             Some(found) => found,
@@ -94,7 +94,7 @@ impl TableDialect for PostgresTable {
         &self.server.settings
     }
 
-    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>> {
+    fn connect(&self) -> Task<'_, Outcome<TableConnection>> {
         Box::pin(self.connect_and_check())
     }
 

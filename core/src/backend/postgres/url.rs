@@ -116,12 +116,12 @@ fn fill_in_defaults(url: &mut ServerUrl) -> Parsed<()> {
 /// An application that has libpq verify its server must not send the same password to an unverified one here.
 fn fill_in_tls(url: &mut ServerUrl) {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    if let Some(mode) = variable("PGSSLMODE").filter(|mode| mode != "disable") {
+    let requires_tls = |mode: &str| mode == "require" || mode.starts_with("verify");
+    if let Some(mode) = variable("PGSSLMODE").filter(|mode| mode.to_str().is_some_and(requires_tls)) {
         url.set_default("sslmode", &mode);
     }
-    let requires_tls = |(_, mode): (_, String)| mode == "require" || mode.starts_with("verify");
     let in_home = || Some(std::env::home_dir()?.join(".postgresql/root.crt")).filter(|file| file.exists());
-    if url.peek(&["sslmode"]).is_some_and(requires_tls)
+    if url.peek(&["sslmode"]).is_some_and(|(_, mode)| requires_tls(&mode))
         && let Some(file) = variable("PGSSLROOTCERT").or_else(|| Some(in_home()?.into()))
     {
         url.set_default("sslrootcert", &file);

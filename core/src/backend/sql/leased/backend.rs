@@ -9,7 +9,8 @@ use super::client::Client;
 use super::contender::RowContender;
 use super::dialect::{RowId, TableDialect, lease_left};
 use super::grant::HeldRow;
-use super::inspection::{list_page, warnings};
+use super::inspection::list_page;
+use super::warnings::warnings;
 use crate::backend::sql::codec::Row;
 use crate::backend::{
     Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Mode, Page, Pattern, Renewal, Resumed,

@@ -55,6 +55,9 @@ pub(super) fn lease_left(micros: u64) -> Option<Duration> {
     Some(Duration::from_micros(micros)).filter(|left| *left < CENTURY)
 }
 
+/// A connection, and its statements for the queue if it can join one.
+pub type TableConnection = (SqlConnection, Option<Box<dyn QueueDialect>>);
+
 /// A statement, and the function that fails if its answer shows that a failover could undo the last change.
 pub type Confirmation = (&'static str, fn(Rows) -> Outcome<()>);
 
@@ -62,8 +65,8 @@ pub type Confirmation = (&'static str, fn(Rows) -> Outcome<()>);
 pub trait TableDialect: Send + Sync + 'static {
     fn settings(&self) -> &Settings;
 
-    /// A connection to a server that is fit for locks, and has the table. Also its queue, where it can have one.
-    fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Option<Box<dyn QueueDialect>>)>>;
+    /// A connection to a server that is fit for locks, and has the table.
+    fn connect(&self) -> Task<'_, Outcome<TableConnection>>;
 
     fn is_missing_table(&self, failure: &Failure) -> bool;
 

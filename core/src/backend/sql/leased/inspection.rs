@@ -1,9 +1,9 @@
-//! Listing the table's locks, and reading its server's settings.
+//! Listing the table's locks.
 
 use super::client::Client;
 use super::dialect::lease_left;
 use crate::backend::sql::codec::Row;
-use crate::backend::{Holder, Page, Warnings};
+use crate::backend::{Holder, Page};
 use crate::clock::Deadline;
 use crate::error::Result;
 use crate::key::has_marker;
@@ -20,19 +20,6 @@ pub(super) async fn list_page(client: &Client, cursor: &[u8]) -> Result<Page> {
         scanned: rows.len() as u64,
         next: last.and_then(|row| row.bytes(0)).map(Vec::from),
     })
-}
-
-pub(super) async fn warnings(client: &Client) -> Vec<String> {
-    let hosts: Vec<_> = client.sql.settings().addresses.iter().map(ToString::to_string).collect();
-    let mut warnings = Warnings::about(hosts.join(","));
-    for (question, warning) in client.sql.unsafe_settings() {
-        match client.ask_on(None, (*question).into(), Deadline::NONE).await {
-            Ok(answer) if answer.flag() == Some(true) => warnings.add(warning),
-            Ok(_) => (),
-            Err(failure) => return warnings.finish(Err(failure)),
-        }
-    }
-    warnings.finish(Ok(()))
 }
 
 /// `None` for a row that has expired, or that keeps a fence.

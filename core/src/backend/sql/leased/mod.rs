@@ -7,6 +7,9 @@ mod dialect;
 mod grant;
 mod inspection;
 mod queue;
+mod warnings;
 
 pub use backend::open;
-pub use dialect::{Confirmation, QUEUED_SILENCE, QueueDialect, RowId, TableDialect, fence_id, rows_near};
+pub use dialect::{
+    Confirmation, QUEUED_SILENCE, QueueDialect, RowId, TableConnection, TableDialect, fence_id, rows_near,
+};
