@@ -69,6 +69,8 @@ pub enum Attempt<T> {
     /// The lease, or the session's silence, began no earlier than this attempt.
     Granted(T),
     Busy(Busy),
+    /// The server has forgotten its locks, and their holders may still reclaim them. Nothing is held or queued.
+    InGrace,
     /// Waiting cannot help: another reader of this key is promoting too.
     Deadlock,
 }
@@ -118,6 +120,17 @@ pub trait Grant: Any + Send + Sync {
 
     /// On a backend with leases, it is called again after a failure.
     fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool>;
+
+    /// Called when the hold seems gone, or [`Backend::look`] has answered false. True if it is held afterwards.
+    ///
+    /// | the server is in | it |
+    /// |---|---|
+    /// | the epoch of the grant | only asks, so a broken lock stays broken |
+    /// | a new epoch, within its grace | writes the hold again for at least `lease`, and moves the grant to that epoch |
+    /// | a new epoch, past its grace | keeps only what is still there |
+    fn reclaim<'a>(&'a self, _request: &'a Renewal, _deadline: Deadline) -> Answer<'a, bool> {
+        Eventual::now(Ok(false))
+    }
 
     /// Whether a release that runs late would end a later hold with the same token.
     fn is_known_by_token(&self) -> bool {
@@ -242,6 +255,16 @@ pub trait Backend: Send + Sync {
         let renew =
             move |one: &'a Renewal| one.grant.extend(&one.claim, Expiry::AtLeast(one.lease), deadline);
         Eventual::later(join_all(batch.iter().map(renew).collect::<Vec<_>>()))
+    }
+
+    /// For each hold, in order: whether it is intact, on a server that is still in the epoch of its grant.
+    /// It is called a few times a second for all holds, so it must be cheap.
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        if matches!(self.lifetime(), Lifetime::Session { .. }) {
+            // Unlike `verify`, a keep-alive cancels no wait that is under way on the session.
+            return self.renew(batch, deadline);
+        }
+        Eventual::later(join_all(batch.iter().map(|one| one.grant.verify(&one.claim)).collect::<Vec<_>>()))
     }
 
     /// True if there was a hold to break.

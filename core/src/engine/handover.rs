@@ -43,7 +43,8 @@ impl Lock {
             return Ok(token);
         }
         held.watch.take();
-        self.stop_renewing(&held);
+        self.stop_keeping(&held);
+        held.hold.set_reclaimable(false);
         held.attachments.set(held.attachments.get().saturating_add(1));
         held.count.set(1);
         Ok(token)

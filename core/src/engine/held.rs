@@ -41,6 +41,7 @@ pub(super) struct Held {
     pub is_renewal_failure_reported: Cell<bool>,
     pub registry_slot: usize,
     pub renewal_slot: Cell<Option<u32>>,
+    pub lookout_slot: Cell<Option<u32>>,
     pub note_slot: Cell<Option<u32>>,
     pub process: Process,
     /// Made on demand where the backend stores no token.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::retrying::call;
-use crate::backend::{Backend, Claim, Expiry, Grant, Mode};
+use crate::backend::{Backend, Claim, Expiry, Grant, Mode, Renewal};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::net::Repeat;
@@ -51,11 +51,13 @@ struct Terms {
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
     /// server may have run the two in either order.
     revision: u32,
+    /// False where others may end it, and so may have before the server forgot.
+    is_reclaimable: bool,
     /// Why the latest renewal failed, until one succeeds.
     renewal_failure: Option<Box<str>>,
 }
 
-/// A renewal on its way.
+/// A renewal or a look on its way.
 pub(super) struct Pending {
     pub claim: Claim,
     pub lease: Lease,
@@ -81,6 +83,7 @@ impl Hold {
             renew_at: Instant::NEVER,
             floor: sent,
             revision: 0,
+            is_reclaimable: false,
             renewal_failure: None,
         };
         terms.plan_renewal(sent, lease, limit);
@@ -120,14 +123,12 @@ impl Hold {
         self.terms.lock().certain_until = self.began;
     }
 
-    /// True if it did. An answer that overlaps a change by the owner proves nothing.
-    pub fn lose_unless_changed_since(&self, question: &Pending) -> bool {
+    /// An answer that overlaps a change by the owner proves nothing.
+    pub fn lose_unless_changed_since(&self, question: &Pending) {
         let mut terms = self.terms.lock();
-        let is_lost = terms.is_undisturbed_since(question);
-        if is_lost {
+        if terms.is_undisturbed_since(question) {
             terms.certain_until = self.began;
         }
-        is_lost
     }
 
     pub fn raise_floor(&self, floor: Instant) {
@@ -162,7 +163,50 @@ impl Hold {
 
     pub fn verify(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();
-        call(backend, Repeat::Allowed, || self.grant.verify(&claim))
+        self.despite_forgetting(backend, &claim, || {
+            call(backend, Repeat::Allowed, || self.grant.verify(&claim))
+        })
+    }
+
+    pub fn set_reclaimable(&self, is_reclaimable: bool) {
+        self.terms.lock().is_reclaimable = is_reclaimable;
+    }
+
+    /// Runs one of the owner's calls. If that finds the hold gone and it can be reclaimed, runs it again.
+    pub fn despite_forgetting(
+        &self,
+        backend: &dyn Backend,
+        claim: &Claim,
+        ask: impl Fn() -> Result<bool>,
+    ) -> Result<bool> {
+        Ok(ask()? || (self.reclaim_now(backend, claim)? && ask()?))
+    }
+
+    /// Blocks the owner's thread. True if the hold is held afterwards.
+    pub fn reclaim_now(&self, backend: &dyn Backend, claim: &Claim) -> Result<bool> {
+        let Some(lease) = self.lease_to_reclaim() else { return Ok(false) };
+        let request = Renewal { grant: &*self.grant, claim: claim.clone(), lease, is_wanted: &|| true };
+        call(backend, Repeat::Allowed, || self.grant.reclaim(&request, Deadline::NONE))
+    }
+
+    /// The same in the background, after `question` has found it gone.
+    pub async fn reclaim(&self, question: &Pending, deadline: Deadline) -> Result<bool> {
+        let is_wanted = || self.terms.lock().is_undisturbed_since(question);
+        let Some(least) = self.lease_to_reclaim().filter(|_| is_wanted()) else { return Ok(false) };
+        let (claim, lease) = (question.claim.clone(), question.lease.max(least));
+        self.grant
+            .reclaim(&Renewal { grant: &*self.grant, claim, lease, is_wanted: &is_wanted }, deadline)
+            .await
+    }
+
+    /// One that keeps all that its owner has been promised, drift included. `None` if it is lost for good.
+    fn lease_to_reclaim(&self) -> Option<Lease> {
+        let terms = self.terms.lock();
+        let left = match Lease::between(Instant::now(), terms.certain_until) {
+            Lease::Finite(left) => Lease::Finite((left + left / 98).max(terms.floor.left())),
+            Lease::Endless => Lease::Endless,
+        };
+        (terms.is_reclaimable && terms.is_certain()).then_some(left)
     }
 
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.
@@ -184,7 +228,8 @@ impl Hold {
             false => (Expiry::AtLeast(lease), Repeat::Allowed),
         };
         let claim = self.claim();
-        let answer = call(backend, repeat, || self.grant.extend(&claim, expiry, Deadline::NONE));
+        let extend = || call(backend, repeat, || self.grant.extend(&claim, expiry, Deadline::NONE));
+        let answer = self.despite_forgetting(backend, &claim, extend);
         self.finish_change(answer, shortens, |terms| {
             terms.certain_until = until;
             terms.renewal_failure = None;
@@ -196,7 +241,8 @@ impl Hold {
     pub fn demote(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();
         self.begin_change(|terms| terms.mode = Mode::Shared)?;
-        self.finish_change(call(backend, Repeat::Forbidden, || self.grant.demote(&claim)), true, |_| ())
+        let demote = || call(backend, Repeat::Forbidden, || self.grant.demote(&claim));
+        self.finish_change(self.despite_forgetting(backend, &claim, demote), true, |_| ())
     }
 
     /// Only `lease` is certain on the servers that granted the promotion.
@@ -253,6 +299,11 @@ impl Hold {
         let terms = self.terms.lock();
         let lease = terms.period.min(Lease::between(sent, self.limit));
         Pending { claim: self.claim_as(terms.mode), lease, sent, revision: terms.revision }
+    }
+
+    /// A look asks for no time.
+    pub fn begin_look(&self, sent: Instant) -> Pending {
+        Pending { lease: Lease::Finite(Duration::ZERO), ..self.begin_renewal(sent) }
     }
 
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {

@@ -184,11 +184,11 @@ impl Lock {
         self.sharers.broken_under(host).or_else(|| self.held()).map(|held| held.token().clone())
     }
 
-    /// As [`Lock::remaining`], but certain: it asks the server about an attached hold.
+    /// As [`Lock::remaining`], but certain: it asks where time proves nothing.
     pub fn certain_for(&self, host: &dyn Host) -> Result<Option<Duration>> {
         let held = self.entered(host);
-        if let Some(attached) = held.as_ref().filter(|held| held.is_attached()) {
-            self.is_still_held(host, attached)?;
+        if let Some(held) = held.as_ref().filter(|held| self.must_ask_about(held)) {
+            self.is_still_held(host, held)?;
         }
         Ok(self.time_left(held))
     }
@@ -229,8 +229,10 @@ impl Lock {
             Some(_) => self.is_still_held(host, &held)?,
             None => self.ask(host, &held, |hold| {
                 let claim = hold.claim();
-                held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
-                Ok(held.fence.get().is_some())
+                hold.despite_forgetting(self.backend(), &claim, || {
+                    held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
+                    Ok(held.fence.get().is_some())
+                })
             })?,
         };
         held.fence.get().filter(|_| is_held).ok_or_else(|| self.lost(&held))
@@ -279,10 +281,14 @@ impl Lock {
     pub(super) fn take(self: &Rc<Self>, waiting: &mut Waiting, hold: Arc<Hold>, attach: bool) -> Result<()> {
         let give_back = |_: &Error| drop(release::release(&self.server.backend, &hold));
         let interrupt = self.policy.watches.then(|| waiting.host.interrupt()).flatten();
-        let watch = interrupt.map(|interrupt| Watch::start(&hold, self.server.backend.clone(), interrupt));
+        let watch = interrupt.map(|interrupt| Watch::start(self.server.alarms.get(), &hold, interrupt));
         let watch = watch.transpose().inspect_err(give_back)?;
         let renewal = (self.policy.renew && !attach).then(|| self.server.renew(&hold));
         let renewal_slot = renewal.transpose().inspect_err(give_back)?;
+        hold.set_reclaimable(!attach);
+        // The owner's own calls ask about an attached or a local hold. Without a thread, a hold goes unwatched.
+        let needs_lookout = watch.is_some() || !(attach || self.policy.lifetime == Lifetime::Process);
+        let lookout = needs_lookout.then(|| self.server.lookout.get().add(&hold, &self.server.backend).ok());
         if let Some(min_hold) = self.policy.min_hold.filter(|_| !attach) {
             hold.raise_floor(Instant::after(min_hold));
         }
@@ -302,6 +308,7 @@ impl Lock {
             is_renewal_failure_reported: Cell::new(false),
             registry_slot: HOLDING.with_borrow_mut(|holding| holding.insert(Rc::downgrade(self))),
             renewal_slot: Cell::new(renewal_slot.map(|slot| slot as u32)),
+            lookout_slot: Cell::new(lookout.flatten()),
             note_slot: Cell::new(note_slot.flatten()),
             process: Process::current(),
             shown_token: OnceCell::new(),
@@ -309,10 +316,17 @@ impl Lock {
         Ok(())
     }
 
-    /// Asks the backend only where time proves nothing: others may end an attached hold, and delete a file.
+    /// Time proves nothing where no lookout is kept: others may end an attached hold, and delete a file.
+    fn must_ask_about(&self, held: &Held) -> bool {
+        held.is_attached() || self.policy.lifetime == Lifetime::Process
+    }
+
     pub(super) fn is_still_held(&self, host: &dyn Host, held: &Held) -> Result<bool> {
-        let must_ask = held.is_attached() || self.policy.lifetime == Lifetime::Process;
-        self.ask(host, held, |hold| if must_ask { hold.verify(self.backend()) } else { Ok(true) })
+        self.ask(
+            host,
+            held,
+            |hold| if self.must_ask_about(held) { hold.verify(self.backend()) } else { Ok(true) },
+        )
     }
 
     /// Runs `ask` if the hold is certain. False if it is not, or `ask` finds it gone.
@@ -405,7 +419,7 @@ impl Lock {
         registry::note_ended(&ended);
         held.activity.take();
         HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot));
-        self.stop_renewing(held);
+        self.stop_keeping(held);
         self.freed.get().inspect(|freed| freed.raise());
         let was_certain = held.hold.end();
         if let Some(slot) = held.note_slot.take() {
@@ -414,7 +428,11 @@ impl Lock {
         was_certain
     }
 
-    pub(super) fn stop_renewing(&self, held: &Held) {
+    /// Ends its renewals and the looks at it.
+    pub(super) fn stop_keeping(&self, held: &Held) {
+        if let Some(slot) = held.lookout_slot.take() {
+            self.server.lookout.get().remove(slot);
+        }
         if let Some(slot) = held.renewal_slot.take() {
             self.server.renewer.get().remove(slot as usize);
         }
@@ -423,7 +441,7 @@ impl Lock {
     /// The owner has changed the lease.
     pub(super) fn reschedule(&self, hold: &Hold) {
         if let Some(held) = self.held() {
-            held.watch.borrow().as_ref().inspect(|watch| watch.look_again());
+            held.watch.borrow().as_ref().inspect(|watch| watch.follow_lease(hold));
         }
         if self.policy.renew {
             self.server.renewer.get().reschedule(hold);

@@ -27,7 +27,13 @@ impl Lock {
             self.timed(host, limit, None, |waiting| {
                 hold.check_undoubted()?;
                 let goal = Promoting { lock: self, held: &held };
-                let won = waiting.run(&goal, hold.grant.promoter()?, host.can_suspend())?;
+                let mut wait = || waiting.run(&goal, hold.grant.promoter()?, host.can_suspend());
+                let is_reclaimed =
+                    || Ok::<_, Error>(hold.is_wanted() && hold.reclaim_now(self.backend(), &hold.claim())?);
+                let won = match wait() {
+                    Err(Error::Lost(_)) if is_reclaimed()? => wait()?,
+                    outcome => outcome?,
+                };
                 let Some(won) = won else { return Ok(false) };
                 hold.promoted(won.sent, won.lease);
                 self.reschedule(hold);

@@ -19,6 +19,12 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// True if the server had the hold until now.
 pub(super) fn release(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
+    // A hold that can be reclaimed has had no rival. Where that is not known, it counts as lost.
+    let is_reclaimed = || hold.reclaim_now(&**backend, &hold.claim()) == Ok(true);
+    Ok(release_stored(backend, hold)? || (is_reclaimed() && release_stored(backend, hold)?))
+}
+
+fn release_stored(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
     let (claim, mut unanswered) = (hold.claim(), None);
     let is_chosen = hold.token().is_chosen();
     // The swap for a fresh token finds the hold by its token on every backend.

@@ -15,7 +15,7 @@ use super::notes::Notes;
 use crate::backend::{Backend, Renewal};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
-use crate::runtime::{Signal, spawn, timeout};
+use crate::runtime::{Signal, join_all, spawn, timeout};
 
 const IDLE_LIFE: Duration = Duration::from_secs(60);
 const SHORTEST_NAP: Duration = Duration::from_millis(50);
@@ -156,7 +156,12 @@ async fn renew(backend: &dyn Backend, holds: &[(Instant, Arc<Hold>)], deadline: 
     let answers = AssertUnwindSafe(async { backend.renew(&batch, deadline).await }).catch_unwind().await;
     let failed =
         |_| vec![Err(Error::backend(backend.address(), "an internal error of distlock")); batch.len()];
-    for ((hold, pending, _), answer) in pending.iter().zip(answers.unwrap_or_else(failed)) {
-        hold.finish_renewal(pending, &answer);
-    }
+    let finish = async |hold: &Hold, pending, answer| match answer {
+        Ok(false) => hold.finish_renewal(pending, &hold.reclaim(pending, deadline).await),
+        answer => hold.finish_renewal(pending, &answer),
+    };
+    let answered = pending.iter().zip(answers.unwrap_or_else(failed));
+    let finishing: Vec<_> =
+        answered.map(|((hold, pending, _), answer)| finish(hold, pending, answer)).collect();
+    let _ = AssertUnwindSafe(join_all(finishing)).catch_unwind().await;
 }

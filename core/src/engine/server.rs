@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 
 use super::exit;
 use super::hold::Hold;
+use super::lookout::Lookout;
 use super::renewal::Renewer;
+use super::watch::Alarms;
 use crate::backend::{Backend, Kind, Lifetime, Target};
 use crate::error::Result;
 use crate::sys::PerProcess;
@@ -30,6 +32,8 @@ thread_local!(static OF_THREAD: RefCell<Kept> = const { RefCell::new(Kept(Vec::n
 pub struct Server {
     pub(super) backend: Arc<dyn Backend>,
     pub(super) renewer: PerProcess<Arc<Renewer>>,
+    pub(super) lookout: PerProcess<Arc<Lookout>>,
+    pub(super) alarms: PerProcess<Arc<Alarms>>,
     /// Stands for it in the activity table.
     pub(super) id: u64,
     /// Where the relative paths in its URL start, if there are any.
@@ -43,7 +47,14 @@ impl Server {
 
     fn within(backend: Arc<dyn Backend>, working_directory: Option<PathBuf>) -> Arc<Self> {
         let id = activity::server_id(backend.kind(), backend.address());
-        Arc::new(Self { backend, renewer: PerProcess::new(), id, working_directory })
+        Arc::new(Self {
+            backend,
+            renewer: PerProcess::new(),
+            lookout: PerProcess::new(),
+            alarms: PerProcess::new(),
+            id,
+            working_directory,
+        })
     }
 
     fn of(target: &Target<&[u8]>) -> Result<Arc<Self>> {

@@ -11,13 +11,37 @@ use crate::activity;
 use crate::backend::{Answer, Attempt, Backend, Busy, Claim, Contender, Owner, Request};
 use crate::clock::{ANSWER_GRACE, Instant, Lease, jitter};
 use crate::error::{Error, Result};
-use crate::net::{Repeat, Retry};
+use crate::failure::{Cause, Failure};
+use crate::net::{Backoff, Repeat, Retry};
 use crate::runtime::{Eventual, sleep_until, timeout};
 use crate::sys::{Kept, Process};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(1);
 /// How long a wait with no earlier end rides out a server's refusals, before it calls them an outage.
 const LONGEST_REFUSAL: Duration = Duration::from_secs(10);
+
+/// A server is seen to be past its grace this soon.
+const PAUSE_IN_GRACE: Duration = Duration::from_millis(25);
+/// More than any one grace can be.
+const LONGEST_GRACE: Duration = Duration::from_secs(120);
+/// How long a wait with no end rides out an outage.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(30);
+
+/// The failures in a row of a server that has answered this wait before, and so may only be restarting.
+#[derive(Default)]
+struct Outage(Option<(Instant, Backoff)>);
+
+impl Outage {
+    /// `None` if the failure ends the wait.
+    fn pause_after(&mut self, failure: &Failure, claim: &Claim, deadline: Instant) -> Option<Duration> {
+        use Cause::*;
+        let end = if deadline == Instant::NEVER { Instant::after(LONGEST_OUTAGE) } else { deadline };
+        let (end, backoff) = self.0.get_or_insert((end, Backoff::up_to(Duration::from_millis(100))));
+        let may_pass = matches!(failure.cause, Unreachable | Disconnected | RefusedForNow | Demoted);
+        let may_repeat = !(failure.may_have_run && claim.token.is_chosen());
+        (may_pass && may_repeat && !end.has_passed()).then(|| backoff.next_pause().min(end.left()))
+    }
+}
 
 /// What one kind of wait adds to the loop.
 pub(super) trait Goal<T> {
@@ -178,6 +202,7 @@ impl<'a> Waiting<'a> {
         let owner = Owner { thread: thread_id(), fiber: self.fiber };
         let machine = self.policy.publisher.as_ref().map_or(0, |publisher| publisher.machine);
         let (mut backoff, mut retry) = (FIRST_BACKOFF, None);
+        let (mut outage, mut grace_ends) = (None::<Outage>, None);
         let mut checked_self = !self.limit.open_ended;
         loop {
             let sent = Instant::now();
@@ -198,6 +223,14 @@ impl<'a> Waiting<'a> {
                 Ok(Attempt::Granted(prize)) => {
                     return Ok(Some(Won { prize, claim: claim.into_inner(), lease, sent }));
                 }
+                Ok(Attempt::InGrace) => {
+                    self.attempts -= 1;
+                    outage = Some(Outage::default());
+                    if grace_ends.get_or_insert(sent + LONGEST_GRACE).has_passed() {
+                        return Err(Error::backend(self.backend.address(), "it keeps forgetting its locks"));
+                    }
+                    self.sleep(Eventual::later(sleep_until(Instant::after(PAUSE_IN_GRACE))))?;
+                }
                 Ok(Attempt::Deadlock) if self.limit.wait == Wait::Unstated => {
                     let key = &claim.key;
                     return Err(Error::Deadlock(format!(
@@ -208,6 +241,7 @@ impl<'a> Waiting<'a> {
                 Ok(Attempt::Busy(_)) if deadline.has_passed() || !self.activity.wait() => return Ok(None),
                 Ok(Attempt::Busy(busy)) => {
                     retry.as_mut().map(Retry::note_answer);
+                    (outage, grace_ends) = (Some(Outage::default()), None);
                     if !std::mem::replace(&mut checked_self, true) {
                         goal.check_not_self_blocked(self.host)?;
                     }
@@ -225,7 +259,8 @@ impl<'a> Waiting<'a> {
                     };
                     let pause = retry
                         .get_or_insert_with(|| Retry::new(self.ride_out()))
-                        .pause_after(&failure, repeat);
+                        .pause_after(&failure, repeat)
+                        .or_else(|| outage.as_mut()?.pause_after(&failure, &claim, deadline));
                     let Some(pause) = pause.filter(|_| self.may_go_on()) else {
                         return Err(Error::Backend(failure));
                     };
