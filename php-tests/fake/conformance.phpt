@@ -11,7 +11,7 @@ $tests = [
     'deadline', 'enormous-times', 'exclusion', 'fencing', 'reentry', 'synchronized', 'unsupported',
     'lease/expiry', 'lease/extend', 'lease/hand-over', 'lease/hand-over-renewal', 'lease/max-hold',
     'lease/disown', 'lease/owner-check', 'lease/resume-modes', 'lease/reused-token', 'lease/token',
-    'life-cycle/deadlock', 'life-cycle/fibers', 'loss/noticed-by-renewal', 'loss/wiped',
+    'life-cycle/deadlock', 'life-cycle/fibers', 'loss/noticed', 'loss/wiped',
     'permits/disagreement', 'permits/limit', 'readers/own-lease', 'readers/sharing',
     'lease/attached', 'lease/min-hold-hand-over', 'life-cycle/shared-object', 'loss/told-once', 'unguarded',
 ];

@@ -192,8 +192,8 @@ impl Hold {
     /// The same in the background, after `question` has found it gone.
     pub async fn reclaim(&self, question: &Pending, deadline: Deadline) -> Result<bool> {
         let is_wanted = || self.terms.lock().is_undisturbed_since(question);
-        let Some(least) = self.lease_to_reclaim().filter(|_| is_wanted()) else { return Ok(false) };
-        let (claim, lease) = (question.claim.clone(), question.lease.max(least));
+        let Some(lease) = self.lease_to_reclaim().filter(|_| is_wanted()) else { return Ok(false) };
+        let claim = question.claim.clone();
         self.grant
             .reclaim(&Renewal { grant: &*self.grant, claim, lease, is_wanted: &is_wanted }, deadline)
             .await
@@ -301,11 +301,6 @@ impl Hold {
         Pending { claim: self.claim_as(terms.mode), lease, sent, revision: terms.revision }
     }
 
-    /// A look asks for no time.
-    pub fn begin_look(&self, sent: Instant) -> Pending {
-        Pending { lease: Lease::Finite(Duration::ZERO), ..self.begin_renewal(sent) }
-    }
-
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {
         let mut terms = self.terms.lock();
         let undisturbed = terms.is_undisturbed_since(pending);
@@ -319,11 +314,13 @@ impl Hold {
                 terms.plan_renewal(pending.sent, pending.lease, self.limit);
             }
             Ok(false) if undisturbed => terms.certain_until = self.began,
-            _ => {
-                let pause = (terms.certain_until.left() / 10).clamp(SHORTEST_RETRY, LONGEST_RETRY);
-                terms.renew_at = terms.renew_at.max(Instant::after(pause));
-            }
+            _ => terms.renew_soon(),
         }
+    }
+
+    /// After a renewal that found it gone, and a reclaim.
+    pub fn renew_soon(&self) {
+        self.terms.lock().renew_soon();
     }
 }
 
@@ -337,6 +334,11 @@ impl Terms {
 
     fn is_undisturbed_since(&self, pending: &Pending) -> bool {
         self.revision == pending.revision && self.phase == Phase::Steady
+    }
+
+    fn renew_soon(&mut self) {
+        let pause = (self.certain_until.left() / 10).clamp(SHORTEST_RETRY, LONGEST_RETRY);
+        self.renew_at = self.renew_at.max(Instant::after(pause));
     }
 
     fn pass(&mut self, from: Phase, to: Phase) {

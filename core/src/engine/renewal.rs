@@ -157,7 +157,11 @@ async fn renew(backend: &dyn Backend, holds: &[(Instant, Arc<Hold>)], deadline: 
     let failed =
         |_| vec![Err(Error::backend(backend.address(), "an internal error of distlock")); batch.len()];
     let finish = async |hold: &Hold, pending, answer| match answer {
-        Ok(false) => hold.finish_renewal(pending, &hold.reclaim(pending, deadline).await),
+        Ok(false) => match hold.reclaim(pending, deadline).await {
+            // A reclaim promises no more time than the hold had.
+            Ok(true) => hold.renew_soon(),
+            answer => hold.finish_renewal(pending, &answer),
+        },
         answer => hold.finish_renewal(pending, &answer),
     };
     let answered = pending.iter().zip(answers.unwrap_or_else(failed));
