@@ -9,12 +9,12 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Feature, Kind, Note, Page, Pattern};
+use super::{Feature, Holder, Kind, Note, Page, Pattern};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::runtime::{Eventual, join_all, sleep_until};
-use crate::token::{self, Token};
+use crate::token::Token;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -46,6 +46,7 @@ pub enum Lifetime {
 /// A failure's [`Cause`](crate::failure::Cause) tells the engine whether to try again.
 pub type Answer<'a, T> = Eventual<'a, Result<T>>;
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// A generated token is new for each attempt.
     pub claim: &'a Claim,
@@ -99,7 +100,7 @@ pub trait Contender<T>: Send {
         })
     }
 
-    /// After a wait that did not succeed: leaves every queue, and gives up any unclaimed grant.
+    /// After a wait that did not succeed: leaves every queue, and gives up a lock that was reserved for it.
     fn leave(&mut self) -> Eventual<'_, ()> {
         Eventual::now(())
     }
@@ -112,9 +113,9 @@ pub enum Expiry {
     Exactly(Lease),
 }
 
-/// A granted lock. In each answer, false or `None` means that it is no longer held.
+/// What a backend gives for a successful attempt. In each answer, false or `None` means that it is no longer held.
 ///
-/// The background thread may be inside [`Grant::extend`] during any other call, even `release`.
+/// The background thread may be inside [`Grant::renew`] during any other call, even `release`.
 pub trait Grant: Any + Send + Sync {
     fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool>;
 
@@ -140,6 +141,11 @@ pub trait Grant: Any + Send + Sync {
     /// Without a lease there is nothing to do but to ask.
     fn extend<'a>(&'a self, claim: &'a Claim, _expiry: Expiry, _deadline: Deadline) -> Answer<'a, bool> {
         self.verify(claim)
+    }
+
+    /// The background thread's extension. A backend may also repair the hold here.
+    fn renew<'a>(&'a self, renewal: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        self.extend(&renewal.claim, Expiry::AtLeast(renewal.lease), deadline)
     }
 
     /// A number above every one issued for the key, and within `i64`.
@@ -185,37 +191,6 @@ pub struct Resumed {
     pub lease: Lease,
 }
 
-/// Whoever has a key; each field is `None` where unknown.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Holder {
-    pub token: Option<Vec<u8>>,
-    pub host: Option<String>,
-    pub pid: Option<u32>,
-    pub remaining: Option<Duration>,
-    /// What the key has instead of a lock, such as "a hash". It keeps callers out, and is never deleted.
-    pub data: Option<String>,
-    /// With its prefix.
-    pub key: Option<Vec<u8>>,
-    pub held: Option<Duration>,
-    pub waiters: Option<u32>,
-    /// Where the program took the lock.
-    pub file: Option<Vec<u8>>,
-    pub line: Option<u32>,
-    pub request: Option<Vec<u8>>,
-}
-
-impl Holder {
-    pub fn with_token(token: Option<Vec<u8>>, remaining: Option<Duration>) -> Self {
-        let origin = token.as_deref().and_then(token::origin);
-        let (host, pid) = origin.map(|(host, pid)| (host.to_owned(), pid)).unzip();
-        Self { token, host, pid, remaining, ..Self::default() }
-    }
-
-    pub fn not_a_lock(data: String, remaining: Option<Duration>) -> Self {
-        Self { data: Some(data), remaining, ..Self::default() }
-    }
-}
-
 /// One server, quorum or directory. Making one does no I/O. It outlives requests and forks.
 pub trait Backend: Send + Sync {
     fn kind(&self) -> Kind;
@@ -252,8 +227,7 @@ pub trait Backend: Send + Sync {
 
     /// One answer for each renewal, in order.
     fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
-        let renew =
-            move |one: &'a Renewal| one.grant.extend(&one.claim, Expiry::AtLeast(one.lease), deadline);
+        let renew = move |one: &'a Renewal| one.grant.renew(one, deadline);
         Eventual::later(join_all(batch.iter().map(renew).collect::<Vec<_>>()))
     }
 

@@ -1,6 +1,6 @@
 //! Listing a server's locks: the pattern that chooses them, and a page of the answer.
 
-use super::Holder;
+use super::holder::Holder;
 use crate::error::{Error, Result};
 use crate::key::MAX_KEY_BYTES;
 

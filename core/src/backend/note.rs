@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Holder;
+use super::holder::Holder;
 use crate::clock::Lease;
 use crate::sys::Process;
 use crate::token::host_name;

@@ -1,6 +1,6 @@
 //! What Memcached's errors mean.
 
-use crate::failure::Cause;
+use crate::failure::{Cause, Failure};
 
 /// `None` for a line that is no error. After a `Denied` or an `Unsupported`, the server may take a
 /// request's data for the next command.
@@ -16,4 +16,8 @@ pub(super) fn classify(line: &[u8]) -> Option<Cause> {
         b"CLIENT_ERROR" => Cause::Other,
         _ => return None,
     })
+}
+
+pub(super) fn unexpected() -> Failure {
+    Failure::disconnected("its reply is not one that Memcached gives").with_unknown_outcome(true)
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::codec::{MemcachedConnection, Text};
-use super::wire::{EXPIRED, Response};
+use super::codec::{EXPIRED, MemcachedConnection, Response, Text};
 use crate::clock::Deadline;
 use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
@@ -18,7 +17,7 @@ pub(super) struct Login {
     pub transport: Transport,
     /// The user and the password, for a server started with `--auth-file`.
     credentials: Option<(Vec<u8>, Password)>,
-    /// If so, a connection that closes during the probe does not mean a proxy.
+    /// The server has answered a probe before. A connection that closes during the next is then a fault, not a proxy.
     answers_probes: AtomicBool,
 }
 

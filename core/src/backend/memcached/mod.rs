@@ -1,19 +1,23 @@
 //! Memcached, through its text protocol.
 
+mod backend;
 mod codec;
+mod contender;
 mod errors;
+mod grant;
 mod login;
 mod node;
 mod queue;
 mod requested_leases;
-mod settings;
 mod url;
-mod wire;
+mod warnings;
 
 use std::sync::Arc;
 
-use super::{Backend, Declaration, Feature, Location, quorum};
-use crate::error::{Error, Result};
+use self::backend::MemcachedBackend;
+use super::quorum::QuorumBackend;
+use super::{Backend, Declaration, Feature, Location};
+use crate::error::Error;
 use crate::net::url::{Parsed, split_lists};
 
 pub const MEMCACHED: Declaration = Declaration {
@@ -21,17 +25,18 @@ pub const MEMCACHED: Declaration = Declaration {
     name: "memcached",
     class: "MemcacheLock",
     title: "MemcacheLock",
-    schemes: &["memcache", "memcached", "memcaches", "memcacheds"],
+    schemes: url::SCHEMES,
     location: Location::Servers,
     has_table: false,
     default_prefix: "lock:",
     features: &[Feature::Leases],
-    open: |servers, _| open(servers),
+    open: |servers, _| open(servers).map_err(|reason| Error::invalid("server", reason)),
 };
 
-fn open(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
-    let open = || {
-        quorum::open(&MEMCACHED, split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?)
-    };
-    open().map_err(|reason| Error::invalid("server", reason))
+fn open(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+    let mut nodes: Vec<_> = split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?;
+    Ok(match nodes.len() {
+        1 => Arc::new(MemcachedBackend::new(&MEMCACHED, nodes.remove(0))),
+        _ => Arc::new(QuorumBackend::new(&MEMCACHED, nodes)?),
+    })
 }

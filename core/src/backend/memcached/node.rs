@@ -1,4 +1,4 @@
-//! Lock operations as Memcached commands.
+//! The operations on one Memcached server.
 //!
 //! Memcached cannot compare a value, so an owner's change is a read, a comparison here, and a
 //! write on the condition that the item's CAS is the same. A restarted server counts CAS from 1
@@ -12,40 +12,48 @@ use std::time::Duration;
 
 use memcache::exp::MetaOp;
 
-use super::codec::{MemcachedConnection, Text};
+use super::codec::{self, EXPIRED, Item, MemcachedConnection, Response, Text, item_name};
 use super::login::Login;
-use super::queue::{QueuedContender, Queues};
-use super::requested_leases::{HoldName, RequestedLeases};
-use super::wire::{self, EXPIRED, Item, Response, item_name};
-use crate::backend::quorum::{Call, Node, Op, Reply, Verb};
-use crate::backend::{Contender, Expiry, Grant, Holder, Mode};
-use crate::clock::{Deadline, Lease};
+use super::requested_leases::{RequestedLeases, hold_name};
+use super::warnings;
+use crate::backend::node::{Call, CleanUps, Forced, Node};
+use crate::backend::{Claim, Expiry, Holder, Mode};
+use crate::clock::{Deadline, Instant, Lease};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
-use crate::net::{Address, Pool};
-use crate::token::MAX_TOKEN_BYTES;
+use crate::net::{Address, InUse, Pool};
+use crate::token::{MAX_TOKEN_BYTES, Token};
 
 /// The server's clock counts whole seconds and now and then skips one.
 const PADDING_SECONDS: u64 = 2;
 /// Anything longer is read as a date.
 const LONGEST_SECONDS: u64 = 30 * 86_400;
 const MAX_CONFLICTS: u8 = 16;
-/// What a hand-over writes where the item's own lease is unknown. The taker's lease follows at once.
+/// What a hand-over writes where the item's own lease is unknown. The new owner's lease follows at once.
 const HAND_OVER_LEASE: Lease = Lease::Finite(Duration::from_secs(600));
 const CAS_DISABLED: &str = "it runs with CAS disabled (-C), so a lock's owner cannot be checked";
 const LEASE_UNKNOWN: &str = "resume() with keepToken must know the lease that is left, \
     which needs Memcached 1.6 or later with no twemproxy in front";
+
+type MemcachedCall = Call<MemcachedConnection>;
 
 pub(super) struct MemcachedNode {
     name: String,
     login: Arc<Login>,
     pool: Pool<MemcachedConnection, Address>,
     requested_leases: RequestedLeases,
-    queues: Arc<Queues>,
+    clean_ups: CleanUps,
+}
+
+/// What to do with an item that has been read.
+enum Change<'a> {
+    Keep,
+    Store(&'a Token, Lease),
+    Delete,
 }
 
 impl Node for MemcachedNode {
-    type Codec = Text;
+    type Link = MemcachedConnection;
 
     const LONGEST_LEASE: Duration = Duration::from_secs(LONGEST_SECONDS - PADDING_SECONDS);
 
@@ -61,162 +69,192 @@ impl Node for MemcachedNode {
         self.login.transport.timeout
     }
 
-    fn pool(&self) -> &Pool<MemcachedConnection, Address> {
-        &self.pool
+    fn keep_open(&self) -> InUse {
+        self.pool.keep_open()
     }
 
-    async fn connection(self: &Arc<Self>, _: &Key, deadline: Deadline) -> Outcome<MemcachedConnection> {
-        self.pool.get(&self.login.address, deadline, || self.login.clone().connect()).await
+    fn silent_since(&self) -> Option<Instant> {
+        self.pool.silent_since()
     }
 
-    async fn warnings(&self, _is_in_quorum: bool) -> Vec<String> {
-        super::settings::unsafe_settings(&self.login).await
-    }
-
-    async fn run(self: &Arc<Self>, call: &Call<Text>, connection: MemcachedConnection) -> Outcome<Reply> {
-        match call.op.verb {
-            Verb::Add(lease) => self.add(call, &connection, lease).await,
-            _ => {
-                let reply = self.read_and_write(call, &connection).await?;
-                if matches!(call.op.verb, Verb::Release(_) | Verb::Break) && reply == Reply::Yes {
-                    self.queues.wake_first(&call.op.key);
+    /// `add` tells no CAS, so a read goes behind it.
+    async fn take(&self, claim: &Claim, lease: Lease, call: MemcachedCall) -> Outcome<bool> {
+        let connection = call.connection(false, || self.connection(call.deadline)).await?;
+        let (name, token) = (item_name(&claim.key), claim.token.as_bytes());
+        let added = connection.send(|_, out| codec::store("add", &name, token, seconds(lease), None, out));
+        let read = connection.send(|_, out| codec::classic("gets", &name, out));
+        match (added.get(call.deadline).await?, read.get(call.deadline).await?) {
+            (Response::Changed, Response::Item(item)) if item.value == token => {
+                if item.cas == 0 {
+                    connection.send(|_, out| codec::classic("delete", &name, out)).get(call.deadline).await?;
+                    return Err(Failure::new(Cause::Unsupported, CAS_DISABLED));
                 }
-                Ok(reply)
+                let hold = hold_name(claim);
+                self.requested_leases.forget(&hold);
+                connection.with_codec(|codec| codec.remember(hold, item.cas));
+                Ok(true)
             }
+            (Response::Changed, _) => Ok(true),
+            (Response::NotStored, _) | (Response::Error(..), Response::Item(_)) => Ok(false),
+            (other, _) => Err(other.into_failure()),
         }
     }
 
-    fn in_order(
-        self: &Arc<Self>,
-        unordered: Box<dyn Contender<Box<dyn Grant>>>,
-    ) -> Box<dyn Contender<Box<dyn Grant>>> {
-        Box::new(QueuedContender::new(self.clone(), self.queues.clone(), unordered))
+    async fn verify(&self, claim: &Claim, call: MemcachedCall) -> Outcome<bool> {
+        Ok(self.update(&claim.key, Some(&claim.token), call, |_| Change::Keep).await?.is_some())
+    }
+
+    async fn extend(&self, claim: &Claim, expiry: Expiry, call: MemcachedCall) -> Outcome<bool> {
+        let change = |item: &Item| match (certain_lease(item), expiry) {
+            (Some(left), Expiry::AtLeast(lease)) if left >= lease => Change::Keep,
+            (Some(_), Expiry::AtLeast(lease) | Expiry::Exactly(lease)) => Change::Store(&claim.token, lease),
+            (None, _) => Change::Store(&claim.token, self.requested_leases.note(hold_name(claim), expiry)),
+        };
+        Ok(self.update(&claim.key, Some(&claim.token), call, change).await?.is_some())
+    }
+
+    async fn release(&self, claim: &Claim, call: MemcachedCall) -> Outcome<bool> {
+        let connection = call.connection(true, || self.connection(call.deadline)).await?;
+        let (name, hold) = (item_name(&claim.key), hold_name(claim));
+        self.requested_leases.forget(&hold);
+        if let Some(cas) = connection.with_codec(|codec| codec.added.remove(&hold))
+            && let Some(is_deleted) = write(&connection, &name, cas, Change::Delete, call.deadline).await?
+        {
+            return Ok(is_deleted);
+        }
+        Ok(update_on(&connection, &name, Some(&claim.token), call.deadline, |_| Change::Delete)
+            .await?
+            .is_some())
+    }
+
+    fn take_back(self: &Arc<Self>, claim: &Claim, behind: Option<MemcachedConnection>) {
+        let (node, claim) = (self.clone(), claim.clone());
+        self.clean_ups.release(behind, move |call| {
+            let (node, claim) = (node.clone(), claim.clone());
+            async move { node.release(&claim, call).await.map(drop) }
+        });
+    }
+
+    async fn find(
+        &self,
+        key: &Key,
+        token: &Token,
+        successor: Option<&Token>,
+        call: MemcachedCall,
+    ) -> Outcome<Option<(Mode, Lease)>> {
+        let lease = |item: &Item| certain_lease(item).or(successor.map(|_| HAND_OVER_LEASE));
+        let change = |item: &Item| {
+            successor.zip(lease(item)).map_or(Change::Keep, |(to, left)| Change::Store(to, left))
+        };
+        let Some(item) = self.update(key, Some(token), call, change).await? else { return Ok(None) };
+        let left = lease(&item).ok_or_else(|| Failure::new(Cause::Unsupported, LEASE_UNKNOWN))?;
+        Ok(Some((Mode::Exclusive, left)))
+    }
+
+    async fn holder(&self, key: &Key, call: MemcachedCall) -> Outcome<Option<Holder>> {
+        Ok(self.update(key, None, call, |_| Change::Keep).await?.map(|item| {
+            let remaining = certain_lease(&item).and_then(Lease::length);
+            match as_data(&item) {
+                Some(data) => Holder::not_a_lock(data, remaining),
+                None => Holder::with_token(Some(item.value), remaining),
+            }
+        }))
+    }
+
+    async fn force_unlock(&self, key: &Key, call: MemcachedCall) -> Outcome<Forced> {
+        let change = |item: &Item| if as_data(item).is_some() { Change::Keep } else { Change::Delete };
+        let item = self.update(key, None, call, change).await?;
+        Ok(item.map_or(Forced::Free, |item| as_data(&item).map_or(Forced::Broken, Forced::Data)))
+    }
+
+    async fn warnings(&self, _is_in_quorum: bool) -> Vec<String> {
+        warnings::unsafe_settings(&self.login).await
     }
 }
 
 impl MemcachedNode {
     pub fn new(login: Login) -> Self {
-        let name = format!("memcache://{}", login.address.canonical());
         Self {
-            queues: Arc::new(Queues::new(&name)),
-            name,
+            name: format!("memcache://{}", login.address.canonical()),
             login: Arc::new(login),
             pool: Pool::default(),
             requested_leases: RequestedLeases::new(),
+            clean_ups: CleanUps::new(),
         }
     }
 
-    /// `add` tells no CAS, so a read goes behind it.
-    async fn add(&self, call: &Call<Text>, connection: &MemcachedConnection, lease: Lease) -> Outcome<Reply> {
-        let (Call { op, deadline, .. }, name) = (call, item_name(&call.op.key));
-        let added =
-            connection.send(|_, out| wire::store(&name, op.token.as_bytes(), seconds(lease), None, out));
-        let read = connection.send(|_, out| wire::classic("gets", &name, out));
-        match (added.get(*deadline).await?, read.get(*deadline).await?) {
-            (Response::Changed, Response::Item(item)) if item.value == op.token.as_bytes() => {
-                if item.cas == 0 {
-                    connection.send(|_, out| wire::classic("delete", &name, out)).get(*deadline).await?;
-                    return Err(Failure::new(Cause::Unsupported, CAS_DISABLED));
-                }
-                self.requested_leases.forget(&hold_name(op));
-                connection.with_codec(|codec| codec.remember(hold_name(op), item.cas));
-                Ok(Reply::Yes)
-            }
-            (Response::Changed, _) => Ok(Reply::Yes),
-            (Response::NotStored, _) | (Response::Error(..), Response::Item(_)) => Ok(Reply::TAKEN),
-            (other, _) => Err(other.into_failure()),
-        }
+    pub async fn connection(&self, deadline: Deadline) -> Outcome<MemcachedConnection> {
+        self.pool.get(&self.login.address, deadline, || self.login.clone().connect()).await
     }
 
-    async fn read_and_write(&self, call: &Call<Text>, connection: &MemcachedConnection) -> Outcome<Reply> {
-        let (Call { op, deadline, .. }, name) = (call, item_name(&call.op.key));
-        let is_release = matches!(op.verb, Verb::Release(_));
-        let mut remembered =
-            is_release.then(|| connection.with_codec(|codec| codec.added.remove(&hold_name(op)))).flatten();
-        for _ in 0..=MAX_CONFLICTS {
-            let (cas, left) = match remembered.take() {
-                Some(cas) => (cas, None),
-                None => match connection.try_send(|codec, out| read(codec, &name, out)).get(*deadline).await?
-                {
-                    Response::Missing => return Ok(Reply::No),
-                    Response::Item(item) if let Some(settled) = judge(op, &item) => return settled,
-                    Response::Item(Item { cas: 0, .. }) => {
-                        return Err(Failure::new(Cause::Unsupported, CAS_DISABLED));
-                    }
-                    Response::Item(item) => (item.cas, certain_lease(&item)),
-                    other => return Err(other.into_failure()),
-                },
-            };
-            match connection
-                .try_send(|codec, out| self.write(op, codec, cas, left, out))
-                .get(*deadline)
-                .await?
-            {
-                Response::Conflict => (),
-                Response::Missing => return Ok(Reply::No),
-                Response::Changed if matches!(op.verb, Verb::Find(_)) => {
-                    return Ok(Reply::Found(Mode::Exclusive, left.unwrap_or(HAND_OVER_LEASE)));
-                }
-                Response::Changed => return Ok(Reply::Yes),
-                other => return Err(other.into_failure()),
-            }
-        }
-        Err(Failure::new(
-            Cause::Other,
-            format_args!("the item changed under {MAX_CONFLICTS} writes in a row"),
-        ))
+    /// [`update_on`] the call's connection.
+    async fn update<'a>(
+        &self,
+        key: &Key,
+        owner: Option<&Token>,
+        call: MemcachedCall,
+        change: impl Fn(&Item) -> Change<'a>,
+    ) -> Outcome<Option<Item>> {
+        let connection = call.connection(false, || self.connection(call.deadline)).await?;
+        update_on(&connection, &item_name(key), owner, call.deadline, change).await
     }
+}
 
-    /// `left` is the item's lease as read.
-    fn write(&self, op: &Op, codec: &Text, cas: u64, left: Option<Lease>, out: &mut Vec<u8>) -> Outcome<()> {
-        let name = item_name(&op.key);
-        let (value, expiry) = match &op.verb {
-            Verb::Extend(expiry @ (Expiry::AtLeast(asked) | Expiry::Exactly(asked))) => {
-                let lease =
-                    if left.is_some() { *asked } else { self.requested_leases.note(hold_name(op), *expiry) };
-                (op.token.as_bytes(), seconds(lease))
-            }
-            Verb::Find(Some(successor)) => (successor.as_bytes(), seconds(left.unwrap_or(HAND_OVER_LEASE))),
-            _ if codec.has_meta_delete() => {
-                return wire::meta(MetaOp::Delete, &name, &[&format!("C{cas}")], out);
-            }
-            _ => {
-                self.requested_leases.forget(&hold_name(op));
-                (&b""[..], EXPIRED)
-            }
+/// Reads the item and makes `change` to it, and starts again if it has changed in between. Returns the item as it
+/// was read, or `None` if there is none, or if it is not `owner`'s.
+async fn update_on<'a>(
+    connection: &MemcachedConnection,
+    name: &[u8],
+    owner: Option<&Token>,
+    deadline: Deadline,
+    change: impl Fn(&Item) -> Change<'a>,
+) -> Outcome<Option<Item>> {
+    for _ in 0..=MAX_CONFLICTS {
+        let item = match connection.try_send(|codec, out| read(codec, name, out)).get(deadline).await? {
+            Response::Item(item) if owner.is_none_or(|token| item.value == token.as_bytes()) => item,
+            Response::Item(_) | Response::Missing => return Ok(None),
+            other => return Err(other.into_failure()),
         };
-        wire::store(&name, value, expiry, Some(cas), out);
-        Ok(())
+        if let Some(exists) = write(connection, name, item.cas, change(&item), deadline).await? {
+            return Ok(exists.then_some(item));
+        }
     }
+    Err(Failure::new(Cause::Other, format_args!("the item changed under {MAX_CONFLICTS} writes in a row")))
 }
 
 fn read(codec: &Text, name: &[u8], out: &mut Vec<u8>) -> Outcome<()> {
     if codec.has_meta_commands {
-        return wire::meta(MetaOp::Get, name, &["v", "s", "f", "c", "t"], out);
+        return codec::meta(MetaOp::Get, name, &["v", "s", "f", "c", "t"], out);
     }
-    wire::classic("gets", name, out);
+    codec::classic("gets", name, out);
     Ok(())
 }
 
-/// The outcome, if the item as read settles it with no write.
-fn judge(op: &Op, item: &Item) -> Option<Outcome<Reply>> {
-    let left = certain_lease(item);
-    let remaining = left.and_then(Lease::length);
-    Some(Ok(match &op.verb {
-        Verb::Inspect | Verb::Break if let Some(data) = as_data(item) => {
-            Reply::Holder(Holder::not_a_lock(data, remaining))
+/// False if the item is gone, and `None` if its CAS is another.
+async fn write(
+    connection: &MemcachedConnection,
+    name: &[u8],
+    cas: u64,
+    change: Change<'_>,
+    deadline: Deadline,
+) -> Outcome<Option<bool>> {
+    let store =
+        |value, expiry| connection.send(|_, out| codec::store("cas", name, value, expiry, Some(cas), out));
+    let sent = match change {
+        Change::Keep => return Ok(Some(true)),
+        _ if cas == 0 => return Err(Failure::new(Cause::Unsupported, CAS_DISABLED)),
+        Change::Store(token, lease) => store(token.as_bytes(), seconds(lease)),
+        Change::Delete if connection.with_codec(|codec| codec.has_meta_delete()) => {
+            connection.try_send(|_, out| codec::meta(MetaOp::Delete, name, &[&format!("C{cas}")], out))
         }
-        Verb::Inspect => Reply::Holder(Holder::with_token(Some(item.value.clone()), remaining)),
-        Verb::Break => return None,
-        _ if item.value != op.token.as_bytes() => Reply::No,
-        Verb::Verify => Reply::Yes,
-        Verb::Find(None) => match left {
-            Some(left) => Reply::Found(Mode::Exclusive, left),
-            None => return Some(Err(Failure::new(Cause::Unsupported, LEASE_UNKNOWN))),
-        },
-        Verb::Extend(Expiry::AtLeast(lease)) if left >= Some(*lease) => Reply::Yes,
-        _ => return None,
-    }))
+        Change::Delete => store(b"", EXPIRED),
+    };
+    match sent.get(deadline).await? {
+        Response::Changed => Ok(Some(true)),
+        Response::Missing => Ok(Some(false)),
+        Response::Conflict => Ok(None),
+        other => Err(other.into_failure()),
+    }
 }
 
 /// What the item is, if no lock library stores its like. Theirs are short strings, numbers or booleans.
@@ -230,14 +268,11 @@ fn as_data(item: &Item) -> Option<String> {
     }
 }
 
+/// `None` on a server that does not tell.
 fn certain_lease(item: &Item) -> Option<Lease> {
     Some(u64::try_from(item.seconds_left?).map_or(Lease::Endless, |seconds| {
         Lease::Finite(Duration::from_secs(seconds.saturating_sub(PADDING_SECONDS)))
     }))
-}
-
-fn hold_name(op: &Op) -> HoldName {
-    (op.key.name().to_vec(), op.token.as_bytes().to_vec())
 }
 
 /// Zero never expires.

@@ -8,12 +8,16 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 
-use crate::backend::Expiry;
+use crate::backend::{Claim, Expiry};
 use crate::clock::{Instant, Lease};
 use crate::sys::PerProcess;
 
 /// A lock's name and a token.
 pub(super) type HoldName = (Vec<u8>, Vec<u8>);
+
+pub(super) fn hold_name(claim: &Claim) -> HoldName {
+    (claim.key.name().to_vec(), claim.token.as_bytes().to_vec())
+}
 
 pub(super) struct RequestedLeases(PerProcess<Mutex<HashMap<HoldName, Instant>>>);
 

@@ -6,6 +6,7 @@ use super::login::Login;
 use super::node::MemcachedNode;
 use crate::net::url::{Parsed, ServerUrl};
 
+pub(super) const SCHEMES: &[&str] = &["memcache", "memcached", "memcaches", "memcacheds"];
 const DEFAULT_PORT: u16 = 11211;
 
 /// Symfony's names for the `Memcached::OPT_` constants that tune that client's connections, its retries,
@@ -26,7 +27,7 @@ pub(super) fn parse(text: &str) -> Parsed<MemcachedNode> {
     let has_tls = match &*url.scheme {
         "" | "tcp" | "unix" | "memcache" | "memcached" => false,
         "tls" | "ssl" => true,
-        scheme if super::MEMCACHED.has_scheme(scheme) => true,
+        scheme if scheme.split('+').next().is_some_and(|base| SCHEMES.contains(&base)) => true,
         _ => return Err("must be a Memcached server, such as memcache://host:11211".into()),
     };
     url.ignore(IGNORED);

@@ -1,122 +1,152 @@
-//! Asking all nodes at once.
+//! The nodes of a quorum, and asking them all at once.
 
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::nodes::{Quorum, release};
-use super::votes::{Vote, Votes};
-use super::{Call, Node, Op, Reply};
+use super::votes::{NodeSet, Vote, Votes};
+use crate::backend::Claim;
+use crate::backend::node::{Call, CleanUps, Node, Pending, Reply, UNANSWERED_CHANGE};
 use crate::clock::{Deadline, Instant};
+use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
-use crate::net::Connection;
+use crate::net::InUse;
 use crate::runtime::{Task, wake_at};
 
 /// How long a node may stay silent before the others go on without it.
-pub(super) const SHORT_GRACE: Duration = Duration::from_millis(25);
+pub const SHORT_PATIENCE: Patience = Patience::For(SHORT_SILENCE);
 /// The same, where going on without it could give a worse answer.
-pub(super) const LONG_GRACE: Duration = Duration::from_millis(250);
+pub const LONG_PATIENCE: Patience = Patience::For(Duration::from_millis(250));
+pub const SHORT_SILENCE: Duration = Duration::from_millis(25);
 
-/// How much longer to wait for the nodes that have not answered.
+/// How much longer to wait for the nodes that have not replied.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stragglers {
-    Skip,
-    Grace(Duration),
-    Await,
+pub enum Patience {
+    None,
+    For(Duration),
+    UntilTimeout,
 }
 
-impl Stragglers {
-    /// For a question that needs a majority of yes, where `undecided` applies once a majority has replied.
-    pub fn for_majority(votes: Votes, undecided: Self) -> Self {
-        match () {
-            () if votes.is_won() || votes.is_denied() => Self::Skip,
-            () if !votes.can_be_heard() => Self::Grace(SHORT_GRACE),
-            () if votes.is_heard() => undecided,
-            () => Self::Await,
+impl Patience {
+    /// Waits until a majority has replied, and then with this patience.
+    pub fn once_heard<T: Reply>(self, votes: &Votes<T>) -> Self {
+        match (votes.is_heard(), votes.can_be_heard()) {
+            (true, _) => self,
+            (false, true) => Self::UntilTimeout,
+            (false, false) => SHORT_PATIENCE,
         }
     }
 
+    /// The same, but stops as soon as it is known whether a majority has the hold.
+    pub fn while_undecided<T: Reply>(self, votes: &Votes<T>) -> Self {
+        if votes.is_won() || votes.is_denied() { Self::None } else { self.once_heard(votes) }
+    }
+
     /// For a question to every node that is up.
-    pub fn for_survey(votes: Votes) -> Self {
-        if votes.is_heard() || !votes.can_be_heard() { Self::Grace(LONG_GRACE) } else { Self::Await }
+    pub fn for_survey<T: Reply>(votes: &Votes<T>) -> Self {
+        LONG_PATIENCE.once_heard(votes).max(LONG_PATIENCE)
     }
 }
 
-/// Connections, each with its node, on which a request that may grant the lock has no answer yet.
-pub(super) type Unanswered<N> = Vec<(usize, Connection<<N as Node>::Codec>)>;
-
-/// One question to the nodes. Dropping it abandons the calls that have not ended.
-pub(super) struct FanOut<'a, N: Node> {
-    quorum: &'a Quorum<N>,
-    calls: Vec<Option<Running<N>>>,
-    pub cast: Vec<Vote>,
-    /// The release that a drop sends to each node that granted, or may have.
-    undo: Option<Op>,
-}
-
-struct Running<N: Node> {
-    call: Arc<Call<N::Codec>>,
-    task: Option<Task<'static, Outcome<Reply>>>,
+pub struct Quorum<N> {
+    pub nodes: Vec<Arc<N>>,
+    /// For each node, the releases that were left to finish in the background.
+    stragglers: Vec<CleanUps>,
 }
 
 impl<N: Node> Quorum<N> {
-    /// Asks each node for which `op` has an operation.
-    pub async fn ask(
-        &self,
+    pub fn new(nodes: Vec<N>) -> Self {
+        let stragglers = nodes.iter().map(|_| CleanUps::new()).collect();
+        Self { nodes: nodes.into_iter().map(Arc::new).collect(), stragglers }
+    }
+
+    pub fn keep_open(&self) -> Box<[InUse]> {
+        self.nodes.iter().map(|node| node.keep_open()).collect()
+    }
+
+    /// Puts a question to the nodes in `asked`. `operation` gets each one's position, the node and a call.
+    pub fn ask<'a, 'task, T, F: Pending<T> + 'task>(
+        &'a self,
+        asked: NodeSet,
         deadline: Deadline,
-        op: impl Fn(usize) -> Option<Op>,
-        stragglers: impl Fn(Votes) -> Stragglers,
-    ) -> Vec<Vote> {
-        let mut fan_out = FanOut::new(self, deadline, op, Vec::new());
-        fan_out.collect(stragglers).await;
-        std::mem::take(&mut fan_out.cast)
+        operation: impl Fn(usize, &'a Arc<N>, Call<N::Link>) -> F,
+    ) -> FanOut<'a, 'task, N, T> {
+        let calls: Vec<_> = self.nodes.iter().map(|_| Call::traced(deadline)).collect();
+        let start = |(index, node): (usize, _)| match asked & (1 << index) {
+            0 => (None, Vote::NotAsked),
+            _ => (Some(Box::pin(operation(index, node, calls[index].clone())) as Task<_>), Vote::Pending),
+        };
+        let (tasks, votes) = self.nodes.iter().enumerate().map(start).unzip();
+        FanOut { quorum: self, calls, tasks, votes: Votes(votes) }
+    }
+
+    /// Asks every node that is up, and fails unless a majority is.
+    pub fn survey<'a, T: Reply + 'a, F: Pending<T> + 'a>(
+        &'a self,
+        operation: impl Fn(&'a Arc<N>, Call<N::Link>) -> F,
+    ) -> Task<'a, Result<Votes<T>>> {
+        let fan_out = self.ask(NodeSet::MAX, Deadline::NONE, |_, node, call| operation(node, call));
+        Box::pin(async move {
+            let votes = fan_out.into_votes(Patience::for_survey).await;
+            self.require_majority(&votes).map(|()| votes)
+        })
+    }
+
+    /// Fails unless a majority has replied.
+    pub fn require_majority<T: Reply>(&self, votes: &Votes<T>) -> Result<()> {
+        if votes.is_heard() { Ok(()) } else { Err(self.outage(votes)) }
+    }
+
+    /// Whether a majority has the hold.
+    pub fn verdict<T: Reply>(&self, votes: &Votes<T>) -> Result<bool> {
+        if votes.is_won() || votes.is_denied() { Ok(votes.is_won()) } else { Err(self.outage(votes)) }
+    }
+
+    /// Names each node that failed, and why.
+    pub fn outage<T: Reply>(&self, votes: &Votes<T>) -> Error {
+        let named = self.nodes.iter().zip(&votes.0).filter_map(|(node, vote)| match vote {
+            Vote::Cast(Err(failure)) => Some(format!("{}: {failure}", node.name())),
+            Vote::NotAsked => Some(format!("{}: {UNANSWERED_CHANGE}", node.name())),
+            _ => None,
+        });
+        let failure = Failure::new(votes.common_cause(), named.collect::<Vec<_>>().join("; "))
+            .with_unknown_outcome(votes.count(Vote::is_unknown) > 0);
+        Error::Backend(failure.within(format_args!("no majority of the {} servers", self.nodes.len())))
     }
 }
 
-impl<'a, N: Node> FanOut<'a, N> {
-    /// A node that is in `behind` gets its operation on that connection.
-    pub fn new(
-        quorum: &'a Quorum<N>,
-        deadline: Deadline,
-        op: impl Fn(usize) -> Option<Op>,
-        behind: Unanswered<N>,
-    ) -> Self {
-        let start = |(index, node): (usize, &Arc<N>)| {
-            let (call, node) = (Arc::new(Call::new(op(index)?, deadline)), node.clone());
-            let on =
-                behind.iter().find(|(other, _)| *other == index).map(|(_, connection)| connection.clone());
-            let own = call.clone();
-            Some(Running { call, task: Some(Box::pin(async move { own.run(&node, on).await })) })
-        };
-        let calls: Vec<_> = quorum.nodes.iter().enumerate().map(start).collect();
-        let cast =
-            calls.iter().map(|call| if call.is_some() { Vote::Pending } else { Vote::NotAsked }).collect();
-        Self { quorum, calls, cast, undo: None }
-    }
+/// One question to the nodes. Nothing is sent until it is awaited, and dropping it abandons what has not ended.
+pub struct FanOut<'a, 'task, N: Node, T> {
+    quorum: &'a Quorum<N>,
+    pub calls: Vec<Call<N::Link>>,
+    tasks: Vec<Option<Task<'task, Outcome<T>>>>,
+    pub votes: Votes<T>,
+}
 
-    pub fn votes(&self) -> Votes<'_> {
-        Votes(&self.cast)
+impl<N: Node, T: Reply> FanOut<'_, '_, N, T> {
+    pub async fn into_votes(mut self, patience: impl Fn(&Votes<T>) -> Patience + Send) -> Votes<T> {
+        self.collect(patience).await;
+        self.votes
     }
 
     /// Afterwards no vote is pending: a node that was not awaited counts as silent.
-    pub async fn collect(&mut self, stragglers: impl Fn(Votes) -> Stragglers) {
+    pub async fn collect(&mut self, patience: impl Fn(&Votes<T>) -> Patience + Send) {
         let started = Instant::now();
-        // What the first majority took: distant nodes get more time.
+        // How long the replies took that made it possible to go on. Distant nodes get that much more time.
         let mut pace = None;
         let this = &mut *self;
         poll_fn(move |context| {
-            for (running, vote) in this.calls.iter_mut().zip(&mut this.cast) {
-                let Some(Running { task: slot @ Some(_), .. }) = running else { continue };
-                if let Some(Poll::Ready(outcome)) = slot.as_mut().map(|task| task.as_mut().poll(context)) {
-                    (*vote, *slot) = (Vote::Cast(outcome), None);
+            for (task, vote) in this.tasks.iter_mut().zip(&mut this.votes.0) {
+                if let Some(Poll::Ready(outcome)) = task.as_mut().map(|task| task.as_mut().poll(context)) {
+                    (*vote, *task) = (Vote::Cast(outcome), None);
                 }
             }
-            let stragglers = stragglers(this.votes());
+            let patience = patience(&this.votes);
             let mut pace = || *pace.get_or_insert_with(|| Instant::now().since(started));
-            let pending = (0..this.cast.len()).filter(|node| this.cast[*node] == Vote::Pending);
+            let pending = (0..this.calls.len()).filter(|node| this.votes.0[*node].is_pending());
             let until =
-                pending.filter_map(|node| this.worth_waiting_until(node, stragglers, started, &mut pace));
+                pending.filter_map(|node| this.worth_waiting_until(node, patience, started, &mut pace));
             match until.max().filter(|until| !until.has_passed()) {
                 Some(until) => wake_at(until),
                 None => return Poll::Ready(()),
@@ -124,15 +154,11 @@ impl<'a, N: Node> FanOut<'a, N> {
             Poll::Pending
         })
         .await;
-        for node in 0..self.cast.len() {
-            if self.cast[node] == Vote::Pending {
-                let (is_sent, waited) =
-                    (self.sent_on(node).is_some(), Instant::now().since(started).as_secs_f64());
-                let stage = if is_sent { "waiting for an answer" } else { "connecting" };
-                let failure =
-                    Failure::new(Cause::Silent, format_args!("timed out after {waited:.3} s {stage}"));
-                self.cast[node] = Vote::Cast(Err(failure.with_unknown_outcome(is_sent)));
-            }
+        for (vote, call) in self.votes.0.iter_mut().zip(&self.calls).filter(|(vote, _)| vote.is_pending()) {
+            let (is_sent, waited) = (call.sent_on().is_some(), Instant::now().since(started).as_secs_f64());
+            let stage = if is_sent { "waiting for an answer" } else { "connecting" };
+            let failure = Failure::new(Cause::Silent, format_args!("timed out after {waited:.3} s {stage}"));
+            *vote = Vote::Cast(Err(failure.with_unknown_outcome(is_sent)));
         }
     }
 
@@ -140,72 +166,56 @@ impl<'a, N: Node> FanOut<'a, N> {
     fn worth_waiting_until(
         &self,
         node: usize,
-        stragglers: Stragglers,
+        patience: Patience,
         started: Instant,
         pace: &mut impl FnMut() -> Duration,
     ) -> Option<Instant> {
-        let grace = match stragglers {
-            Stragglers::Await => return Some(Instant::NEVER),
-            Stragglers::Grace(grace) => grace + pace() * 2,
+        let silence = match patience {
+            Patience::UntilTimeout => return Some(Instant::NEVER),
+            Patience::For(silence) => silence + pace() * 2,
             // One that is still connecting would miss the request altogether.
-            Stragglers::Skip if self.sent_on(node).is_none() => SHORT_GRACE + pace(),
-            Stragglers::Skip => return None,
+            Patience::None if self.calls[node].sent_on().is_none() => SHORT_SILENCE + pace(),
+            Patience::None => return None,
         };
-        Some(
-            self.quorum.nodes[node].pool().silent_since().map_or(started, |since| since.min(started)) + grace,
-        )
+        Some(self.quorum.nodes[node].silent_since().map_or(started, |since| since.min(started)) + silence)
     }
 
-    fn sent_on(&self, node: usize) -> Option<Connection<N::Codec>> {
-        self.calls[node].as_ref()?.call.sent_on.get()
+    /// The link of each node whose vote is of this kind.
+    pub fn links(&self, include: impl Fn(&Vote<T>) -> bool) -> Vec<Option<N::Link>> {
+        let link = |(vote, call): (_, &Call<_>)| include(vote).then(|| call.sent_on())?;
+        self.votes.0.iter().zip(&self.calls).map(link).collect()
     }
 
-    /// The connections of the nodes whose vote is of this kind.
-    pub fn connections(&self, include: impl Fn(&Vote) -> bool) -> Unanswered<N> {
-        let included = (0..self.cast.len()).filter(|node| include(&self.cast[*node]));
-        included.filter_map(|node| Some((node, self.sent_on(node)?))).collect()
-    }
-
-    /// Sets, or with `None` clears, the release that follows if this is dropped.
-    pub fn undo_on_drop(&mut self, release: Option<Op>) {
-        self.undo = release;
-    }
-
-    /// Sends a release by a generated token to each node that granted, or may have.
-    pub fn take_back(&mut self, release: impl Fn(usize) -> Op) {
-        self.undo = None;
-        for (node, connection) in self.connections(|vote| vote.is_yes() || vote.is_unknown()) {
-            self.calls[node] = None;
-            self.quorum.clean_up(node, release(node), Some(connection));
-        }
-    }
-
-    /// For a release by a generated token: the nodes that have not answered get it all the same.
-    pub fn finish_in_background(mut self) {
-        for (index, running) in std::mem::take(&mut self.calls).into_iter().enumerate() {
-            let Some(Running { call, task }) = running.filter(|_| self.cast[index].reply().is_none()) else {
-                continue;
-            };
-            let (node, first_try) = (self.quorum.nodes[index].clone(), self.cast[index].failure().cloned());
-            self.quorum.in_background(index, call.sent_on.is_filled(), async move {
-                let failure = match task {
-                    Some(task) => task.await.err(),
-                    None => first_try,
-                };
-                if failure
-                    .is_some_and(|failure| failure.may_have_run || failure.cause == Cause::RefusedForNow)
-                {
-                    release(node, call.op.clone(), call.sent_on.get()).await;
-                }
-            });
+    /// Releases the claim's generated token on each node that has granted it, or may have.
+    pub fn take_back(&self, claim: &Claim) {
+        let links = self.links(|vote| vote.is_yes() || vote.is_unknown());
+        for (node, link) in self.quorum.nodes.iter().zip(links).filter(|(_, link)| link.is_some()) {
+            node.take_back(claim, link);
         }
     }
 }
 
-impl<N: Node> Drop for FanOut<'_, N> {
-    fn drop(&mut self) {
-        if let Some(release) = self.undo.take() {
-            self.take_back(|_| release.clone());
+impl<N: Node> FanOut<'_, 'static, N, bool> {
+    /// For a question that releases the claim's generated token: the nodes that have not replied get it all the same.
+    pub fn finish_in_background(self, claim: &Claim) {
+        for (index, ((task, vote), call)) in
+            self.tasks.into_iter().zip(self.votes.0).zip(self.calls).enumerate()
+        {
+            if task.is_none() && vote.failure().is_none() {
+                continue;
+            }
+            let (node, claim) = (self.quorum.nodes[index].clone(), claim.clone());
+            self.quorum.stragglers[index].spawn(call.sent_on().is_some(), async move {
+                let failure = match task {
+                    Some(task) => task.await.err(),
+                    None => vote.failure().cloned(),
+                };
+                if failure
+                    .is_some_and(|failure| failure.may_have_run || failure.cause == Cause::RefusedForNow)
+                {
+                    node.take_back(&claim, call.sent_on());
+                }
+            });
         }
     }
 }

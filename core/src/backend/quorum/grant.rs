@@ -1,170 +1,154 @@
 //! A lock held on a majority.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
-use parking_lot::Mutex;
-
-use super::doubts::Doubts;
-use super::fan_out::{FanOut, LONG_GRACE, SHORT_GRACE, Stragglers, Unanswered};
-use super::nodes::Quorum;
-use super::promoter::Promoter;
-use super::votes::{Vote, Votes};
-use super::{Node, Op, Reply, Verb};
-use crate::backend::{Answer, Claim, Contender, Expiry, Grant, Mode, Note, Renewal};
+use super::fan_out::{FanOut, LONG_PATIENCE, Patience, Quorum, SHORT_PATIENCE};
+use super::votes::{NodeSet, Vote, Votes};
+use crate::backend::node::{Call, Node, Pending, Reply};
+use crate::backend::{Answer, Claim, Expiry, Grant, Mode, Renewal};
 use crate::clock::Deadline;
 use crate::error::Result;
 use crate::net::InUse;
-use crate::runtime::Eventual;
-use crate::token::Token;
+use crate::runtime::{Eventual, Task};
 
-pub(super) struct QuorumGrant<N: Node> {
-    quorum: Arc<Quorum<N>>,
-    ticket: Option<Token>,
-    doubts: Doubts,
-    release: Mutex<Release<N>>,
+/// A request that leaves less of a hold. Where it goes unanswered, it may still run at any time.
+#[derive(Clone, Copy)]
+pub enum Weakening {
+    /// Such a node never counts for the hold again.
+    Lease,
+    /// Such a node counts only for reading.
+    Demotion,
+}
+
+pub struct QuorumGrant<N: Node> {
+    pub quorum: Arc<Quorum<N>>,
+    /// The links on which the attempt had no reply. The release follows it there, or it could outlive the hold.
+    unanswered: Vec<Option<N::Link>>,
+    /// The [`NodeSet`] that has left each kind of [`Weakening`] unanswered.
+    doubted: [AtomicU32; 2],
+    /// The [`NodeSet`] that has released the hold, in a release that failed as a whole.
+    released: AtomicU32,
     _in_use: Box<[InUse]>,
 }
 
-struct Release<N: Node> {
-    /// A release must follow the acquire on these connections, or a late acquire would outlive it.
-    behind: Unanswered<N>,
-    /// Nodes, as bits, on which an earlier try has released the hold.
-    done: u32,
-}
-
 impl<N: Node> QuorumGrant<N> {
-    pub fn new(
-        quorum: Arc<Quorum<N>>,
-        in_use: Box<[InUse]>,
-        ticket: Option<Token>,
-        behind: Unanswered<N>,
-    ) -> Self {
-        let release = Mutex::new(Release { behind, done: 0 });
-        Self { quorum, ticket, doubts: Doubts::default(), release, _in_use: in_use }
-    }
-
-    /// With a bare majority, one node that loses the key would admit a second holder. So a valid hold also
-    /// takes the key on the nodes that lack it.
-    pub async fn renew(&self, renewal: &Renewal<'_>, deadline: Deadline) -> Result<bool> {
-        let Renewal { claim, lease, is_wanted, .. } = renewal;
-        let extend = |node| self.doubts.op(node, claim, Verb::Extend(Expiry::AtLeast(*lease)));
-        // Waits a little past the majority, to learn which nodes lack the hold.
-        let stragglers = |votes: Votes| {
-            Stragglers::for_majority(votes, Stragglers::Await).max(Stragglers::Grace(SHORT_GRACE))
-        };
-        let cast = self.quorum.ask(deadline, extend, stragglers).await;
-        let lacks = |node: usize| cast[node].reply() == Some(&Reply::No);
-        if Votes(&cast).is_won() && (0..cast.len()).any(lacks) && !claim.token.is_chosen() && is_wanted() {
-            let verb =
-                if claim.mode == Mode::Exclusive { Verb::Add(*lease) } else { Verb::Acquire(*lease, None) };
-            let take = |node| lacks(node).then(|| Op::on(claim, verb.clone()));
-            let mut spread = FanOut::new(&self.quorum, deadline, take, Vec::new());
-            spread.collect(|_| Stragglers::Grace(SHORT_GRACE)).await;
-            // The owner's release may have passed the claim on its way.
-            spread.undo_on_drop((!is_wanted()).then(|| Op::on(claim, Verb::Release(None))));
+    pub(super) fn new(quorum: Arc<Quorum<N>>, unanswered: Vec<Option<N::Link>>) -> Self {
+        Self {
+            _in_use: quorum.keep_open(),
+            quorum,
+            unanswered,
+            doubted: Default::default(),
+            released: 0.into(),
         }
-        self.quorum.verdict(Votes(&cast))
     }
 
-    async fn ask_majority(&self, claim: &Claim, verb: Verb, deadline: Deadline) -> Vec<Vote> {
-        let stragglers = |votes: Votes| Stragglers::for_majority(votes, Stragglers::Await);
-        self.quorum.ask(deadline, |node| self.doubts.op(node, claim, verb.clone()), stragglers).await
+    /// The nodes that can vouch for a hold in this mode.
+    pub fn trusted(&self, mode: Mode) -> NodeSet {
+        let doubted = |weakening| self.doubted[weakening as usize].load(SeqCst);
+        !(doubted(Weakening::Lease) | if mode == Mode::Exclusive { doubted(Weakening::Demotion) } else { 0 })
     }
 
-    async fn ask_whether(&self, claim: &Claim, verb: Verb, deadline: Deadline) -> Result<bool> {
-        self.quorum.verdict(Votes(&self.ask_majority(claim, verb, deadline).await))
+    /// Asks the trusted nodes until it is known whether a majority has the hold. `None` if it has not.
+    pub fn ask_majority<'a, T: Reply + 'a, F: Pending<T> + 'a>(
+        &'a self,
+        claim: &Claim,
+        deadline: Deadline,
+        operation: impl Fn(&'a Arc<N>, Call<N::Link>) -> F,
+    ) -> Task<'a, Result<Option<Votes<T>>>> {
+        let fan_out =
+            self.quorum.ask(self.trusted(claim.mode), deadline, |_, node, call| operation(node, call));
+        Box::pin(async move {
+            let votes = fan_out.into_votes(|votes| Patience::UntilTimeout.while_undecided(votes)).await;
+            Ok(self.quorum.verdict(&votes)?.then_some(votes))
+        })
     }
 
-    async fn weaken(&self, claim: &Claim, verb: Verb) -> Result<bool> {
-        self.quorum.verdict(Votes(&self.doubts.weaken(&self.quorum, claim, verb, u32::MAX).await))
+    /// Waits for every node that is up, and doubts the others from then on.
+    pub async fn weaken(&self, weakening: Weakening, request: FanOut<'_, '_, N, bool>) -> Result<bool> {
+        let patience = |votes: &_| Patience::UntilTimeout.while_undecided(votes).max(LONG_PATIENCE);
+        let votes = request.into_votes(patience).await;
+        self.doubted[weakening as usize].fetch_or(votes.nodes(Vote::is_unknown), SeqCst);
+        self.quorum.verdict(&votes)
     }
 
-    async fn release_everywhere(&self, claim: &Claim, deadline: Deadline) -> Result<bool> {
-        let (mut behind, done) = {
-            let mut release = self.release.lock();
-            (std::mem::take(&mut release.behind), release.done)
-        };
-        behind.retain(|(_, connection)| {
-            connection.catch_up();
-            connection.is_behind()
+    /// [`Grant::release`], with `release` as the operation on each node.
+    pub fn release_with<'a, F: Pending<bool> + 'static>(
+        &'a self,
+        claim: &'a Claim,
+        deadline: Deadline,
+        release: impl Fn(Arc<N>, Claim, Call<N::Link>) -> F,
+    ) -> Answer<'a, bool> {
+        let mut fan_out = self.quorum.ask(!self.released.load(SeqCst), deadline, |index, node, call| {
+            release(node.clone(), claim.clone(), call.behind(self.unanswered.get(index).cloned().flatten()))
         });
-        let is_chosen = claim.token.is_chosen();
-        let verb = || Verb::Release(self.ticket.clone());
-        let release = |node: usize| (done & (1 << node) == 0).then(|| Op::on(claim, verb()));
-        let mut fan_out = FanOut::new(&self.quorum, deadline, release, behind);
-        for vote in fan_out.cast.iter_mut().filter(|vote| **vote == Vote::NotAsked) {
-            *vote = Vote::Cast(Ok(Reply::Yes));
+        for earlier in fan_out.votes.0.iter_mut().filter(|vote| !vote.is_pending()) {
+            *earlier = Vote::Cast(Ok(true));
         }
-        // A chosen token may soon be another hold's, so nothing is left to the background.
-        let least = if is_chosen { Stragglers::Grace(SHORT_GRACE) } else { Stragglers::Skip };
-        fan_out
-            .collect(|votes| Stragglers::for_majority(votes, Stragglers::Grace(LONG_GRACE)).max(least))
-            .await;
-        let votes = fan_out.votes();
-        if !votes.is_heard() && !votes.is_denied() {
-            self.release.lock().done = votes.bits(Vote::is_yes);
-            return Err(self.quorum.outage(votes));
-        }
-        let was_held = !votes.is_denied();
-        if !is_chosen {
-            fan_out.finish_in_background();
-        }
-        Ok(was_held)
-    }
-
-    /// Takes the highest of a majority's counters and writes it back to a majority that still has
-    /// the hold. A later holder's majority shares a node with that one, and so draws a higher number.
-    async fn draw_fence(&self, claim: &Claim) -> Result<Option<u64>> {
-        let cast = self.ask_majority(claim, Verb::Fence(None), Deadline::NONE).await;
-        let votes = Votes(&cast);
-        let drawn = || {
-            votes
-                .replies()
-                .filter_map(|reply| if let Reply::Fence(number) = reply { Some(*number) } else { None })
-        };
-        if !self.quorum.verdict(votes)? {
-            return Ok(None);
-        }
-        let highest = drawn().max();
-        let is_stored = votes.agreed(drawn()) == highest
-            || self.ask_whether(claim, Verb::Fence(highest), Deadline::NONE).await?;
-        Ok(highest.filter(|_| is_stored))
+        Eventual::later(async move {
+            // A chosen token may soon be another hold's, so nothing is left to the background.
+            let least = if claim.token.is_chosen() { SHORT_PATIENCE } else { Patience::None };
+            fan_out.collect(|votes| LONG_PATIENCE.while_undecided(votes).max(least)).await;
+            let was_held = !fan_out.votes.is_denied();
+            if was_held && !fan_out.votes.is_heard() {
+                self.released.store(fan_out.votes.nodes(Vote::is_yes), SeqCst);
+                return Err(self.quorum.outage(&fan_out.votes));
+            }
+            if !claim.token.is_chosen() {
+                fan_out.finish_in_background(claim);
+            }
+            Ok(was_held)
+        })
     }
 }
 
 impl<N: Node> Grant for QuorumGrant<N> {
     fn verify<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
-        Eventual::later(self.ask_whether(claim, Verb::Verify, Deadline::NONE))
+        let votes = self.ask_majority(claim, Deadline::NONE, |node, call| node.verify(claim, call));
+        Eventual::later(async { Ok(votes.await?.is_some()) })
     }
 
     fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
-        Eventual::later(self.release_everywhere(claim, deadline))
+        self.release_with(
+            claim,
+            deadline,
+            |node, claim, call| async move { node.release(&claim, call).await },
+        )
     }
 
     fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
-        match expiry {
-            Expiry::AtLeast(_) => Eventual::later(self.ask_whether(claim, Verb::Extend(expiry), deadline)),
-            Expiry::Exactly(_) => Eventual::later(self.weaken(claim, Verb::Extend(expiry))),
+        let extend = |node: &'a Arc<N>, call| node.extend(claim, expiry, call);
+        if let Expiry::Exactly(_) = expiry {
+            let trusted = self.trusted(claim.mode);
+            let request = self.quorum.ask(trusted, Deadline::NONE, |_, node, call| extend(node, call));
+            return Eventual::later(self.weaken(Weakening::Lease, request));
         }
+        let votes = self.ask_majority(claim, deadline, extend);
+        Eventual::later(async { Ok(votes.await?.is_some()) })
     }
 
-    fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
-        Eventual::later(self.draw_fence(claim))
-    }
-
-    fn write_note<'a>(&'a self, claim: &'a Claim, note: Note<'a>) -> Answer<'a, ()> {
-        Eventual::later(self.quorum.write_note(claim, note))
-    }
-
-    fn remove_note<'a>(&'a self, claim: &'a Claim) -> Eventual<'a, ()> {
-        Eventual::later(self.quorum.remove_note(Op::on(claim, Verb::RemoveNote)))
-    }
-
-    fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
-        Ok(Box::new(Promoter::new(&self.quorum, &self.doubts)))
-    }
-
-    fn demote<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
-        Eventual::later(self.weaken(claim, Verb::Demote))
+    /// With a bare majority, one node that loses the key would admit a second holder. So a renewal also takes
+    /// the key on the nodes that lack it.
+    fn renew<'a>(&'a self, renewal: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        let (Renewal { claim, lease, is_wanted, .. }, quorum) = (renewal, &self.quorum);
+        let extend = quorum.ask(self.trusted(claim.mode), deadline, |_, node, call| {
+            node.extend(claim, Expiry::AtLeast(*lease), call)
+        });
+        Eventual::later(async move {
+            // Waits a little past the majority, to learn which nodes lack the hold.
+            let patience = |votes: &_| Patience::UntilTimeout.while_undecided(votes).max(SHORT_PATIENCE);
+            let votes = extend.into_votes(patience).await;
+            let lacking = votes.nodes(Vote::is_no);
+            if votes.is_won() && lacking != 0 && !claim.token.is_chosen() && is_wanted() {
+                let mut spread =
+                    quorum.ask(lacking, deadline, |_, node, call| node.take(claim, *lease, call));
+                spread.collect(|_| SHORT_PATIENCE).await;
+                // The owner's release may have overtaken it.
+                if !is_wanted() {
+                    spread.take_back(claim);
+                }
+            }
+            quorum.verdict(&votes)
+        })
     }
 }

@@ -1,23 +1,18 @@
-//! Leased locks on a majority of independent servers. A single server is a quorum of one.
+//! Leased locks on a majority of independent servers, each of which is a [`Node`](super::node::Node).
 //!
-//! A [`Node`] only translates an [`Op`] to its wire protocol. `fan_out` sends one to all nodes at
-//! once, and `contender`, `grant` and `backend` decide what their votes mean.
+//! `fan_out` asks all nodes at once and `votes` counts their replies. `contender`, `grant` and `backend`
+//! decide what those mean. RedLock adds Redis's queue, readers and fences with the same parts.
 
 mod backend;
 mod contender;
-mod doubts;
 mod fan_out;
 mod grant;
-mod listing;
-mod node;
-mod nodes;
-mod notes;
-mod op;
-mod promoter;
 mod resume;
-mod ticket;
 mod votes;
 
-pub use backend::open;
-pub use node::{Call, Candidate, Candidates, Node};
-pub use op::{Op, QueueEntry, Reply, Verb};
+pub use backend::QuorumBackend;
+pub use contender::{Round, Rounds};
+pub use fan_out::{LONG_PATIENCE, Quorum};
+pub use grant::{QuorumGrant, Weakening};
+pub use resume::resume;
+pub use votes::{NodeSet, majority};

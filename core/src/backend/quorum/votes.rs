@@ -1,108 +1,114 @@
-//! Counting the nodes' answers to one question.
+//! Counting the nodes' replies to one question.
 
-use std::time::Duration;
+use crate::backend::node::Reply;
+use crate::failure::{Cause, Failure, Outcome};
 
-use super::Reply;
-use crate::failure::{Failure, Outcome};
+/// Some of a quorum's nodes, with a bit for each position.
+pub type NodeSet = u32;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Vote {
-    NotAsked,
-    Pending,
-    Cast(Outcome<Reply>),
+const _: () = assert!(crate::net::url::MAX_SERVERS <= NodeSet::BITS as usize);
+
+pub fn majority(nodes: usize) -> usize {
+    nodes / 2 + 1
 }
 
-impl Vote {
-    pub fn reply(&self) -> Option<&Reply> {
-        match self {
-            Self::Cast(Ok(reply)) => Some(reply),
-            _ => None,
-        }
+pub enum Vote<T> {
+    NotAsked,
+    Pending,
+    Cast(Outcome<T>),
+}
+
+impl<T: Reply> Vote<T> {
+    pub fn reply(&self) -> Option<&T> {
+        if let Self::Cast(Ok(reply)) = self { Some(reply) } else { None }
     }
 
     pub fn failure(&self) -> Option<&Failure> {
-        match self {
-            Self::Cast(Err(failure)) => Some(failure),
-            _ => None,
-        }
+        if let Self::Cast(Err(failure)) = self { Some(failure) } else { None }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        matches!(self, Self::Pending)
     }
 
     pub fn is_yes(&self) -> bool {
-        matches!(self.reply(), Some(Reply::Yes | Reply::Found(..) | Reply::Fence(_)))
+        self.reply().is_some_and(T::is_yes)
+    }
+
+    pub fn is_no(&self) -> bool {
+        self.reply().is_some_and(T::is_no)
     }
 
     /// The request went out, and nobody knows what became of it.
     pub fn is_unknown(&self) -> bool {
-        *self == Self::Pending || self.failure().is_some_and(|failure| failure.may_have_run)
+        self.is_pending() || self.failure().is_some_and(|failure| failure.may_have_run)
     }
-}
-
-pub(super) fn majority(nodes: usize) -> usize {
-    nodes / 2 + 1
 }
 
 /// One vote for each node.
-#[derive(Clone, Copy)]
-pub(super) struct Votes<'a>(pub &'a [Vote]);
+pub struct Votes<T>(pub Vec<Vote<T>>);
 
-impl<'a> Votes<'a> {
-    pub fn majority(self) -> usize {
+impl<T: Reply> Votes<T> {
+    pub fn majority(&self) -> usize {
         majority(self.0.len())
     }
 
-    pub fn count(self, counts: impl Fn(&Vote) -> bool) -> usize {
+    pub fn count(&self, counts: impl Fn(&Vote<T>) -> bool) -> usize {
         self.0.iter().filter(|vote| counts(vote)).count()
     }
 
-    /// The nodes with such a vote, as bits.
-    pub fn bits(self, counts: impl Fn(&Vote) -> bool) -> u32 {
+    pub fn nodes(&self, counts: impl Fn(&Vote<T>) -> bool) -> NodeSet {
         self.0.iter().enumerate().filter(|(_, vote)| counts(vote)).map(|(node, _)| 1 << node).sum()
     }
 
-    pub fn replies(self) -> impl Iterator<Item = &'a Reply> {
+    pub fn replies(&self) -> impl Iterator<Item = &T> + Clone {
         self.0.iter().filter_map(Vote::reply)
     }
 
-    pub fn is_won(self) -> bool {
+    pub fn is_won(&self) -> bool {
         self.count(Vote::is_yes) >= self.majority()
     }
 
-    pub fn can_be_won(self) -> bool {
-        self.count(|vote| vote.is_yes() || *vote == Vote::Pending) >= self.majority()
+    pub fn can_be_won(&self) -> bool {
+        self.count(|vote| vote.is_yes() || vote.is_pending()) >= self.majority()
     }
 
     /// So many nodes gave such a reply that the others are no majority.
-    pub fn is_blocked_by(self, blocks: impl Fn(&Reply) -> bool) -> bool {
+    pub fn is_blocked_by(&self, blocks: impl Fn(&T) -> bool) -> bool {
         self.0.len() - self.replies().filter(|reply| blocks(reply)).count() < self.majority()
     }
 
     /// No majority can still have the hold.
-    pub fn is_denied(self) -> bool {
-        self.is_blocked_by(|reply| *reply == Reply::No)
+    pub fn is_denied(&self) -> bool {
+        self.is_blocked_by(T::is_no)
     }
 
     /// A majority replied, so this is no outage.
-    pub fn is_heard(self) -> bool {
+    pub fn is_heard(&self) -> bool {
         self.replies().count() >= self.majority()
     }
 
-    pub fn can_be_heard(self) -> bool {
-        self.count(|vote| vote.reply().is_some() || *vote == Vote::Pending) >= self.majority()
-    }
-
-    /// When the first busy node becomes free by itself.
-    pub fn lease_ends_in(self) -> Option<Duration> {
-        self.replies()
-            .filter_map(
-                |reply| if let Reply::Busy { lease_ends_in: left, .. } = reply { *left } else { None },
-            )
-            .min()
+    pub fn can_be_heard(&self) -> bool {
+        self.count(|vote| vote.reply().is_some() || vote.is_pending()) >= self.majority()
     }
 
     /// The largest value that a majority reaches, given one from each node that has one.
-    pub fn agreed<T: Ord>(self, values: impl Iterator<Item = T>) -> Option<T> {
+    pub fn agreed<V: Ord>(&self, values: impl Iterator<Item = V>) -> Option<V> {
         let mut values: Vec<_> = values.collect();
         values.sort();
         values.into_iter().rev().take(self.majority()).next_back()
+    }
+
+    /// A cause that another try may overcome counts only if a majority would then be heard.
+    pub fn common_cause(&self) -> Cause {
+        let mut hopeful = self.replies().count();
+        let mut causes = self.0.iter().filter_map(Vote::failure).map(|failure| failure.cause);
+        let passing = [Cause::RefusedForNow, Cause::Demoted, Cause::Disconnected];
+        let enough = passing.into_iter().find(|cause| {
+            let count = causes.clone().filter(|other| other == cause).count();
+            hopeful += count;
+            count > 0 && hopeful >= self.majority()
+        });
+        enough.or_else(|| causes.find(|cause| !passing.contains(cause))).unwrap_or(Cause::Other)
     }
 }

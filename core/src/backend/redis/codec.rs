@@ -1,6 +1,6 @@
 //! Redis's replies and messages as bytes, and what holds for one connection.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, Read};
 
 use bytes::{Buf, BytesMut};
@@ -34,14 +34,16 @@ pub struct Resp {
     /// A RESP2 connection that only listens.
     pub(super) is_subscriber: bool,
     /// Scripts sent whole, as bits. Nothing needs SCRIPT LOAD, which proxies often refuse.
-    pub(super) known_scripts: u16,
+    pub(super) known_scripts: u8,
     pub(super) lacks_evalsha: bool,
     /// Makes the names of its channels its own.
     pub(super) id: Option<Uuid>,
-    pub(super) channels: HashSet<Vec<u8>>,
-    /// Waiters poll until then: for this channel, or with `None` for any.
+    pub(super) channels: BTreeSet<Vec<u8>>,
+    /// After a subscription has failed, waiters poll until then: for this key, or with `None` for any.
     pub(super) polls_until: Option<(Instant, Option<Vec<u8>>)>,
+    /// The latest `WAIT` for the replicas, which later writers may share.
     pub(super) latest_wait: Option<PendingReply<Resp>>,
+    /// Until then, enough replicas count as connected without asking.
     pub(super) replicas_trusted_until: Option<Instant>,
 }
 
@@ -171,8 +173,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::backend::quorum::Verb;
-    use crate::backend::redis::commands::reply;
+    use crate::backend::redis::replies;
     use crate::net::assert_parses_in_any_pieces;
 
     #[test]
@@ -201,7 +202,7 @@ mod tests {
         fn garbage_is_never_a_panic(text in "([-+:$*%>~_=|!(#](-1|0|1|2|99999999999999|OK|)\r\n|[ab\r\n]){0,12}", piece in 1..9usize) {
             for frame in assert_parses_in_any_pieces(Resp::default, text.as_bytes(), piece) {
                 if let Frame::Reply(value) = frame {
-                    reply(&Verb::Inspect, &value);
+                    let _ = (replies::holder(&value), replies::find(&value), replies::acquire(&value));
                 }
             }
         }

@@ -11,16 +11,16 @@ use crate::runtime::{SharedJob, timeout};
 use crate::sys::PerProcess;
 
 /// What some server last told us. No lock is held while asking.
-pub(super) struct Discovered<T>(PerProcess<Mutex<State<T>>>);
+pub(super) struct Discovered<T>(PerProcess<Mutex<Knowledge<T>>>);
 
-struct State<T> {
+struct Knowledge<T> {
     /// With the server that told it. That one is asked first next time, so a silent one costs its timeout once.
     value: Option<(T, Address)>,
     is_current: bool,
     discovery: Option<SharedJob<Outcome<T>>>,
 }
 
-impl<T> Default for State<T> {
+impl<T> Default for Knowledge<T> {
     fn default() -> Self {
         Self { value: None, is_current: false, discovery: None }
     }
@@ -37,12 +37,12 @@ impl<T: Clone + Send + 'static> Discovered<T> {
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
         let discovery = {
-            let mut state = self.0.get().lock();
-            if let Some((value, _)) = state.value.as_ref().filter(|_| state.is_current) {
+            let mut known = self.0.get().lock();
+            if let Some((value, _)) = known.value.as_ref().filter(|_| known.is_current) {
                 return Ok(value.clone());
             }
-            state.discovery.take_if(|discovery| !discovery.is_running());
-            state.discovery.get_or_insert_with(|| SharedJob::new(discover())).clone()
+            known.discovery.take_if(|discovery| !discovery.is_running());
+            known.discovery.get_or_insert_with(|| SharedJob::new(discover())).clone()
         };
         discovery
             .wait(deadline)
@@ -70,8 +70,8 @@ impl<T: Clone + Send + 'static> Discovered<T> {
             let answer = timeout(Instant::after(share), ask(address.clone())).await;
             match answer.unwrap_or_else(|| Err(Failure::new(Cause::Silent, "timed out"))) {
                 Ok(value) => {
-                    let mut state = self.0.get().lock();
-                    (state.value, state.is_current) = (Some((value.clone(), address.clone())), true);
+                    let mut known = self.0.get().lock();
+                    (known.value, known.is_current) = (Some((value.clone(), address.clone())), true);
                     return Ok(value);
                 }
                 Err(failure) => {

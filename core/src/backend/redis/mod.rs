@@ -1,26 +1,36 @@
 //! Redis and Valkey: one server, Sentinel, Cluster, or the nodes of a RedLock.
 
+mod backend;
 mod codec;
 mod commands;
+mod contender;
 mod discovery;
 mod errors;
+mod grant;
+mod inspection;
 mod login;
 #[cfg(test)]
 mod model;
 mod node;
+mod operations;
+mod queue;
+mod redlock;
 mod replicas;
-mod scan;
-mod settings;
+mod replies;
 mod side_key;
 mod subscription;
 mod topology;
 mod url;
+mod warnings;
 
 use std::sync::Arc;
 
+use self::backend::RedisBackend;
+use self::redlock::RedLock;
 use self::topology::Topology;
-use super::{Backend, Declaration, Feature, Location, quorum};
-use crate::error::{Error, Result};
+use super::quorum::QuorumBackend;
+use super::{Backend, Declaration, Feature, Location};
+use crate::error::Error;
 use crate::net::url::{Parsed, split_lists};
 
 pub const REDIS: Declaration = Declaration {
@@ -28,13 +38,12 @@ pub const REDIS: Declaration = Declaration {
     name: "redis",
     class: "RedisLock",
     title: "RedisLock",
-    // Predis and Laravel write `tcp` and `tls`.
-    schemes: &["redis", "rediss", "valkey", "valkeys", "tcp", "tls"],
+    schemes: url::SCHEMES,
     location: Location::Server,
     has_table: false,
     default_prefix: "lock:",
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
-    open: |server, _| open(server[0]),
+    open: |server, _| open(server).map_err(|reason| Error::invalid("server", reason)),
 };
 
 pub const REDLOCK: Declaration = Declaration {
@@ -44,25 +53,24 @@ pub const REDLOCK: Declaration = Declaration {
     title: "RedLock",
     location: Location::Servers,
     features: &[Feature::Leases, Feature::Fence, Feature::Readers],
-    open: |servers, _| open_quorum(servers),
+    open: |servers, _| open_redlock(servers).map_err(|reason| Error::invalid("servers", reason)),
     ..REDIS
 };
 
-fn open(server: &[u8]) -> Result<Arc<dyn Backend>> {
-    let open = || match split_lists(&[server])?[..] {
-        [only] => quorum::open(&REDIS, vec![url::parse(only)?]),
+fn open(server: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+    match split_lists(server)?[..] {
+        [only] => Ok(Arc::new(RedisBackend { kind: &REDIS, node: Arc::new(url::parse(only)?) })),
         _ => Err("must name one server; use RedLock for a quorum, or redis+cluster:// for a cluster".into()),
-    };
-    open().map_err(|reason| Error::invalid("server", reason))
+    }
 }
 
-fn open_quorum(servers: &[&[u8]]) -> Result<Arc<dyn Backend>> {
-    let open = || {
-        let nodes: Vec<_> = split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?;
-        if nodes.iter().any(|node| !matches!(node.topology, Topology::Single(_))) {
-            return Err("must be independent servers, not a Sentinel group or a Cluster".into());
-        }
-        quorum::open(&REDLOCK, nodes)
-    };
-    open().map_err(|reason| Error::invalid("servers", reason))
+fn open_redlock(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+    let mut nodes: Vec<_> = split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?;
+    if nodes.iter().any(|node| !matches!(node.topology, Topology::Single(_))) {
+        return Err("must be independent servers, not a Sentinel group or a Cluster".into());
+    }
+    Ok(match nodes.len() {
+        1 => Arc::new(RedisBackend { kind: &REDLOCK, node: Arc::new(nodes.remove(0)) }),
+        _ => Arc::new(RedLock(QuorumBackend::new(&REDLOCK, nodes)?)),
+    })
 }

@@ -9,10 +9,9 @@ use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use redis::{Cmd, Value, cmd};
 
-use super::commands::{Keys, command, reply};
+use super::commands::{Keys, Place, Verb, command};
 use super::side_key::side_key;
-use crate::backend::quorum::{Op, QueueEntry, Reply, Verb};
-use crate::backend::{Expiry, Mode};
+use crate::backend::{Claim, Expiry, Mode};
 use crate::clock::{Instant, Lease};
 use crate::key::Key;
 use crate::token::Token;
@@ -20,7 +19,7 @@ use crate::token::Token;
 const LONG: Duration = Duration::from_secs(600);
 const LEASE: Lease = Lease::Finite(LONG);
 
-/// A caller holds under its token, and is offered the lock under its ticket.
+/// A caller holds under its token, and has the lock reserved under its ticket.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Id {
     Token(u8),
@@ -39,7 +38,7 @@ enum Action {
     TryPromote,
     Demote,
     Break,
-    /// Its lease, or its grant, runs out.
+    /// Its lease, or its reservation, runs out.
     Expire,
     /// Another library's forced release, which knows only the main key.
     DeleteMainKey,
@@ -144,14 +143,12 @@ fn token(id: Id) -> Token {
     Token::chosen(format!("{id:?}").as_bytes()).unwrap()
 }
 
-fn verb(caller: u8, action: Action) -> Option<Verb> {
-    let life = Some(LONG);
-    let ticket = token(Id::Ticket(caller));
-    let entry = QueueEntry { ticket: ticket.clone(), rank: None, life, listener: Default::default() };
+fn verb(ticket: &Token, action: Action) -> Option<Verb<'_>> {
+    let place = Place { ticket: ticket.clone(), rank: None, stays: true, listener: Default::default() };
     Some(match action {
-        Action::Add => Verb::Add(LEASE),
+        Action::Add => Verb::Set(LEASE),
         Action::Try => Verb::Acquire(LEASE, None),
-        Action::Wait | Action::WaitAndDie => Verb::Acquire(LEASE, Some(entry)),
+        Action::Wait | Action::WaitAndDie => Verb::Acquire(LEASE, Some(place)),
         Action::Release => Verb::Release(Some(ticket)),
         Action::Extend => Verb::Extend(Expiry::AtLeast(LEASE)),
         Action::TryPromote => Verb::Promote(LEASE, None),
@@ -233,18 +230,19 @@ fn the_scripts_agree_with_the_model() {
             _ => Mode::Shared,
         };
         program.retain(|(_, action)| !is_semaphore || !matches!(action, Add | TryPromote | Demote));
-        // One transaction, so that no grant runs out between two steps.
+        // One transaction, so that no reservation runs out between two steps.
         let mut transaction = redis::pipe();
         transaction.atomic().cmd("FLUSHALL").ignore();
         let mut known = 0;
         for &(caller, action) in &program {
-            let op =
-                |verb| Op { key: key.clone(), token: token(Id::Token(caller)), mode: mode(caller), verb };
+            let claim = Claim { key: key.clone(), token: token(Id::Token(caller)), mode: mode(caller) };
+            let ticket = token(Id::Ticket(caller));
             let channel = match action {
                 WaitAndDie => &b"pnobody"[..],
                 _ => b"pwake:1:@@@@",
             };
-            let step = verb(caller, action).map(|verb| command(&op(verb), Keys::All, channel, &mut known));
+            let step =
+                verb(&ticket, action).map(|verb| command(&claim, &verb, Keys::All, channel, &mut known));
             transaction.add_command(step.unwrap_or_else(|| outside_change(&key, caller, action)));
         }
         for name in ["members", "queue", "waiters"]
@@ -262,13 +260,8 @@ fn the_scripts_agree_with_the_model() {
         let mut model = Model::default();
         for (index, (&(caller, action), value)) in program.iter().zip(&values).enumerate() {
             let expected = model.apply(caller, mode(caller), action);
-            if let Some(verb) = verb(caller, action) {
-                prop_assert_eq!(
-                    reply(&verb, value).map(|reply| reply == Reply::Yes),
-                    Some(expected),
-                    "step {}",
-                    index
-                );
+            if !matches!(action, Expire | DeleteMainKey) {
+                prop_assert_eq!(matches!(value, Value::Okay | Value::Int(1)), expected, "step {}", index);
             }
         }
         prop_assert_eq!(messages, model.messages);

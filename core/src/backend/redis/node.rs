@@ -1,93 +1,38 @@
-//! Lock operations on one Redis node: scripts, redirects and replication.
+//! Getting one operation to the server that has its key: scripts, redirects and replication.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use redis::{ServerError, Value, cmd};
 
-use super::codec::{Framing, RedisConnection, Resp};
-use super::commands::{Keys, command, reply, works_on_main_key_alone};
+use super::codec::{Framing, RedisConnection};
+use super::commands::{Keys, Verb, command};
 use super::errors::{lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
-use super::replicas;
 use super::subscription::Subscriptions;
 use super::topology::{Topology, member_address};
-use crate::backend::Pattern;
-use crate::backend::quorum::{Call, Candidates, Node, Op, Reply, Verb};
+use super::{replicas, replies};
+use crate::backend::node::{Call, CleanUps, Reply};
+use crate::backend::{Claim, Contention};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
-use crate::net::{Address, Pool};
+use crate::net::Address;
 
 /// Redirects and resent scripts in one operation.
 const MAX_STEPS: usize = 10;
 
+pub(super) type RedisCall = Call<RedisConnection>;
+
+/// One server, Sentinel group or Cluster.
 pub(super) struct RedisNode {
-    name: String,
+    pub name: String,
     pub topology: Topology,
     pub connections: Arc<Connections>,
     subscriptions: Subscriptions,
     /// How many replicas must have a write before it counts.
     pub replicas: u32,
-}
-
-impl Node for RedisNode {
-    type Codec = Resp;
-
-    const HAS_QUEUES: bool = true;
-    const KEEPS_NOTES: bool = true;
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Two databases of one server fail together, so they are the same node.
-    fn identity(&self) -> String {
-        match &self.topology {
-            Topology::Single(address) => address.canonical(),
-            _ => self.name.clone(),
-        }
-    }
-
-    fn timeout(&self) -> Duration {
-        self.connections.login.transport.timeout
-    }
-
-    fn pool(&self) -> &Pool<RedisConnection, Address> {
-        &self.connections.pool
-    }
-
-    async fn connection(self: &Arc<Self>, key: &Key, deadline: Deadline) -> Outcome<RedisConnection> {
-        match &self.topology {
-            Topology::Single(address) => self.connections.get(address, deadline).await,
-            other => {
-                let address = Box::pin(other.route(&self.connections, key, deadline)).await?;
-                self.connections.get(&address, deadline).await
-            }
-        }
-    }
-
-    fn forget_route(&self) -> bool {
-        self.topology.forget()
-    }
-
-    async fn scan(&self, pattern: &Pattern, cursor: &[u8]) -> Outcome<Candidates> {
-        self.scan_page(pattern, cursor).await
-    }
-
-    async fn warnings(&self, is_in_quorum: bool) -> Vec<String> {
-        self.unsafe_settings(is_in_quorum).await
-    }
-
-    async fn run(self: &Arc<Self>, call: &Call<Resp>, mut connection: RedisConnection) -> Outcome<Reply> {
-        let reply = self.execute(call, &call.op, &mut connection).await?;
-        if !self.must_replicate(&call.op) || !matches!(reply, Reply::Yes | Reply::Found(..) | Reply::Fence(_))
-        {
-            return Ok(reply);
-        }
-        let replicated = Box::pin(self.replicate(call, connection)).await;
-        replicated.map(|()| reply).map_err(|failure| failure.with_unknown_outcome(true))
-    }
+    pub contention: Contention,
+    pub clean_ups: CleanUps,
 }
 
 impl RedisNode {
@@ -99,26 +44,83 @@ impl RedisNode {
             Topology::Cluster(_) => Purpose::LocksInCluster,
         };
         let second_connections = Connections::new(login.clone(), Purpose::Other);
-        let subscriptions =
-            Subscriptions { second_connections, is_sharded: purpose == Purpose::LocksInCluster };
         Self {
             name,
             topology,
             connections: Arc::new(Connections::new(login, purpose)),
-            subscriptions,
+            subscriptions: Subscriptions {
+                second_connections,
+                is_sharded: purpose == Purpose::LocksInCluster,
+            },
             replicas,
+            contention: Contention::default(),
+            clean_ups: CleanUps::new(),
+        }
+    }
+
+    /// `read` is the function in [`replies`] for this verb.
+    pub async fn run<T: Reply>(
+        &self,
+        claim: &Claim,
+        verb: Verb<'_>,
+        call: RedisCall,
+        read: fn(&Value) -> Option<T>,
+    ) -> Outcome<T> {
+        let is_release = matches!(verb, Verb::Release(_) | Verb::StepBack(_));
+        let connection = call.connection(is_release, || self.connection(&claim.key, call.deadline)).await;
+        let mut connection = connection.map_err(|failure| self.reroute(failure))?;
+        let mut outcome = self.execute(claim, &verb, &call, &mut connection, read).await;
+        if outcome.as_ref().is_ok_and(T::is_yes)
+            && self.must_replicate(claim, &verb)
+            && let Err(failure) = Box::pin(self.replicate(claim, &verb, &call, &mut connection)).await
+        {
+            outcome = Err(failure.with_unknown_outcome(true));
+        }
+        outcome.map_err(|failure| {
+            if failure.cause == Cause::Demoted {
+                connection.retire();
+            }
+            self.reroute(failure)
+        })
+    }
+
+    /// A working connection to the server that has `key`.
+    async fn connection(&self, key: &Key, deadline: Deadline) -> Outcome<RedisConnection> {
+        match &self.topology {
+            Topology::Single(address) => self.connections.get(address, deadline).await,
+            other => {
+                let address = Box::pin(other.route(&self.connections, key, deadline)).await?;
+                self.connections.get(&address, deadline).await
+            }
+        }
+    }
+
+    /// A server that has gone may have a successor. The cause `Demoted` has the engine try that one.
+    fn reroute(&self, failure: Failure) -> Failure {
+        let is_gone = failure.is_of_connection() || failure.cause == Cause::Demoted;
+        let may_have_moved = is_gone && self.topology.forget();
+        match may_have_moved && !failure.may_have_run && failure.cause != Cause::Silent {
+            true => failure.with_cause(Cause::Demoted),
+            false => failure,
         }
     }
 
     /// Leaves `connection` at the server that answered.
-    async fn execute(&self, call: &Call<Resp>, op: &Op, connection: &mut RedisConnection) -> Outcome<Reply> {
+    async fn execute<T>(
+        &self,
+        claim: &Claim,
+        verb: &Verb<'_>,
+        call: &RedisCall,
+        connection: &mut RedisConnection,
+        read: fn(&Value) -> Option<T>,
+    ) -> Outcome<T> {
         let is_cluster = matches!(self.topology, Topology::Cluster(_));
         let mut keys = if is_cluster { Keys::AllOrNone } else { Keys::All };
         let (mut is_asking, mut resends_script) = (false, false);
         for _ in 0..MAX_STEPS {
-            let channel = match op.queue_entry().filter(|entry| entry.life.is_some() && !is_asking) {
-                Some(entry) => {
-                    Box::pin(self.subscriptions.listen(connection, &op.key, entry, call.deadline)).await?
+            let channel = match verb.place().filter(|place| place.stays && !is_asking) {
+                Some(place) => {
+                    Box::pin(self.subscriptions.listen(connection, &claim.key, place, call.deadline)).await?
                 }
                 None => Vec::new(),
             };
@@ -126,19 +128,15 @@ impl RedisNode {
                 if resends_script || codec.lacks_evalsha {
                     codec.known_scripts = 0;
                 }
-                let command = command(op, keys, &channel, &mut codec.known_scripts);
-                match is_asking.then(|| cmd("ASKING")) {
-                    Some(first) => codec.write([&first, &command], Framing::SecondFrame, out),
-                    None => codec.write([&command], Framing::OneFrame, out),
+                let command = command(claim, verb, keys, &channel, &mut codec.known_scripts);
+                match is_asking {
+                    true => codec.write([&cmd("ASKING"), &command], Framing::SecondFrame, out),
+                    false => codec.write([&command], Framing::OneFrame, out),
                 }
             });
             let error = match sent.get(call.deadline).await? {
                 Value::ServerError(error) => error,
-                value => {
-                    return reply(&op.verb, &value)
-                        .ok_or_else(unexpected)
-                        .inspect_err(|_| connection.retire());
-                }
+                value => return read(&value).ok_or_else(unexpected).inspect_err(|_| connection.retire()),
             };
             let failure = refusal(&error);
             let lacks_evalsha = lacks_command(&failure, "evalsha");
@@ -148,13 +146,15 @@ impl RedisNode {
                 code @ ("MOVED" | "ASK") => {
                     is_asking = code == "ASK";
                     *connection = self.connections.get(&self.redirect(&error)?, call.deadline).await?;
-                    call.sent_on.fill(connection.clone());
+                    call.note_sent(connection);
                 }
-                "TRYAGAIN" if keys != Keys::Main && works_on_main_key_alone(op) => keys = Keys::Main,
-                "NOPERM" if keys != Keys::Main && matches!(op.verb, Verb::Inspect) => keys = Keys::Main,
+                "TRYAGAIN" if keys != Keys::Main && verb.works_on_main_key_alone(claim.mode) => {
+                    keys = Keys::Main
+                }
+                "NOPERM" if keys != Keys::Main && matches!(verb, Verb::Inspect) => keys = Keys::Main,
                 "NOREPLICAS" => {
                     // A master without replicas may have been deposed.
-                    self.forget_route();
+                    self.topology.forget();
                     return Err(failure);
                 }
                 _ => return Err(failure),
@@ -168,7 +168,7 @@ impl RedisNode {
             return Err(Failure::new(Cause::Other, "it is part of a Cluster; use redis+cluster://"));
         };
         if error.code() == "MOVED" {
-            self.forget_route();
+            self.topology.forget();
         }
         let target = error.details().and_then(|details| details.split_once(' ')?.1.rsplit_once(':'));
         let address =
@@ -176,41 +176,44 @@ impl RedisNode {
         address.ok_or_else(|| refusal(error))
     }
 
-    fn must_replicate(&self, op: &Op) -> bool {
-        let matters = match op.verb {
-            Verb::Add(_) | Verb::Acquire(..) | Verb::Promote(..) => true,
+    fn must_replicate(&self, claim: &Claim, verb: &Verb) -> bool {
+        let matters = match verb {
+            Verb::Set(_) | Verb::Acquire(..) | Verb::Promote(..) => true,
             Verb::Extend(_) | Verb::Find(Some(_)) | Verb::Fence(_) => true,
             // Otherwise a deposed master's successor would keep the key for the rest of its lease.
-            Verb::Release(_) => matches!(self.topology, Topology::Sentinel(_)) && !op.token.is_chosen(),
+            Verb::Release(_) => matches!(self.topology, Topology::Sentinel(_)) && !claim.token.is_chosen(),
             _ => false,
         };
         matters && self.replicas > 0
     }
 
-    async fn replicate(self: &Arc<Self>, call: &Call<Resp>, mut connection: RedisConnection) -> Outcome<()> {
-        let Call { op, deadline, .. } = call;
+    async fn replicate(
+        &self,
+        claim: &Claim,
+        verb: &Verb<'_>,
+        call: &RedisCall,
+        connection: &mut RedisConnection,
+    ) -> Outcome<()> {
         let confirmed = async {
-            if matches!(op.verb, Verb::Acquire(..)) {
-                replicas::check_connected(&connection, self.replicas, *deadline).await?;
+            if matches!(verb, Verb::Acquire(..)) {
+                replicas::check_connected(connection, self.replicas, call.deadline).await?;
             }
-            replicas::confirm(&connection, self.replicas, *deadline).await
+            replicas::confirm(connection, self.replicas, call.deadline).await
         };
         let failure = match confirmed.await {
             Err(failure) if failure.cause == Cause::Unconfirmed => failure,
             other => return other,
         };
         // The master may have been deposed.
-        self.forget_route();
-        match op.verb {
+        self.topology.forget();
+        match verb {
             Verb::Release(_) => {
-                let mut successor = self.connection(&op.key, *deadline).await?;
-                return self.execute(call, op, &mut successor).await.map(drop);
+                *connection = self.connection(&claim.key, call.deadline).await?;
+                return self.execute(claim, verb, call, connection, replies::yes_or_no).await.map(drop);
             }
             // Taken back here and now: the caller's release would follow the new route.
-            Verb::Add(_) | Verb::Acquire(..) => {
-                let _ = self
-                    .execute(call, &Op { verb: Verb::Release(None), ..op.clone() }, &mut connection)
-                    .await;
+            Verb::Set(_) | Verb::Acquire(..) => {
+                let _ = self.execute(claim, &Verb::Release(None), call, connection, replies::yes_or_no).await;
             }
             _ => (),
         }

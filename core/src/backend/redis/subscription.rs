@@ -6,15 +6,15 @@
 use std::time::Duration;
 
 use redis::cmd;
-use uuid::Uuid;
 
 use super::codec::{Framing, RedisConnection};
+use super::commands::Place;
 use super::login::Connections;
 use super::side_key::side_key;
-use crate::backend::quorum::QueueEntry;
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Outcome};
 use crate::key::Key;
+use crate::sys::random_id;
 
 /// How long waiters poll after a subscription has failed, before one tries again.
 const POLLING_TIME: Duration = Duration::from_secs(5);
@@ -27,12 +27,12 @@ pub(super) struct Subscriptions {
 }
 
 impl Subscriptions {
-    /// Returns the channel for the entry, which is empty if the waiter must poll.
+    /// Returns the channel for the place, which is empty if the waiter must poll.
     pub async fn listen(
         &self,
         main: &RedisConnection,
         key: &Key,
-        entry: &QueueEntry,
+        place: &Place,
         deadline: Deadline,
     ) -> Outcome<Vec<u8>> {
         let (is_resp3, polling) = main.with_codec(|codec| (codec.is_resp3, codec.polls_until.clone()));
@@ -42,9 +42,9 @@ impl Subscriptions {
             return Ok(Vec::new());
         }
         let subscribed = if is_resp3 {
-            Ok(self.subscribe(main, key, entry, deadline).await?)
+            Ok(self.subscribe(main, key, place, deadline).await?)
         } else {
-            self.subscribe_aside(main, key, entry).await
+            self.subscribe_aside(main, key, place).await
         };
         let only = match subscribed {
             Ok(Some(channel)) => {
@@ -55,7 +55,7 @@ impl Subscriptions {
             // A slow subscription only makes the waiter poll for now.
             Err(failure) => (failure.cause != Cause::Silent).then_some(None),
         };
-        entry.listener.reset();
+        place.listener.reset();
         main.with_codec(|codec| codec.polls_until = only.map(|only| (Instant::after(POLLING_TIME), only)));
         Ok(Vec::new())
     }
@@ -64,25 +64,25 @@ impl Subscriptions {
         &self,
         main: &RedisConnection,
         key: &Key,
-        entry: &QueueEntry,
+        place: &Place,
     ) -> Outcome<Option<Vec<u8>>> {
         let deadline = Deadline::however_silent(Instant::after(ANSWER_GRACE));
         let connection = self.second_connections.get(main.address(), deadline).await?;
         connection.with_codec(|codec| codec.is_subscriber = true);
-        self.subscribe(&connection, key, entry, deadline).await
+        self.subscribe(&connection, key, place, deadline).await
     }
 
     async fn subscribe(
         &self,
         connection: &RedisConnection,
         key: &Key,
-        entry: &QueueEntry,
+        place: &Place,
         deadline: Deadline,
     ) -> Outcome<Option<Vec<u8>>> {
-        let id = connection.with_codec(|codec| *codec.id.get_or_insert_with(Uuid::new_v4));
+        let id = connection.with_codec(|codec| *codec.id.get_or_insert_with(random_id));
         let channel = side_key(key, &format!("wake:{}", id.simple()));
-        for topic in [entry.ticket.as_bytes(), &channel] {
-            connection.add_listener(topic, &entry.listener);
+        for topic in [place.ticket.as_bytes(), &channel] {
+            connection.add_listener(topic, &place.listener);
         }
         let has_channel = || connection.with_codec(|codec| codec.channels.contains(&channel));
         if !has_channel() {

@@ -6,6 +6,8 @@ use super::topology::Topology;
 use crate::net::url::{Parsed, ServerUrl, parse_address, parse_flag, parse_port, split_scheme};
 use crate::net::{Address, Password, Transport};
 
+/// Predis and Laravel write `tcp` and `tls`.
+pub(super) const SCHEMES: &[&str] = &["redis", "rediss", "valkey", "valkeys", "tcp", "tls"];
 const REDIS_PORT: u16 = 6379;
 const SENTINEL_PORT: u16 = 26379;
 const TLS_SCHEMES: [&str; 4] = ["rediss", "valkeys", "tls", "ssl"];
@@ -38,7 +40,7 @@ struct Credentials {
 pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
     let scheme = split_scheme(text).0;
     let (base, suffix) = scheme.split_once('+').unwrap_or((&scheme, ""));
-    let is_known = super::REDIS.has_scheme(base) || ["", "unix", "ssl"].contains(&base);
+    let is_known = SCHEMES.contains(&base) || ["", "unix", "ssl"].contains(&base);
     if !is_known || !["", "unix", "cluster", "sentinel"].contains(&suffix) {
         return Err(
             "must be a Redis server: redis://, rediss://, redis+sentinel:// or redis+cluster://".into()

@@ -7,9 +7,9 @@ use crate::clock::Instant;
 /// Assumed for each hold until the queue has moved.
 const FIRST_GUESS: Duration = Duration::from_millis(1);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(100);
-const SHORTEST_GRACE: Duration = Duration::from_millis(10);
+const SHORTEST_PATIENCE: Duration = Duration::from_millis(10);
 /// A little over the default `retryInterval`, within which a living waiter looks.
-const LONGEST_GRACE: Duration = Duration::from_millis(120);
+const LONGEST_PATIENCE: Duration = Duration::from_millis(120);
 
 pub struct Pace {
     joined: Instant,
@@ -51,8 +51,8 @@ impl Pace {
     }
 
     /// How long those ahead get to take a free lock. They look more often than this waiter.
-    pub fn grace(&self, now: Instant) -> Duration {
-        (SHORTEST_GRACE + self.pause(now).min(LONGEST_GRACE) * 3 / 2).min(LONGEST_GRACE)
+    pub fn patience(&self, now: Instant) -> Duration {
+        (SHORTEST_PATIENCE + self.pause(now).min(LONGEST_PATIENCE) * 3 / 2).min(LONGEST_PATIENCE)
     }
 }
 

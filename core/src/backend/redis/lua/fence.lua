@@ -1,6 +1,6 @@
--- Stands alone. Issues the next fencing token, or raises the counter to one that a quorum chose.
+-- Issues the next fencing token, or raises the counter to one that a quorum chose.
 local lock, counter = KEYS[1], KEYS[2]
-local token, chosen = ARGV[2], tonumber(ARGV[3])
+local token, chosen = ARGV[2], tonumber(ARGV[4])
 local DAY = 86400000
 
 if redis.pcall('GET', lock) ~= token then return 0 end

@@ -1,4 +1,4 @@
--- Stands alone, and runs once on each connection. Before 5.0, a script could not write after TIME.
+-- Runs once on each connection. Before 5.0, a script could not write after TIME.
 -- Every server with `setresp` is newer, and its user may have no right to INFO.
 local info = not redis.setresp and redis.pcall('INFO', 'server')
 local version = type(info) == 'string' and info:match('redis_version:([0-4]%.[%d.]+)')

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::codec::Response;
 use super::login::Login;
-use super::wire::Response;
 use crate::backend::Warnings;
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};

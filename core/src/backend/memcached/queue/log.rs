@@ -1,4 +1,4 @@
-//! The item that lists a key's waiters. It is a log, since `append` never meets a conflict.
+//! The item that records a key's waiters. It is a log, since `append` never meets a conflict.
 
 use std::collections::VecDeque;
 
@@ -13,9 +13,9 @@ pub type Ticket = u32;
 
 #[derive(Clone, Copy)]
 #[repr(u8)]
-pub enum Change {
+pub enum Record {
     Join = b'+',
-    /// For a waiter that was passed over, or whose list was lost.
+    /// For a waiter that was overtaken, or whose log was lost.
     JoinAtFront = b'^',
     Leave = b'-',
     /// Those ahead did not take the free lock, and leave too.
@@ -26,17 +26,17 @@ pub fn item_name(key: &Key) -> Vec<u8> {
     format!("{MARKER}queue:{}", hex::encode(key.digest())).into()
 }
 
-pub fn record(change: Change, ticket: Ticket) -> Vec<u8> {
-    format!("{}{ticket:08x}", change as u8 as char).into()
+pub fn record(kind: Record, ticket: Ticket) -> Vec<u8> {
+    format!("{}{ticket:08x}", kind as u8 as char).into()
 }
 
-pub struct List {
+pub struct Log {
     waiters: VecDeque<Ticket>,
     records: usize,
 }
 
-impl List {
-    /// Passes over whatever is no record.
+impl Log {
+    /// Skips whatever is no record.
     pub fn parse(log: &[u8]) -> Self {
         let mut waiters = VecDeque::new();
         for [sign, digits @ ..] in log.as_chunks::<RECORD_BYTES>().0 {
@@ -71,21 +71,21 @@ impl List {
     }
 
     pub fn compacted(&self) -> Vec<u8> {
-        self.waiters.iter().flat_map(|ticket| record(Change::Join, *ticket)).collect()
+        self.waiters.iter().flat_map(|ticket| record(Record::Join, *ticket)).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Change::*;
+    use super::Record::*;
     use super::*;
 
     #[test]
-    fn the_log_is_read_in_order_and_garbage_is_passed_over() {
+    fn the_log_is_read_in_order_and_garbage_is_skipped() {
         let changes = [(Join, 1), (Join, 2), (Join, 3), (Join, 4), (Join, 0xab), (Leave, 4), (Leave, 9)];
         let changes = changes.into_iter().chain([(LeaveWithThoseAhead, 2), (JoinAtFront, 1)]);
         let mut log: Vec<_> = changes.flat_map(|(change, ticket)| record(change, ticket)).collect();
         log.extend(b"?00000007+\xff0000008+00");
-        assert_eq!(List::parse(&log).compacted(), b"+00000001+00000003+000000ab");
+        assert_eq!(Log::parse(&log).compacted(), b"+00000001+00000003+000000ab");
     }
 }

@@ -1,0 +1,79 @@
+//! Locks on one server, Sentinel group or Cluster.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::contender::RedisContender;
+use super::grant::RedisGrant;
+use super::inspection;
+use super::node::RedisNode;
+use crate::backend::node::{Call, Node, single};
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Resumed};
+use crate::clock::Lease;
+use crate::key::Key;
+use crate::runtime::Eventual;
+use crate::token::Token;
+
+pub(super) struct RedisBackend {
+    pub kind: Kind,
+    pub node: Arc<RedisNode>,
+}
+
+impl Backend for RedisBackend {
+    fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    fn lifetime(&self) -> Lifetime {
+        Lifetime::Lease { longest: RedisNode::LONGEST_LEASE }
+    }
+
+    fn address(&self) -> &str {
+        self.node.name()
+    }
+
+    fn timeout(&self) -> Duration {
+        self.node.timeout()
+    }
+
+    fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
+        Box::new(RedisContender::new(self.node.clone()))
+    }
+
+    fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
+        self.node.answer(self.node.holder(key, Call::default()))
+    }
+
+    fn keeps_notes(&self) -> bool {
+        true
+    }
+
+    fn list<'a>(&'a self, pattern: &'a Pattern, cursor: &'a [u8]) -> Answer<'a, Page> {
+        Eventual::later(async {
+            self.node.answer(inspection::scan(&self.node, pattern, cursor)).await?.look_up(self).await
+        })
+    }
+
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        Eventual::later(self.node.warnings(false))
+    }
+
+    fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
+        let forced = self.node.answer(self.node.force_unlock(key, Call::default()));
+        Eventual::later(async { forced.await?.into_result(key, self.address()) })
+    }
+
+    fn grant_for_release(&self) -> Option<Box<dyn Grant>> {
+        Some(Box::new(RedisGrant::new(self.node.clone())))
+    }
+
+    fn resume<'a>(
+        self: Arc<Self>,
+        key: &'a Key,
+        token: &'a Token,
+        successor: Option<(&'a Token, Lease)>,
+    ) -> Answer<'a, Option<Resumed>> {
+        let grant = Box::new(RedisGrant::new(self.node.clone()));
+        Eventual::later(async move { single::resume(&*self.node, grant, key, token, successor).await })
+    }
+}

@@ -1,0 +1,97 @@
+//! The settings of a Redis server that make it unsafe for locks.
+
+use std::collections::HashMap;
+
+use redis::{Cmd, FromRedisValue, cmd, from_redis_value};
+
+use super::codec::RedisConnection;
+use super::errors::unexpected;
+use super::login::Purpose;
+use super::node::RedisNode;
+use super::topology::Topology;
+use crate::backend::Warnings;
+use crate::clock::Deadline;
+use crate::failure::{Cause, Failure, Outcome};
+use crate::net::Address;
+
+pub(super) async fn unsafe_settings(node: &RedisNode, is_in_quorum: bool) -> Vec<String> {
+    let given = match &node.topology {
+        Topology::Single(address) => std::slice::from_ref(address),
+        Topology::Sentinel(group) => &group.sentinels,
+        Topology::Cluster(cluster) => &cluster.seeds,
+    };
+    let name = given.iter().map(Address::to_string).collect::<Vec<_>>().join(",");
+    let masters = match node.topology.masters(&node.connections).await {
+        Ok(masters) => masters,
+        Err(failure) => return Warnings::about(name).finish(Err(failure)),
+    };
+    let mut all = Vec::new();
+    for (_, master) in masters {
+        let is_given = given == std::slice::from_ref(&master);
+        let mut warnings =
+            Warnings::about(if is_given { name.clone() } else { format!("{name}: node {master}") });
+        let reading = read_settings(node, &master, is_in_quorum, &mut warnings).await;
+        all.extend(warnings.finish(reading));
+    }
+    all
+}
+
+async fn read_settings(
+    node: &RedisNode,
+    master: &Address,
+    is_in_quorum: bool,
+    warnings: &mut Warnings,
+) -> Outcome<()> {
+    // A connection of its own: a proxy may close it over these commands.
+    let connection = node.connections.login.connect(master, Purpose::Other).await?;
+    // INFO rather than CONFIG where possible: managed services refuse the latter.
+    let info: String = ask(&connection, "INFO", &cmd("INFO")).await?;
+    let info: HashMap<_, _> = info.lines().filter_map(|line| line.split_once(':')).collect();
+    let field = |name| info.get(name).copied();
+    let policy = field("maxmemory_policy");
+    let policy = policy.ok_or_else(|| Failure::new(Cause::Other, "INFO shows no maxmemory_policy"))?;
+    if policy != "noeviction" && field("maxmemory") != Some("0") {
+        let policy = policy.escape_debug();
+        warnings.add(format_args!(
+            "maxmemory-policy is {policy}, so a full server evicts held locks; set it to noeviction"
+        ));
+    }
+    match (node.replicas, field("connected_slaves").and_then(|count| count.parse().ok()).unwrap_or(0)) {
+        (0, 0) => (),
+        (0, _) => warnings.add(
+            "a failover can forget a lock that its replicas have not received; add replicas=1 to the URL",
+        ),
+        (wanted, connected) if wanted >= connected => warnings.add(format_args!(
+            "a grant needs replicas={wanted} and it has {connected} connected, so none is made after a \
+                 failover until the old master is back; run {} replicas",
+            u64::from(wanted) + 1
+        )),
+        _ => (),
+    }
+    if !is_in_quorum {
+        return Ok(());
+    }
+    if field("role").is_some_and(|role| role != "master") {
+        warnings.add("it is a replica, and a quorum needs independent primaries");
+    }
+    let question = cmd("CONFIG").arg("GET").arg("appendfsync").clone();
+    let syncs_each_write = field("aof_enabled") == Some("1")
+        && ask::<Vec<String>>(&connection, "CONFIG", &question).await?.ends_with(&["always".into()]);
+    if !syncs_each_write {
+        warnings.add(
+            "it can forget locks in a crash; set appendonly yes and appendfsync always, \
+                 or keep a crashed node down for the longest lease",
+        );
+    }
+    Ok(())
+}
+
+async fn ask<T: FromRedisValue>(connection: &RedisConnection, name: &str, command: &Cmd) -> Outcome<T> {
+    match connection.query(command, Deadline::NONE).await {
+        Ok(value) => from_redis_value(value).map_err(|_| unexpected()),
+        Err(Failure { cause, code: Some(code), .. }) => {
+            Err(Failure::new(cause, format_args!("{name} was refused ({})", code.escape_debug())))
+        }
+        Err(failure) => Err(failure),
+    }
+}
