@@ -1,7 +1,5 @@
 --TEST--
 The ACL rights on the Redis page are enough as they are written, and each extra one is needed
---INI--
-distlock.prefix=""
 --FILE--
 <?php
 
@@ -23,8 +21,8 @@ $group = new SentinelGroup();
 [$redis] = $group->nodes;
 $at = fn (string $rest) => new Backend('redis', ["redis://app:secret@{$redis->address()}$rest"], []);
 $grant($redis);
-$lock = $at('/1')->lock('app:key');
-$waiter = $at('/1')->remoteLock('app:key');
+$lock = $at('/1')->lock('key');
+$waiter = $at('/1')->remoteLock('key');
 Expect::true($lock->tryLock() && $lock->extend() && $lock->isHeld() && $lock->resume($lock->detach()));
 Expect::false($waiter->lock(0.1));
 $waiter->begin('lock', Clock::patience());
@@ -36,16 +34,16 @@ $features = [
     'Sentinel' => fn ($key) => $sentinel->canLock($key),
 ];
 foreach ($features as $purpose => $use) {
-    Expect::throws(BackendException::class, fn () => $use('app:before'), what: $purpose);
+    Expect::throws(BackendException::class, fn () => $use('before'), what: $purpose);
     $grant($redis, $purpose);
-    Expect::true($use('app:after'), $purpose);
+    Expect::true($use('after'), $purpose);
 }
 
 $grant($redis, 'Wake-ups');
 $lock->lock();
-$waiter = $at('/1')->remoteLock('app:key');
+$waiter = $at('/1')->remoteLock('key');
 $waiter->begin('lock', Clock::patience());
-Clock::until(fn () => $redis->call('PUBSUB', 'CHANNELS', 'app:*'), 'a subscription');
+Clock::until(fn () => $redis->call('PUBSUB', 'CHANNELS', 'lock:*'), 'a subscription');
 Expect::true($lock->unlock() && $waiter->result());
 echo "done\n";
 ?>
