@@ -1,5 +1,7 @@
 --TEST--
 The queue, readers and fence() work for any key, braces included
+--INI--
+distlock.prefix=""
 --ENV--
 NEEDS=redis7
 --FILE--
