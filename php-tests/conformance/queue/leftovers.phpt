@@ -33,7 +33,7 @@ $endless = $backend->lock('endless', ttl: INF);
 Expect::true($endless->lockShared() && $endless->promote() && $endless->demote() && $endless->unlock());
 
 array_map(fn (RemoteLock $lock) => $lock->process->kill(), array_reverse($doomed));
-$isCounter = fn (string $key) => str_starts_with($key, 'written~distlock~fence:');
+$isCounter = fn (string $key) => str_starts_with($key, $backend->nameOf('written') . '~distlock~fence:');
 Clock::until(fn () => !in_array(false, array_map($isCounter, $keys())), 'all but the fencing counter to expire');
 
 $keeper = current(array_filter($servers, fn (RedisServer $server) => $server->call('KEYS', '*')));

@@ -17,7 +17,7 @@ array_map(fn ($node) => $node->kill(), $minority);
 $lock->lock();
 array_map(fn ($node) => $node->start(), $minority);
 Clock::until(
-    fn () => array_unique($backend->eachStore(fn ($node) => $node->get('key'))) === [$lock->token()],
+    fn () => array_unique($backend->eachStore(fn ($node) => $node->get($backend->nameOf('key')))) === [$lock->token()],
     'the hold to reach every node',
 );
 

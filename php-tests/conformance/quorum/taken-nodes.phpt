@@ -13,11 +13,11 @@ $backend = Backend::start();
 $nodes = count($backend->stores);
 
 for ($subset = 0; $subset < 1 << $nodes; $subset++) {
-    $key = "subset-$subset";
+    $key = $backend->nameOf("subset-$subset");
     $taken = array_filter($backend->stores, fn ($node) => $subset >> $node & 1, ARRAY_FILTER_USE_KEY);
     array_map(fn ($node) => $node->set($key, 'foreign'), $taken);
 
-    $lock = $backend->lock($key, ttl: 3600);
+    $lock = $backend->lock("subset-$subset", ttl: 3600);
     $hasMajority = 2 * count($taken) < $nodes;
     Expect::same($hasMajority, $lock->tryLock(), $key);
     Expect::same($hasMajority, $lock->unlock(), $key);
