@@ -12,7 +12,7 @@ use crate::guarded::{self, TTL, WAIT, WORK, refuse_temporary, wait};
 use crate::host::Host;
 use crate::lock::{LOCK, LockObject};
 use crate::zend::clean_up::run_guarded;
-use crate::zend::{Call, Class, Function, Handlers, Instance, Native, Parameter, Type, list};
+use crate::zend::{Call, Class, Function, Handlers, Instance, Native, Parameter, Type, array_by_bytes, list};
 
 static MULTI_LOCK: Class = Class::named("DistLock\\MultiLock");
 
@@ -53,6 +53,18 @@ pub fn register() -> ext_php_rs::error::Result<()> {
         Function::new("extend", &[TTL], Type::BOOL, handler!(extend)),
         Function::new("remaining", &[], Type::FLOAT.or_null(), handler!(remaining)),
         Function::new("isHeld", &[], Type::BOOL, handler!(|call| this(call)?.lock.is_held(&Host::PLAIN))),
+        Function::new(
+            "assertHeld",
+            &[],
+            Type::VOID,
+            handler!(|call| this(call)?.lock.assert_held(&Host::PLAIN)),
+        ),
+        Function::new(
+            "fences",
+            &[],
+            Type::ARRAY,
+            handler!(|call| Ok(array_by_bytes(this(call)?.lock.fences(&Host::PLAIN)?))),
+        ),
         Function::new("__debugInfo", &[], Type::ARRAY, handler!(debug_info)),
     ];
     MULTI_LOCK.register(

@@ -10,7 +10,7 @@ use crate::lock::{Callbacks, LockObject};
 use crate::settings;
 use crate::zend::{Argument, Parameter, Type};
 
-pub const OPTIONS: [Parameter; 12] = [
+pub const OPTIONS: [Parameter; 13] = [
     TTL,
     Parameter::optional("renew", Type::BOOL),
     Parameter::optional("maxHold", Type::FLOAT),
@@ -23,6 +23,7 @@ pub const OPTIONS: [Parameter; 12] = [
     Parameter::optional("onLost", Type::CALLABLE),
     Parameter::optional("maxWaiters", Type::INT),
     Parameter::optional("minHold", Type::FLOAT),
+    Parameter::defaulted("reentrant", Type::BOOL, "false"),
 ];
 
 /// `source` is the parameter or the ini setting that gave the target. `option` gives the argument for
@@ -45,6 +46,7 @@ pub fn build<'a>(
     let on_lost = option(9).optional_callable()?;
     let max_waiters = option(10).optional_int()?;
     let min_hold = option(11).optional_float()?;
+    let reentrant = option(12).bool_or(false)?;
 
     let key = match prefix {
         Some(prefix) => Key::new(&prefix, key)?,
@@ -66,6 +68,7 @@ pub fn build<'a>(
         permits,
         token: token.as_deref(),
         min_hold,
+        reentrant,
         watches: on_lost.is_some(),
         max_waiters,
         default_max_waiters: if max_waiters.is_none() { parsed.max_waiters.clone()? } else { None },

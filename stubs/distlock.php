@@ -26,6 +26,7 @@ namespace DistLock {
      * - onLost: called with the lock, once, between two instructions, when a hold is found to be lost.
      * - maxWaiters: the most callers on this machine that may wait for the key. By default distlock.max_waiters.
      * - minHold: the key stays taken for this long after the grant, even if its holder unlocks or dies sooner.
+     * - reentrant: objects with this option for one key, in one Fiber, share a hold.
      */
     abstract class Lock
     {
@@ -413,6 +414,24 @@ namespace DistLock {
 
         /** The least that any member has left; null if none has a lease. */
         public function remaining(): ?float
+        {
+            throw new MissingExtensionException();
+        }
+
+        /** @throws LostException unless every member's hold is still certain */
+        public function assertHeld(): void
+        {
+            throw new MissingExtensionException();
+        }
+
+        /**
+         * The fencing token of each member, by its key.
+         *
+         * @return array<array-key, int>
+         * @throws LostException if not held
+         * @throws UnsupportedException if a member has no fencing token
+         */
+        public function fences(): array
         {
             throw new MissingExtensionException();
         }
@@ -878,6 +897,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -910,6 +930,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -941,6 +962,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -972,6 +994,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -1005,6 +1028,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
         ) {
             throw new DistLock\MissingExtensionException();
         }
@@ -1037,6 +1061,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
             ?string $table = null,
         ) {
             throw new DistLock\MissingExtensionException();
@@ -1069,6 +1094,7 @@ namespace {
             ?callable $onLost = null,
             ?int $maxWaiters = null,
             ?float $minHold = null,
+            bool $reentrant = false,
         ) {
             throw new DistLock\MissingExtensionException();
         }

@@ -1,5 +1,5 @@
 --TEST--
-Short holds send no renewal, and a program with neither renewals nor notes has no thread
+Short holds send no renewal, and a program with only local locks has no thread
 --FILE--
 <?php
 
@@ -9,7 +9,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start('redis')->proxied();
 $requests = fn () => $backend->proxies[0]->counts()['requests'];
-Backend::start('memcached')->lock('key', ttl: 5, renew: false)->synchronized('is_object');
+Backend::start('file')->lock('key')->synchronized('is_object');
 Expect::same(1, Usage::threads());
 $backend->lock('key', ttl: 5, renew: false)->synchronized('is_object');
 

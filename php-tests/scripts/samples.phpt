@@ -54,7 +54,8 @@ foreach (['README.md', 'docs/guide.md'] as $page) {
         }, $environment);
         Expect::matches('/^(worked\n)+$/', $output, $sample);
         Expect::same(0, $status, $sample);
-        Expect::same($language === 'cron' ? ['lock:import'] : [], $redis->call('KEYS', 'lock:*'), $sample);
+        $locks = array_values(preg_grep('/~distlock~/', $redis->call('KEYS', 'lock:*'), PREG_GREP_INVERT));
+        Expect::same($language === 'cron' ? ['lock:import'] : [], $locks, $sample);
         Expect::same(array_values($data), $redis->call('MGET', ...array_keys($data)), $sample);
     }
 }

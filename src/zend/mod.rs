@@ -33,4 +33,4 @@ pub use class::{Class, runtime_exception, throw};
 pub use function::{Function, Handler, Parameter, Type};
 pub use object::{Handlers, Instance, Native, tracked_objects};
 pub use stream::wakeup_stream;
-pub use value::{Text, ValueCell, array, bytes, list, value};
+pub use value::{Text, ValueCell, array, array_by_bytes, bytes, list, value};

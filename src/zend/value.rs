@@ -92,6 +92,15 @@ pub fn array<Key: AsRef<str>>(entries: impl IntoIterator<Item = (Key, Zval)>) ->
     value(array)
 }
 
+/// As in PHP, a key that is a number in decimal becomes that number.
+pub fn array_by_bytes<'a>(entries: impl IntoIterator<Item = (&'a [u8], u64)>) -> Zval {
+    let mut array = ZendHashTable::new();
+    for (key, entry) in entries {
+        let _ = array.insert(&*ZendStr::new(key, false), entry.cast_signed());
+    }
+    value(array)
+}
+
 pub fn list(items: impl IntoIterator<Item = Zval>) -> Zval {
     value(items.into_iter().collect::<Vec<_>>())
 }

@@ -8,7 +8,7 @@ use super::fiber_queue::Turn;
 use super::held::Held;
 use super::hold::Hold;
 use super::lock::holding;
-use super::reporter::LatestWait;
+use super::reporter::{LatestWait, describe};
 use super::sleep::LONGEST_SUSPENSION;
 use super::wait_limit::WaitLimit;
 use super::waiting::{Goal, Waiting, Won};
@@ -17,6 +17,8 @@ use crate::backend::{Claim, Grant, Lifetime, Mode};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::runtime::{Eventual, timeout};
+
+const SHARING_HINT: &str = "; to let two objects share a hold, give both reentrant: true";
 
 impl Lock {
     /// False only if a wait that was given ran out.
@@ -37,23 +39,58 @@ impl Lock {
     pub(super) fn acquire(self: &Rc<Self>, host: &dyn Host, mode: Mode, limit: WaitLimit) -> Result<bool> {
         let fiber = host.fiber();
         if let Some(held) = self.entered(host).filter(|held| held.fiber == fiber) {
-            if held.hold.mode() == Mode::Shared && mode != Mode::Shared {
-                return Err(Error::Misuse(format!(
-                    "lock {} is held shared; use promote() to make it exclusive",
-                    self.key
-                )));
-            }
-            if !self.is_still_held(host, &held)? {
-                return Err(self.lost(&held));
-            }
+            self.check_reentry(host, &held, mode)?;
             held.count.set(held.count.get().saturating_add(1));
             return Ok(true);
+        }
+        if let Some((other, held)) = self.hold_to_join(fiber) {
+            other.check_reentry(host, &held, mode)?;
+            // The listener may have used either object meanwhile.
+            if other.is_present(&held) && self.held().is_none() {
+                return self.join(host, &held).map(|()| true);
+            }
         }
         let acquired = self.timed(host, limit, Some(fiber), |waiting| self.win(waiting, mode))?;
         if acquired {
             self.announce(host)?;
         }
         Ok(acquired)
+    }
+
+    fn check_reentry(&self, host: &dyn Host, held: &Held, mode: Mode) -> Result<()> {
+        if held.hold.mode() == Mode::Shared && mode != Mode::Shared {
+            let key = &self.key;
+            return Err(Error::Misuse(format!(
+                "lock {key} is held shared; use promote() to make it exclusive"
+            )));
+        }
+        if self.is_still_held(host, held)? { Ok(()) } else { Err(self.lost(held)) }
+    }
+
+    /// The hold that another reentrant object of this fiber has on the key.
+    fn hold_to_join(&self, fiber: u64) -> Option<(Rc<Self>, Rc<Held>)> {
+        let all = if self.policy.reentrant { holding() } else { Vec::new() };
+        all.into_iter().find(|(other, held)| {
+            (other.policy.reentrant, other.policy.mode, held.fiber) == (true, self.policy.mode, fiber)
+                && other.has_same_key(self)
+                && !held.is_attached()
+        })
+    }
+
+    /// Says so in a timeout's message if the caller itself is in the way.
+    fn blame_own_hold(&self, host: &dyn Host, failure: Error) -> Error {
+        let is_own = |(other, held): &(Rc<Self>, Rc<Held>)| {
+            other.has_same_key(self)
+                && held.fiber == host.fiber()
+                && !held.is_attached()
+                && held.hold.is_certain()
+        };
+        match failure {
+            Error::Timeout(text) if holding().iter().any(is_own) => Error::Timeout(format!(
+                "{text}; this request holds it itself, through another object{SHARING_HINT}"
+            )),
+            other => other,
+        }
     }
 
     /// Runs a wait, and keeps its figures. Each `fiber` may have one under way; a promotion has none.
@@ -201,8 +238,8 @@ impl Lock {
             _ => EventKind::Timeout,
         };
         reporter.event(kind, None, None)?;
-        let error =
-            (must_fail || host.discards_result()).then(|| reporter.wait_failure(|| self.holder(host)));
+        let error = (must_fail || host.discards_result())
+            .then(|| self.blame_own_hold(host, reporter.wait_failure(|| self.holder(host))));
         if limit.wait != Wait::Try {
             host.timed_out(self.identity())?;
         }
@@ -229,8 +266,9 @@ impl Lock {
             return Ok(());
         }
         Err(Error::Deadlock(format!(
-            "lock {} is held by this thread through another object, so this wait would never end",
-            self.key
+            "lock {} is held by this thread through another object, so this wait would never end{}{SHARING_HINT}",
+            self.key,
+            describe(self.holder(host).ok().flatten())
         )))
     }
 }

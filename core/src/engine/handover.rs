@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::held::Held;
+use super::held::{Held, Upkeep};
 use super::hold::Hold;
 use super::lock::holding;
 use super::retrying::call;
@@ -20,7 +20,7 @@ impl Lock {
     pub fn detach(&self, host: &dyn Host, ttl: Option<f64>) -> Result<Token> {
         self.kind().require(Feature::Leases, "detach()")?;
         let lease = self.policy.lease_or_default(ttl)?;
-        let held = self.require_entered(host)?;
+        let held = self.hold_to_pass_on(host)?;
         if !self.ask(host, &held, |hold| hold.extend(self.backend(), lease, false))? {
             return Err(self.lost(&held));
         }
@@ -32,7 +32,7 @@ impl Lock {
     /// Leaves the lease as it is, and this object attached to the hold.
     pub fn disown(self: &Rc<Self>, host: &dyn Host) -> Result<Token> {
         self.kind().require(Feature::Leases, "disown()")?;
-        let held = self.require_entered(host)?;
+        let held = self.hold_to_pass_on(host)?;
         if !self.is_still_held(host, &held)? {
             return Err(self.lost(&held));
         }
@@ -43,11 +43,22 @@ impl Lock {
             return Ok(token);
         }
         held.watch.take();
-        self.stop_keeping(&held);
+        held.upkeep.borrow_mut().as_mut().map(Upkeep::stop);
         held.hold.set_reclaimable(false);
         held.attachments.set(held.attachments.get().saturating_add(1));
         held.count.set(1);
         Ok(token)
+    }
+
+    fn hold_to_pass_on(&self, host: &dyn Host) -> Result<Rc<Held>> {
+        let held = self.require_entered(host)?;
+        if self.partners(&held).is_empty() {
+            return Ok(held);
+        }
+        Err(Error::Misuse(format!(
+            "lock {} cannot be handed over while another object shares its hold",
+            self.key
+        )))
     }
 
     /// Whoever gets the token must keep what is left of `minHold`. A generated one says so, and replaces a chosen one.

@@ -3,10 +3,11 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
+use super::Server;
 use super::hold::Hold;
 use super::watch::Watch;
-use crate::activity;
-use crate::error::Error;
+use crate::activity::{self, Origin};
+use crate::error::{Error, Result};
 use crate::sys::Process;
 use crate::token::Token;
 
@@ -21,12 +22,60 @@ pub(super) enum Loss {
     Told,
 }
 
+/// What keeps a hold alive, watched and listed. Dropping it ends all that.
+pub(super) struct Upkeep {
+    server: Arc<Server>,
+    pub activity: activity::Listed,
+    renewal_slot: Option<u32>,
+    lookout_slot: Option<u32>,
+    note_slot: Option<u32>,
+}
+
+impl Upkeep {
+    pub fn new(server: &Arc<Server>) -> Self {
+        let (renewal_slot, lookout_slot, note_slot, activity) = Default::default();
+        Self { server: server.clone(), activity, renewal_slot, lookout_slot, note_slot }
+    }
+
+    pub fn renew(&mut self, hold: &Arc<Hold>) -> Result<()> {
+        self.server.renew(hold).map(|slot| self.renewal_slot = Some(slot as u32))
+    }
+
+    /// Without a thread, the hold goes on unwatched.
+    pub fn look_after(&mut self, hold: &Arc<Hold>) {
+        self.lookout_slot = self.server.lookout.get().add(hold, &self.server.backend).ok();
+    }
+
+    pub fn plan_note(&mut self, hold: &Arc<Hold>, origin: Option<Origin>) {
+        self.note_slot = self.server.renewer.get().notes.add(hold, origin);
+    }
+
+    /// Ends the renewals and the looks.
+    pub fn stop(&mut self) {
+        self.renewal_slot.take().inspect(|slot| self.server.renewer.get().remove(*slot as usize));
+        self.lookout_slot.take().inspect(|slot| self.server.lookout.get().remove(*slot));
+    }
+
+    /// The owner has changed the lease.
+    pub fn follow_lease(&self, hold: &Hold) {
+        let renewer = self.server.renewer.get();
+        self.renewal_slot.inspect(|_| renewer.reschedule(hold));
+        renewer.notes.follow_leases();
+    }
+}
+
+impl Drop for Upkeep {
+    fn drop(&mut self) {
+        self.stop();
+        self.note_slot.inspect(|slot| self.server.renewer.get().notes.remove(*slot));
+    }
+}
+
 pub(super) struct Held {
     pub hold: Arc<Hold>,
     /// How many calls of `unlock()` end it.
     pub count: Cell<u32>,
     pub fiber: u64,
-    pub fence: Cell<Option<u64>>,
     /// Rises with each `disown()`. Above zero, the object is only attached to the hold.
     pub attachments: Cell<u32>,
     /// Its place among all that this thread has begun.
@@ -36,13 +85,10 @@ pub(super) struct Held {
     pub loss_cause: OnceCell<Box<str>>,
     /// Taken when the hold ends, or when `onLost` has been called.
     pub watch: RefCell<Option<Watch>>,
-    /// Taken when the hold ends or is found lost.
-    pub activity: Cell<activity::Listed>,
     pub is_renewal_failure_reported: Cell<bool>,
     pub registry_slot: usize,
-    pub renewal_slot: Cell<Option<u32>>,
-    pub lookout_slot: Cell<Option<u32>>,
-    pub note_slot: Cell<Option<u32>>,
+    /// Of the objects that share a hold, one has this.
+    pub upkeep: RefCell<Option<Upkeep>>,
     pub process: Process,
     /// Made on demand where the backend stores no token.
     pub shown_token: OnceCell<Box<Token>>,
@@ -83,7 +129,7 @@ impl Drop for Held {
     /// A forked child must not even drop its parent's grant, whichever reference goes last.
     fn drop(&mut self) {
         if !self.process.is_current() {
-            std::mem::forget((self.hold.clone(), self.watch.take()));
+            std::mem::forget((self.hold.clone(), self.watch.take(), self.upkeep.take()));
         }
     }
 }

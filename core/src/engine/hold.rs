@@ -51,6 +51,8 @@ struct Terms {
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
     /// server may have run the two in either order.
     revision: u32,
+    /// Drawn once for each time that it is exclusive.
+    fence: Option<u64>,
     /// False where others may end it, and so may have before the server forgot.
     is_reclaimable: bool,
     /// Why the latest renewal failed, until one succeeds.
@@ -83,6 +85,7 @@ impl Hold {
             renew_at: Instant::NEVER,
             floor: sent,
             revision: 0,
+            fence: None,
             is_reclaimable: false,
             renewal_failure: None,
         };
@@ -168,12 +171,26 @@ impl Hold {
         })
     }
 
+    pub fn fence(&self) -> Option<u64> {
+        self.terms.lock().fence
+    }
+
+    /// False if the hold is lost.
+    pub fn draw_fence(&self, backend: &dyn Backend) -> Result<bool> {
+        let claim = self.claim();
+        self.despite_forgetting(backend, &claim, || {
+            let fence = call(backend, Repeat::Allowed, || self.grant.fence(&claim))?;
+            self.terms.lock().fence = fence;
+            Ok(fence.is_some())
+        })
+    }
+
     pub fn set_reclaimable(&self, is_reclaimable: bool) {
         self.terms.lock().is_reclaimable = is_reclaimable;
     }
 
     /// Runs one of the owner's calls. If that finds the hold gone and it can be reclaimed, runs it again.
-    pub fn despite_forgetting(
+    fn despite_forgetting(
         &self,
         backend: &dyn Backend,
         claim: &Claim,
@@ -240,7 +257,8 @@ impl Hold {
     /// The hold counts as shared from before the request is sent.
     pub fn demote(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();
-        self.begin_change(|terms| terms.mode = Mode::Shared)?;
+        // Another writer may come before the next promotion.
+        self.begin_change(|terms| (terms.mode, terms.fence) = (Mode::Shared, None))?;
         let demote = || call(backend, Repeat::Forbidden, || self.grant.demote(&claim));
         self.finish_change(self.despite_forgetting(backend, &claim, demote), true, |_| ())
     }

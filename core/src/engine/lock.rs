@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use slab::Slab;
 
-use super::held::{Held, Loss};
+use super::held::{Held, Loss, Upkeep};
 use super::hold::Hold;
 use super::options::Policy;
 use super::reporter::{LatestWait, Reporter};
@@ -211,7 +211,7 @@ impl Lock {
         let lease = self.policy.lease_or_default(ttl)?;
         self.change(host, |held| {
             let extended = held.hold.extend(self.backend(), lease, true);
-            self.reschedule(&held.hold);
+            self.reschedule(held);
             extended
         })
     }
@@ -225,17 +225,11 @@ impl Lock {
                 self.key
             )));
         }
-        let is_held = match held.fence.get() {
+        let is_held = match held.hold.fence() {
             Some(_) => self.is_still_held(host, &held)?,
-            None => self.ask(host, &held, |hold| {
-                let claim = hold.claim();
-                hold.despite_forgetting(self.backend(), &claim, || {
-                    held.fence.set(call(self.backend(), Repeat::Allowed, || hold.grant.fence(&claim))?);
-                    Ok(held.fence.get().is_some())
-                })
-            })?,
+            None => self.ask(host, &held, |hold| hold.draw_fence(self.backend()))?,
         };
-        held.fence.get().filter(|_| is_held).ok_or_else(|| self.lost(&held))
+        held.hold.fence().filter(|_| is_held).ok_or_else(|| self.lost(&held))
     }
 
     /// False if there is nothing to unlock. A loss is an error unless the program has been told of it.
@@ -279,41 +273,68 @@ impl Lock {
 impl Lock {
     /// Becomes the owner of `hold`. If it cannot be renewed, releases it again.
     pub(super) fn take(self: &Rc<Self>, waiting: &mut Waiting, hold: Arc<Hold>, attach: bool) -> Result<()> {
-        let give_back = |_: &Error| drop(release::release(&self.server.backend, &hold));
-        let interrupt = self.policy.watches.then(|| waiting.host.interrupt()).flatten();
-        let watch = interrupt.map(|interrupt| Watch::start(self.server.alarms.get(), &hold, interrupt));
-        let watch = watch.transpose().inspect_err(give_back)?;
-        let renewal = (self.policy.renew && !attach).then(|| self.server.renew(&hold));
-        let renewal_slot = renewal.transpose().inspect_err(give_back)?;
-        hold.set_reclaimable(!attach);
-        // The owner's own calls ask about an attached or a local hold. Without a thread, a hold goes unwatched.
-        let needs_lookout = watch.is_some() || !(attach || self.policy.lifetime == Lifetime::Process);
-        let lookout = needs_lookout.then(|| self.server.lookout.get().add(&hold, &self.server.backend).ok());
-        if let Some(min_hold) = self.policy.min_hold.filter(|_| !attach) {
-            hold.raise_floor(Instant::after(min_hold));
+        let (host, give_back) =
+            (waiting.host, |_: &Error| drop(release::release(&self.server.backend, &hold)));
+        let watch = self.start_watch(host, &hold).inspect_err(give_back)?;
+        let mut upkeep = Upkeep::new(&self.server);
+        if !attach {
+            self.policy.renew.then(|| upkeep.renew(&hold)).transpose().inspect_err(give_back)?;
+            self.policy.min_hold.inspect(|least| hold.raise_floor(Instant::after(*least)));
+            self.backend().keeps_notes().then(|| upkeep.plan_note(&hold, self.reporter(host).origin()));
+            hold.set_reclaimable(true);
         }
-        let note_slot = (self.backend().keeps_notes() && !attach)
-            .then(|| self.server.renewer.get().notes.add(&hold, self.reporter(waiting.host).origin()));
-        self.held.replace(Some(Rc::new(Held {
-            activity: Cell::new(waiting.activity.hold(hold.began, hold.token().as_bytes())),
+        // The owner's own calls ask about an attached or a local hold.
+        if watch.is_some() || !(attach || self.policy.lifetime == Lifetime::Process) {
+            upkeep.look_after(&hold);
+        }
+        upkeep.activity = waiting.activity.hold(hold.began, hold.token().as_bytes());
+        self.occupy(hold, waiting.fiber, watch, Some(upkeep)).attachments.set(attach.into());
+        Ok(())
+    }
+
+    /// Shares the hold that another object has. The last to leave releases it.
+    pub(super) fn join(self: &Rc<Self>, host: &dyn Host, other: &Held) -> Result<()> {
+        self.occupy(other.hold.clone(), other.fiber, self.start_watch(host, &other.hold)?, None);
+        Ok(())
+    }
+
+    /// The other objects' shares in the same hold.
+    pub(super) fn partners(&self, held: &Held) -> Vec<Rc<Held>> {
+        let all = if self.policy.reentrant { holding() } else { Vec::new() };
+        let is_partner =
+            |other: &Rc<Held>| Arc::ptr_eq(&other.hold, &held.hold) && !std::ptr::eq(&**other, held);
+        all.into_iter().map(|(_, other)| other).filter(is_partner).collect()
+    }
+
+    fn start_watch(&self, host: &dyn Host, hold: &Arc<Hold>) -> Result<Option<Watch>> {
+        let interrupt = self.policy.watches.then(|| host.interrupt()).flatten();
+        interrupt.map(|interrupt| Watch::start(self.server.alarms.get(), hold, interrupt)).transpose()
+    }
+
+    fn occupy(
+        self: &Rc<Self>,
+        hold: Arc<Hold>,
+        fiber: u64,
+        watch: Option<Watch>,
+        upkeep: Option<Upkeep>,
+    ) -> Rc<Held> {
+        let held = Rc::new(Held {
             hold,
             count: Cell::new(1),
-            fiber: waiting.fiber,
-            fence: Cell::new(None),
-            attachments: Cell::new(attach.into()),
+            fiber,
+            attachments: Cell::new(0),
             sequence: registry::next_sequence(),
             loss: Cell::new(Loss::Unseen),
             loss_cause: OnceCell::new(),
             watch: RefCell::new(watch),
             is_renewal_failure_reported: Cell::new(false),
             registry_slot: HOLDING.with_borrow_mut(|holding| holding.insert(Rc::downgrade(self))),
-            renewal_slot: Cell::new(renewal_slot.map(|slot| slot as u32)),
-            lookout_slot: Cell::new(lookout.flatten()),
-            note_slot: Cell::new(note_slot.flatten()),
+            upkeep: RefCell::new(upkeep),
             process: Process::current(),
             shown_token: OnceCell::new(),
-        })));
-        Ok(())
+        });
+        self.held.replace(Some(held.clone()));
+        held
     }
 
     /// Time proves nothing where no lookout is kept: others may end an attached hold, and delete a file.
@@ -390,6 +411,10 @@ impl Lock {
     /// False if the hold is lost.
     fn release(&self, host: &dyn Host, held: &Held) -> Result<bool> {
         let (hold, backend) = (&held.hold, &self.server.backend);
+        if !self.partners(held).is_empty() {
+            self.give_up(held);
+            return self.is_still_held(host, held);
+        }
         let released = match (self.is_present(held), self.give_up(held)) {
             (true, true) => release::release(backend, hold),
             (true, false) => {
@@ -417,40 +442,27 @@ impl Lock {
         let is_it = |present: &mut Rc<Held>| std::ptr::eq(&**present, held);
         let Some(ended) = self.held.borrow_mut().take_if(is_it) else { return false };
         registry::note_ended(&ended);
-        held.activity.take();
         HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot));
-        self.stop_keeping(held);
         self.freed.get().inspect(|freed| freed.raise());
-        let was_certain = held.hold.end();
-        if let Some(slot) = held.note_slot.take() {
-            self.server.renewer.get().notes.remove(slot);
-        }
-        was_certain
-    }
-
-    /// Ends its renewals and the looks at it.
-    pub(super) fn stop_keeping(&self, held: &Held) {
-        if let Some(slot) = held.lookout_slot.take() {
-            self.server.lookout.get().remove(slot);
-        }
-        if let Some(slot) = held.renewal_slot.take() {
-            self.server.renewer.get().remove(slot as usize);
-        }
+        // The note is removed only after the hold has ended, or it could be written again.
+        let upkeep = held.upkeep.take();
+        let Some(heir) = self.partners(held).pop() else { return held.hold.end() };
+        upkeep.map(|upkeep| heir.upkeep.replace(Some(upkeep)));
+        held.hold.is_certain()
     }
 
     /// The owner has changed the lease.
-    pub(super) fn reschedule(&self, hold: &Hold) {
-        if let Some(held) = self.held() {
-            held.watch.borrow().as_ref().inspect(|watch| watch.follow_lease(hold));
+    pub(super) fn reschedule(&self, held: &Held) {
+        for held in self.partners(held).iter().map(|other| &**other).chain([held]) {
+            held.watch.borrow().as_ref().inspect(|watch| watch.follow_lease(&held.hold));
+            held.upkeep.borrow().as_ref().inspect(|upkeep| upkeep.follow_lease(&held.hold));
         }
-        if self.policy.renew {
-            self.server.renewer.get().reschedule(hold);
-        }
-        self.server.renewer.get().notes.follow_leases();
     }
 
     pub(super) fn count_loss(&self, host: &dyn Host, held: &Held) -> Result<()> {
-        held.activity.take();
+        if let Some(upkeep) = &mut *held.upkeep.borrow_mut() {
+            upkeep.activity = Default::default();
+        }
         if held.loss.get() != Loss::Unseen {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Several locks, all or none.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -85,6 +86,26 @@ impl MultiLock {
 
     pub fn is_held(&self, host: &dyn Host) -> Result<bool> {
         self.all(host, |member| member.is_held(host))
+    }
+
+    pub fn assert_held(&self, host: &dyn Host) -> Result<()> {
+        self.entered_level(host).ok_or_else(|| self.members[0].not_held())?;
+        self.members.iter().try_for_each(|member| member.assert_held(host))
+    }
+
+    /// The fencing token of each member, by its key.
+    pub fn fences(&self, host: &dyn Host) -> Result<BTreeMap<&[u8], u64>> {
+        self.assert_held(host)?;
+        let mut fences = BTreeMap::new();
+        for member in &self.members {
+            if fences.insert(member.key().unprefixed(), member.fence(host)?).is_some() {
+                let key = member.key();
+                return Err(Error::Misuse(format!(
+                    "two members have the key of {key}; call fence() on each"
+                )));
+            }
+        }
+        Ok(fences)
     }
 
     /// That of the member with the least left.

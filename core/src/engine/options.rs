@@ -29,6 +29,8 @@ pub struct Options<'a> {
     pub permits: i64,
     pub token: Option<&'a [u8]>,
     pub min_hold: Option<f64>,
+    /// Whether it shares a hold with the other such objects of its fiber.
+    pub reentrant: bool,
     /// Whether the thread is interrupted when a hold is lost.
     pub watches: bool,
     pub max_waiters: Option<i64>,
@@ -52,6 +54,7 @@ impl Default for Options<'_> {
             permits: 1,
             token: None,
             min_hold: None,
+            reentrant: false,
             watches: false,
             max_waiters: None,
             default_max_waiters: None,
@@ -69,6 +72,7 @@ pub(super) struct Policy {
     pub renew: bool,
     pub max_hold: Option<Duration>,
     pub min_hold: Option<Duration>,
+    pub reentrant: bool,
     pub watches: bool,
     pub retry_interval: Duration,
     /// `retryCount * retryInterval`
@@ -159,6 +163,7 @@ impl Policy {
             renew: renew && lease != Lease::Endless,
             max_hold,
             min_hold: min_hold.flatten(),
+            reentrant: options.reentrant,
             watches: options.watches,
             retry_interval,
             retry_limit,

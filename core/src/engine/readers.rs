@@ -36,7 +36,7 @@ impl Lock {
                 };
                 let Some(won) = won else { return Ok(false) };
                 hold.promoted(won.sent, won.lease);
-                self.reschedule(hold);
+                self.reschedule(&held);
                 Ok(true)
             })
         };
@@ -57,11 +57,7 @@ impl Lock {
     /// False if not held, or lost.
     pub fn demote(&self, host: &dyn Host) -> Result<bool> {
         self.require_readers("demote()")?;
-        self.change(host, |held| {
-            // Another writer may come before the next promotion.
-            held.fence.set(None);
-            Ok(held.hold.mode() == Mode::Shared || held.hold.demote(self.backend())?)
-        })
+        self.change(host, |held| Ok(held.hold.mode() == Mode::Shared || held.hold.demote(self.backend())?))
     }
 
     fn require_readers(&self, what: &str) -> Result<()> {

@@ -134,7 +134,7 @@ impl<'a> Reporter<'a> {
 }
 
 /// The end of a message about a wait. Messages reach logs and users, so it has no token and no request.
-fn describe(holder: Option<Holder>) -> String {
+pub(super) fn describe(holder: Option<Holder>) -> String {
     let Some(holder) = holder else { return String::new() };
     if let Some(data) = holder.data {
         return format!("; its key is not a lock but {data}");

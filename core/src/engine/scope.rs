@@ -26,7 +26,7 @@ impl Scope {
         holds.sort_by_key(|(_, held)| Reverse(held.sequence));
         let mut released = 0;
         // The listener of one release may end another hold.
-        for (lock, held) in holds.iter().filter(|(_, held)| held.hold.is_wanted()) {
+        for (lock, held) in holds.iter().filter(|(lock, held)| lock.is_present(held)) {
             lock.release_unasked(host, held);
             // Work that still runs under it finds it lost.
             held.loss.set(held.loss.get().max(Loss::Counted));

@@ -13,8 +13,6 @@ final class FakeEntry
 {
     public int $count = 1;
 
-    public ?int $fence = null;
-
     public bool $isLost = false;
 
     public bool $isOnLostCalled = false;

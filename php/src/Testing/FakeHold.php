@@ -29,6 +29,11 @@ final class FakeHold
     /** Whether an object of process $pid holds it. If not, it is detached or stands for another process. */
     public bool $isOwned = false;
 
+    public ?int $fence = null;
+
+    /** @var array<int, FakeEntry> by object id: the entries of the reentrant objects that share it */
+    public array $sharers = [];
+
     /** Only a generated token tells who holds. */
     public bool $isTokenChosen = false;
 

@@ -87,7 +87,7 @@ final class FakeLock extends Lock
         $this->requireReaders('demote()');
         $entry = $this->changeable();
         if ($entry !== null) {
-            [$entry->hold->isShared, $entry->fence] = [true, null];
+            [$entry->hold->isShared, $entry->hold->fence] = [true, null];
         }
         return $entry !== null;
     }
@@ -180,6 +180,7 @@ final class FakeLock extends Lock
         $this->reachServer();
         [$entry, $this->entry] = [$this->entry, null];
         unset($this->broken[$this->server->fiber()]);
+        $entry && $this->server->unshare($entry);
         if ($entry?->isOfThisFiber() === false && !$entry->hasFiberEnded()) {
             $this->broken[$entry->fiber() ?? $this->server] = $entry;
         }
@@ -194,14 +195,14 @@ final class FakeLock extends Lock
         if ($entry->hold->isShared || $entry->hold->permits > 1) {
             throw new UnsupportedException("{$this->label()} has no fencing token: only an exclusive hold has one");
         }
-        $this->confirmed(askServer: $entry->fence === null);
-        return $entry->fence ??= $this->server->next();
+        $this->confirmed(askServer: $entry->hold->fence === null);
+        return $entry->hold->fence ??= $this->server->next();
     }
 
     public function detach(?float $ttl = null): string
     {
         $lease = FakeOptions::lease('ttl', $ttl ?? $this->options->ttl);
-        $hold = $this->confirmed()->hold;
+        $hold = $this->toPassOn(askServer: true);
         $hold->expires = max($this->server->after($lease), $hold->floor);
         [$this->entry, $hold->renewal, $hold->isOwned] = [null, null, false];
         return $this->tokenToPassOn($hold);
@@ -209,7 +210,7 @@ final class FakeLock extends Lock
 
     public function disown(): string
     {
-        $hold = $this->confirmed(askServer: false)->hold;
+        $hold = $this->toPassOn(askServer: false);
         [$hold->renewal, $hold->isOwned] = [null, false];
         $this->entry = new FakeEntry($hold, isAttached: true);
         return $this->tokenToPassOn($hold);
@@ -278,6 +279,13 @@ final class FakeLock extends Lock
             }
             $this->confirmed(askServer: false)->count++;
             return $entry;
+        }
+        foreach ($this->options->reentrant && $this->entry === null ? $this->server->sharable() : [] as $hold) {
+            $isSame = [$hold->name, $hold->pid, $hold->permits]
+                === [$this->options->name, $this->pid, $this->options->permits];
+            if ($isSame && current($hold->sharers)->isOfThisFiber()) {
+                return $this->join($hold, $isShared);
+            }
         }
         try {
             return $this->await($wait, $isShared) ? $this->begin($isShared, $this->options->token) : null;
@@ -494,12 +502,40 @@ final class FakeLock extends Lock
         $hold->isTokenChosen = $token !== null;
         $server->store($hold);
         $this->record('acquired');
-        return $this->entry = new FakeEntry($hold);
+        $this->entry = new FakeEntry($hold);
+        $options->reentrant && $server->share($this->entry);
+        return $this->entry;
+    }
+
+    private function join(FakeHold $hold, bool $isShared): FakeEntry
+    {
+        $entry = new FakeEntry($hold);
+        if ($hold->isShared && !$isShared) {
+            throw new LockException("{$this->label()} is held shared; use promote() to make it exclusive");
+        }
+        $this->isBelieved($entry) || throw $this->lost($entry);
+        $this->server->share($entry);
+        return $this->entry = $entry;
+    }
+
+    private function toPassOn(bool $askServer): FakeHold
+    {
+        $entry = $this->confirmed($askServer);
+        if (count($entry->hold->sharers) > 1) {
+            throw new LockException("{$this->label()} cannot be handed over while another object shares its hold");
+        }
+        $this->server->unshare($entry);
+        return $entry->hold;
     }
 
     /** The hold ends here even if the server is down, where it then stays until its lease runs out. */
     private function release(FakeEntry $entry, bool $keepsMinHold): bool
     {
+        $this->server->unshare($entry);
+        if ($entry->hold->sharers !== []) {
+            $this->entry = null;
+            return $this->certain($entry) !== null;
+        }
         $isBelieved = $this->isBelieved($entry);
         [$this->entry, $entry->hold->renewal, $entry->hold->isOwned] = [null, null, false];
         if ($isBelieved) {

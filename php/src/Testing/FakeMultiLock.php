@@ -98,6 +98,21 @@ final class FakeMultiLock extends MultiLock
         return $this->all(fn (FakeLock $member): bool => $member->isHeld());
     }
 
+    public function assertHeld(): void
+    {
+        $this->enteredLevel() ?? throw new LostException('the locks are not held by this object');
+        array_map(fn (FakeLock $member) => $member->assertHeld(), $this->members);
+    }
+
+    public function fences(): array
+    {
+        $this->assertHeld();
+        return array_combine(
+            array_map(fn (FakeLock $member): string => $member->key(), $this->members),
+            array_map(fn (FakeLock $member): int => $member->fence(), $this->members),
+        );
+    }
+
     public function __debugInfo(): array
     {
         return ['locks' => $this->members];

@@ -47,6 +47,7 @@ final class FakeOptions
         public readonly ?int $maxWaiters = null,
         ?callable $onLost = null,
         ?float $minHold = null,
+        public readonly bool $reentrant = false,
         ?string $table = null,
     ) {
         $prefix ??= self::ini('distlock.prefix') ?? 'lock:';

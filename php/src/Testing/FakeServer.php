@@ -30,6 +30,9 @@ final class FakeServer
     /** @var array<int, FakeHold> by object id, the oldest first */
     private array $holds = [];
 
+    /** @var array<int, FakeHold> by object id: those of reentrant objects, even if lost */
+    private array $sharable = [];
+
     /** @var array<string, true> the names whose next hold is lost at once */
     private array $toLose = [];
 
@@ -142,6 +145,26 @@ final class FakeServer
         }
     }
 
+    /** @return array<int, FakeHold> */
+    public function sharable(): array
+    {
+        return $this->sharable;
+    }
+
+    public function share(FakeEntry $entry): void
+    {
+        $entry->hold->sharers[spl_object_id($entry)] = $entry;
+        $this->sharable[spl_object_id($entry->hold)] = $entry->hold;
+    }
+
+    public function unshare(FakeEntry $entry): void
+    {
+        unset($entry->hold->sharers[spl_object_id($entry)]);
+        if ($entry->hold->sharers === []) {
+            unset($this->sharable[spl_object_id($entry->hold)]);
+        }
+    }
+
     public function remove(FakeHold $hold): void
     {
         $hold->isStored = false;
@@ -168,7 +191,7 @@ final class FakeServer
         $holds = $this->holdsOf($name);
         foreach ($holds as $hold) {
             $this->remove($hold);
-            $hold->isKnownLost = $pid === null || $hold->pid === $pid || $hold->renewal !== null;
+            $hold->isKnownLost = $pid === null || $hold->pid === $pid || $hold->isOwned;
         }
         return $holds !== [];
     }
