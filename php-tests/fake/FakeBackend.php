@@ -45,6 +45,11 @@ final class FakeBackend
         return $this->locks->for($this->keys[$key] = $key, ...$options);
     }
 
+    public function nameOf(string $key): string
+    {
+        return "lock:$key";
+    }
+
     public function canLock(string $key, float $wait = 0, mixed ...$options): bool
     {
         $lock = $this->lock($key, ...$options);

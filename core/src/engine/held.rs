@@ -84,7 +84,7 @@ pub(super) struct Held {
     /// Why it was lost, if more is known than that it was.
     pub loss_cause: OnceCell<Box<str>>,
     /// Taken when the hold ends, or when `onLost` has been called.
-    pub watch: RefCell<Option<Watch>>,
+    pub watch: RefCell<Option<Box<Watch>>>,
     pub is_renewal_failure_reported: Cell<bool>,
     pub registry_slot: usize,
     /// Of the objects that share a hold, one has this.

@@ -306,16 +306,18 @@ impl Lock {
         all.into_iter().map(|(_, other)| other).filter(is_partner).collect()
     }
 
-    fn start_watch(&self, host: &dyn Host, hold: &Arc<Hold>) -> Result<Option<Watch>> {
+    fn start_watch(&self, host: &dyn Host, hold: &Arc<Hold>) -> Result<Option<Box<Watch>>> {
         let interrupt = self.policy.watches.then(|| host.interrupt()).flatten();
-        interrupt.map(|interrupt| Watch::start(self.server.alarms.get(), hold, interrupt)).transpose()
+        interrupt
+            .map(|interrupt| Watch::start(self.server.alarms.get(), hold, interrupt).map(Box::new))
+            .transpose()
     }
 
     fn occupy(
         self: &Rc<Self>,
         hold: Arc<Hold>,
         fiber: u64,
-        watch: Option<Watch>,
+        watch: Option<Box<Watch>>,
         upkeep: Option<Upkeep>,
     ) -> Rc<Held> {
         let held = Rc::new(Held {

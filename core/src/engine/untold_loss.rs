@@ -62,6 +62,6 @@ impl UntoldLoss<'_> {
     }
 
     fn watch(&self) -> Option<Ref<'_, Watch>> {
-        Ref::filter_map(self.held.watch.borrow(), Option::as_ref).ok()
+        Ref::filter_map(self.held.watch.borrow(), Option::as_deref).ok()
     }
 }
