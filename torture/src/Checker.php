@@ -23,7 +23,8 @@ final class Checker
             $begins = array_map(fn (int $row) => $this->history->begins[$row], $rows);
             array_multisort($begins, SORT_NUMERIC, $rows, SORT_NUMERIC);
             $writes = $this->history->writes[$key] ?? [];
-            $checks = [$this->overlaps($rows), $this->fallingTokens($rows), $this->staleWrites($writes)];
+            $unbroken = $key === Jobs::FORCED ? $this->withoutForced($rows) : $rows;
+            $checks = [$this->overlaps($unbroken), $this->fallingTokens($rows), $this->staleWrites($writes)];
             foreach ($checks as $check) {
                 foreach ($check as $what => $evidence) {
                     $violations[] = implode("\n  ", [$what, ...array_map($this->history->describe(...), $evidence)]);
@@ -34,10 +35,30 @@ final class Checker
     }
 
     /**
-     * @param list<int> $rows of one key, by their beginning
+     * @param list<int> $rows by their beginning
+     * @return \Generator<int> those that no forceUnlock() can have hit
+     */
+    private function withoutForced(array $rows): \Generator
+    {
+        $forces = $this->history->forces;
+        rsort($forces);
+        $forcedUntil = 0;
+        foreach ($rows as $row) {
+            while ($forces && end($forces)[0] <= $this->history->end($row)) {
+                $forcedUntil = max($forcedUntil, array_pop($forces)[1]);
+            }
+            // A hold can be broken between its grant and its first line, and is over a lease after that grant.
+            if ($forcedUntil < $this->history->begins[$row] - 1e9 * Jobs::LEASE) {
+                yield $row;
+            }
+        }
+    }
+
+    /**
+     * @param iterable<int> $rows of one key, by their beginning
      * @return \Generator<string, list<int>>
      */
-    private function overlaps(array $rows): \Generator
+    private function overlaps(iterable $rows): \Generator
     {
         $active = [];
         foreach ($rows as $row) {
@@ -56,7 +77,7 @@ final class Checker
     private function canCoexist(array $rows): bool
     {
         return match (array_unique(array_map(fn (int $row) => $this->history->modes[$row], $rows))) {
-            ['shared'] => true,
+            ['shared'], ['attached'] => true,
             ['permit'] => count($rows) <= Jobs::PERMITS,
             default => false,
         };

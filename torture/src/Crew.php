@@ -24,7 +24,7 @@ final class Crew
     private const OTHER_BUILD_SEATS = [0, 3, 7];
 
     /** All that a sound worker prints, beside the fatal error that it is told to have. */
-    private const EXPECTED_OUTPUT = '/^(ready|Warning: .*could not release lock .*|)$/';
+    private const EXPECTED_OUTPUT = '/^(ready|Warning: .*(could not release lock|lock .* was lost).*|)$/';
 
     /** @var list<string> */
     public array $violations = [];
@@ -122,6 +122,7 @@ final class Crew
         $fibers = in_array($seat, self::FIBER_SEATS, true) ? self::FIBERS : 0;
         $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path, $fibers);
         $ini = ['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M'];
+        $ini += $this->settings->otherBuild === null ? [] : ['distlock.prefix' => ''];
         if ($this->settings->otherBuild !== null && in_array($seat, self::OTHER_BUILD_SEATS, true)) {
             $ini['extension'] = realpath($this->settings->otherBuild);
         }

@@ -26,4 +26,15 @@ final class Dice
     {
         return array_values($choices)[mt_rand(0, count($choices) - 1)];
     }
+
+    /**
+     * @template T
+     * @param array<T> $choices
+     * @return list<T>
+     */
+    public static function some(array $choices, int $count): array
+    {
+        shuffle($choices);
+        return array_slice($choices, 0, $count);
+    }
 }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{RedisCluster, SentinelGroup};
+use DistLock\Harness\{Backend, RedisCluster, SentinelGroup};
 
 /** Faults that move a key to another Redis node. See Faults. */
 final class Failovers
@@ -20,12 +20,13 @@ final class Failovers
     }
 
     /** @return array<string, \Closure(): \Generator> */
-    public static function ofCluster(RedisCluster $cluster): array
+    public static function ofCluster(RedisCluster $cluster, Backend $backend): array
     {
+        $anyName = fn () => $backend->nameOf(Dice::pick([...Jobs::KEYS, Jobs::SEMAPHORE]));
         return [
-            'master killed' => fn () => self::takeOver($cluster, kill: true),
-            'master cut off' => fn () => self::takeOver($cluster, kill: false),
-            'resharding' => fn () => self::reshard($cluster),
+            'master killed' => fn () => self::takeOver($cluster, $anyName(), kill: true),
+            'master cut off' => fn () => self::takeOver($cluster, $anyName(), kill: false),
+            'resharding' => fn () => self::reshard($cluster, $anyName()),
         ];
     }
 
@@ -44,9 +45,9 @@ final class Failovers
     }
 
     /** The replica of a key's master takes its place. A master that is cut off still hears of that on the bus. */
-    private static function takeOver(RedisCluster $cluster, bool $kill): \Generator
+    private static function takeOver(RedisCluster $cluster, string $key, bool $kill): \Generator
     {
-        $old = $cluster->owner(self::anyKey());
+        $old = $cluster->owner($key);
         [$replica, $proxy] = [$cluster->replicaOf($old), $cluster->ports->proxy($old)];
         $kill ? $old->kill() : $proxy->blackHole();
         yield Dice::between(0, 0.5);
@@ -56,9 +57,8 @@ final class Failovers
         $cluster->awaitReplicas();
     }
 
-    private static function reshard(RedisCluster $cluster): \Generator
+    private static function reshard(RedisCluster $cluster, string $key): \Generator
     {
-        $key = self::anyKey();
         $migration = $cluster->beginMigration($key);
         yield Dice::between(0, 0.5);
         $migration->moveKey($key);
@@ -66,10 +66,5 @@ final class Failovers
         $migration->finish();
         // No replica confirms a moved key, so a failover right now could lose it.
         $cluster->awaitReplicas();
-    }
-
-    private static function anyKey(): string
-    {
-        return Dice::pick([...Jobs::KEYS, Jobs::SEMAPHORE]);
     }
 }

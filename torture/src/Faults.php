@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{EtcdCluster, EtcdServer, MemcachedServer, Process, Proxy};
+use DistLock\Harness\{EtcdCluster, EtcdServer, MemcachedServer, Port, Process, Proxy};
 use DistLock\Harness\{RedisCluster, RedisServer, SentinelGroup, Server, Usage};
 
 /**
@@ -31,7 +31,9 @@ final class Faults
         $store = $this->rig->backend->stores[0];
         $overloads = new Overloads($this->rig);
         if ($store instanceof SentinelGroup || $store instanceof RedisCluster) {
-            $own = $store instanceof SentinelGroup ? Failovers::ofSentinel($store) : Failovers::ofCluster($store);
+            $own = $store instanceof SentinelGroup
+                ? Failovers::ofSentinel($store)
+                : Failovers::ofCluster($store, $this->rig->backend);
             $proxies = array_map($store->ports->proxy(...), [...$store->nodes, ...$store->sentinels ?? []]);
             // One lane, since a failover waits for replication, which also goes through the proxies.
             $lanes[] = $own + $this->nodeFaults($store->nodes) + $this->anyNetFaults($proxies)
@@ -102,26 +104,26 @@ final class Faults
         ]);
     }
 
-    /** For half a second, tells each waiter of grants that followed its earlier looks, and of ones that name none. */
+    /** For half a second, keeps repeating the latest messages to waiters. */
     private static function sendStaleMessages(RedisServer $node): \Generator
     {
+        [$monitor, $client, $log] = [Port::connect($node->port), $node->client(), ''];
+        fwrite($monitor, "MONITOR\r\n");
+        stream_set_blocking($monitor, false);
         for ($round = 0; $round < 25; $round++) {
-            $client = $node->client();
-            foreach ($client->call('KEYS', '*~distlock~waiters:*') as $name) {
+            $log .= stream_get_contents($monitor);
+            preg_match_all('/ lua\] "(S?PUBLISH)" "(.*)" "(.*)"\r$/mi', $log, $messages, PREG_SET_ORDER);
+            foreach (array_slice($messages, -20) as $message) {
                 try {
-                    $entries = array_chunk($client->call('HGETALL', $name), 2);
+                    $client->call(...array_map(stripcslashes(...), array_slice($message, 1)));
                 } catch (\RuntimeException) {
-                    // Its slot has moved.
-                    continue;
-                }
-                foreach ($entries as [$ticket, $entry]) {
-                    [$look, , $channel] = explode(' ', $entry);
-                    $message = Dice::oneIn(4) ? $ticket : $look - mt_rand(1, 100) . " $ticket";
-                    str_starts_with($channel, 'p') && $client->call('PUBLISH', substr($channel, 1), $message);
+                    // Its slot is another node's.
                 }
             }
             yield 0.02;
         }
+        // Closing is not enough: workers that started meanwhile inherited it.
+        stream_socket_shutdown($monitor, STREAM_SHUT_RDWR);
     }
 
     /** @return array<string, \Closure(): \Generator> */

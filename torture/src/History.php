@@ -9,6 +9,11 @@ final class History
 {
     public const HOLDS_PER_WORKER = 1_000_000_000;
 
+    /** No fault keeps a request on its way for this many nanoseconds. */
+    private const LONGEST_DELAY = 10_000_000_000;
+
+    private const LINE = '/(begin|valid|end|fence|write|force|progress) (\d+) (\d+)(?: (\d+) (\S+) (\S+))?$/';
+
     /** @var list<int> */
     public array $ids = [];
 
@@ -29,6 +34,9 @@ final class History
 
     /** @var array<int, int> when each worker last finished a job */
     public array $progress = [];
+
+    /** @var array<int, array{int, int}> by id: from when to when a call of forceUnlock() could take effect */
+    public array $forces = [];
 
     /** @var list<int> */
     private array $validUntil = [];
@@ -66,7 +74,7 @@ final class History
         $this->partial = array_pop($lines);
         foreach ($lines as $line) {
             // A kill can cut a line that crosses a page; the next line then follows it directly.
-            if (preg_match('/(begin|valid|end|write|progress) (\d+) (\d+)(?: (\d+) (\S+) (\S+))?$/', $line, $field)) {
+            if (preg_match(self::LINE, $line, $field)) {
                 $this->record($field[1], (int) $field[2], (int) $field[3], array_slice($field, 4));
             }
         }
@@ -97,6 +105,10 @@ final class History
         $row = $this->rows[$id] ?? null;
         if ($event === 'progress') {
             $this->progress[$id] = $number;
+        } elseif ($event === 'force') {
+            $this->forces[$id] = [$number, $number + self::LONGEST_DELAY];
+        } elseif (isset($this->forces[$id])) {
+            $this->forces[$id][1] = $number;
         } elseif ($event === 'begin') {
             [$until, $key, $mode] = $rest;
             $this->rowsByKey[$key][] = $this->rows[$id] = count($this->ids);
@@ -113,8 +125,9 @@ final class History
             $this->validUntil[$row] = max($this->validUntil[$row], $number);
         } elseif ($event === 'end') {
             $this->ends[$row] = min($this->ends[$row], $number);
-        } else {
+        } elseif ($event === 'fence') {
             $this->tokens[$row] = $number;
+        } elseif (isset($this->tokens[$row])) {
             $this->writes[$this->keys[$row]][] = $row;
         }
     }

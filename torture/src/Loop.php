@@ -9,8 +9,11 @@ use DistLock\Harness\Clock;
 /** The smallest event loop: it resumes each Fiber when its stream is readable or its time is up. */
 final class Loop
 {
-    /** @var array<int, array{fiber: \Fiber, stream: ?resource, due: float}> by the Fiber's id */
+    /** @var array<int, array{fiber: ?\Fiber, stream: ?resource, due: float}> by the Fiber's id, or 0 */
     private array $waits = [];
+
+    /** @var array<int, int> by the Fiber's id, or 0: how many more times it may wait before it is cancelled */
+    private array $waitsLeft = [];
 
     /** Runs each task in a Fiber, until all have ended. */
     public function run(\Closure ...$tasks): void
@@ -21,7 +24,6 @@ final class Loop
             $readable = $this->select();
             foreach ($this->waits as $id => ['fiber' => $fiber, 'due' => $due]) {
                 if (isset($readable[$id]) || $due <= Clock::now()) {
-                    unset($this->waits[$id]);
                     $fiber->resume();
                 }
             }
@@ -33,12 +35,35 @@ final class Loop
         $this->await(null, $seconds);
     }
 
+    /** Throws Cancelled into $call at the end of its last wait. Outside a Fiber, those waits block. */
+    public function cancelling(\Closure $call, int $waits): mixed
+    {
+        $id = self::fiberId();
+        $this->waitsLeft[$id] = $waits;
+        $id || \DistLock\suspendWith($this->await(...));
+        try {
+            return $call();
+        } finally {
+            $id || \DistLock\suspendWith(null);
+            unset($this->waitsLeft[$id]);
+        }
+    }
+
+    private static function fiberId(): int
+    {
+        return \Fiber::getCurrent() ? spl_object_id(\Fiber::getCurrent()) : 0;
+    }
+
     /** @param ?resource $stream */
     private function await(mixed $stream, float $seconds): void
     {
-        [$fiber, $due] = [\Fiber::getCurrent(), Clock::now() + $seconds];
-        $this->waits[spl_object_id($fiber)] = ['fiber' => $fiber, 'stream' => $stream, 'due' => $due];
-        \Fiber::suspend();
+        $id = self::fiberId();
+        $this->waits[$id] = ['fiber' => \Fiber::getCurrent(), 'stream' => $stream, 'due' => Clock::now() + $seconds];
+        $id ? \Fiber::suspend() : $this->select();
+        unset($this->waits[$id]);
+        if (isset($this->waitsLeft[$id]) && --$this->waitsLeft[$id] === 0) {
+            throw new Cancelled();
+        }
     }
 
     /** @return array<int, resource> */

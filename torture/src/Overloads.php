@@ -29,7 +29,7 @@ final class Overloads
                 'busy with a script' => self::runEndlessScript(...),
             ],
             $nodes[0] instanceof MemcachedServer => [
-                'server full' => self::fillMemcached(...),
+                'server full' => $this->fillMemcached(...),
                 'out of connections' => self::crowdMemcached(...),
             ],
             $nodes[0] instanceof MysqlServer => [
@@ -91,9 +91,9 @@ final class Overloads
         };
     }
 
-    private static function fillMemcached(MemcachedServer $node): \Closure
+    private function fillMemcached(MemcachedServer $node): \Closure
     {
-        $lockBytes = strlen(Jobs::KEYS[0] . ':' . gethostname() . ':' . getmypid()) + 36;
+        $lockBytes = strlen($this->rig->backend->nameOf(Jobs::KEYS[0]) . ':' . gethostname() . ':' . getmypid()) + 36;
         $fillers = $node->fill($lockBytes);
         $delete = fn (int $number) => sprintf('delete %08x noreply', $number);
         return fn () => $node->call(implode("\r\n", array_map($delete, range(0, $fillers))));

@@ -74,7 +74,7 @@ final class Rig
     {
         $found = [];
         $deadline = microtime(true) + $this->backend->storedLease(Jobs::LEASE) + ($this->etcd ? 10 : 2);
-        foreach ([...Jobs::KEYS, Jobs::SEMAPHORE] as $key) {
+        foreach ([...Jobs::KEYS, Jobs::FORCED, Jobs::SEMAPHORE] as $key) {
             $permits = $key === Jobs::SEMAPHORE && $this->backend->has('permits') ? Jobs::PERMITS : 1;
             $locks = array_map(fn () => $this->backend->lock($key, permits: $permits), range(1, $permits));
             if (in_array(false, array_map(fn ($lock) => $lock->lock(max(0, $deadline - microtime(true))), $locks))) {

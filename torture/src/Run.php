@@ -14,6 +14,9 @@ final class Run
     private const EXIT_BOUND = 5.0;
     private const VIOLATIONS_SHOWN = 3;
 
+    /** A run has shown nothing about fencing unless it had a late write for this many holds. It has about ten. */
+    private const HOLDS_PER_LATE_WRITE = 1000;
+
     public function __construct(private readonly Settings $settings)
     {
     }
@@ -22,6 +25,8 @@ final class Run
     public function execute(): bool
     {
         $started = Clock::now();
+        // The upgrade step for a deploy beside the last release. The workers take it too.
+        $this->settings->otherBuild === null || ini_set('distlock.prefix', '');
         $rig = new Rig($this->settings);
         $history = new History(TempDir::create() . '/history');
         $checker = new Checker($history);
@@ -53,6 +58,9 @@ final class Run
         $crew->dismiss(self::EXIT_BOUND);
         $history->read();
         $violations = [...$checker->violations(), ...$crew->violations, ...$stalled, ...$rig->leftovers()];
+        if ($rig->backend->has('lease fence') && $this->settings->flaw === null) {
+            array_push($violations, ...self::tooFewLateWrites($checker->rejectedWrites, count($history->ids)));
+        }
         $this->report($violations, $nemesis->log);
         printf(
             "%s, seed %d, %.0f s, %d late writes fenced off\n%d holds, %d faults, %d violations\n",
@@ -65,6 +73,13 @@ final class Run
             count($violations),
         );
         return !$violations;
+    }
+
+    /** @return list<string> */
+    private static function tooFewLateWrites(int $lateWrites, int $holds): array
+    {
+        $least = intdiv($holds, self::HOLDS_PER_LATE_WRITE);
+        return $lateWrites < $least ? ["only $lateWrites late writes were provoked, and $holds holds need $least"] : [];
     }
 
     /** @return list<string> */

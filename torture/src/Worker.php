@@ -35,11 +35,12 @@ final class Worker
         $firstHolds = array_map(fn (int $n) => $n * intdiv(History::HOLDS_PER_WORKER, $owners), range(0, $owners - 1));
         $journals = array_map(fn (int $first) => new Journal($this->historyPath, $this->number, $first), $firstHolds);
         $pass = $this->fibers ? $loop->sleep(...) : self::sleep(...);
-        $jobs = array_map(fn (Journal $journal) => $this->jobs($journal, $pass), $journals);
+        $places = array_map(fn (Journal $journal) => $this->workplace($journal, $pass), $journals);
+        $jobs = array_map(fn (Workplace $place) => $this->jobs($place, $loop), $places);
         $isStopping = false;
         pcntl_async_signals(true);
         pcntl_signal(SIGCHLD, SIG_IGN);
-        pcntl_signal(self::FORK, fn () => $this->fork(...$jobs));
+        pcntl_signal(self::FORK, fn () => $this->fork(...$places));
         pcntl_signal(self::FATAL_ERROR, fn () => self::fail(...$journals));
         pcntl_signal(self::STOP, function () use (&$isStopping): void {
             $isStopping = true;
@@ -63,12 +64,17 @@ final class Worker
         $failsAt = Dice::oneIn(5) ? $end - Dice::between(0, self::REQUEST_SECONDS) : INF;
         echo "ready\n";
         $pass = fn (float $seconds) => microtime(true) > $failsAt ? self::fail($journal) : self::sleep($seconds);
-        $this->jobs($journal, $pass)->runWhile(fn () => microtime(true) < $end);
+        $this->jobs($this->workplace($journal, $pass), new Loop())->runWhile(fn () => microtime(true) < $end);
     }
 
-    private function jobs(Journal $journal, \Closure $pass): Jobs
+    private function workplace(Journal $journal, \Closure $pass): Workplace
     {
-        return new Jobs($this->backend, $journal, dirname($this->historyPath), $this->settings->flaw, $pass);
+        return new Workplace($this->backend, $journal, $this->settings, $pass);
+    }
+
+    private function jobs(Workplace $place, Loop $loop): Jobs
+    {
+        return new Jobs($place, $loop, dirname($this->historyPath));
     }
 
     private static function sleep(float $seconds): void
@@ -83,12 +89,12 @@ final class Worker
     }
 
     /** The child goes through PHP's whole shutdown, with its parent's lock objects. */
-    private function fork(Jobs ...$jobs): void
+    private function fork(Workplace ...$places): void
     {
         if (pcntl_fork() !== 0) {
             return;
         }
-        foreach (array_merge(...array_column($jobs, 'locks')) as $lock) {
+        foreach (array_merge(...array_column($places, 'locks')) as $lock) {
             if ($lock->holdCount() > 0 || $lock->unlock()) {
                 echo "A forked child owned its parent's lock\n";
             }
