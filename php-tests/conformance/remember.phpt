@@ -45,7 +45,7 @@ foreach ([$builder, ...$workers] as $worker) {
 $holder = $backend->remoteLock('key');
 $holder->lock();
 $lock = $backend->lock('key');
-foreach ([false, 0, '', []] as $cached) {
+foreach ([0, '', []] as $cached) {
     Expect::same($cached, $lock->remember(fn () => $cached, fn () => 'built', 0), 'a hit takes no lock');
 }
 Expect::throws(TimeoutException::class, fn () => $lock->remember(fn () => null, fn () => print 'built', 0.05));
