@@ -10,7 +10,7 @@ use ext_php_rs::zend::ModuleEntry;
 
 use crate::callback::RequestCallback;
 use crate::host::Host;
-use crate::zend::{directory, fiber, flow, info, ini, interrupt, origin};
+use crate::zend::{directory, fiber, flow, info, ini, interrupt, jit, origin};
 use crate::{
     activity, command, constructors, exceptions, inspection, listener, lock, multi_lock, on_lost, scope,
     settings, stats, suspend,
@@ -35,6 +35,7 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
         .function(suspend::end_task_function().into())
         .startup_function(start)
         .shutdown_function(stop)
+        .request_startup_function(start_request)
         .request_shutdown_function(end_script)
         .post_deactivate_function(end_request)
         .info_function(print_info)
@@ -68,6 +69,11 @@ fn register_classes() -> Result<()> {
 
 extern "C" fn stop(_type: i32, _module_number: i32) -> i32 {
     engine::shut_down();
+    SUCCESS
+}
+
+extern "C" fn start_request(_type: i32, _module_number: i32) -> i32 {
+    jit::make_interruptible();
     SUCCESS
 }
 

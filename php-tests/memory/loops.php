@@ -54,6 +54,7 @@ $loops = [
     'an argument' => function ($big, $job) { for (;;) save(Item::make(), md5($big), $job); },
     'an assignment' => function ($big, $job) { for (;;) $job->self()->value = md5($big); },
     'a rope' => function ($big) { for ($date = new DateTime();;) $text = "a {$date->format($big)} b"; },
+    'calls with no frame' => function ($big) { for (;;) $text = trim(str_replace('x', 'y', "$big.") . '.'); },
     'a condition' => function ($big) { while (md5($big)); },
     'a return from foreach' => function ($big) { for (;;) slowReturn($big); },
     'a break' => function ($big, $job) { for (;;) foreach ([$job] as $ignored) { usleep(5000); break; } },
@@ -82,7 +83,8 @@ $stop = function (Closure $loop) use ($lock, $big): float {
     try {
         $lock->synchronized(function () use ($lock, $loop, $big, &$start): void {
             $start = hrtime(true);
-            $lock->extend(0.03);
+            // With its result discarded, it would throw if a slow machine has let the lease run out already.
+            $isHeld = $lock->extend(0.03);
             $loop($big, Item::make());
         });
     } catch (Aborted) {
@@ -103,3 +105,18 @@ foreach ($loops as $name => $loop) {
         default => "stopped\n",
     };
 }
+
+// A callback that does not throw leaves the loop as it was, though the JIT may keep its variables in registers.
+function countUntil(Item $job): bool
+{
+    for ($rounds = $sum = 0; !$job->value; $rounds = ($rounds + 1) & 0xffff) {
+        $sum = ($sum + 3) & 0xffff;
+    }
+    return $sum === ($rounds * 3 & 0xffff);
+}
+
+$job = Item::make();
+$lock = new RedisLock('counting', $url, renew: false, onLost: fn () => $job->value = true);
+$lock->lock();
+$isHeld = $lock->extend(0.03);
+echo 'counting: ', countUntil($job) ? "stopped\n" : "a wrong sum\n";

@@ -1,7 +1,7 @@
 --TEST--
 Valgrind finds no fault wherever onLost comes, with and without OPcache and each JIT
 --ENV--
-NEEDS=memory opcache
+NEEDS=memory
 --FILE--
 <?php
 

@@ -69,6 +69,7 @@ function expressions(Item $shared, string $s): array
     $out[] = $s === 'no' ? strrev($s) : ($s !== '' ? ucfirst($s) : text($s));
     $out[] = (clone $date)->format('y') + (int) strrev('12') * strlen(text($s));
     unset($job->self()->list[strrev($s)]);
+    $out[] = trim($s, 'a') . str_replace('a', 'c', $s) . trim(substr(strrev($s), 1)) . dirname($s ?: 'none');
     $name = 'first';
     $out[] = ${strtolower($name)}->value . implode(',', compact('s'));
     return $out;
@@ -200,8 +201,11 @@ function coroutines(Item $shared, string $s): array
             $pass->cleanUp();
         }
     });
+    // PHP itself leaks when any exception destroys a suspended Fiber as it unwinds, so this one outlives that.
+    Item::$shelf = $fiber;
     $out[] = strrev($s) . $fiber->start(Item::make());
     $fiber->resume(Item::make());
+    Item::$shelf = null;
     return [$out, $fiber->getReturn()];
 }
 

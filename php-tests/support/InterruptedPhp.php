@@ -39,7 +39,7 @@ final class InterruptedPhp
     /** @param string $engine plain, opcache, or a kind of JIT: tracing or function */
     public function expectHarmlessEverywhere(string $engine): void
     {
-        $isCompiled = isset(self::ENGINES[$engine]['opcache.jit_buffer_size']);
+        $isCompiled = self::isCompiled($engine);
         $ways = $isCompiled ? ['allocation', 'allocation, without throwing'] : ['before', 'next check'];
         $ways = array_slice($ways, 0, $this->underValgrind ? 2 : 1);
         $output = $this->run($engine, ['sweep.php', $this->url, ...$ways], countsInstructions: !$isCompiled);
@@ -53,6 +53,11 @@ final class InterruptedPhp
         Expect::matches('/\A([\w ]+: stopped\n){20,}\z/', $output, $engine);
     }
 
+    private static function isCompiled(string $engine): bool
+    {
+        return isset(self::ENGINES[$engine]['opcache.jit_buffer_size']);
+    }
+
     /** @param non-empty-list<string> $arguments */
     private function run(string $engine, array $arguments, bool $countsInstructions = false): string
     {
@@ -63,6 +68,8 @@ final class InterruptedPhp
         if ($this->underValgrind) {
             $suppressions = '--suppressions=' . __DIR__ . '/valgrind.supp';
             $options = ['--quiet', '--fair-sched=yes', '--vgdb=no', '--read-inline-info=no', '--trace-children=yes'];
+            // The JIT of PHP 8.4 reads memory that it has not written, on purpose.
+            $options[] = '--undef-value-errors=' . (self::isCompiled($engine) ? 'no' : 'yes');
             array_unshift($command, 'valgrind', $suppressions, ...$options);
         }
         array_push($command, '-d', "extension=$this->gate", self::PROGRAMS . '/' . array_shift($arguments));

@@ -99,7 +99,12 @@ install_memory() {
     install_missing
     install_version php 8.1
     install_version php 8.5
-    suite_php trixie >/dev/null || exit
+    local php symbols loader id
+    php=$(suite_php trixie) && symbols=$(unpack_packages trixie libc6-dbg) || exit
+    # Valgrind cannot start without the symbols of that PHP's loader, and looks for them beside it.
+    loader=$(compgen -G "${php%/local/bin/php}/usr/lib/*/ld-linux*" | sed -n 1p)
+    id=$(readelf --notes "$loader" | awk '/Build ID/ { print $3 }')
+    ln -sf "$symbols/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" "${loader%/*}/"
 }
 
 # onLost at every interrupt check, under Valgrind, on this PHP and on each other that --all builds for.

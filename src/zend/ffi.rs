@@ -1,6 +1,6 @@
 //! PHP's C interface. The bindings are generated from its headers; .cargo/config.toml names the ones we add.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
 pub use ext_php_rs::ffi::*;
 
@@ -18,10 +18,22 @@ pub const ZEND_FREE_ON_RETURN: u32 = 1;
 pub const ZEND_LIVE_NEW: u32 = 4;
 pub const ZEND_LIVE_MASK: u32 = 7;
 
+// From zend_ini.h.
+pub const ZEND_INI_USER: c_int = 1;
+pub const ZEND_INI_STAGE_ACTIVATE: c_int = 1 << 2;
+
 unsafe extern "C" {
     pub static zend_ce_fiber: *mut zend_class_entry;
     pub static zend_empty_string: *mut zend_string;
 
+    pub fn zend_alter_ini_entry_chars_ex(
+        name: *mut zend_string,
+        value: *const c_char,
+        length: usize,
+        by: c_int,
+        stage: c_int,
+        force: c_int,
+    ) -> ZEND_RESULT_CODE;
     pub fn zend_get_opcode_name(opcode: u8) -> *const c_char;
     pub fn zend_weakrefs_hash_add(
         table: *mut HashTable,

@@ -21,9 +21,8 @@ thread_local!(static CURRENT: RefCell<Option<Arc<RequestInterrupt>>> = const { R
 
 thread_local!(static IS_UNFINISHED: Cell<bool> = const { Cell::new(false) });
 
-// Whether `raise_unless_stuck` has raised the interrupt that is running, or the next one.
-thread_local!(static IS_REPEAT: Cell<bool> = const { Cell::new(false) });
-thread_local!(static WILL_REPEAT: Cell<bool> = const { Cell::new(false) });
+// The address of the instruction at which `raise_unless_stuck` has last raised the interrupt.
+thread_local!(static RAISED_AT: Cell<usize> = const { Cell::new(0) });
 
 thread_local!(static AWAITED_OBJECTS: Cell<*mut ffi::HashTable> = const { Cell::new(ptr::null_mut()) });
 
@@ -43,22 +42,29 @@ impl Interrupt for RequestInterrupt {
 
 /// Call it once, when the module starts. Whoever hooked in before, such as pcntl, still runs first.
 pub fn handle_with(handler: fn()) {
-    unsafe extern "C" fn interrupted(frame: *mut zend_execute_data) {
-        let Some((handler, previous)) = HANDLERS.get() else { return };
-        if let Some(previous) = previous {
-            // SAFETY: it gets what PHP would have given it. Nothing here needs dropping if it bails out.
-            unsafe { previous(frame) }
-        }
-        if CURRENT.with_borrow(|own| own.as_ref().is_some_and(|own| own.is_raised.swap(false, SeqCst))) {
-            IS_REPEAT.set(WILL_REPEAT.take());
-            throw_point::keep_unwinding();
-            flow::enter(handler);
-        }
-    }
     HANDLERS.get_or_init(|| {
         // SAFETY: modules start on one thread, and the library is never unloaded.
         (handler, unsafe { ptr::replace(&raw mut ffi::zend_interrupt_function, Some(interrupted)) })
     });
+}
+
+unsafe extern "C" fn interrupted(frame: *mut zend_execute_data) {
+    let Some((handler, previous)) = HANDLERS.get() else { return };
+    if let Some(previous) = previous {
+        // SAFETY: it gets what PHP would have given it. Nothing here needs dropping if it bails out.
+        unsafe { previous(frame) }
+    }
+    if CURRENT.with_borrow(|own| own.as_ref().is_some_and(|own| own.is_raised.swap(false, SeqCst))) {
+        throw_point::protect_catch();
+        flow::enter(handler);
+    }
+}
+
+/// The addresses of the function that PHP calls for an interrupt, and of ours, to which that may jump.
+pub(super) fn hooks() -> [usize; 2] {
+    // SAFETY: it is written only while modules start.
+    let outermost = unsafe { ffi::zend_interrupt_function };
+    [outermost.unwrap_or(interrupted), interrupted].map(|hook| (hook as *const ()).addr())
 }
 
 pub fn of_this_request() -> Arc<dyn Interrupt> {
@@ -100,10 +106,13 @@ pub(super) fn raise() {
     CURRENT.with_borrow(|own| own.iter().filter(|own| own.process.is_current()).for_each(|own| own.raise()));
 }
 
-/// Compiled code goes on to its next check. The interpreter checks again at once, and is then left alone.
+/// For a script that may go on to its next check, as compiled code does, or may check again at once, as the
+/// interpreter does. The second time at one instruction it is left alone, or it would never move.
 pub(super) fn raise_unless_stuck() {
-    if !IS_REPEAT.get() {
-        WILL_REPEAT.set(true);
+    // SAFETY: a read of this thread's running frame.
+    let place = unsafe { (*executor()).current_execute_data.as_ref() }.map_or(0, |frame| frame.opline.addr());
+    if RAISED_AT.take() != place {
+        RAISED_AT.set(place);
         raise();
     }
 }

@@ -18,6 +18,7 @@ pub mod info;
 pub mod ini;
 mod instruction;
 pub mod interrupt;
+pub mod jit;
 mod native_stack;
 mod object;
 pub mod origin;

@@ -19,24 +19,36 @@ unsafe extern "C" {
 const GO_ON: c_int = 0;
 const STOP: c_int = 4;
 
-/// Whether the interpreter has called us, with no compiled code in between. Such code has no tables for
-/// unwinding, so a walk up the machine's stack ends there. False also if PHP was built without them.
-pub(super) fn is_interpreted() -> bool {
-    unsafe extern "C" fn visit(frame: *mut c_void, is_found: *mut c_void) -> c_int {
-        let entries = [
-            (&raw const execute_ex).addr(),
-            (&raw const zend_execute).addr(),
-            (&raw const zend_generator_resume).addr(),
-            (&raw const zend_call_function).addr(),
+struct Walk {
+    has_met_interpreter: bool,
+    /// The start of the outermost function so far.
+    last: usize,
+}
+
+/// Whether compiled code has called one of the interpreter's handlers, which is now serving an interrupt.
+///
+/// Compiled code has no tables for unwinding, so a walk up the machine's stack ends there. If it serves the
+/// interrupt itself, the walk ends at one of `hooks`. A PHP that was built without such tables gives true.
+pub(super) fn is_in_handler_for_jit(hooks: [usize; 2]) -> bool {
+    unsafe extern "C" fn visit(frame: *mut c_void, walk: *mut c_void) -> c_int {
+        let interpreter = [
+            &raw const execute_ex,
+            &raw const zend_execute,
+            &raw const zend_generator_resume,
+            &raw const zend_call_function,
         ];
         // SAFETY: the unwinder passes a frame of its walk, and the pointer that it was given below.
-        unsafe {
-            *is_found.cast() = entries.contains(&_Unwind_GetRegionStart(frame));
-            if *is_found.cast() { STOP } else { GO_ON }
+        let (start, walk) = unsafe { (_Unwind_GetRegionStart(frame), &mut *walk.cast::<Walk>()) };
+        if start != 0 {
+            *walk = Walk {
+                has_met_interpreter: interpreter.map(<*const u8>::addr).contains(&start),
+                last: start,
+            };
         }
+        if walk.has_met_interpreter { STOP } else { GO_ON }
     }
-    let mut is_found = false;
+    let mut walk = Walk { has_met_interpreter: false, last: 0 };
     // SAFETY: the walk only reads this thread's stack.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut is_found).cast()) };
-    is_found
+    unsafe { _Unwind_Backtrace(visit, (&raw mut walk).cast()) };
+    !walk.has_met_interpreter && !hooks.contains(&walk.last)
 }

@@ -12,7 +12,7 @@ use ext_php_rs::types::Zval;
 
 use super::ffi::{self, executor, zend_execute_data};
 use super::instruction::Instruction;
-use super::native_stack::is_interpreted;
+use super::native_stack::is_in_handler_for_jit;
 use super::{flow, interrupt};
 
 /// With no temporary value to consume, these have changed nothing that unwinding looks at when they fail.
@@ -46,6 +46,10 @@ const CAN_FAIL_AT_ONCE: &str = "
 const CAN_FAIL_AT_END: &str = "
     DO_ICALL DO_UCALL DO_FCALL DO_FCALL_BY_NAME YIELD YIELD_FROM QM_ASSIGN BOOL FETCH_OBJ_R FETCH_OBJ_IS
     FETCH_DIM_R FETCH_DIM_IS";
+
+/// Later releases of PHP 8.4 also serve interrupts at the *end* of these, with the result written and the
+/// operands freed, and nothing tells the two places apart. There, even a backtrace reads those operands.
+const FRAMELESS_CALLS: &str = "FRAMELESS_ICALL_0 FRAMELESS_ICALL_1 FRAMELESS_ICALL_2 FRAMELESS_ICALL_3";
 
 /// The JIT leaves these to the interpreter's handler, which serves interrupts when it jumps. The compiled
 /// code that called the handler then goes on without looking for an exception.
@@ -104,7 +108,7 @@ impl ThrowPoint {
                     let is_replaceable = flow::has_exception() && !flow::is_exit((*executor()).exception);
                     (replaces_exception && next.is("CATCH") && is_first_catch && is_replaceable)
                         .then_some(Kind::Catch)
-                } else if is_reached_unchecked(next) && !is_interpreted() {
+                } else if is_in_handler_for_jit(interrupt::hooks()) && is_reached_unchecked(next) {
                     None
                 } else {
                     before(next).or_else(|| after(frame, next))
@@ -126,6 +130,13 @@ impl ThrowPoint {
         // SAFETY: while the block runs, this slot has null or the exception that led into it.
         let (at, cause) =
             unsafe { (Instruction::of(frame)?, (*slot(frame, last.operands().next()?)).value.obj) };
+        // SAFETY: the running frame is `frame`, or one that it has called.
+        if unsafe { Instruction::of((*executor()).current_execute_data) }
+            .is_some_and(|top| top.is(FRAMELESS_CALLS))
+        {
+            interrupt::raise_unless_stuck();
+            return None;
+        }
         let reaches_end = !flow::is_unwinding() && !at.is("DISCARD_EXCEPTION") && !is_leaving(at);
         (reaches_end && !flow::is_exit(cause)).then_some(Self { frame, kind: Kind::EndOfFinally(last) })
     }
@@ -146,6 +157,8 @@ impl ThrowPoint {
                         Some(rope) if next.is("ROPE_INIT") => {
                             rope.cast::<*mut ffi::zend_string>().write(ffi::zend_empty_string)
                         }
+                        // PHP clears the result of such a call itself, unless the call has written it.
+                        Some(_) if next.is(FRAMELESS_CALLS) => (),
                         Some(result) => (*result).u1.type_info = ffi::IS_UNDEF,
                         None => (),
                     }
@@ -169,10 +182,6 @@ impl ThrowPoint {
             }
             ffi::zend_throw_exception_internal(exception);
             drop(abandoned);
-        }
-        if !is_interpreted() {
-            // It leads to `keep_unwinding`.
-            interrupt::raise();
         }
     }
 }
@@ -204,7 +213,8 @@ fn before(next: Instruction<'static>) -> Option<Kind> {
 /// # Safety
 /// `frame` must be at `next`.
 unsafe fn after(frame: *mut zend_execute_data, next: Instruction<'static>) -> Option<Kind> {
-    let previous = next.previous().filter(|previous| previous.is(CAN_FAIL_AT_END))?;
+    let previous =
+        next.previous().filter(|previous| previous.is(CAN_FAIL_AT_END) && !next.is(FRAMELESS_CALLS))?;
     let begins_block = next
         .try_blocks()
         .iter()
@@ -242,34 +252,25 @@ fn is_leaving(next: Instruction) -> bool {
         })
 }
 
-/// Only forward jumps count: compiled code looks for an interrupt at the head of a loop, and there
-/// [`keep_unwinding`] catches it.
 fn is_reached_unchecked(next: Instruction) -> bool {
-    next.all().take(next.position as usize).any(|jump| {
+    next.all().any(|jump| {
         let follows_test = || jump.previous().is_some_and(|test| test.is(TESTS_UNCHECKED_BY_JIT));
-        jump.target().is_some_and(|target| target.position == next.position)
-            && (jump.is(JUMPS_UNCHECKED_BY_JIT) || (jump.is("JMPZ JMPNZ") && follows_test()))
+        (jump.is(JUMPS_UNCHECKED_BY_JIT) || (jump.is("JMPZ JMPNZ") && follows_test()))
+            && jump.target().is_some_and(|target| target.position == next.position)
     })
 }
 
-/// Makes an interrupt harmless that comes between two instructions while an exception is pending.
-pub(super) fn keep_unwinding() {
-    let globals = executor();
+/// Makes an interrupt before a `catch` harmless. PHP then clears the slot of this frame that the instruction
+/// which threw has for its result, though that instruction may be another function's. `CATCH` has no such slot.
+pub(super) fn protect_catch() {
     // SAFETY: this thread's globals and running frame.
     unsafe {
-        let frame = (*globals).current_execute_data;
-        if !flow::has_exception() || frame.is_null() || has_callee(frame) {
-            return;
-        }
-        match Instruction::of(frame) {
-            // After an interrupt, PHP clears the slot of this frame that the instruction which threw has
-            // for its result, though that may belong to another function. `CATCH` has no such slot.
-            Some(next) if next.is("CATCH") => (*globals).opline_before_exception = next.raw(),
-            // Compiled code has jumped to the head of its loop, past an exception that was thrown there.
-            Some(next) if ptr::eq(next.raw(), (*globals).opline_before_exception) => {
-                (*frame).opline = (&raw const (*globals).exception_op).cast();
-            }
-            _ => (),
+        let frame = (*executor()).current_execute_data;
+        if flow::has_exception()
+            && !frame.is_null()
+            && let Some(next) = Instruction::of(frame).filter(|next| next.is("CATCH"))
+        {
+            (*executor()).opline_before_exception = next.raw();
         }
     }
 }

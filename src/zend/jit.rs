@@ -1,0 +1,31 @@
+//! The one setting of OPcache's JIT under which no interrupt is harmless.
+//!
+//! Code that is compiled a function at a time keeps numbers in registers from one round of a loop to the next.
+//! For an interrupt it leaves the loop without storing them, and the script goes on with stale variables.
+//! Code is compiled before any lock exists, so each request begins by ruling that out.
+
+use ext_php_rs::types::ZendStr;
+
+use super::{ffi, ini};
+
+const SETTING: &str = "opcache.jit";
+
+/// Call it when a request starts. PHP restores the setting when it ends.
+pub fn make_interruptible() {
+    let Some(mode) = ini::path_in(SETTING).and_then(|mode| with_local_registers(mode.to_str()?)) else {
+        return;
+    };
+    let (mut name, mode) = (ZendStr::new(SETTING, false), mode.to_string());
+    // SAFETY: PHP copies the value, and takes a reference of its own to the name. With no JIT it fails silently.
+    unsafe {
+        let (value, length) = (mode.as_ptr().cast(), mode.len());
+        let (by, stage) = (ffi::ZEND_INI_USER, ffi::ZEND_INI_STAGE_ACTIVATE);
+        ffi::zend_alter_ini_entry_chars_ex(name.as_mut_ptr(), value, length, by, stage, 1);
+    }
+}
+
+/// The digits are CRTO: R is 2 for registers across blocks and 1 within one, and T is 5 for tracing.
+fn with_local_registers(mode: &str) -> Option<u32> {
+    let digits: u32 = if mode.eq_ignore_ascii_case("function") { 1205 } else { mode.parse().ok()? };
+    (digits / 100 % 10 == 2 && digits / 10 % 10 != 5).then(|| digits - 100)
+}
