@@ -6,6 +6,7 @@ mod seams;
 pub mod activity;
 pub mod backend;
 pub mod clock;
+mod directory;
 pub mod duration;
 pub mod engine;
 pub mod error;

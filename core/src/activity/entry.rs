@@ -1,4 +1,4 @@
-//! One caller's line in the table, from its first attempt to the end of its wait or its hold.
+//! One caller's entry in the table, from its first attempt to the end of its wait or its hold.
 
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -8,10 +8,10 @@ use super::slot::Subject;
 use super::writer::Writer;
 use crate::clock::Instant;
 
-/// Dropping it removes it from the table. The default is listed nowhere, and has no limit.
+/// The entry of an acquire. Dropping it removes it. The default is in no table, and has no limit on waiters.
 #[derive(Default)]
-pub struct Entry {
-    listed: Listed,
+pub struct AcquireEntry {
+    slot: HoldEntry,
     lock_id: u64,
     max_waiters: Option<u32>,
     admission: Admission,
@@ -27,7 +27,7 @@ enum Admission {
     Shed,
 }
 
-impl Entry {
+impl AcquireEntry {
     pub(super) fn new(
         writer: Option<Rc<Writer>>,
         subject: &Subject,
@@ -44,7 +44,7 @@ impl Entry {
                 })
         });
         Self {
-            listed: writer.and_then(|writer| Listed::new(writer, subject, since)).unwrap_or_default(),
+            slot: writer.and_then(|writer| HoldEntry::new(writer, subject, since)).unwrap_or_default(),
             lock_id,
             max_waiters,
             admission: if has_no_room { Admission::NoRoom } else { Admission::Undecided },
@@ -71,16 +71,16 @@ impl Entry {
     }
 
     /// Turns it into a hold, which lasts as long as the returned value.
-    pub fn hold(&mut self, since: Instant, token: &[u8]) -> Listed {
-        if let Some((writer, start)) = self.listed.own_slot() {
+    pub fn hold(&mut self, since: Instant, token: &[u8]) -> HoldEntry {
+        if let Some((writer, start)) = self.slot.own_slot() {
             writer.slot(start).set_holding(since, token);
         }
-        std::mem::take(&mut self.listed)
+        std::mem::take(&mut self.slot)
     }
 
     /// Joins first and counts then, so that of two callers at once the later sees the earlier.
     fn join_waiters(&self) -> bool {
-        let Some((writer, start)) = self.listed.own_slot() else { return true };
+        let Some((writer, start)) = self.slot.own_slot() else { return true };
         let refused = Instant::now();
         writer.slot(start).set_waiting(refused);
         writer.hint(self.lock_id).store(1, Relaxed);
@@ -96,15 +96,15 @@ impl Entry {
     }
 }
 
-/// A slot in use, which dropping it frees. Each hold keeps one, so it is small.
+/// The entry of a hold: just its slot, which dropping it frees.
 #[derive(Default)]
-pub struct Listed {
+pub struct HoldEntry {
     writer: Option<Rc<Writer>>,
     start: u32,
     request: u32,
 }
 
-impl Listed {
+impl HoldEntry {
     fn new(writer: Rc<Writer>, subject: &Subject, since: Instant) -> Option<Self> {
         let start = writer.add(subject, since)? as u32;
         Some(Self { request: writer.request(), writer: Some(writer), start })
@@ -118,7 +118,7 @@ impl Listed {
     }
 }
 
-impl Drop for Listed {
+impl Drop for HoldEntry {
     fn drop(&mut self) {
         if let Some((writer, start)) = self.own_slot() {
             writer.remove(start);

@@ -9,7 +9,7 @@ use rustix::fs::{self, Stat};
 use rustix::process::{Resource, getrlimit};
 
 use super::layout::{MAX_BLOCKS, WORD_BYTES, block_start, blocks_in, lock_range};
-use crate::backend::local::directory::{Directory, about};
+use crate::directory::{Directory, about, is_same_file};
 use crate::sys::{Mapping, Private, range_lock};
 
 pub struct TableFile {
@@ -68,7 +68,7 @@ impl TableFile {
     }
 
     pub fn is_same(&self, other: &Stat) -> bool {
-        (self.opened.st_dev, self.opened.st_ino) == (other.st_dev, other.st_ino)
+        is_same_file(&self.opened, other)
     }
 
     pub fn blocks(&self) -> io::Result<usize> {

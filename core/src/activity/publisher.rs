@@ -5,12 +5,12 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::counters::Tally;
-use super::entry::Entry;
+use super::entry::AcquireEntry;
 use super::slot::Subject;
 use super::snapshot::Snapshot;
 use super::writer::Writer;
-use crate::backend::local::directory::Directory;
 use crate::clock::Instant;
+use crate::directory::Directory;
 use crate::error::Result;
 
 /// How often a thread that takes locks looks whether the file is still there, or can now be made.
@@ -56,12 +56,12 @@ impl Publisher {
         &self.path
     }
 
-    /// Lists a first attempt.
-    pub fn enter(&self, subject: &Subject, now: Instant, max_waiters: Option<u32>) -> Entry {
+    /// Records a first attempt.
+    pub fn enter(&self, subject: &Subject, now: Instant, max_waiters: Option<u32>) -> AcquireEntry {
         if self.next_check.get().is_none_or(|due| due <= now) || self.is_inherited() {
             self.check(now);
         }
-        Entry::new(self.writer.borrow().clone(), subject, now, max_waiters)
+        AcquireEntry::new(self.writer.borrow().clone(), subject, now, max_waiters)
     }
 
     pub fn count(&self, tally: &Tally) {
@@ -91,7 +91,7 @@ impl Publisher {
     }
 }
 
-/// Removes whatever this thread still has listed.
+/// Removes whatever entries this thread still has.
 pub fn end_request() {
     KEPT.with_borrow(|kept| {
         for publisher in kept {

@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::file::{TableFile, current_user, user_of};
 use super::layout::{self, COUNTER_WORDS};
+use super::pad::Secret;
 use super::slot::{Activity, Slot};
-use crate::backend::local::directory::Directory;
 use crate::clock::Instant;
+use crate::directory::Directory;
 
 const ROOT: u32 = 0;
 
@@ -48,9 +49,17 @@ impl Snapshot {
             for (total, counter) in self.totals.iter_mut().zip(&words[layout::block_start(block)..]) {
                 *total += u128::from(counter.load(Relaxed));
             }
-            let slots = || layout::slots_of(block).map(|start| Slot::at(words, start));
-            if slots().any(Slot::is_used) && table.has_other_owner(block)? {
-                self.activities.extend(slots().filter_map(|slot| slot.read(user, now)));
+            let used = || layout::slots_of(block).filter(|start| Slot::at(words, *start).is_used());
+            if used().next().is_none() || !table.has_other_owner(block)? {
+                continue;
+            }
+            let secret = Secret::of_block(table.descriptor()?, block)?;
+            let read =
+                |start| Slot::at(words, start).read(user, now, || secret.map(|secret| secret.pad(start)));
+            let found: Vec<_> = used().filter_map(read).collect();
+            // If the block changed hands meanwhile, the texts were read with the wrong pad.
+            if Secret::of_block(table.descriptor()?, block)? == secret {
+                self.activities.extend(found);
             }
         }
         Ok(())

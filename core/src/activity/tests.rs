@@ -8,8 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use super::pad::Secret;
 use super::{
-    Activity, Entry, Listed, Origin, Publisher, Subject, Tally, end_request, file, lock_id, server_id,
+    AcquireEntry, Activity, HoldEntry, Origin, Publisher, Subject, Tally, end_request, file, lock_id,
+    server_id,
 };
 use crate::backend::redis::REDIS;
 use crate::clock::Instant;
@@ -30,11 +32,11 @@ impl Machine {
         self.0.path().join(file::name_for(file::current_user()))
     }
 
-    fn enter(&self, key: &str, max_waiters: Option<u32>) -> Entry {
+    fn enter(&self, key: &str, max_waiters: Option<u32>) -> AcquireEntry {
         self.publisher().enter(&subject(key), Instant::now(), max_waiters)
     }
 
-    fn hold(&self, key: &str) -> Listed {
+    fn hold(&self, key: &str) -> HoldEntry {
         self.enter(key, None).hold(Instant::now(), b"token")
     }
 
@@ -91,18 +93,29 @@ fn the_file_has_the_documented_format() {
     let (block, slot) = (&words[512..], &words[1024..]);
     assert_eq!((bytes.len(), words[0].to_le_bytes()), (4096 + 16384, *b"distact1"));
     assert_eq!(block[32 + 3 * 30..][..17], [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 5_000_000, 0, 0, 1]);
-    assert_eq!((slot[0] >> 48, slot[0] as u16), (0xac71, 0x0303));
+    assert_eq!((slot[0] >> 48, slot[0] as u16), (0xac71, 0x8303));
     assert_eq!(slot[1], 9_757_194_969_640_559_867, "releases must agree on the number of a lock");
     assert_eq!(slot[4..7], [5, (7 << 32) + u64::from(std::process::id()), 0x0008_0008_000d_0008]);
-    let texts = [7, 55, 76, 108].map(|word| slot[word].to_le_bytes());
+    let secret = Secret::of_block(&fs::File::open(machine.file()).unwrap(), 0).unwrap().unwrap();
+    let texts = [7, 55, 76, 108].map(|word| (slot[word] ^ secret.pad(1024)[word]).to_le_bytes());
     assert_eq!(texts, [*b"order:42", *b"redis://", *b"order:42", *b"order:42"]);
+}
+
+#[test]
+fn an_entry_that_has_ended_leaves_only_zeros() {
+    let machine = Machine::new();
+    for length in [1, 8, 9, 500] {
+        let key = "k".repeat(length);
+        drop((machine.hold(&key), machine.enter(&key, Some(1)).wait()));
+        assert!(fs::read(machine.file()).unwrap()[8 * 1024..].iter().all(|byte| *byte == 0));
+    }
 }
 
 #[test]
 fn a_thousand_waiters_of_one_thread_are_listed_and_counted() {
     let machine = Machine::new();
     let mut waiters: Vec<_> = (0..1001).map(|_| machine.enter("hot", Some(1000))).collect();
-    assert_eq!(waiters.iter_mut().map(Entry::wait).position(|is_admitted| !is_admitted), Some(1000));
+    assert_eq!(waiters.iter_mut().map(AcquireEntry::wait).position(|is_admitted| !is_admitted), Some(1000));
     assert!(waiters[1000].was_shed() && !machine.enter("hot", Some(1000)).may_wait());
     assert!(machine.enter("cold", Some(1)).wait());
     assert_eq!(machine.activities().len(), 1000);

@@ -1,6 +1,7 @@
 //! One thread's blocks in one table file. Only taking and giving back a block makes system calls.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -10,9 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::counters::{self, OWNER_PID, UNLISTED};
 use super::file::{TableFile, current_user, name_for};
 use super::layout::{self, BLOCK_WORDS, COUNTER_WORDS, MAGIC, MAX_BLOCKS, SLOTS_PER_BLOCK, WORD_BYTES};
+use super::pad::{Pad, Secret};
 use super::slot::{Slot, Subject};
-use crate::backend::local::directory::Directory;
 use crate::clock::Instant;
+use crate::directory::Directory;
 use crate::sys::Process;
 use crate::sys::range_lock::{self, Access};
 
@@ -28,6 +30,9 @@ pub struct Writer {
     /// In the order of taking, so `home` is the first.
     blocks: RefCell<Vec<usize>>,
     free_slots: RefCell<Vec<usize>>,
+    secret: Secret,
+    /// By the start of their slot. Each is computed when its slot is first used.
+    pads: RefCell<BTreeMap<usize, Box<Pad>>>,
     /// Counts the entries, from a start that an earlier owner of the blocks is unlikely to have had.
     turn: Cell<u32>,
     /// Counts the requests that have ended. An entry from an earlier one has lost its slot.
@@ -45,7 +50,8 @@ impl Writer {
         table.write(0, &MAGIC.to_ne_bytes())?;
         // Each page is first touched by a store, since a load would map its neighbours too.
         table.words()[0].store(MAGIC, Relaxed);
-        let home = take_block(&table, &[])?;
+        let secret = Secret::generate();
+        let home = take_block(&table, &[], secret)?;
         Ok(Self {
             table,
             path: directory.path_of(&name)?,
@@ -53,6 +59,8 @@ impl Writer {
             home,
             blocks: vec![home].into(),
             free_slots: layout::slots_of(home).rev().collect::<Vec<_>>().into(),
+            secret,
+            pads: RefCell::default(),
             turn: Cell::new(Instant::now().as_nanos() as u32),
             request: Cell::new(0),
             is_exhausted: Cell::new(false),
@@ -91,7 +99,9 @@ impl Writer {
         let free = self.free_slots.borrow_mut().pop();
         let start = free.or_else(|| self.grow())?;
         self.turn.set(self.turn.get().wrapping_add(1));
-        self.slot(start).begin(subject, since, self.turn.get(), self.process.id(), self.home);
+        let mut pads = self.pads.borrow_mut();
+        let pad = pads.entry(start).or_insert_with(|| Box::new(self.secret.pad(start)));
+        self.slot(start).begin(subject, since, self.turn.get(), self.process.id(), self.home, pad);
         Some(start)
     }
 
@@ -104,7 +114,8 @@ impl Writer {
     fn grow(&self) -> Option<usize> {
         let mut blocks = self.blocks.borrow_mut();
         let may_grow = !self.is_exhausted.get() && blocks.len() < MAX_OWN_BLOCKS;
-        let Some(block) = may_grow.then(|| take_block(&self.table, &blocks).ok()).flatten() else {
+        let Some(block) = may_grow.then(|| take_block(&self.table, &blocks, self.secret).ok()).flatten()
+        else {
             self.is_exhausted.set(true);
             counters::add(&self.counters()[UNLISTED], 1);
             return None;
@@ -129,9 +140,12 @@ impl Writer {
         }
         blocks.iter().flat_map(|block| layout::slots_of(*block)).for_each(|start| self.slot(start).clear());
         for block in blocks.drain(1..) {
-            let _ =
-                self.table.descriptor().and_then(|file| range_lock::unlock(file, layout::lock_range(block)));
+            let _ = self.table.descriptor().and_then(|file| {
+                Secret::withdraw(file, block)?;
+                range_lock::unlock(file, layout::lock_range(block))
+            });
         }
+        self.pads.borrow_mut().clear();
         *free_slots = layout::slots_of(self.home).rev().collect();
     }
 
@@ -168,12 +182,14 @@ impl Writer {
 }
 
 /// Takes a block that has no live owner, or else a new one, and empties its slots.
-fn take_block(table: &TableFile, own: &[usize]) -> io::Result<usize> {
+fn take_block(table: &TableFile, own: &[usize], secret: Secret) -> io::Result<usize> {
     let (file, existing) = (table.descriptor()?, table.blocks()?);
     // Long-lived workers gather at the start, so the search begins at the end.
     for block in (0..existing).rev().chain(existing..MAX_BLOCKS).filter(|block| !own.contains(block)) {
         if range_lock::try_lock(file, layout::lock_range(block), Access::Write)? {
+            // The secret comes last, so that nobody reads an earlier owner's entries with it.
             return prepare_block(table, block)
+                .and_then(|()| secret.publish(file, block))
                 .map(|()| block)
                 .inspect_err(|_| drop(range_lock::unlock(file, layout::lock_range(block))));
         }
@@ -184,7 +200,7 @@ fn take_block(table: &TableFile, own: &[usize]) -> io::Result<usize> {
 fn prepare_block(table: &TableFile, block: usize) -> io::Result<()> {
     let start = layout::block_start(block);
     let mut bytes = vec![0; BLOCK_WORDS * WORD_BYTES];
-    // Of a new block this reads nothing.
+    // The counters are kept. A new block lies past the end of the file, so its counters stay zero.
     table.descriptor()?.read_at(&mut bytes[..COUNTER_WORDS * WORD_BYTES], (start * WORD_BYTES) as u64)?;
     table.write(start, &bytes)?;
     table.words()[start + OWNER_PID].store(Process::current().id().into(), Relaxed);

@@ -25,7 +25,7 @@ pub(super) enum Loss {
 /// What keeps a hold alive, watched and listed. Dropping it ends all that.
 pub(super) struct Upkeep {
     server: Arc<Server>,
-    pub activity: activity::Listed,
+    pub activity: activity::HoldEntry,
     renewal_slot: Option<u32>,
     lookout_slot: Option<u32>,
     note_slot: Option<u32>,

@@ -6,7 +6,7 @@ use super::hold::Hold;
 use super::options::Policy;
 use super::wait_limit::WaitLimit;
 use super::{Event, EventKind, Host, stats};
-use crate::activity::{Activity, Entry, Origin, Subject, Tally};
+use crate::activity::{AcquireEntry, Activity, Origin, Subject, Tally};
 use crate::backend::{Backend, Holder};
 use crate::clock::Instant;
 use crate::error::{Error, Result, quoted};
@@ -36,8 +36,8 @@ impl<'a> Reporter<'a> {
     }
 
     /// Enters the acquire that begins now in the activity table.
-    pub fn begin_activity(&self, fiber: u64, limit: WaitLimit) -> Entry {
-        let Some(publisher) = &self.policy.publisher else { return Entry::default() };
+    pub fn begin_activity(&self, fiber: u64, limit: WaitLimit) -> AcquireEntry {
+        let Some(publisher) = &self.policy.publisher else { return AcquireEntry::default() };
         let subject = Subject {
             lock_id: self.id,
             backend: self.backend.kind(),

@@ -101,7 +101,7 @@ pub(super) struct Waiting<'a> {
     /// Asked of the host once, since that takes several look-ups.
     pub fiber: u64,
     pub attempts: u32,
-    pub activity: activity::Entry,
+    pub activity: activity::AcquireEntry,
     policy: &'a Policy,
     backend: &'a dyn Backend,
     turn: Option<Turn>,
@@ -117,7 +117,7 @@ impl<'a> Waiting<'a> {
         backend: &'a dyn Backend,
         limit: WaitLimit,
         fiber: u64,
-        activity: activity::Entry,
+        activity: activity::AcquireEntry,
     ) -> Self {
         Self {
             host,
