@@ -1,5 +1,5 @@
 --TEST--
-After a cleaner took files or the directory, the hold is lost and old and new workers meet again
+A holder whose files are deleted is told, and keeps others from its key, but from no other, until it lets go
 --FILE--
 <?php
 
@@ -9,37 +9,59 @@ use DistLock\Harness\{Backend, Clock, Expect, TempDir};
 require __DIR__ . '/../support/bootstrap.php';
 
 $cleaners = [
-    fn ($path) => array_map(unlink(...), glob("$path/*")),
-    fn ($path) => TempDir::remove($path),
-    fn ($path) => rename($path, "$path.old"),
+    'files' => fn ($path) => array_map(unlink(...), glob("$path/*")),
+    'directory' => fn ($path) => TempDir::remove($path),
+    'parent' => fn ($path) => TempDir::remove(dirname($path)),
+    'renamed' => fn ($path) => rename($path, "$path.old"),
+    'made anew' => fn ($path) => TempDir::remove($path) ?? mkdir($path) && chmod($path, 0755),
+    'closed files' => fn ($path) => chmod($path, 0700) && array_map(unlink(...), glob("$path/*")),
 ];
 foreach (['file', 'memory'] as $name) {
-    foreach ($cleaners as $clean) {
+    foreach ($cleaners as $cleaner => $clean) {
+        $case = "$name, $cleaner";
         $backend = Backend::start($name);
         $path = $backend->stores[0]->path;
-        [$old, $idle] = [$backend->lock('key'), $backend->remoteLock('key')];
-        Expect::true($idle->lock() && $idle->unlock());
+        [$writer, $reader] = [$backend->lock('key'), $backend->lock('read')];
+        [$permit, $idle] = [$backend->lock('permits', permits: 2), $backend->remoteLock('key')];
+        Expect::true($idle->lock() && $idle->unlock(), $case);
+        Expect::true($writer->lock() && $reader->lockShared() && $permit->lock(), $case);
+        $fence = $writer->fence();
 
-        Expect::true($old->lock());
-        $fence = $old->fence();
         $clean($path);
         $new = $backend->remoteLock('key');
-        Expect::true($new->tryLock());
-        Expect::between($fence + 1, INF, $new->fence());
-        Expect::false($old->isHeld());
-        Expect::false($old->unlock());
-        Expect::false($old->tryLock());
-        Expect::false($idle->tryLock());
-        Expect::true($new->unlock());
+        Expect::true($new->isLocked(), $case);
+        Expect::false($new->tryLock() || $idle->tryLock() || $backend->canLock('key'), $case);
+        Expect::same([false, false, true], $new->peer->run(fn () => [
+            $backend->canLock('read'),
+            $backend->canLock('permits', permits: 2),
+            $backend->canLock('another'),
+        ]), $case);
 
-        TempDir::remove("$path.old");
-        // A hold of a few microseconds is not lost, since no replacement grants anything that soon.
-        $work = fn () => [$clean($path), Clock::pass(0.002)];
-        Expect::throws(LostException::class, fn () => $old->synchronized($work));
-        Expect::true($old->tryLock());
-        Expect::false($new->tryLock());
-        Expect::true($old->unlock());
+        $new->beginWait('lock');
+        foreach ([$writer, $reader, $permit] as $lock) {
+            Expect::throws(LostException::class, $lock->assertHeld(...), what: $case);
+        }
+        Expect::false($idle->tryLock(), "$case: it may still be at work");
+        Expect::false($writer->unlock() || $reader->unlock() || $permit->unlock(), $case);
+        Expect::true($new->result(), $case);
+        Expect::between($fence + 1, INF, $new->fence(), $case);
+        Expect::false($writer->tryLock() || $idle->tryLock(), $case);
+        Expect::true($backend->canLock('read') && $backend->canLock('permits', permits: 2), $case);
     }
+
+    $backend = Backend::start($name);
+    $path = $backend->stores[0]->path;
+    [$lock, $holder] = [$backend->lock('key'), $backend->remoteLock('key')];
+    // A hold of a few microseconds is not lost, since no replacement grants anything that soon.
+    $work = fn () => [TempDir::remove($path), Clock::pass(0.002)];
+    Expect::throws(LostException::class, fn () => $lock->synchronized($work), what: $name);
+
+    Expect::true($holder->lock(), $name);
+    $holder->process->freeze();
+    TempDir::remove($path);
+    Expect::false($lock->lock(0.3), "$name: a paused holder");
+    $holder->process->kill();
+    Expect::true($lock->lock(Clock::patience()), "$name: a killed holder");
 }
 echo "done\n";
 ?>

@@ -19,8 +19,12 @@ final class Directory implements Store
         return "$this->scheme://$this->path";
     }
 
+    /** Deleting the directory would leave its holders' marks, so the path is made to lead to another one. */
     public function wipe(): void
     {
-        TempDir::remove($this->path);
+        $other = TempDir::create();
+        do {
+            TempDir::remove($this->path);
+        } while (!@symlink($other, $this->path));
     }
 }

@@ -36,6 +36,11 @@ pub fn find(file: &File, range: Range<u64>) -> io::Result<Option<Range<u64>>> {
     Ok((found.l_type != libc::F_UNLCK as libc::c_short).then(|| start..start + found.l_len as u64))
 }
 
+/// Whether another description has a write lock in `range`.
+pub fn has_write_lock(file: &File, range: Range<u64>) -> io::Result<bool> {
+    Ok(control(file, libc::F_OFD_GETLK, libc::F_RDLCK as _, range)?.l_type != libc::F_UNLCK as libc::c_short)
+}
+
 pub const fn byte(offset: u64) -> Range<u64> {
     offset..offset + 1
 }

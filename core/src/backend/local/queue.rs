@@ -14,12 +14,13 @@ use std::io;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::directory::{Directory, lock_file_name};
+use super::directory::lock_file_name;
 use super::priority::{self, Priority};
 use super::shared_file::SharedFile;
 use super::watcher::{self, Watcher};
 use crate::backend::{Busy, Mode};
 use crate::clock::Instant;
+use crate::directory::Directory;
 use crate::sys::range_lock::{self, Access, byte};
 
 /// A ticket is a read lock on one byte of the key's queue: the microsecond of arrival.
@@ -90,8 +91,8 @@ enum Position {
 }
 
 impl Ticket {
-    /// With no queue it is first at once. The queue has the order of the priorities, so that the first
-    /// never yields, through a reader, to one that sleeps behind it.
+    /// With no queue it is first at once. Tickets have the order of the priorities. Otherwise the first
+    /// writer could yield to a reader that yields to a writer asleep further back.
     pub fn take(
         queue: Option<Queue>,
         priority: Option<Priority>,

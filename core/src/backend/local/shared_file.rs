@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -11,14 +12,20 @@ use std::time::Duration;
 use rustix::fs::{self, Stat};
 use rustix::io::Errno;
 
-use super::directory::{Directory, Prepare};
+use super::directory::{Prepare, create_in};
 use super::retry;
-use crate::clock::Instant;
+use crate::clock::{Instant, unix_time};
+use crate::directory::{Directory, is_same_file};
 use crate::sys::range_lock::{self, Access, byte};
 use crate::sys::{Private, Process};
 
 /// Whoever has the file open has a read lock here, at the offset of its process id.
 pub const OPENERS: Range<u64> = 1 << 32..2 << 32;
+
+/// A key's file begins with its last fencing token.
+pub const FENCE_BYTES: u64 = 8;
+/// The clock gets here in the year 2255, so a larger token can only be damage.
+const FENCE_LIMIT: u64 = 1 << 53;
 
 pub struct SharedFile {
     file: Private<File>,
@@ -42,8 +49,8 @@ impl SharedFile {
             path: directory.path_of(name)?,
             checked: 0.into(),
         };
-        let mark = byte(OPENERS.start + u64::from(Process::current().id()));
-        Ok(range_lock::try_lock(this.file()?, mark, Access::Read)?.then_some(this))
+        let own = byte(OPENERS.start + u64::from(Process::current().id()));
+        Ok(range_lock::try_lock(this.file()?, own, Access::Read)?.then_some(this))
     }
 
     pub fn open_or_create(directory: &Directory, name: &str, prepare: Prepare) -> io::Result<Self> {
@@ -51,7 +58,7 @@ impl SharedFile {
             if let Some(file) = Self::open(directory, name)? {
                 return Ok(Some(file));
             }
-            directory.create(name, prepare)?;
+            create_in(&directory.handle_or_create()?, name, prepare)?;
             Self::open(directory, name)
         })
     }
@@ -64,11 +71,15 @@ impl SharedFile {
         &self.path
     }
 
+    pub fn inode(&self) -> u64 {
+        self.opened.st_ino
+    }
+
     pub fn is_same(&self, other: &Stat) -> bool {
         is_same_file(&self.opened, other)
     }
 
-    /// `None` once the path leads elsewhere or nowhere. Locks on the file then exclude no newcomer.
+    /// `None` once the path leads elsewhere or nowhere. Whoever opens the path then meets no lock of this file.
     pub fn status(&self) -> io::Result<Option<Stat>> {
         let began = Instant::now();
         self.forget_check();
@@ -95,6 +106,21 @@ impl SharedFile {
     }
 }
 
-pub fn is_same_file(one: &Stat, other: &Stat) -> bool {
-    (one.st_dev, one.st_ino) == (other.st_dev, other.st_ino)
+/// The next fencing token. Thanks to the clock it rises even if the stored one was deleted.
+/// `None` if `previous` is garbage.
+pub fn next_fence(previous: u64) -> Option<u64> {
+    (previous < FENCE_LIMIT).then(|| (previous + 1).max(unix_time().as_micros() as u64))
+}
+
+/// True after the clock was set back. Only the file then keeps the fencing tokens rising.
+pub fn has_fence_ahead_of_clock(file: &File) -> io::Result<bool> {
+    let ahead = unix_time().as_micros() as u64..FENCE_LIMIT;
+    Ok(file.metadata()?.len() <= FENCE_BYTES + 1 && ahead.contains(&read_fence(file)?))
+}
+
+pub fn read_fence(file: &File) -> io::Result<u64> {
+    let mut bytes = [0; FENCE_BYTES as usize];
+    // A new file is empty, and counts as zero.
+    let _length = file.read_at(&mut bytes, 0)?;
+    Ok(u64::from_le_bytes(bytes))
 }

@@ -5,27 +5,26 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
 use rustix::fs::{self, AtFlags};
 use uuid::Uuid;
 
-use super::directory::{Directory, is_lock_file_name, open_in};
-use super::fence::has_fence_ahead_of_clock;
+use super::directory::is_lock_file_name;
 use super::platform;
-use super::shared_file::{OPENERS, SharedFile, is_same_file};
+use super::shared_file::{OPENERS, SharedFile, has_fence_ahead_of_clock};
+use crate::directory::{Directory, is_same_file, open_in};
 use crate::sys::Private;
 use crate::sys::range_lock::{self, Access};
 
 const CREATIONS_PER_SWEEP: u32 = 32;
-/// Keeps a sweep short. At four for each creation, about a quarter of many files are unused.
+/// Keeps a sweep short. That is four files looked at for each one made, so about a quarter stay unused.
 const FILES_PER_SWEEP: usize = 128;
 const ENTRIES_PER_SWEEP: usize = 1024;
 /// Has the position at which the next sweep begins. Only a directory too large for one sweep has it.
 const CURSOR: &str = "4000.distlock";
 
-/// For the kinds of empty file that would pile up.
+/// Opens an empty file. If it has to make one, it may sweep first.
 pub fn open_or_create(directory: &Directory, name: &str) -> io::Result<SharedFile> {
     if let Some(file) = SharedFile::open(directory, name)? {
         return Ok(file);
@@ -76,13 +75,13 @@ pub fn sweep(directory: &Directory) -> io::Result<usize> {
     Ok(entries)
 }
 
-fn open_and_remove(directory: &OwnedFd, name: &str) -> io::Result<bool> {
+fn open_and_remove(directory: &File, name: &str) -> io::Result<bool> {
     let Some(file) = open_in(directory, name)? else { return Ok(false) };
     remove_if_unused(directory, name, Private::new(file)?.get()?)
 }
 
 /// `file` must be closed next, whatever the answer.
-pub fn remove_if_unused(directory: &OwnedFd, name: &str, file: &File) -> io::Result<bool> {
+pub fn remove_if_unused(directory: &File, name: &str, file: &File) -> io::Result<bool> {
     // The first lock keeps out openers and other sweeps. The second respects a plain `flock`.
     let is_unused = range_lock::try_lock(file, OPENERS, Access::Write)?
         && platform::try_lock(file, Access::Write)?

@@ -22,6 +22,9 @@ impl Refusal {
     /// Another process was in the middle of a step.
     pub const CROWDED: Self = Self::Later(Duration::from_millis(10));
 
+    /// The holder's file was deleted, so its release wakes nobody.
+    pub const HELD_IN_DELETED_FILE: Self = Self::Later(Duration::from_millis(25));
+
     pub fn retry_within(self) -> Option<Duration> {
         if let Self::Later(within) = self { Some(within) } else { None }
     }

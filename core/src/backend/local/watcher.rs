@@ -9,7 +9,6 @@ use std::time::Duration;
 use rustix::fs::{self, AtFlags, Timespec, Timestamps};
 
 use super::platform::Watch;
-use super::wake::Wake;
 use crate::backend::Busy;
 use crate::clock::Instant;
 use crate::runtime::sleep_until;
@@ -31,7 +30,7 @@ impl Watcher {
     /// From now on it hears only closes of `closed` and touches of `touched`. False if it cannot.
     pub fn watch(&mut self, closed: &CStr, touched: &[&CStr]) -> bool {
         // Dropped first, so that the new watch reuses its queue. That discards what it had not read.
-        if self.watch.take().is_some_and(|old| old.drain() == Some(Wake::Closed)) {
+        if self.watch.take().and_then(|old| old.drain()).is_some_and(|wake| wake.was_closed) {
             self.last_close = Some(Instant::now());
         }
         self.watch = Watch::new(closed, touched);
@@ -58,7 +57,7 @@ impl Watcher {
             return false;
         };
         let wake = watch.wait(until).await;
-        if wake == Some(Wake::Closed) {
+        if wake.as_ref().is_some_and(|wake| wake.was_closed) {
             self.last_close = Some(Instant::now());
         }
         wake.is_some()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::cache::{KeyFile, RECHECK};
 use super::grant::FileGrant;
 use super::{contents, protocol};
-use crate::backend::local::directory::Directory;
+use crate::backend::local::directory::LockDirectory;
 use crate::backend::local::priority::{Priority, Side};
 use crate::backend::local::queue::{Queue, Ticket};
 use crate::backend::local::retry;
@@ -17,7 +17,7 @@ use crate::clock::Instant;
 use crate::runtime::Eventual;
 
 pub struct FileContender {
-    directory: Arc<Directory>,
+    directory: Arc<LockDirectory>,
     /// Between attempts it holds nothing but the priority and the ticket.
     file: Option<Box<KeyFile>>,
     /// Set once the caller waits, and only for this `file`.
@@ -27,12 +27,12 @@ pub struct FileContender {
 }
 
 impl FileContender {
-    pub fn new(directory: Arc<Directory>) -> Self {
+    pub fn new(directory: Arc<LockDirectory>) -> Self {
         Self { directory, file: None, ticket: None, priority: None, will_be_woken: false }
     }
 
     /// `None` asks for another try at once.
-    fn try_once(&mut self, request: &Request) -> io::Result<Option<Verdict<Box<KeyFile>>>> {
+    fn try_once(&mut self, request: &Request) -> io::Result<Option<Verdict<FileGrant>>> {
         let mode = request.claim.mode;
         let mut file = match self.file.take() {
             Some(file) => file,
@@ -46,7 +46,11 @@ impl FileContender {
         if defers {
             self.join(&file, mode)?;
         }
-        let verdict = if self.advance(&file)? || !defers {
+        let verdict = if !self.advance(&file)? && defers {
+            Err(Refusal::Taken)
+        } else if file.is_held_in_other_file()? {
+            Err(Refusal::HELD_IN_DELETED_FILE)
+        } else {
             let priority = Priority::of_attempt(mode, self.priority, gives_way);
             protocol::enter(
                 file.shared.file()?,
@@ -55,16 +59,20 @@ impl FileContender {
                 retry::limit(request),
                 &mut file.last_permit,
             )?
-        } else {
-            Err(Refusal::Taken)
+        };
+        let verdict = match verdict {
+            Ok(()) => Ok(file.mark()?),
+            Err(refusal) => Err(refusal),
         };
         let is_trusted = verdict.is_ok() && file.shared.was_checked(Instant::now(), RECHECK);
         if !is_trusted && !file.shared.is_in_place()? {
             (self.ticket, self.priority) = (None, None);
-            return Ok(None);
+            drop(verdict);
+            // The directory may have been replaced too.
+            return self.directory.marks().map(|_| None);
         }
         let refusal = match verdict {
-            Ok(()) => return self.leave_queue(&file).map(|()| Some(Ok(file))),
+            Ok(mark) => return self.leave_queue(&file).map(|()| Some(Ok(FileGrant::new(file, mark, mode)))),
             // A release before the watch begins wakes nobody, so look once more.
             Err(Refusal::Taken | Refusal::Later(_)) if may_join && !defers => {
                 self.join(&file, mode)?;
@@ -130,7 +138,7 @@ impl Contender<Box<dyn Grant>> for FileContender {
     fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<Box<dyn Grant>>> {
         let claim = request.claim;
         Eventual::now(match retry::until_stable(|| self.try_once(request)) {
-            Ok(Ok(file)) => Ok(Attempt::Granted(Box::new(FileGrant::new(file, claim.mode)))),
+            Ok(Ok(grant)) => Ok(Attempt::Granted(Box::new(grant))),
             Ok(Err(Refusal::PermitsDiffer(in_use))) => Err(permits_differ(&claim.key, claim.mode, in_use)),
             Ok(Err(refusal)) => Ok(Attempt::Busy(self.busy(refusal.retry_within()))),
             Err(cause) => Err(self.directory.error(cause)),

@@ -9,8 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustix::fs::Stat;
 
 use super::cache::{KeyFile, RECHECK};
-use crate::backend::local::fence::{FENCE_BYTES, has_fence_ahead_of_clock, next_fence, read_fence};
-use crate::backend::local::shared_file::SharedFile;
+use crate::backend::local::shared_file::{
+    FENCE_BYTES, SharedFile, has_fence_ahead_of_clock, next_fence, read_fence,
+};
 use crate::backend::local::watcher;
 use crate::clock::Instant;
 

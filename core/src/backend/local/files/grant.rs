@@ -4,8 +4,11 @@ use std::io;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use parking_lot::Mutex;
+
 use super::cache::KeyFile;
 use super::{contents, protocol};
+use crate::backend::local::marks::Mark;
 use crate::backend::local::verdict::Promotion;
 use crate::backend::local::watcher::Watcher;
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, Request};
@@ -14,15 +17,22 @@ use crate::error::Result;
 use crate::runtime::Eventual;
 
 pub struct FileGrant {
+    /// Kept until the release even if the file is deleted, since the holder may still be at work.
+    mark: Mutex<Option<Mark>>,
     /// Taken only by `drop`, so that nobody else uses the file while a promoter still can.
     file: Option<Box<KeyFile>>,
-    has_marks: AtomicBool,
+    has_range_locks: AtomicBool,
     released: AtomicBool,
 }
 
 impl FileGrant {
-    pub fn new(file: Box<KeyFile>, mode: Mode) -> Self {
-        Self { file: Some(file), has_marks: (mode != Mode::Exclusive).into(), released: false.into() }
+    pub fn new(file: Box<KeyFile>, mark: Mark, mode: Mode) -> Self {
+        Self {
+            mark: Some(mark).into(),
+            file: Some(file),
+            has_range_locks: (mode != Mode::Exclusive).into(),
+            released: false.into(),
+        }
     }
 
     /// `None` after the release.
@@ -43,7 +53,8 @@ impl Grant for FileGrant {
 
     fn release<'a>(&'a self, _: &'a Claim, _: Deadline) -> Answer<'a, bool> {
         self.answer(|file| {
-            protocol::leave(file.shared.file()?, self.has_marks.load(Relaxed))?;
+            self.mark.lock().take();
+            protocol::leave(file.shared.file()?, self.has_range_locks.load(Relaxed))?;
             self.released.store(true, Relaxed);
             // No sweep takes an open file, so one that is gone now was removed by a stranger.
             contents::wake_waiters(file)
@@ -59,7 +70,7 @@ impl Grant for FileGrant {
     }
 
     fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
-        self.has_marks.store(true, Relaxed);
+        self.has_range_locks.store(true, Relaxed);
         self.answer(|file| Ok(protocol::demote(file.shared.file()?)? && contents::wake_waiters(file)?))
     }
 }
@@ -112,7 +123,7 @@ impl Contender<()> for Promoter<'_> {
 impl Drop for Promoter<'_> {
     fn drop(&mut self) {
         if self.watcher.is_some() {
-            // If this fails, the release clears the mark.
+            // If this fails, the release unlocks that byte.
             let _ = self.grant.while_held(|file| {
                 protocol::stop_promoting(file.shared.file()?)?;
                 contents::wake_waiters(file)

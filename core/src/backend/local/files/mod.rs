@@ -1,10 +1,10 @@
 //! One file for each key, locked with `flock`.
 
-mod backend;
 mod cache;
 mod contender;
 mod contents;
 mod grant;
-mod protocol;
+pub mod protocol;
 
-pub use backend::FILE;
+pub use cache::{KeyFile, subject_of};
+pub use contender::FileContender;

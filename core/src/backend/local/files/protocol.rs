@@ -27,7 +27,7 @@ use crate::sys::range_lock::{byte, find, try_lock, unlock};
 
 const GUARD: Range<u64> = byte(2 << 32);
 const READERS: Range<u64> = byte((2 << 32) + 2);
-/// Granted by a reader that waits to be promoted. It keeps new readers out.
+/// Locked by the reader that waits to be promoted. It keeps new readers out.
 const PROMOTER: Range<u64> = byte((2 << 32) + 4);
 /// Permit `i` of `n` is the byte at `n << 16 | i`, so any one of them shows the number in use.
 const PERMITS: Range<u64> = 3 << 32..4 << 32;
@@ -97,9 +97,9 @@ fn take_permit(file: &File, count: u32, last_permit: &mut Option<u64>) -> io::Re
     Ok(Err(Refusal::Taken))
 }
 
-/// `has_marks` is false only for a writer that was never a reader.
-pub fn leave(file: &File, has_marks: bool) -> io::Result<()> {
-    if has_marks {
+/// `has_range_locks` is false only for a writer that was never a reader.
+pub fn leave(file: &File, has_range_locks: bool) -> io::Result<()> {
+    if has_range_locks {
         unlock(file, READERS.start..PERMITS.end)?;
     }
     platform::unlock(file)
@@ -118,7 +118,7 @@ pub fn stop_promoting(file: &File) -> io::Result<()> {
     unlock(file, PROMOTER)
 }
 
-/// The mark comes first, so no reader that enters can be promoted past this one.
+/// The range lock comes first, so no reader that enters can be promoted past this one.
 pub fn demote(file: &File) -> io::Result<bool> {
     Ok(try_lock(file, READERS, Read)? && platform::try_lock(file, Read)?)
 }

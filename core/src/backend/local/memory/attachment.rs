@@ -5,20 +5,21 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use fs2::FileExt;
 use uuid::Uuid;
 
 use super::layout::{self, Fault, Layout, WORDS};
 use super::slots::{Owners, Slots};
-use crate::backend::local::directory::{Directory, about, lock_file_name};
+use crate::backend::local::directory::{LockDirectory, lock_file_name};
 use crate::backend::local::shared_file::SharedFile;
 use crate::backend::local::{retry, sweep, watcher};
 use crate::clock::Instant;
+use crate::directory::about;
 use crate::error::Error;
 use crate::runtime::{block_on, sleep_until};
 use crate::sys::Mapping;
@@ -26,13 +27,16 @@ use crate::sys::range_lock::{self, Access, byte};
 
 pub const FILE_NAME: &str = "distlock-1.table";
 const BYTES: u64 = (WORDS * size_of::<u64>()) as u64;
-const OWNERS: u64 = 2 << 32;
+/// An attachment has a write lock on the byte at its id.
+const OWNERS: u64 = 3 << 32;
+/// Where version 1 has that write lock. Later versions have a read lock here, to show it that they live.
+pub const VERSION_1_OWNERS: Range<u64> = 2 << 32..3 << 32;
 /// A check that the table is in place counts for this long, and a new table grants nothing for as
 /// long. So nobody relies on a deleted table while its successor is in use.
 pub const RECHECK: Duration = Duration::from_millis(1);
 
 pub struct Attachment {
-    pub directory: Arc<Directory>,
+    pub directory: Arc<LockDirectory>,
     pub shared: SharedFile,
     mapping: Mapping,
     id: u32,
@@ -41,17 +45,17 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    pub fn open(directory: &Arc<Directory>) -> io::Result<Self> {
+    pub fn open(directory: &Arc<LockDirectory>) -> io::Result<Self> {
         retry::until_stable(|| Self::new(directory, SharedFile::open_or_create(directory, FILE_NAME, &fill)?))
     }
 
-    pub fn open_existing(directory: &Arc<Directory>) -> io::Result<Option<Self>> {
+    pub fn open_existing(directory: &Arc<LockDirectory>) -> io::Result<Option<Self>> {
         let Some(shared) = SharedFile::open(directory, FILE_NAME)? else { return Ok(None) };
         Self::new(directory, shared)
     }
 
     /// `None` if the file was replaced meanwhile, or the id is taken.
-    fn new(directory: &Arc<Directory>, shared: SharedFile) -> io::Result<Option<Self>> {
+    fn new(directory: &Arc<LockDirectory>, shared: SharedFile) -> io::Result<Option<Self>> {
         // A description of its own, or a child's copy of the mapping would keep this owner alive.
         let Some(unlocked) = directory.open(FILE_NAME)? else { return Ok(None) };
         let status = rustix::fs::fstat(&unlocked)?;
@@ -70,7 +74,8 @@ impl Attachment {
             layout.set_settled();
         }
         let id = Uuid::new_v4().as_fields().0;
-        let is_unique = range_lock::try_lock(shared.file()?, byte(OWNERS + u64::from(id)), Access::Write)?;
+        let lock = |start, access| range_lock::try_lock(shared.file()?, byte(start + u64::from(id)), access);
+        let is_unique = lock(OWNERS, Access::Write)? && lock(VERSION_1_OWNERS.start, Access::Read)?;
         Ok(is_unique.then(|| Self {
             directory: directory.clone(),
             shared,
@@ -130,11 +135,11 @@ impl Owners for Attachment {
     }
 
     fn is_alive(&self, other: u32) -> Result<bool, Fault> {
-        let found =
-            self.shared.file().and_then(|file| range_lock::find(file, byte(OWNERS + u64::from(other))));
-        found
-            .map(|lock| lock.is_some())
-            .map_err(|cause| Fault::System(cause.raw_os_error().unwrap_or(libc::EBADF)))
+        let is_alive = self.shared.file().and_then(|file| {
+            let is_locked = |start| range_lock::has_write_lock(file, byte(start + u64::from(other)));
+            Ok(is_locked(OWNERS)? || is_locked(VERSION_1_OWNERS.start)?)
+        });
+        is_alive.map_err(|cause| Fault::System(cause.raw_os_error().unwrap_or(libc::EBADF)))
     }
 }
 
@@ -142,9 +147,8 @@ fn wake_file_name(bucket: usize) -> String {
     lock_file_name(&(bucket as u16).to_be_bytes())
 }
 
-/// Allocated in full, so that a full disk is an error now and not a fault later.
+/// Written in full, so that a full disk is an error now and not a fault later.
 fn fill(file: &File) -> io::Result<()> {
-    file.allocate(BYTES)?;
     let mut writer = BufWriter::with_capacity(1 << 16, file);
     layout::blank().try_for_each(|word| writer.write_all(&word.to_ne_bytes()))?;
     writer.flush()

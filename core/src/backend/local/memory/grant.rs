@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::attachment::{Attachment, RECHECK};
+use super::attachment::RECHECK;
 use super::layout::Record;
-use super::slots::Entry;
-use super::waiter::Waiter;
+use super::queue::Waiter;
+use super::table::{HeldSlot, Table};
 use crate::backend::local::retry;
 use crate::backend::local::verdict::Promotion;
 use crate::backend::{Answer, Attempt, Claim, Contender, Grant, Request};
@@ -18,8 +18,8 @@ use crate::error::Result;
 use crate::runtime::Eventual;
 
 pub struct MemoryGrant {
-    table: Arc<Attachment>,
-    entry: Entry,
+    table: Arc<Table>,
+    held: HeldSlot,
     record: Record,
     granted: Instant,
     /// After the release the slot may look the same again, for another hold of this process.
@@ -30,8 +30,8 @@ pub struct MemoryGrant {
 const SHORT_HOLD: Duration = Duration::from_micros(10);
 
 impl MemoryGrant {
-    pub fn new(table: Arc<Attachment>, entry: Entry, record: Record, granted: Instant) -> Self {
-        Self { table, entry, record, granted, released: false.into() }
+    pub fn new(table: Arc<Table>, held: HeldSlot, record: Record, granted: Instant) -> Self {
+        Self { table, held, record, granted, released: false.into() }
     }
 
     fn confirm(&self) -> Result<bool> {
@@ -42,18 +42,13 @@ impl MemoryGrant {
         let slots = self.table.slots();
         Ok(!self.released.load(Relaxed)
             && self.table.is_in_place()?
-            && slots.reread(self.entry).is_some_and(|own| own.control.state.holds())
-            && slots.is_visible(self.entry, &self.record))
+            && slots.reread(self.held.slot).is_some_and(|own| own.control.state.holds())
+            && self.table.is_visible(self.held))
     }
 
     /// False if the slot was no longer this hold's, or others could not have found it.
     fn free(&self) -> bool {
-        self.released.store(true, Relaxed);
-        let slots = self.table.slots();
-        let was_visible = slots.is_visible(self.entry, &self.record);
-        let was_own = slots.free(self.entry);
-        self.table.wake_waiters(self.entry.bucket);
-        was_visible && was_own
+        !self.released.swap(true, Relaxed) && self.table.free(self.held)
     }
 }
 
@@ -72,7 +67,7 @@ impl Grant for MemoryGrant {
     }
 
     fn fence<'a>(&'a self, _: &'a Claim) -> Answer<'a, Option<u64>> {
-        let fence = self.table.slots().layout.issue_fence(self.entry.bucket);
+        let fence = self.table.slots().layout.issue_fence(self.held.slot.bucket);
         // Checked afterwards, so every later holder draws its number later.
         let fence = fence.map_err(|fault| self.table.error(fault));
         Eventual::now(self.confirm().and_then(|is_held| is_held.then_some(fence).transpose()))
@@ -83,17 +78,15 @@ impl Grant for MemoryGrant {
     }
 
     fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
-        let demoted = self.confirm().map(|is_held| is_held && self.table.slots().demote(self.entry));
-        self.table.wake_waiters(self.entry.bucket);
+        let demoted = self.confirm().map(|is_held| is_held && self.table.slots().demote(self.held.slot));
+        self.table.wake_waiters(self.held.slot.bucket);
         Eventual::now(demoted)
     }
 }
 
 impl Drop for MemoryGrant {
     fn drop(&mut self) {
-        if !*self.released.get_mut() {
-            self.free();
-        }
+        self.free();
     }
 }
 
@@ -104,14 +97,14 @@ struct Promoter<'a> {
 
 impl Promoter<'_> {
     fn promote(&mut self, request: &Request) -> io::Result<Promotion> {
-        let MemoryGrant { table, entry, record, .. } = self.grant;
+        let MemoryGrant { table, held, record, .. } = self.grant;
         if !self.grant.is_held()? {
             return Ok(Promotion::Lost);
         }
         if let Some(waiter) = &mut self.waiter {
             waiter.advance()?;
         }
-        let promotion = retry::for_up_to(retry::STALL, || table.slots().promote(*entry, &record.name))?;
+        let promotion = retry::for_up_to(retry::STALL, || table.slots().promote(held.slot, &record.name))?;
         match promotion.unwrap_or(Promotion::OtherPromoter) {
             Promotion::OtherReaders if request.will_wait && self.waiter.is_none() => {
                 self.waiter = Some(Waiter::new(table, record, None, None)?);
@@ -140,10 +133,10 @@ impl Contender<()> for Promoter<'_> {
 
 impl Drop for Promoter<'_> {
     fn drop(&mut self) {
-        let MemoryGrant { table, entry, released, .. } = self.grant;
+        let MemoryGrant { table, held, released, .. } = self.grant;
         if !released.load(Relaxed) {
-            table.slots().stop_promoting(*entry);
-            table.wake_waiters(entry.bucket);
+            table.slots().stop_promoting(held.slot);
+            table.wake_waiters(held.slot.bucket);
         }
     }
 }

@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
 use super::name::{BUCKETS, Name, mix};
-use crate::backend::local::fence::next_fence;
 use crate::backend::local::priority::{Priority, Side};
+use crate::backend::local::shared_file::next_fence;
 
 pub const SLOTS: usize = 1 << 15;
 const HEADER_WORDS: usize = 8;
@@ -20,6 +20,13 @@ pub const WORDS: usize = FIRST_SLOT + SLOTS * SLOT_WORDS;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"distlck1");
 const PAYLOAD: u64 = (1 << 48) - 1;
+/// Stands in place of a record's checksum while its owner rewrites it.
+const REWRITING: u64 = u64::from_le_bytes(*b"rewrite!");
+
+// The words of the header, after the magic.
+const OPENED_BY_VERSION_1: usize = 1;
+const SETTLED: usize = 2;
+const GATE_OPEN_UNTIL: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fault {
@@ -40,7 +47,7 @@ impl From<Fault> for io::Error {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum SlotState {
     Free,
     /// Belongs to its owner, and means nothing to anyone else.
     Reserved,
@@ -57,7 +64,7 @@ pub enum State {
     WaitingReader,
 }
 
-impl State {
+impl SlotState {
     const ALL: [Self; 10] = [
         Self::Free,
         Self::Reserved,
@@ -79,14 +86,14 @@ impl State {
 /// The first word of a slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Control {
-    pub state: State,
+    pub state: SlotState,
     /// Counts the slot's uses, in 12 bits.
     pub generation: u16,
     pub owner: u32,
 }
 
 impl Control {
-    pub fn with(self, state: State) -> Self {
+    pub fn with(self, state: SlotState) -> Self {
         Self { state, ..self }
     }
 
@@ -95,7 +102,7 @@ impl Control {
     }
 }
 
-/// What a slot says about its claim. It does not change while the slot is in use.
+/// Who uses a slot, and for what. While the slot is in use, only the form of its name can change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Record {
     pub name: Name,
@@ -110,6 +117,13 @@ impl Record {
         let details = u64::from(self.name.length) << 48 | u64::from(self.permits) << 32 | u64::from(self.pid);
         [first, second, third, details, mix(self.name.hash ^ details)]
     }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Unreadable {
+    BeingRewritten,
+    /// Damaged, or changed during the read.
+    Garbled,
 }
 
 /// The first word of a bucket.
@@ -160,11 +174,25 @@ impl<'a> Layout<'a> {
 
     /// Whether every user of a table that this one replaced has had time to notice.
     pub fn is_settled(self) -> bool {
-        self.word(1).load(SeqCst) == 1
+        self.word(SETTLED).load(SeqCst) == 1
     }
 
     pub fn set_settled(self) {
-        self.word(1).store(1, SeqCst);
+        self.word(SETTLED).store(1, SeqCst);
+    }
+
+    /// Version 1 sets this each time that it tries to attach, whether or not it succeeds.
+    pub fn was_opened_by_version_1(self) -> bool {
+        self.word(OPENED_BY_VERSION_1).load(SeqCst) == 1
+    }
+
+    pub fn set_opened_by_version_1(self, was_opened: bool) {
+        self.word(OPENED_BY_VERSION_1).store(was_opened.into(), SeqCst);
+    }
+
+    /// In microseconds since boot.
+    pub fn gate_open_until(self) -> &'a AtomicU64 {
+        self.word(GATE_OPEN_UNTIL)
     }
 
     pub fn chain(self, bucket: usize) -> Result<Chain, Fault> {
@@ -198,7 +226,7 @@ impl<'a> Layout<'a> {
 
     pub fn control(self, slot: usize) -> Result<Control, Fault> {
         let payload = self.unseal(slot_word(slot, 0))?;
-        let state = *State::ALL.get((payload >> 44) as usize).ok_or(Fault::Damaged)?;
+        let state = *SlotState::ALL.get((payload >> 44) as usize).ok_or(Fault::Damaged)?;
         Ok(Control { state, generation: (payload >> 32) as u16 & 0xfff, owner: payload as u32 })
     }
 
@@ -206,20 +234,34 @@ impl<'a> Layout<'a> {
         self.swap(slot_word(slot, 0), old.payload(), new.payload())
     }
 
-    /// `None` if it is damaged or is being written.
-    pub fn record(self, slot: usize) -> Option<Record> {
+    pub fn record(self, slot: usize) -> Result<Record, Unreadable> {
         let words: [u64; 5] =
             std::array::from_fn(|index| self.word(slot_word(slot, 1 + index)).load(Acquire));
-        let [first, second, third, details, _] = words;
+        let [first, second, third, details, checksum] = words;
         let name = Name::from_words([first, second, third], (details >> 48) as u16);
         Some(Record { name, permits: (details >> 32) as u16, pid: details as u32 })
             .filter(|record| record.words() == words)
+            .ok_or(if checksum == REWRITING { Unreadable::BeingRewritten } else { Unreadable::Garbled })
     }
 
     pub fn write_record(self, slot: usize, record: &Record) {
         for (index, word) in record.words().into_iter().enumerate() {
             self.word(slot_word(slot, 1 + index)).store(word, Release);
         }
+    }
+
+    /// For a slot that others can see.
+    pub fn rewrite_record(self, slot: usize, record: &Record) {
+        self.word(slot_word(slot, 5)).store(REWRITING, SeqCst);
+        self.write_record(slot, record);
+    }
+
+    pub fn has_readable_name(self, slot: usize) -> bool {
+        Name::is_readable((self.word(slot_word(slot, 4)).load(Acquire) >> 48) as u16)
+    }
+
+    pub fn erase_record(self, slot: usize) {
+        (1..=5).for_each(|index| self.word(slot_word(slot, index)).store(0, Release));
     }
 
     pub fn priority(self, slot: usize, side: Side) -> Priority {
@@ -243,7 +285,7 @@ impl<'a> Layout<'a> {
 
     fn word(self, position: usize) -> &'a AtomicU64 {
         #[cfg(test)]
-        super::steps::step();
+        super::tests::steps::step();
         &self.0[position]
     }
 }

@@ -1,18 +1,18 @@
 //! One table in shared memory for all keys.
 
 mod attachment;
-mod backend;
 mod contender;
-mod current;
+mod gate;
 mod grant;
 mod layout;
 mod name;
 mod protocol;
+mod queue;
 mod slots;
-#[cfg(test)]
-mod steps;
+mod table;
 #[cfg(test)]
 mod tests;
-mod waiter;
 
-pub use backend::MEMORY;
+pub use contender::MemoryContender;
+pub use name::Name;
+pub use table::{CurrentTable, is_held_in_other_table};

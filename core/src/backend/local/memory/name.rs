@@ -1,11 +1,21 @@
 //! A key in the fixed space of a slot.
+//!
+//! | form | words | length |
+//! |---|---|---|
+//! | readable | a key of up to 24 bytes | the key's |
+//! | concealed | the start of the SHA-256 of a readable name | `CONCEALED` and the bucket |
+//! | long | the start of a longer key's SHA-256 | the key's |
+//!
+//! Every user can read the table, so a readable name is stored only where `gate` says that it must be.
+
+use sha2::{Digest, Sha256};
 
 use crate::key::Key;
 
 pub const BUCKETS: usize = 1 << 13;
 const BYTES: usize = 24;
+const CONCEALED: u16 = 1 << 15;
 
-/// A short key itself, or the start of a longer one's SHA-256. The length tells the two apart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Name {
     pub hash: u64,
@@ -20,11 +30,12 @@ impl Name {
             Some(start) => start.copy_from_slice(key.name()),
             None => bytes.copy_from_slice(&key.digest()[..BYTES]),
         }
+        Self::from_bytes(&bytes, key.name().len() as u16)
+    }
+
+    fn from_bytes(bytes: &[u8], length: u16) -> Self {
         let (chunks, _) = bytes.as_chunks();
-        Self::from_words(
-            std::array::from_fn(|index| u64::from_le_bytes(chunks[index])),
-            key.name().len() as u16,
-        )
+        Self::from_words(std::array::from_fn(|index| u64::from_le_bytes(chunks[index])), length)
     }
 
     pub fn from_words(words: [u64; 3], length: u16) -> Self {
@@ -32,7 +43,27 @@ impl Name {
     }
 
     pub fn bucket(&self) -> usize {
-        self.hash as usize % BUCKETS
+        (if self.length & CONCEALED == 0 { self.hash as usize } else { self.length.into() }) % BUCKETS
+    }
+
+    /// Whether a name with this length has the key itself in its words.
+    pub fn is_readable(length: u16) -> bool {
+        (1..=BYTES).contains(&length.into())
+    }
+
+    /// The form of the same key that gives nothing away.
+    pub fn concealed(&self) -> Self {
+        if !Self::is_readable(self.length) {
+            return *self;
+        }
+        let words = self.words.map(u64::to_le_bytes);
+        let digest =
+            Sha256::new_with_prefix(words.as_flattened()).chain_update([self.length as u8]).finalize();
+        Self::from_bytes(&digest, CONCEALED | self.bucket() as u16)
+    }
+
+    pub fn is_same_key(&self, other: &Self) -> bool {
+        self == other || self.bucket() == other.bucket() && self.concealed() == other.concealed()
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::layout::{Chain, Control, Fault, Layout, Record, SLOTS, State, slot_at};
+use super::layout::{Chain, Control, Fault, Layout, Record, SLOTS, SlotState, Unreadable, slot_at};
 use super::name::Name;
 
 /// A search that gets this far asks whether the owners in its way still live. That is what frees
@@ -23,13 +23,13 @@ pub trait Owners {
 
 /// A slot as it was last seen.
 #[derive(Debug, Clone, Copy)]
-pub struct Entry {
+pub struct SeenSlot {
     pub bucket: usize,
     pub step: usize,
     pub control: Control,
 }
 
-impl Entry {
+impl SeenSlot {
     pub fn slot(&self) -> usize {
         slot_at(self.bucket, self.step)
     }
@@ -42,15 +42,15 @@ pub struct Slots<'a, O> {
 
 impl<O: Owners> Slots<'_, O> {
     /// Takes a slot, in the state `Reserved`.
-    pub fn reserve(&self, record: &Record) -> Result<Entry, Fault> {
+    pub fn reserve(&self, record: &Record) -> Result<SeenSlot, Fault> {
         let bucket = record.name.bucket();
         let mut last_living = None;
         // The second round asks about every owner.
         for search in 0..2 * SLOTS {
             let step = search % SLOTS;
-            let mut seen = Entry { bucket, step, control: self.layout.control(slot_at(bucket, step))? };
-            let Control { state, owner, generation } = seen.control;
-            if state != State::Free {
+            let mut seen = SeenSlot { bucket, step, control: self.layout.control(slot_at(bucket, step))? };
+            let Control { state, owner, .. } = seen.control;
+            if state != SlotState::Free {
                 let asks = (search >= SLOTS || REAPING_STEPS.contains(&step)) && last_living != Some(owner);
                 if !asks {
                     continue;
@@ -60,14 +60,8 @@ impl<O: Owners> Slots<'_, O> {
                     continue;
                 }
             }
-            let own = Control {
-                state: State::Reserved,
-                generation: (generation + 1) & 0xfff,
-                owner: self.owners.own_id(),
-            };
-            if self.layout.swap_control(seen.slot(), seen.control, own) {
+            if self.take_over(seen.slot(), &mut seen.control) {
                 self.layout.write_record(seen.slot(), record);
-                seen.control = own;
                 return Ok(seen);
             }
         }
@@ -75,7 +69,7 @@ impl<O: Owners> Slots<'_, O> {
     }
 
     /// Shows a reserved slot to every scan that begins after this returns.
-    pub fn publish(&self, own: &mut Entry, state: State) -> Result<(), Fault> {
+    pub fn publish(&self, own: &mut SeenSlot, state: SlotState) -> Result<(), Fault> {
         if !self.change(own, state) {
             return Err(Fault::Damaged);
         }
@@ -92,40 +86,74 @@ impl<O: Owners> Slots<'_, O> {
     }
 
     /// False if the slot is no longer as it was seen.
-    pub fn change(&self, entry: &mut Entry, state: State) -> bool {
-        let changed = self.layout.swap_control(entry.slot(), entry.control, entry.control.with(state));
+    pub fn change(&self, seen: &mut SeenSlot, state: SlotState) -> bool {
+        let changed = self.layout.swap_control(seen.slot(), seen.control, seen.control.with(state));
         if changed {
-            entry.control.state = state;
+            seen.control.state = state;
         }
         changed
     }
 
-    /// The slot's state now, if it still belongs to the same claim.
-    pub fn reread(&self, entry: Entry) -> Option<Entry> {
-        let control = self.layout.control(entry.slot()).ok()?;
-        (control.state != State::Free && control.with(entry.control.state) == entry.control)
-            .then_some(Entry { control, ..entry })
+    /// The slot's state now, if it still belongs to the same use.
+    pub fn reread(&self, seen: SeenSlot) -> Option<SeenSlot> {
+        let control = self.layout.control(seen.slot()).ok()?;
+        (control.state != SlotState::Free && control.with(seen.control.state) == seen.control)
+            .then_some(SeenSlot { control, ..seen })
     }
 
     /// Frees an own slot, whatever a rival has set it back to. False if it was gone.
-    pub fn free(&self, mut own: Entry) -> bool {
+    pub fn free(&self, own: SeenSlot) -> bool {
         // A rival changes a slot at most once.
-        self.change(&mut own, State::Free)
-            || self.reread(own).is_some_and(|mut own| self.change(&mut own, State::Free))
+        self.vacate(own) || self.reread(own).is_some_and(|own| self.vacate(own))
+    }
+
+    /// Frees a slot, and erases its key if that is readable. False if it is no longer as it was seen.
+    pub fn vacate(&self, seen: SeenSlot) -> bool {
+        self.vacate_at(seen.slot(), seen.control)
+    }
+
+    fn vacate_at(&self, slot: usize, mut control: Control) -> bool {
+        if self.layout.has_readable_name(slot) {
+            if !self.take_over(slot, &mut control) {
+                return false;
+            }
+            self.layout.erase_record(slot);
+        }
+        self.layout.swap_control(slot, control, control.with(SlotState::Free))
+    }
+
+    /// Erases the readable keys of free slots and of dead owners.
+    pub fn erase_unused_names(&self) {
+        for slot in (0..SLOTS).filter(|slot| self.layout.has_readable_name(*slot)) {
+            if let Ok(control) = self.layout.control(slot)
+                && (control.state == SlotState::Free || self.is_alive(control.owner) == Ok(false))
+            {
+                self.vacate_at(slot, control);
+            }
+        }
+    }
+
+    /// Makes the slot this owner's, in the state `Reserved`, if it still has `control`.
+    fn take_over(&self, slot: usize, control: &mut Control) -> bool {
+        let generation = (control.generation + 1) & 0xfff;
+        let own = Control { state: SlotState::Reserved, generation, owner: self.owners.own_id() };
+        self.layout.swap_control(slot, std::mem::replace(control, own), own)
     }
 
     /// Whether others would find this slot under this record.
-    pub fn is_visible(&self, own: Entry, record: &Record) -> bool {
+    pub fn is_visible(&self, own: SeenSlot, record: &Record) -> bool {
         self.layout.check_magic().is_ok()
             && self.layout.chain(own.bucket).is_ok_and(|chain| own.step < chain.reach.into())
-            && self.layout.record(own.slot()).as_ref() == Some(record)
+            && self.layout.record(own.slot()).is_ok_and(|stored| {
+                stored.name.is_same_key(&record.name) && Record { name: record.name, ..stored } == *record
+            })
     }
 
     /// Frees the slot if its owner is dead.
-    pub fn survives(&self, mut entry: Entry) -> Result<bool, Fault> {
-        let is_alive = self.is_alive(entry.control.owner)?;
+    pub fn survives(&self, seen: SeenSlot) -> Result<bool, Fault> {
+        let is_alive = self.is_alive(seen.control.owner)?;
         if !is_alive {
-            self.change(&mut entry, State::Free);
+            self.vacate(seen);
         }
         Ok(is_alive)
     }
@@ -138,10 +166,10 @@ impl<O: Owners> Slots<'_, O> {
     pub fn scan<T>(
         &self,
         name: &Name,
-        own: Option<Entry>,
-        ignored: Option<State>,
-        set_back: impl Fn(State, &Record) -> Option<State>,
-        mut visit: impl FnMut(Entry, &Record) -> Result<ControlFlow<T>, Fault>,
+        own: Option<SeenSlot>,
+        ignored: Option<SlotState>,
+        set_back: impl Fn(SlotState, &Record) -> Option<SlotState>,
+        mut visit: impl FnMut(SeenSlot, &Record) -> Result<ControlFlow<T>, Fault>,
     ) -> Result<Option<T>, Fault> {
         let bucket = name.bucket();
         let chain = self.layout.chain(bucket)?;
@@ -151,13 +179,14 @@ impl<O: Owners> Slots<'_, O> {
                 reach = reach.max(step + 1);
                 continue;
             }
-            let set_back = |state, record: &Record| set_back(state, record).filter(|_| record.name == *name);
-            let Some((entry, record)) = self.read(bucket, step, set_back)? else { continue };
+            let set_back =
+                |state, record: &Record| set_back(state, record).filter(|_| record.name.is_same_key(name));
+            let Some((seen, record)) = self.read(bucket, step, set_back)? else { continue };
             if record.name.bucket() == bucket {
                 reach = reach.max(step + 1);
             }
-            if record.name == *name
-                && let ControlFlow::Break(outcome) = visit(entry, &record)?
+            if record.name.is_same_key(name)
+                && let ControlFlow::Break(outcome) = visit(seen, &record)?
             {
                 return Ok(Some(outcome));
             }
@@ -173,28 +202,33 @@ impl<O: Owners> Slots<'_, O> {
         &self,
         bucket: usize,
         step: usize,
-        set_back: impl Fn(State, &Record) -> Option<State>,
-    ) -> Result<Option<(Entry, Record)>, Fault> {
+        set_back: impl Fn(SlotState, &Record) -> Option<SlotState>,
+    ) -> Result<Option<(SeenSlot, Record)>, Fault> {
         let slot = slot_at(bucket, step);
         let mut was_torn = false;
         for _ in 0..MAX_RACES {
-            let mut entry = Entry { bucket, step, control: self.layout.control(slot)? };
-            if matches!(entry.control.state, State::Free | State::Reserved) {
+            let mut seen = SeenSlot { bucket, step, control: self.layout.control(slot)? };
+            if matches!(seen.control.state, SlotState::Free | SlotState::Reserved) {
                 return Ok(None);
             }
             let record = self.layout.record(slot);
-            if self.layout.control(slot)? != entry.control {
+            if self.layout.control(slot)? != seen.control {
                 continue;
             }
-            let Some(record) = record else {
-                // Once can be a slot whose generation went all the way round meanwhile.
-                if std::mem::replace(&mut was_torn, true) {
-                    break;
+            let record = match record {
+                Ok(record) => record,
+                Err(Unreadable::BeingRewritten) if !self.survives(seen)? => return Ok(None),
+                Err(Unreadable::BeingRewritten) => {
+                    std::thread::yield_now();
+                    continue;
                 }
-                continue;
+                // A first failure can come from a rewrite that ended meanwhile, or from a slot that
+                // was reused so often that its generation is the same again.
+                Err(Unreadable::Garbled) if std::mem::replace(&mut was_torn, true) => break,
+                Err(Unreadable::Garbled) => continue,
             };
-            if set_back(entry.control.state, &record).is_none_or(|state| self.change(&mut entry, state)) {
-                return Ok(Some((entry, record)));
+            if set_back(seen.control.state, &record).is_none_or(|state| self.change(&mut seen, state)) {
+                return Ok(Some((seen, record)));
             }
         }
         Err(Fault::Damaged)

@@ -5,13 +5,13 @@ use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 
 use fs2::FileExt;
 use parking_lot::Mutex;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
-use rustix::fs::{RawDir, SeekFrom};
+use rustix::fs::{AtFlags, CWD, RawDir, SeekFrom, StatxFlags};
 
-use super::wake::Wake;
 use crate::clock::Instant;
 use crate::runtime::{Descriptor, ready, timeout};
 use crate::sys::range_lock::Access;
@@ -33,12 +33,20 @@ pub fn unlock(file: &File) -> io::Result<()> {
     FileExt::unlock(file)
 }
 
+/// Equal for the paths of one mount. The device alone would not tell a bind mount from its surroundings.
+pub fn mount_of(path: &Path) -> Option<impl PartialEq + use<>> {
+    let status = rustix::fs::statx(CWD, path, AtFlags::empty(), StatxFlags::MNT_ID).ok()?;
+    Some((status.stx_dev_major, status.stx_dev_minor, status.stx_mnt_id))
+}
+
+pub fn is_on_network(file: &File) -> io::Result<bool> {
+    // NFS, Ceph, and the three drivers for SMB.
+    let kinds = [0x6969, 0x00c3_6400, 0x517b, 0xff53_4d42, 0xfe53_4d42];
+    Ok(kinds.contains(&(rustix::fs::fstatfs(file)?.f_type as u32)))
+}
+
 /// Visits names from `position` on, until `visit` is false. Returns where to go on, unless it met the end.
-pub fn read_directory(
-    directory: &OwnedFd,
-    position: u64,
-    mut visit: impl FnMut(&CStr) -> bool,
-) -> Option<u64> {
+pub fn read_directory(directory: &File, position: u64, mut visit: impl FnMut(&CStr) -> bool) -> Option<u64> {
     rustix::fs::seek(directory, SeekFrom::Start(position)).ok()?;
     let mut buffer = [MaybeUninit::uninit(); 8192];
     let mut entries = RawDir::new(directory, &mut buffer);
@@ -52,6 +60,12 @@ pub fn read_directory(
 
 /// Kept for the next wait, since closing one that was just in use blocks for milliseconds.
 static IDLE: PerProcess<Mutex<Vec<Descriptor>>> = PerProcess::new();
+
+/// What a [`Watch`] has heard.
+pub struct Wake {
+    /// A watched file was closed, and not only touched.
+    pub was_closed: bool,
+}
 
 /// Hears when files are touched, unlinked or closed, as they are by a process that dies.
 pub struct Watch {
@@ -98,7 +112,7 @@ impl Watch {
             seen |= reader.next().ok()?.events();
         }
         let closed = ReadFlags::CLOSE_WRITE | ReadFlags::CLOSE_NOWRITE | ReadFlags::QUEUE_OVERFLOW;
-        Some(if seen.intersects(closed) { Wake::Closed } else { Wake::Touched })
+        Some(Wake { was_closed: seen.intersects(closed) })
     }
 }
 

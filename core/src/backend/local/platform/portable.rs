@@ -4,9 +4,8 @@
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::path::Path;
 
-use super::wake::Wake;
 use crate::clock::Instant;
 use crate::sys::range_lock::{self, Access, byte};
 
@@ -18,21 +17,29 @@ pub fn unlock(file: &File) -> io::Result<()> {
     range_lock::unlock(file, byte(0))
 }
 
+pub fn mount_of(path: &Path) -> Option<impl PartialEq + use<>> {
+    rustix::fs::stat(path).ok().map(|status| status.st_dev)
+}
+
+pub fn is_on_network(_file: &File) -> io::Result<bool> {
+    Ok(false)
+}
+
 /// A position counts entries, since these systems' own positions end with the descriptor.
-pub fn read_directory(
-    directory: &OwnedFd,
-    position: u64,
-    mut visit: impl FnMut(&CStr) -> bool,
-) -> Option<u64> {
+pub fn read_directory(directory: &File, position: u64, mut visit: impl FnMut(&CStr) -> bool) -> Option<u64> {
     let entries = rustix::fs::Dir::read_from(directory).ok()?.map_while(Result::ok);
     let mut rest = entries.zip(1..).skip(position as usize);
     rest.find(|(entry, _)| !visit(entry.file_name())).map(|(_, next)| next)
 }
 
+pub struct Wake {
+    pub was_closed: bool,
+}
+
 pub enum Watch {}
 
 impl Watch {
-    pub fn new(_closed: &CStr, _rung: &[&CStr]) -> Option<Self> {
+    pub fn new(_closed: &CStr, _touched: &[&CStr]) -> Option<Self> {
         None
     }
 

@@ -5,8 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::owner::Owner;
 use crate::backend::Mode::Exclusive;
-use crate::backend::local::directory::{Directory, lock_file_name};
+use crate::backend::local::directory::lock_file_name;
 use crate::backend::local::{FILE, sweep};
+use crate::directory::Directory;
 
 #[test]
 fn sweeps_read_a_bounded_part_each_and_together_all_of_a_large_directory() {

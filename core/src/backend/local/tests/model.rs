@@ -1,6 +1,6 @@
 //! Random calls, each answer compared with a list of who holds what.
 
-use super::owner::{Granted, on_both};
+use super::owner::{Held, on_both};
 use crate::backend::Mode;
 use crate::error::Error;
 
@@ -21,7 +21,7 @@ fn every_answer_matches_the_model() {
     on_both(|new_owner| {
         let owners = [new_owner(), new_owner(), new_owner()];
         let mut random = fastrand::Rng::with_seed(1);
-        let mut holds: [Vec<Granted>; 4] = Default::default();
+        let mut holds: [Vec<Held>; 4] = Default::default();
         let mut fences = [0; 4];
         for _ in 0..20_000 {
             let index = random.usize(..KEYS.len());

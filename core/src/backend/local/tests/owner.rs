@@ -44,20 +44,20 @@ impl Owner {
         Self((kind.open)(&[directory.as_os_str().as_bytes()], None).unwrap())
     }
 
-    pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Granted>> {
+    pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Held>> {
         let claim = claim(key, mode);
         Ok(match attempt(&mut *self.0.clone().contend(), &claim, false)? {
-            Attempt::Granted(grant) => Some(Granted { grant, claim }),
+            Attempt::Granted(grant) => Some(Held { grant, claim }),
             _ => None,
         })
     }
 
-    pub fn take(&self, key: &str, mode: Mode) -> Granted {
+    pub fn take(&self, key: &str, mode: Mode) -> Held {
         self.try_take(key, mode).unwrap().expect("the key is busy")
     }
 
     pub fn is_busy(&self, key: &str, mode: Mode) -> bool {
-        self.try_take(key, mode).unwrap().map(Granted::release).is_none()
+        self.try_take(key, mode).unwrap().map(Held::release).is_none()
     }
 
     pub fn is_locked(&self, key: &str) -> bool {
@@ -78,9 +78,9 @@ pub struct Waiting {
 }
 
 impl Waiting {
-    pub fn retry(&mut self) -> Option<Granted> {
+    pub fn retry(&mut self) -> Option<Held> {
         match attempt(&mut *self.contender, &self.claim, true).unwrap() {
-            Attempt::Granted(grant) => Some(Granted { grant, claim: self.claim.clone() }),
+            Attempt::Granted(grant) => Some(Held { grant, claim: self.claim.clone() }),
             _ => None,
         }
     }
@@ -91,12 +91,12 @@ impl Waiting {
     }
 }
 
-pub struct Granted {
+pub struct Held {
     pub grant: Box<dyn Grant>,
     pub claim: Claim,
 }
 
-impl Granted {
+impl Held {
     pub fn verify(&self) -> bool {
         self.grant.verify(&self.claim).wait().unwrap()
     }

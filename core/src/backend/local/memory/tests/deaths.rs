@@ -6,8 +6,8 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::super::layout::SLOTS;
-use super::super::steps::with_hook;
 use super::neighbour;
+use super::steps::with_hook;
 use crate::backend::Mode::{Exclusive, Permit, Shared};
 use crate::backend::local::MEMORY;
 use crate::backend::local::tests::owner::Owner;

@@ -2,6 +2,7 @@ mod damage;
 mod deaths;
 mod format;
 mod schedules;
+pub mod steps;
 
 use std::sync::atomic::AtomicU64;
 

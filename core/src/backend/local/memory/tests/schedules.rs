@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use fastrand::Rng;
 use parking_lot::{Condvar, Mutex};
 
-use super::super::steps::with_hook;
+use super::steps::with_hook;
 use super::{Living, blank_table, neighbour, record};
 use crate::backend::local::verdict::Promotion;
 

@@ -4,9 +4,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::attachment::Attachment;
 use super::layout::Record;
-use super::slots::Entry;
+use super::slots::SeenSlot;
+use super::table::Table;
 use crate::backend::Busy;
 use crate::backend::local::priority::{Priority, Side};
 use crate::backend::local::queue::{Queue, Ticket};
@@ -15,16 +15,16 @@ use crate::clock::Instant;
 
 /// Watches its bucket's wake file for releases, and the table itself for processes that end.
 pub struct Waiter {
-    table: Arc<Attachment>,
+    table: Arc<Table>,
     bucket: usize,
     ticket: Ticket,
     wake_file: SharedFile,
-    priority: Option<(Priority, Entry)>,
+    priority: Option<(Priority, SeenSlot)>,
 }
 
 impl Waiter {
     pub fn new(
-        table: &Arc<Attachment>,
+        table: &Arc<Table>,
         record: &Record,
         side: Option<Side>,
         queue: Option<Queue>,
@@ -34,12 +34,14 @@ impl Waiter {
         let priority = side.map(Priority::new);
         let ticket = Ticket::take(queue, priority, &table.directory, &table.shared)?;
         let mut this = Self { table: table.clone(), bucket, ticket, wake_file, priority: None };
-        let add = |priority| table.slots().add_waiter(record, priority).map(|entry| (priority, entry));
+        let add = |priority| {
+            table.slots().add_waiter(&table.stored_form(record), priority).map(|slot| (priority, slot))
+        };
         this.priority = priority.map(add).transpose()?;
         Ok(this)
     }
 
-    pub fn table(&self) -> &Arc<Attachment> {
+    pub fn table(&self) -> &Arc<Table> {
         &self.table
     }
 
@@ -67,17 +69,17 @@ impl Waiter {
 
     /// After a grant: whoever yielded to this priority is now kept out by the hold, and its release wakes them.
     pub fn clear_priority(&mut self) {
-        if let Some((_, entry)) = self.priority.take() {
-            self.table.slots().free(entry);
+        if let Some((_, slot)) = self.priority.take() {
+            self.table.slots().free(slot);
         }
     }
 
     pub async fn wait(&mut self, until: Instant) -> bool {
         loop {
-            if let Some((priority, entry)) = &mut self.priority
+            if let Some((priority, slot)) = &mut self.priority
                 && priority.refresh()
             {
-                self.table.slots().layout.write_priority(entry.slot(), *priority);
+                self.table.slots().layout.write_priority(slot.slot(), *priority);
             }
             let is_woken =
                 self.ticket.wait(until.min(Instant::after(Priority::REFRESH)), &self.table.shared).await;
