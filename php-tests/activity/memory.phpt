@@ -20,6 +20,7 @@ $maps = (new Peer(['distlock.path' => $path]))->run(function () {
 });
 Expect::same(1, preg_match_all('/\.activity$.*?^Rss: +(\d+) kB/ms', $maps, $found));
 Expect::between(4, 32, (int) $found[1][0]);
+array_map(fn (CacheLock $lock) => $lock->unlock(), $many);
 echo "done\n";
 ?>
 --EXPECT--
