@@ -22,6 +22,7 @@ final class BenchCommand extends Command
             ->addArgument('scenario', InputArgument::OPTIONAL, implode(', ', array_keys(Scenarios::all())))
             ->addArgument('backend', InputArgument::OPTIONAL, implode(', ', Deployment::BACKENDS))
             ->addOption('only', null, InputOption::VALUE_REQUIRED, 'Contenders, with commas between them')
+            ->addOption('headline', null, InputOption::VALUE_NONE, 'Measure only the main targets')
             ->addOption('chart', null, InputOption::VALUE_REQUIRED, 'Draw the waits of contended64 redis in this file');
     }
 
@@ -29,7 +30,8 @@ final class BenchCommand extends Command
     {
         $isFull = $input->getArgument('scenario') === null;
         $runs = $isFull ? self::fullRun($input) : self::singleRun($input);
-        $chart = $input->getOption('chart') ?? ($isFull ? dirname(__DIR__, 2) . '/docs/waits.svg' : null);
+        $drawsChart = $isFull && !$input->getOption('headline');
+        $chart = $input->getOption('chart') ?? ($drawsChart ? dirname(__DIR__, 2) . '/docs/waits.svg' : null);
         if ($chart !== null && !array_key_exists(self::CHARTED_RUN, $runs)) {
             throw new InvalidArgumentException('--chart needs ' . self::CHARTED_RUN . '.');
         }
@@ -56,13 +58,18 @@ final class BenchCommand extends Command
         if ($input->getOption('only') !== null) {
             throw new InvalidArgumentException('--only needs a scenario and a backend.');
         }
-        $contenders = fn (Row $row): array => $row->contenders();
-        return array_map(fn (array $rows): array => array_merge(...array_map($contenders, $rows)), Targets::all());
+        $contenders = fn (Row $row): array
+            => $row->isHeadline || !$input->getOption('headline') ? $row->contenders() : [];
+        $ofRun = fn (array $rows): array => array_merge(...array_map($contenders, $rows));
+        return array_filter(array_map($ofRun, Targets::all()));
     }
 
     /** @return array<string, ?list<string>> */
     private static function singleRun(InputInterface $input): array
     {
+        if ($input->getOption('headline')) {
+            throw new InvalidArgumentException('--headline takes no scenario.');
+        }
         $scenarios = Scenarios::all();
         $scenario = self::choose('scenario', $input->getArgument('scenario'), array_keys($scenarios));
         $backend = self::choose("backend of $scenario", $input->getArgument('backend'), $scenarios[$scenario][1]);

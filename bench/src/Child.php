@@ -6,18 +6,17 @@ namespace DistLock\Bench;
 
 use DistLock\Harness\Cleanup;
 
-/** A closure in a forked process, which ends with this one or after LIFETIME seconds. */
+/** A closure in a forked process, which ends with this one or when its lifetime is over. */
 final class Child
 {
-    private const LIFETIME = 180;
-
     private readonly int $pid;
 
     private readonly string $resultFile;
 
     private bool $ended = false;
 
-    public function __construct(\Closure $work)
+    /** @param int $lifetime in seconds */
+    public function __construct(\Closure $work, private readonly int $lifetime = 180)
     {
         $this->resultFile = tempnam(sys_get_temp_dir(), 'distlock-child');
         $this->pid = pcntl_fork();
@@ -58,7 +57,7 @@ final class Child
 
     private function run(\Closure $work): never
     {
-        pcntl_alarm(self::LIFETIME);
+        pcntl_alarm($this->lifetime);
         mt_srand();
         try {
             $result = [$work(), null];

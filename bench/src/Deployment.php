@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Bench;
 
+use DistLock\Bench\Contender\{Catalog, Cycle};
 use DistLock\Harness\{EtcdCluster, MemcachedServer, MysqlServer, PostgresServer};
 use DistLock\Harness\{Proxy, RedisServer, Server, SqlServer, TempDir};
 use Symfony\Component\Lock\Store\PdoStore;
@@ -40,7 +41,10 @@ final class Deployment
         };
         // Every client of etcd uses the leader.
         $ports = array_slice(array_column($servers, 'port'), 0, $backend === 'etcd' ? 1 : null);
-        return new self($backend, TempDir::create(), $servers, $ports);
+        $deployment = new self($backend, TempDir::create(), $servers, $ports);
+        // A first cycle returns once a new server's grace period is over, so no timing includes that.
+        $servers && (new Child(fn (): bool => (bool) Cycle::warmed(Catalog::of($deployment)['distlock'])))->join();
+        return $deployment;
     }
 
     /** The same servers, each behind a proxy that adds this many seconds in each direction. */

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench;
 
 use DistLock\Bench\Report\Markdown;
-use DistLock\Harness\{Clock, EventLoop, RedisServer};
+use DistLock\Harness\{Clock, EventLoop};
 use Symfony\Component\Console\Exception\InvalidArgumentException;
 use Symfony\Component\Console\Input\{InputInterface, InputOption};
 use Symfony\Component\Console\Output\OutputInterface;
@@ -39,7 +39,7 @@ final class FibersCommand extends Command
     /** @return array<string, string|int|float> */
     private static function measure(int $count, bool $sharesObject): array
     {
-        $redis = new RedisServer();
+        [$redis] = Deployment::start('redis')->servers;
         $connections = fn (): int => (int) $redis->info('total_connections_received');
         $connectionsBefore = $connections();
         $loop = new EventLoop();

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Bench;
 
 use DistLock\Bench\Report\Markdown;
-use DistLock\Harness\{Clock, FastCgiRequest, FpmPool, RedisServer, TempDir};
+use DistLock\Harness\{Clock, FastCgiRequest, FpmPool, TempDir};
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Output\OutputInterface;
 
@@ -30,7 +30,7 @@ final class SaleCommand extends Command
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
         self::checkSetUp($input->getOption('json'));
-        $redis = new RedisServer();
+        [$redis] = Deployment::start('redis')->servers;
         $pool = new FpmPool(self::WORKERS, ['distlock.redis' => $redis->url(), 'distlock.path' => TempDir::create()]);
         $times = [];
         for ($round = 0; $round < self::ROUNDS; $round++) {

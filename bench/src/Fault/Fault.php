@@ -21,14 +21,19 @@ final class Fault
     {
     }
 
+    /** @return array<string, string> as playOn(); a fault that harms servers starts its own */
+    public function play(Deployment $shared): array
+    {
+        return $this->playOn($this->harm ? Deployment::start($shared->backend) : $shared);
+    }
+
     /**
-     * Plays it for all contenders at once. A fault that harms servers starts its own.
+     * Plays it for all contenders at once.
      *
      * @return array<string, string> by contender
      */
-    public function play(Deployment $shared): array
+    public function playOn(Deployment $deployment): array
     {
-        $deployment = $this->harm ? Deployment::start($shared->backend) : $shared;
         $notes = TempDir::create();
         $stories = array_map(
             fn (\Closure $contender): Child

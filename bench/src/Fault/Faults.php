@@ -110,7 +110,8 @@ final class Faults
         $story->holder(fn (): ?array => $story->await('resumed', 40), Cycle::TTL);
         $story->suffer();
         $story->waiter('B');
-        Clock::pass(2);
+        // Longer than distlock's grace period.
+        Clock::pass(4);
         $story->note('resumed');
         return $story->exclusion();
     }

@@ -35,7 +35,8 @@ final class Story
         };
         return new Child(function () use ($name, $section, $ttl, $wait, $before): void {
             error_reporting(0);
-            $cycle = Cycle::warmed($this->contender);
+            // A warm-up would sit out a grace period, so only an actor with something to do first has one.
+            $cycle = $before ? Cycle::warmed($this->contender) : ($this->contender)();
             $before && $before();
             $this->note("$name.ask");
             $this->note("$name.end", self::outcome(fn (): mixed => $cycle($this->key, $section, $ttl, $wait)));

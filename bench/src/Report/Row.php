@@ -15,6 +15,7 @@ final class Row
      * @param list<string> $peers the ratio is to the best of them
      * @param ?float $ratio a target for the ratio
      * @param ?float $limit a target for our figure itself
+     * @param bool $isHeadline whether the short run of --headline has it
      */
     public function __construct(
         private readonly string $figure,
@@ -22,6 +23,7 @@ final class Row
         private readonly ?float $ratio = null,
         private readonly ?float $limit = null,
         private readonly string $ours = 'distlock',
+        public readonly bool $isHeadline = false,
     ) {
     }
 

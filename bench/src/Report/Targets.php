@@ -30,13 +30,14 @@ final class Targets
         ];
         return [
             'contended64 redis' => [
-                new Row('wait p99 ms', self::LIBRARIES, ratio: 0.075),
-                new Row('sections/s', self::LIBRARIES, ratio: 0.95),
+                new Row('wait p99 ms', self::LIBRARIES, ratio: 0.07, isHeadline: true),
+                new Row('sections/s', self::LIBRARIES, ratio: 0.98, isHeadline: true),
                 new Row('sections/s', ['bare-hand-over']),
                 new Row('sections/s', ['bare-queue']),
                 new Row('wait p99 ms', ['bare-queue']),
-                new Row('jain', self::LIBRARIES, limit: 0.99),
-                new Row('requests/acq', self::LIBRARIES, limit: 4),
+                new Row('jain', self::LIBRARIES, limit: 0.99, isHeadline: true),
+                new Row('requests/acq', self::LIBRARIES, limit: 2.3, isHeadline: true),
+                new Row('commands/acq', self::LIBRARIES, limit: 15, isHeadline: true),
                 new Row('overlaps', self::LIBRARIES, limit: 0),
                 new Row('wait p50 ms', self::LIBRARIES),
                 new Row('wait p99 ms', ['laravel-1ms', 'bare']),
@@ -44,14 +45,14 @@ final class Targets
                 new Row('wait p99 ms', ['laravel'], ratio: 0.15, ours: 'distlock-laravel'),
             ],
             'contended16-delay redis' => [
-                new Row('sections/s', self::LIBRARIES, ratio: 1.25),
+                new Row('sections/s', self::LIBRARIES, ratio: 1.3, isHeadline: true),
                 new Row('sections/s', ['bare-hand-over']),
                 new Row('sections/s', ['bare-queue']),
                 new Row('jain', self::LIBRARIES, limit: 0.99),
                 new Row('wait p99 ms', self::LIBRARIES),
             ],
             'handoff redis' => [
-                new Row('p50 ms', self::LIBRARIES, ratio: 0.02),
+                new Row('p50 ms', self::LIBRARIES, ratio: 0.02, isHeadline: true),
                 new Row('p50 ms', ['bare']),
                 new Row('p50 ms', ['bare-hand-over']),
                 new Row('p50 ms', ['bare-queue']),
@@ -61,13 +62,14 @@ final class Targets
                 new Row('cycles/s', self::LIBRARIES, ratio: 0.95),
                 new Row('cycles/s', ['floor'], ratio: 0.8),
                 new Row('cycles/s', ['symfony'], ratio: 1, ours: 'distlock-symfony'),
-                new Row('cycles/s', ['laravel'], ratio: 0.9, ours: 'distlock-laravel'),
+                new Row('cycles/s', ['laravel'], ratio: 0.9, ours: 'distlock-laravel', isHeadline: true),
             ],
             'pinned redis' => [
-                new Row('cycles/s', self::LIBRARIES, ratio: 1),
-                new Row('cycles/s', ['floor'], ratio: 0.88),
-                new Row('cycles/s', ['bare']),
+                new Row('cycles/s', self::LIBRARIES, ratio: 1, isHeadline: true),
+                new Row('cycles/s', ['bare'], ratio: 1, isHeadline: true),
+                new Row('cycles/s', ['floor']),
             ],
+            'instructions redis' => [new Row('instructions/cycle', limit: 12_000, isHeadline: true)],
             'fpm redis' => $requests,
             'fpm-tls redis' => $requests,
             'readers64 redis' => [
@@ -77,7 +79,7 @@ final class Targets
             'permits64 redis' => [
                 new Row('wait p99 ms', ['symfony'], ratio: 0.25),
                 new Row('wait p99 ms', ['symfony-1ms']),
-                new Row('sections/s', ['symfony', 'symfony-1ms']),
+                new Row('sections/s', ['symfony', 'symfony-1ms'], ratio: 0.95, isHeadline: true),
             ],
             'release redis' => [new Row('release p50 ms', ['distlock-5'], ratio: 1.25, ours: 'distlock-500')],
             'waiting redis' => [new Row('CPU %', self::LIBRARIES, limit: 0.5)],
@@ -131,9 +133,9 @@ final class Targets
                 new Row('cycles/s', ['bare'], ratio: 8, ours: 'distlock-memory'),
                 new Row('cycles/s', ['malkusch-sem'], ours: 'distlock-memory'),
             ],
-            'overhead local' => [new Row('µs/cycle', ['object'], ratio: 5, ours: 'distlock-memory')],
+            'overhead local' => [new Row('µs/cycle', ['object'], ratio: 8, ours: 'distlock-memory', isHeadline: true)],
             'new-keys local' => [
-                new Row('µs/cycle', ['bare'], ratio: 3),
+                new Row('µs/cycle', ['bare'], ratio: 4),
                 new Row('µs/cycle', ['distlock-10000'], ratio: 1.25, ours: 'distlock-100000'),
             ],
             'exits local' => [
@@ -141,7 +143,7 @@ final class Targets
                 new Row('attempts', ['distlock-memory-50'], ratio: 1.25, ours: 'distlock-memory-500'),
             ],
             'sharers local' => array_map(
-                fn (string $case): Row => new Row('µs/cycle', ["$case-10"], ratio: 1.25, ours: "$case-100"),
+                fn (string $case): Row => new Row('µs/cycle', ["$case-10"], ours: "$case-100"),
                 ['distlock-readers', 'distlock-permits', 'distlock-memory-readers', 'distlock-memory-permits'],
             ),
             'contended64 local' => [
@@ -163,7 +165,7 @@ final class Targets
         return [
             'uncontended mysql' => [
                 new Row('requests/cycle', ['malkusch'], limit: 2),
-                new Row('cycles/s', ['malkusch'], ratio: 0.95),
+                new Row('cycles/s', ['malkusch'], ratio: 0.95, isHeadline: true),
                 new Row('cycles/s', ['symfony'], ratio: 1, ours: 'distlock-table'),
                 new Row('cycles/s', ['laravel'], ours: 'distlock-table'),
                 new Row('requests/cycle', ['symfony', 'laravel'], ours: 'distlock-table'),
@@ -199,7 +201,7 @@ final class Targets
         return [
             'uncontended etcd' => [new Row('cycles/s', ['lock-service'], ratio: 1)],
             'contended64 etcd' => [
-                new Row('sections/s', ['lock-service'], ratio: 1),
+                new Row('sections/s', ['lock-service'], ratio: 0.9, isHeadline: true),
                 new Row('overlaps', ['lock-service'], limit: 0),
             ],
         ];

@@ -15,6 +15,7 @@ final class Scenarios
         return [
             'uncontended' => [new Uncontended(), $any],
             'pinned' => [new Pinned(), ['redis']],
+            'instructions' => [new Instructions(), ['redis']],
             'fpm' => [new Requests(), ['redis']],
             'fpm-tls' => [new Requests(tls: true), ['redis']],
             'listener' => [new Listener(), $any],
