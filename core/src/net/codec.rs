@@ -20,8 +20,6 @@ pub enum Frame<Reply> {
     Reply(Reply),
     /// It answers no request, and is for the listeners of this topic.
     Event(Vec<u8>),
-    /// The same, with a number that the listeners keep.
-    NumberedEvent(Vec<u8>, u64),
 }
 
 /// Any bytes give the same frames, and no panic, wherever the network cuts them.

@@ -122,7 +122,7 @@ impl<C: Codec> Connection<C> {
         listener.attach(self.0.clone());
         let mut state = self.0.state.lock();
         if state.socket.is_err() {
-            return listener.notify(None);
+            return listener.notify();
         }
         state.listeners.retain(|_, all| {
             all.retain(|one| one.strong_count() > 0);
@@ -241,10 +241,7 @@ impl<C: Codec> State<C> {
                     self.last_reply = Some(self.silent_since);
                     self.is_stalled &= !self.unanswered.is_empty();
                 }
-                Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten(), None),
-                Frame::NumberedEvent(topic, number) => {
-                    notify(self.listeners.get(&topic).into_iter().flatten(), Some(number))
-                }
+                Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten()),
             }
         }
         Ok(has_read)
@@ -267,13 +264,13 @@ impl<C: Codec> State<C> {
         for slot in self.unanswered.drain(..) {
             slot.fill(Err(failure.clone().with_unknown_outcome(true)));
         }
-        notify(std::mem::take(&mut self.listeners).values().flatten(), None);
+        notify(std::mem::take(&mut self.listeners).values().flatten());
         self.socket = Err(failure);
     }
 }
 
-fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>, number: Option<u64>) {
-    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify(number));
+fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>) {
+    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify());
 }
 
 impl<C: Codec> Drop for State<C> {

@@ -6,12 +6,11 @@ use std::task::{Context, Poll};
 
 use parking_lot::Mutex;
 
-use crate::runtime::{Slot, Source, watch};
+use crate::runtime::{Signal, Source, watch};
 
 #[derive(Default)]
 pub struct Listener {
-    /// With the number of the latest event, if that had one.
-    has_heard: Slot<Option<u64>>,
+    has_heard: Signal,
     connection: Mutex<Option<Arc<dyn Source>>>,
 }
 
@@ -36,10 +35,6 @@ impl Listener {
         heard
     }
 
-    pub fn number(&self) -> Option<u64> {
-        self.has_heard.get().flatten()
-    }
-
     pub async fn heard(&self) {
         poll_fn(|context| self.poll_heard(context)).await;
     }
@@ -49,7 +44,7 @@ impl Listener {
         drop(previous);
     }
 
-    pub(super) fn notify(&self, number: Option<u64>) {
-        self.has_heard.fill(number);
+    pub(super) fn notify(&self) {
+        self.has_heard.raise();
     }
 }
