@@ -64,7 +64,11 @@ impl Lock {
                 "lock {key} is held shared; use promote() to make it exclusive"
             )));
         }
-        if self.is_still_held(host, held)? { Ok(()) } else { Err(self.lost(held)) }
+        if flaw!("disowned-re-entry") && held.is_attached() || self.is_still_held(host, held)? {
+            Ok(())
+        } else {
+            Err(self.lost(held))
+        }
     }
 
     /// The hold that another reentrant object of this fiber has on the key.

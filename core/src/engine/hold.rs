@@ -327,8 +327,10 @@ impl Hold {
         }
         match answer {
             _ if !terms.is_certain() => (),
+            Err(_) if flaw!("one-renewal-try") => terms.renew_at = Instant::NEVER,
             Ok(true) if undisturbed => {
-                terms.certain_until = terms.certain_until.max(pending.lease.certain_until(pending.sent));
+                let sent = if flaw!("lease-from-reply") { Instant::now() } else { pending.sent };
+                terms.certain_until = terms.certain_until.max(pending.lease.certain_until(sent));
                 terms.plan_renewal(pending.sent, pending.lease, self.limit);
             }
             Ok(false) if undisturbed => terms.certain_until = self.began,

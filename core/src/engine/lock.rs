@@ -236,7 +236,7 @@ impl Lock {
     pub fn unlock(&self, host: &dyn Host) -> Result<bool> {
         let Some(held) = self.entered(host) else { return Ok(false) };
         match self.undo_entry(host, &held)? {
-            false if held.tell_loss() => Err(self.lost(&held)),
+            false if held.tell_loss() && !flaw!("silent-loss") => Err(self.lost(&held)),
             was_held => Ok(was_held),
         }
     }

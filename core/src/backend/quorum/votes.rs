@@ -9,7 +9,7 @@ pub type NodeSet = u32;
 const _: () = assert!(crate::net::url::MAX_SERVERS <= NodeSet::BITS as usize);
 
 pub fn majority(nodes: usize) -> usize {
-    nodes / 2 + 1
+    if flaw!("minority") { (nodes / 2).max(1) } else { nodes / 2 + 1 }
 }
 
 pub enum Vote<T> {

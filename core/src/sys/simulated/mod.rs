@@ -1,14 +1,16 @@
 //! What the simulator provides in place of an operating system.
 //!
-//! Each other file here stands in for the file of the same name in `sys`, and only passes its calls on.
+//! A file here with the name of one in `sys` stands in for that one, and only passes its calls on.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::time::Duration;
 
+mod coroutine;
 mod thread_local;
 
+pub use coroutine::Coroutine;
 pub use thread_local::LocalKey;
 
 /// A simulated descriptor.

@@ -1,0 +1,190 @@
+//! The faults. Each strikes as a packet is sent, received or answered, where it does the most harm.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use crate::os::{Connection, Cut, Direction, Obstacle, after};
+use crate::plan::{Protocol, Weather};
+use crate::report::Count;
+use crate::servers::{Node, Refusal};
+use crate::time::{MILLISECOND, SECOND, Time, as_seconds};
+use crate::world::{count, now, of_any_scale, one_in, pick, pick_weighted, within, world};
+use crate::{checks, client};
+
+/// It is given the connection and a length, and returns for how long it disturbs.
+type Inject = fn(&Rc<Connection>, Time) -> Time;
+
+/// Each with its weight, and the mildest weather that has it.
+const FAULTS: [(u32, Weather, Count, Inject); 10] = [
+    (3, Weather::Mild, Count::Delay, delay),
+    (8, Weather::Mild, Count::Stall, stall),
+    (5, Weather::Mild, Count::Cut, cut),
+    (5, Weather::Mild, Count::Pause, pause),
+    (3, Weather::Mild, Count::Refusal, refuse),
+    (2, Weather::Mild, Count::Restart, restart),
+    (2, Weather::Stormy, Count::Kill, kill),
+    (2, Weather::Forgetful, Count::Restart, restart_empty),
+    (2, Weather::Forgetful, Count::Flush, flush),
+    (4, Weather::Forgetful, Count::Eviction, evict),
+];
+
+#[derive(Default)]
+pub struct Faults {
+    offers_to_skip: Cell<u64>,
+    /// When each fault began and ended.
+    periods: RefCell<Vec<(Time, Time)>>,
+    are_over: Cell<bool>,
+}
+
+impl Faults {
+    /// Returns when the last has ended.
+    pub fn stop(&self) -> Time {
+        self.are_over.set(true);
+        self.periods.borrow().iter().map(|(_, end)| *end).max().unwrap_or(0)
+    }
+
+    /// The lengths of all faults between `start` and now, added up.
+    pub fn disturbance_since(&self, start: Time) -> Time {
+        self.periods.borrow().iter().map(|(from, to)| now().min(*to).saturating_sub(start.max(*from))).sum()
+    }
+}
+
+/// A chance for a fault, at a step of this connection.
+pub fn offer(connection: &Rc<Connection>) {
+    let (faults, plan) = (&world().faults, &world().plan);
+    if let Some(left) = faults.offers_to_skip.get().checked_sub(1) {
+        return faults.offers_to_skip.set(left);
+    }
+    // A second fault often follows within a few packets.
+    faults.offers_to_skip.set(within(0..=if one_in(3) { 8 } else { 400 } * plan.nodes as u64));
+    let (most_at_once, longest) = match plan.weather {
+        Weather::Calm => return,
+        Weather::Mild => (1, SECOND),
+        Weather::Stormy | Weather::Forgetful => (3, 4 * SECOND),
+    };
+    if faults.are_over.get()
+        || faults.periods.borrow().iter().filter(|(_, end)| *end > now()).count() >= most_at_once
+    {
+        return;
+    }
+    let (kind, inject) =
+        pick_weighted(&FAULTS.map(|(weight, from, kind, inject)| {
+            (if plan.weather >= from { weight } else { 0 }, (kind, inject))
+        }));
+    count(Count::Fault);
+    count(kind);
+    let length = inject(connection, of_any_scale(4 * MILLISECOND..=longest));
+    // Connecting again takes a few round trips.
+    faults.periods.borrow_mut().push((now(), now() + length + 12 * plan.latency));
+}
+
+fn node_of(connection: &Connection) -> &'static Node {
+    &world().nodes[connection.node]
+}
+
+fn obstruct(connection: &Connection, length: Time, delay: Option<Time>) {
+    let (process, node) = (Some(connection.process.id), Some(connection.node));
+    let (handle, process, node) = pick(&[
+        (Some(connection.handle), process, node),
+        (None, process, node),
+        (None, process, None),
+        (None, None, node),
+    ]);
+    let direction = pick(&[None, Some(Direction::ToServer), Some(Direction::ToClient)]);
+    trace!(
+        "FAULT {} for {:.3} s: {}, {}, {}, {}",
+        delay.map_or("stall".into(), |delay| format!("delays up to {:.3} s", as_seconds(delay))),
+        as_seconds(length),
+        process.map_or("all processes".into(), |id| format!("p{id}")),
+        handle.map_or("all connections".into(), |id| format!("c{id}")),
+        node.map_or("all servers".into(), |id| format!("s{id}")),
+        direction.map_or("both ways".into(), |direction| format!("{direction:?}")),
+    );
+    let until = now() + length;
+    world().network.borrow_mut().add(Obstacle { connection: handle, process, node, direction, until, delay });
+}
+
+fn delay(connection: &Rc<Connection>, length: Time) -> Time {
+    let most = length / within(2..=20);
+    obstruct(connection, length, Some(most));
+    length + most
+}
+
+fn stall(connection: &Rc<Connection>, length: Time) -> Time {
+    obstruct(connection, length, None);
+    length
+}
+
+fn cut(connection: &Rc<Connection>, _: Time) -> Time {
+    let how = pick(&[Cut::Reset, Cut::Unnoticed, Cut::ClientSide, Cut::HalfClose]);
+    trace!("FAULT cut of c{} of p{}: {how:?}", connection.handle, connection.process.id);
+    connection.cut(how);
+    // A client that awaits a reply learns nothing until it times out.
+    if matches!(how, Cut::Unnoticed) { unnoticed_for() } else { 0 }
+}
+
+fn unnoticed_for() -> Time {
+    crate::time::from_seconds(world().plan.timeout)
+}
+
+fn pause(connection: &Rc<Connection>, length: Time) -> Time {
+    trace!("FAULT p{} is paused for {:.3} s", connection.process.id, as_seconds(length));
+    connection.process.pause(length);
+    length
+}
+
+fn kill(connection: &Rc<Connection>, _: Time) -> Time {
+    let (process, vanishes) = (connection.process, one_in(3));
+    if !process.is_dead.get() {
+        trace!("FAULT p{} {}", process.id, if vanishes { "vanishes" } else { "is killed" });
+        process.kill(vanishes);
+        client::replace(process);
+    }
+    0
+}
+
+fn refuse(connection: &Rc<Connection>, length: Time) -> Time {
+    use Refusal::*;
+    let refusal = pick(match world().plan.protocol {
+        Protocol::Redis => &[OutOfMemory, TooManyClients, Loading, Busy, NoReplicas],
+        Protocol::Memcached => &[OutOfMemory, TooManyClients],
+    });
+    trace!("FAULT s{} refuses for {:.3} s: {refusal:?}", connection.node, as_seconds(length));
+    let node = node_of(connection);
+    node.set_refusal(Some(refusal));
+    after(length, || node.set_refusal(None));
+    length
+}
+
+/// With its data, as Redis with `appendfsync always` or Memcached with a memory file.
+fn restart(connection: &Rc<Connection>, length: Time) -> Time {
+    let (node, is_noticed) = (node_of(connection), !one_in(4));
+    trace!("FAULT s{} is down for {:.3} s", connection.node, as_seconds(length));
+    node.stop(if is_noticed { Cut::Reset } else { Cut::Unnoticed });
+    after(length, || node.start());
+    if is_noticed { length } else { length + unnoticed_for() }
+}
+
+fn restart_empty(connection: &Rc<Connection>, length: Time) -> Time {
+    flush(connection, length);
+    restart(connection, length)
+}
+
+fn flush(connection: &Rc<Connection>, _: Time) -> Time {
+    trace!("FAULT s{} loses all its keys", connection.node);
+    let node = node_of(connection);
+    node.forget(node.keys().into_iter().map(|(name, _)| name));
+    checks::note_forgetting();
+    0
+}
+
+fn evict(connection: &Rc<Connection>, _: Time) -> Time {
+    let (node, keys) = (node_of(connection), node_of(connection).keys());
+    if !keys.is_empty() {
+        let (name, _) = pick(&keys);
+        trace!("FAULT s{} evicts {}", connection.node, name.escape_ascii());
+        node.forget([name]);
+        checks::note_forgetting();
+    }
+    0
+}

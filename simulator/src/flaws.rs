@@ -1,0 +1,114 @@
+//! Bugs that `--break` puts into the shipped code, to show that the checks find them.
+
+use crate::plan::{Plan, Protocol, Weather};
+use crate::world::world;
+
+pub struct Flaw {
+    pub name: &'static str,
+    pub text: &'static str,
+    /// Each replaces a text in the Lua scripts. A flaw with none is a `flaw!` of this name in `core`.
+    edits: &'static [(&'static str, &'static str)],
+    /// Leaves out the rounds that cannot show it.
+    pub shows_in: fn(&Plan) -> bool,
+}
+
+pub const FLAWS: &[Flaw] = &[
+    Flaw {
+        name: "expired-reservation",
+        text: "A waiter enters on a reservation that has run out",
+        shows_in: |plan| plan.protocol == Protocol::Redis && plan.weather >= Weather::Stormy,
+        edits: &[
+            (
+                "admit(id, wanted, RESERVATION)",
+                "admit(id, wanted, RESERVATION) redis.call('SET', id, wanted, 'PX', 9000)",
+            ),
+            ("is_unused and holds(ticket) == mode", "is_unused and redis.call('GET', ticket) == mode"),
+        ],
+    },
+    Flaw {
+        name: "disowned-re-entry",
+        text: "Re-entry on a disowned hold does not ask the server",
+        shows_in: |_| true,
+        edits: &[],
+    },
+    Flaw {
+        name: "no-owner-check",
+        text: "A release frees the key, whoever holds it",
+        shows_in: |plan| plan.protocol == Protocol::Redis,
+        edits: &[("operation == 'release' and value == token and", "operation == 'release' and value and")],
+    },
+    Flaw {
+        name: "minority",
+        text: "A quorum takes one server less than a majority for enough",
+        shows_in: |plan| plan.nodes > 1,
+        edits: &[],
+    },
+    Flaw {
+        name: "no-drift-allowance",
+        text: "A hold is certain for its whole lease, although clocks drift",
+        shows_in: |plan| plan.protocol == Protocol::Redis && plan.weather > Weather::Calm,
+        edits: &[],
+    },
+    Flaw {
+        name: "lease-from-reply",
+        text: "A renewed lease counts from the reply, not from the request",
+        shows_in: |plan| {
+            plan.protocol == Protocol::Redis && plan.weather > Weather::Calm && plan.long_work < 10
+        },
+        edits: &[],
+    },
+    Flaw {
+        name: "one-renewal-try",
+        text: "A renewal that fails is not tried again",
+        shows_in: |plan| plan.weather == Weather::Mild && plan.long_work < 10,
+        edits: &[],
+    },
+    Flaw {
+        name: "silent-loss",
+        text: "unlock() does not throw for a lost hold",
+        shows_in: |_| true,
+        edits: &[],
+    },
+    Flaw {
+        name: "fence-in-seconds",
+        text: "Fencing tokens come from a coarse clock alone",
+        shows_in: |plan| plan.protocol == Protocol::Redis,
+        edits: &[(
+            "math.max(previous + 1, tonumber(time[1]) * 1000000 + tonumber(time[2]))",
+            "tonumber(time[1])",
+        )],
+    },
+    Flaw {
+        name: "last-in-first-out",
+        text: "A new waiter goes to the front of the queue",
+        shows_in: |plan| plan.protocol == Protocol::Redis && plan.nodes == 1 && plan.weather == Weather::Calm,
+        edits: &[("integer(math.max(score(last[#last]) or 0, 0) + 1)", "integer(2 ^ 50 - queue_time())")],
+    },
+    Flaw {
+        name: "endless-queue",
+        text: "The queue of a key has no expiry",
+        shows_in: |plan| plan.protocol == Protocol::Redis && plan.weather >= Weather::Stormy,
+        edits: &[("redis.call('PEXPIRE', waiters, life)", "")],
+    },
+];
+
+impl Flaw {
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        FLAWS.iter().find(|flaw| flaw.name == name).ok_or_else(|| "there is no such flaw; see --flaws".into())
+    }
+
+    /// Only a script that has the texts of all edits is changed.
+    pub fn edit_script(&self, source: String) -> String {
+        if self.edits.is_empty() || !self.edits.iter().all(|(old, _)| source.contains(old)) {
+            return source;
+        }
+        world().report.borrow_mut().flaw_visits += 1;
+        self.edits.iter().fold(source, |source, (old, new)| source.replace(old, new))
+    }
+}
+
+pub fn visit_hook(name: &str) -> bool {
+    let is_on = world().flaw.is_some_and(|flaw| flaw.name == name);
+    world().report.borrow_mut().flaw_visits += u64::from(is_on);
+    is_on
+}

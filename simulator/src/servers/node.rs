@@ -1,0 +1,153 @@
+//! One server in the world: its clock, its connections, and what faults do to it.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use super::{ClientId, Output, Record, Refusal, Service, new_service};
+use crate::checks::{self, Erasure};
+use crate::faults;
+use crate::flaws::Flaw;
+use crate::os::{Connection, Cut};
+use crate::plan::{Plan, stored_name};
+use crate::report::Count;
+use crate::time::Clock;
+use crate::trace::shown;
+use crate::world::{count, now, world};
+
+pub struct Node {
+    index: usize,
+    pub clock: Clock,
+    service: RefCell<Box<dyn Service>>,
+    /// Each with the start of a request that is not whole yet.
+    clients: RefCell<BTreeMap<ClientId, (Rc<Connection>, Vec<u8>)>>,
+    is_down: Cell<bool>,
+    is_full: Cell<bool>,
+    /// Every request in order, if someone has asked for them.
+    pub recording: RefCell<Option<Output>>,
+}
+
+impl Node {
+    pub fn new(index: usize, plan: &Plan, random: &mut Rng, flaw: Option<&'static Flaw>) -> Self {
+        Self {
+            index,
+            clock: plan.draw_clock(random),
+            service: RefCell::new(new_service(plan.protocol, plan.has_old_servers, flaw)),
+            clients: RefCell::default(),
+            is_down: Cell::default(),
+            is_full: Cell::default(),
+            recording: RefCell::default(),
+        }
+    }
+
+    fn service(&self) -> RefMut<'_, Box<dyn Service>> {
+        let mut service = self.service.borrow_mut();
+        service.set_time(self.clock.wall_time(now()));
+        service
+    }
+
+    pub fn is_up(&self) -> bool {
+        !self.is_down.get()
+    }
+
+    pub fn is_connected(&self, client: ClientId) -> bool {
+        self.clients.borrow().contains_key(&client)
+    }
+
+    pub fn accept(&self, connection: &Rc<Connection>) {
+        if self.is_full.get() {
+            connection.reply(self.service().turn_away().into());
+            return connection.hang_up();
+        }
+        self.clients.borrow_mut().insert(connection.handle, (connection.clone(), Vec::new()));
+    }
+
+    pub fn disconnect(&self, client: ClientId) {
+        self.clients.borrow_mut().remove(&client);
+        self.service().disconnect(client);
+    }
+
+    /// `breaks` is the key whose `forceUnlock()` sent the bytes.
+    pub fn receive(&self, from: &Rc<Connection>, bytes: Vec<u8>, breaks: Option<usize>) {
+        let mut output = Output::new();
+        match breaks {
+            Some(key) => self.erasing(key..key + 1, Erasure::Broken, || self.serve(from, bytes, &mut output)),
+            None => self.serve(from, bytes, &mut output),
+        }
+        for (client, bytes) in output {
+            let to = self.clients.borrow().get(&client).map(|(to, _)| to.clone());
+            if let Some(to) = to {
+                faults::offer(&to);
+                if self.is_connected(client) {
+                    to.reply(bytes);
+                }
+            }
+        }
+    }
+
+    fn serve(&self, from: &Connection, bytes: Vec<u8>, output: &mut Output) {
+        let (mut service, mut clients) = (self.service(), self.clients.borrow_mut());
+        let Some((_, unserved)) = clients.get_mut(&from.handle) else { return };
+        let input = if unserved.is_empty() { bytes } else { [std::mem::take(unserved), bytes].concat() };
+        let (mut rest, mut answered) = (&input[..], 0);
+        while let Some(length) = service.serve(from.handle, rest, output) {
+            let request = rest.split_off(..length).expect("a request is part of the input");
+            trace!(
+                "    p{} c{} s{}: {} => {}",
+                from.process.id,
+                from.handle,
+                self.index,
+                service.describe(request),
+                output[answered..].iter().map(|(_, bytes)| shown(bytes)).collect::<Vec<_>>().join(" | ")
+            );
+            count(Count::Request);
+            answered = output.len();
+            self.recording.borrow_mut().iter_mut().for_each(|all| all.push((from.handle, request.into())));
+        }
+        unserved.extend(rest);
+        output.dedup_by(|(later, more), (client, bytes)| later == client && (bytes.append(more), true).1);
+    }
+
+    pub fn records(&self, key: usize) -> Vec<Record> {
+        self.service().records(&stored_name(key))
+    }
+
+    pub fn keys(&self) -> Vec<(Vec<u8>, bool)> {
+        self.service().keys()
+    }
+
+    pub fn set_refusal(&self, refusal: Option<Refusal>) {
+        self.is_full.set(refusal == Some(Refusal::TooManyClients));
+        self.service().set_refusal(refusal);
+    }
+
+    pub fn stop(&self, how: Cut) {
+        self.is_down.set(true);
+        self.clients.take().into_values().for_each(|(connection, _)| connection.cut(how));
+        self.service().restart();
+    }
+
+    pub fn start(&self) {
+        self.is_down.set(false);
+    }
+
+    pub fn forget(&self, names: impl IntoIterator<Item = Vec<u8>>) {
+        self.erasing(0..world().plan.keys, Erasure::Forgotten, || {
+            names.into_iter().for_each(|name| self.service().remove(&name));
+        });
+    }
+
+    /// Tells the checks which records of these keys `change` has removed.
+    fn erasing(&self, keys: std::ops::Range<usize>, how: Erasure, change: impl FnOnce()) {
+        let before: Vec<_> = keys.map(|key| (key, self.records(key))).collect();
+        change();
+        for (key, records) in before {
+            let kept = self.records(key);
+            for gone in records.into_iter().filter(|old| kept.iter().all(|new| new.token != old.token)) {
+                checks::note_erasure(self.index, key, gone.token, how);
+            }
+        }
+    }
+}

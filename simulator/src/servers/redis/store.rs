@@ -1,0 +1,55 @@
+//! The part of a Redis server that a script can reach: its keys and its channels.
+
+use std::collections::BTreeMap;
+
+use super::commands::{self, Effect, effect};
+use super::keyspace::Keyspace;
+use super::resp::Reply;
+use crate::servers::{ClientId, Refusal};
+use crate::trace::shown;
+
+#[derive(Default)]
+pub struct Store {
+    pub keys: Keyspace,
+    pub refusal: Option<Refusal>,
+    /// Each client's channels.
+    pub subscriptions: BTreeMap<ClientId, Vec<Vec<u8>>>,
+    /// What the present request has published.
+    pub messages: Vec<(ClientId, Reply)>,
+    /// A full server lets a script go on once that has written.
+    pub has_written: bool,
+}
+
+impl Store {
+    /// Panics on a command that is not simulated, so that none is ever answered by guesswork.
+    pub fn run(&mut self, words: &[&[u8]]) -> Reply {
+        let effect = effect(words[0]);
+        match self.refusal {
+            Some(Refusal::OutOfMemory) if effect == Effect::Grows && !self.has_written => {
+                return Reply::Error("OOM command not allowed when used memory > 'maxmemory'.".into());
+            }
+            Some(Refusal::NoReplicas) if effect > Effect::Reads => {
+                return Reply::Error("NOREPLICAS Not enough good replicas to write.".into());
+            }
+            _ => self.has_written |= effect > Effect::Reads,
+        }
+        match *words {
+            [b"PUBLISH", channel, text] => {
+                let message = Reply::Push([b"message", channel, text].map(Reply::text).into());
+                let subscribers = self.subscribers(channel);
+                self.messages.extend(subscribers.iter().map(|client| (*client, message.clone())));
+                Reply::count(subscribers.len())
+            }
+            [b"PUBSUB", b"NUMSUB", channel] => {
+                Reply::Array(vec![Reply::text(channel), Reply::count(self.subscribers(channel).len())])
+            }
+            _ => commands::run(&mut self.keys, words)
+                .unwrap_or_else(|| panic!("the simulated Redis lacks `{}`", shown(&words.join(&b' ')))),
+        }
+    }
+
+    fn subscribers(&self, channel: &[u8]) -> Vec<ClientId> {
+        let listening = self.subscriptions.iter().filter(|(_, all)| all.iter().any(|one| one == channel));
+        listening.map(|(client, _)| *client).collect()
+    }
+}
