@@ -77,6 +77,9 @@ impl Model {
             if is_alive {
                 self.admit(Id::Ticket(caller), mode);
                 self.messages.push(format!("{:?}", Id::Ticket(caller)));
+            } else {
+                // A dead waiter also loses a reservation that it had already.
+                self.holders.remove(&Id::Ticket(caller));
             }
         }
         true
