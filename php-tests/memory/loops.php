@@ -74,7 +74,7 @@ $loops = [
         for ($json = "\"$big";;) try { json_decode($json, flags: JSON_THROW_ON_ERROR); } catch (JsonException) {}
     },
 ];
-// phpcs:enable
+// phpcs:enable Generic.ControlStructures, Generic.Formatting, Squiz
 
 [, $url, $limit] = $argv;
 $big = str_repeat('x', 1 << 20);

@@ -41,7 +41,8 @@ impl Surroundings {
             while let Some(frame) = next.as_ref() {
                 let address = std::mem::replace(&mut next, frame.prev_execute_data);
                 let Some(function) = frame.func.as_ref() else { continue };
-                let this = (u32::from(frame.This.u1.v.type_) == ffi::IS_OBJECT).then(|| frame.This.value.obj);
+                let this =
+                    (u32::from(frame.This.u1.v.type_) == ffi::IS_OBJECT).then_some(frame.This.value.obj);
                 let is_method = |wanted: &str| {
                     let name = function.common.function_name.as_ref().filter(|_| this.is_some());
                     name.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(wanted.as_bytes()))

@@ -23,7 +23,7 @@ impl<'a> Instruction<'a> {
         unsafe {
             let function = (*frame).func.as_ref()?;
             let code =
-                (u32::from(function.type_) != ffi::ZEND_INTERNAL_FUNCTION).then(|| &function.op_array)?;
+                (u32::from(function.type_) != ffi::ZEND_INTERNAL_FUNCTION).then_some(&function.op_array)?;
             let offset = (*frame).opline.addr().wrapping_sub(code.opcodes.addr());
             Self { code, position: 0 }.at((offset / size_of::<zend_op>()).try_into().ok()?)
         }

@@ -280,6 +280,7 @@ pub(super) fn protect_catch() {
 ///
 /// # Safety
 /// `frame` must be the running frame.
+#[inline(never)] // valgrind.supp names it.
 unsafe fn has_callee(frame: *mut zend_execute_data) -> bool {
     const HEADER: usize = size_of::<zend_execute_data>().div_ceil(size_of::<Zval>());
     // SAFETY: running frames and the calls that they are preparing are live, and so is the stack below its top.
