@@ -69,6 +69,7 @@ async fn dial(address: &SockAddr, until: Instant) -> io::Result<Descriptor> {
 
 /// A shortage of descriptors passes, and so does a unix socket's full backlog.
 fn unreachable(cause: io::Error) -> Failure {
-    let passes = matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::EAGAIN));
+    let passes = matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE))
+        || cause.kind() == io::ErrorKind::WouldBlock;
     Failure::new(if passes { Cause::RefusedForNow } else { Cause::Unreachable }, cause)
 }

@@ -46,7 +46,8 @@ pub async fn read_files<T: Send + 'static>(
 fn enqueue(call: Box<dyn FnOnce() + Send>) -> io::Result<()> {
     let mut helpers = HELPERS.get().lock();
     if helpers.threads < MAX_THREADS {
-        sys::spawn("distlock-helper", || std::iter::from_fn(next_call).for_each(|call| call()))?;
+        sys::spawn("distlock-helper", || std::iter::from_fn(next_call).for_each(|call| call()))
+            .map_err(|cause| io::Error::new(cause.kind(), format!("cannot start a thread: {cause}")))?;
         helpers.threads += 1;
     }
     helpers.queue.push_back(call);
