@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::OnceLock;
 
-use distlock_core::sys::{self, Inheritance};
+use distlock_core::sys::Inheritance;
 use distlock_core::{Error, Result};
 use ext_php_rs::types::Zval;
 
@@ -25,14 +25,13 @@ pub fn name() -> Option<&'static [u8]> {
     NAME.get().map(Vec::as_slice)
 }
 
-pub fn functions() -> [Function; 4] {
+pub fn functions() -> [Function; 3] {
     let strings = |name| Parameter::required(name, Type::ARRAY);
     let name = Parameter::required("name", Type::STRING);
     [
-        Function::new("DistLock\\adoptOrphans", &[], Type::BOOL, handler!(|_| adopt_orphans())),
         Function::new(
             "DistLock\\execCommand",
-            &[strings("command"), strings("variables")],
+            &[strings("command"), strings("variables"), Parameter::required("stream", Type::MIXED)],
             Type::INT,
             handler!(exec),
         ),
@@ -49,13 +48,10 @@ fn inheritance() -> Result<&'static Inheritance> {
     })
 }
 
-fn adopt_orphans() -> Result<bool> {
-    inheritance().map(|_| sys::adopt_orphans().is_ok())
-}
-
 fn exec(call: &Call) -> Result<i64> {
     let (command, variables) = (c_strings(call.argument(0))?, c_strings(call.argument(1))?);
-    Ok(inheritance()?.exec(&command, &variables).raw_os_error().unwrap_or_default().into())
+    let passed = call.argument(2).optional_descriptor()?;
+    Ok(inheritance()?.exec(&command, &variables, passed).raw_os_error().unwrap_or_default().into())
 }
 
 fn ignored_signals() -> Result<Zval> {

@@ -826,24 +826,15 @@ namespace DistLock {
     }
 
     /**
-     * Makes this process the parent of each descendant whose own parent ends. False if the system refuses.
-     *
-     * @internal for `distlock run`
-     */
-    function adoptOrphans(): bool
-    {
-        throw new MissingExtensionException();
-    }
-
-    /**
      * Replaces a fork by the command, with the environment, descriptors and signal settings that PHP started with.
      *
      * @internal for `distlock run`
      * @param list<string> $command
      * @param list<string> $variables each is NAME=value, or a bare NAME to leave that variable out
+     * @param ?resource $stream the command inherits its descriptor too
      * @return int the error number, since it returns only if it fails
      */
-    function execCommand(array $command, array $variables): int
+    function execCommand(array $command, array $variables, mixed $stream): int
     {
         throw new MissingExtensionException();
     }

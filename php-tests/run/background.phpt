@@ -31,14 +31,39 @@ foreach (['', 'timeout 170', 'setsid -f'] as $starter) {
     Expect::true($backend->canLock('key'), $starter);
 }
 
+// A daemon closes what it has inherited, whether or not it leaves the session.
+$closing = implode(' ', array_map(escapeshellarg(...), Process::CLOSING_DESCRIPTORS));
+foreach ([$closing, "setsid -f $closing"] as $starter) {
+    $file = TempDir::create() . '/lock';
+    $flock = new Process(['flock', $file, 'sh', '-c', $leaving($starter)], [['pipe', 'r'], ['pipe', 'w']]);
+    $daemon = (int) fgets($flock->pipes[1]);
+    Expect::same([3, 0], [$flock->wait(), Process::run(['flock', '-n', $file, 'true'])[0]], "flock, $starter");
+    Expect::true(Run::isAlive($daemon));
+    fwrite($flock->pipes[0], "\n");
+
+    $run = new Run($backend, 'key', $leaving($starter));
+    $daemon = $run->pid();
+    Expect::same([3, true, true], [$run->process->wait(), $backend->canLock('key'), Run::isAlive($daemon)], $starter);
+    $run->send('');
+    Expect::same([[3, ''], ''], [$run->finish(), $run->errors()], $starter);
+}
+
+// The command gets one descriptor, as from flock. Closing it or writing to it does not end the command's own hold.
+$count = 'ls /proc/$$/fd; exit';
+$underFlock = Process::run([...Process::CLOSING_DESCRIPTORS, 'flock', $file, 'sh', '-c', $count])[1];
+$underRun = (new Run($backend, 'key', $count, launcher: Process::CLOSING_DESCRIPTORS))->finish()[1];
+Expect::same([4, 4], [substr_count($underFlock, "\n"), substr_count($underRun, "\n")]);
+$script = 'exec bash -c "echo 2 >&10 && exec 10>&- && echo closed; read line"';
+$run = new Run($backend, 'key', $script, launcher: Process::CLOSING_DESCRIPTORS);
+Expect::same('closed', $run->line());
+Expect::false($backend->canLock('key', 0.3));
+$run->send('');
+Expect::same([[0, ''], ''], [$run->finish(), $run->errors()]);
+
 $endings = [
     76 => fn () => $backend->wipe(),
     3 => fn (Run $run) => $run->process->signal(SIGTERM),
-    128 + SIGKILL => function (Run $run) {
-        // The watchdog looks for such processes ten times a second.
-        Clock::pass(Clock::scaled(1));
-        $run->process->kill();
-    },
+    128 + SIGKILL => fn (Run $run) => $run->process->kill(),
 ];
 foreach ($endings as $status => $end) {
     $run = new Run($backend, "ended $status", $leaving('setsid -f'));

@@ -31,7 +31,7 @@ Expect::same([76, ''], $run->finish());
 Expect::matches('/\Adistlock: .*ended the command\n\z/', $run->errors());
 
 $bypass = Php::run(function () {
-    DistLock\execCommand(['echo', 'ran'], []);
+    DistLock\execCommand(['echo', 'ran'], [], null);
 }, ['disable_functions' => 'pcntl_exec']);
 Expect::contains('with pcntl_exec() enabled', $bypass[1]);
 

@@ -13,9 +13,9 @@ $backend = Backend::start('redis');
 $directory = TempDir::create();
 $flock = [trim(shell_exec('command -v flock')), '--close', "$directory/lock"];
 $start = [...Php::command(), dirname(__DIR__, 2) . '/php/bin/distlock', 'run', '-v', '-s', $backend->url()];
-$distlock = [...$start, 'key', '--'];
+$distlock = [...$start, '--close', 'key', '--'];
 
-// With --close, flock keeps its one descriptor from the command. PHP hides whether its parent ignored SIGPIPE.
+// With --close, both keep their one descriptor from the command. PHP hides whether its parent ignored SIGPIPE.
 $compare = function (array $launcher, array $command, ?Closure $tidy = null) use ($flock, $distlock): string {
     $run = fn (array $locker) => Process::run(['env', '--default-signal', ...$launcher, ...$locker, ...$command]);
     [$expected, $actual] = [$run($flock), $run($distlock)];

@@ -85,6 +85,13 @@ impl<'a> Argument<'a> {
         self.unless_null(|| self.items().unwrap_or_else(|| Ok(vec![self.text("array|string|null")?])))
     }
 
+    /// The descriptor stays the stream's.
+    pub fn optional_descriptor(self) -> Result<Option<std::ffi::c_int>> {
+        self.unless_null(|| {
+            self.value.and_then(super::stream::descriptor).ok_or_else(|| self.mismatch("resource"))
+        })
+    }
+
     pub fn mismatch(self, expected: &str) -> Error {
         self.refuse(&format!(
             "must be of type {expected}, {} given",

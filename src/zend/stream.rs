@@ -1,6 +1,4 @@
-//! A PHP stream that only shows a wake-up's descriptor to an event loop.
-//!
-//! It shares the descriptor and never closes it, so the program may close the stream, or keep it.
+//! Between PHP's streams and descriptors.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::os::fd::AsRawFd;
@@ -24,6 +22,25 @@ const OPERATIONS: php_stream_ops = php_stream_ops {
     set_option: Some(set_option),
 };
 
+/// `None` unless `value` is an open stream that has one.
+pub(super) fn descriptor(value: &Zval) -> Option<c_int> {
+    unsafe extern "C" {
+        fn php_file_le_stream() -> c_int;
+        fn zend_fetch_resource_ex(value: *const c_void, name: *const c_char, kind: c_int) -> *mut c_void;
+        fn _php_stream_cast(stream: *mut c_void, kind: c_int, out: *mut c_int, complains: c_int) -> c_int;
+    }
+    let mut descriptor = -1;
+    // SAFETY: with no name, the look-up gives null for any other value. This kind of cast writes one int.
+    let is_cast = super::flow::protect(|| unsafe {
+        let stream = zend_fetch_resource_ex(ptr::from_ref(value).cast(), ptr::null(), php_file_le_stream());
+        let kind = ffi::PHP_STREAM_AS_FD_FOR_SELECT as c_int;
+        !stream.is_null() && _php_stream_cast(stream, kind, &raw mut descriptor, 0) == ffi::SUCCESS
+    });
+    is_cast.ok()?.then_some(descriptor)
+}
+
+/// A stream that only shows a wake-up's descriptor to an event loop. It never closes the descriptor, so the
+/// program may close the stream, or keep it.
 pub fn wakeup_stream(wakeup: &Arc<Wakeup>) -> Zval {
     let mut value = Zval::new();
     let (operations, owned): (&'static php_stream_ops, _) = (&OPERATIONS, Arc::into_raw(wakeup.clone()));

@@ -7,6 +7,8 @@ use std::{io, mem, ptr};
 const LAST_SIGNAL: c_int = 64;
 /// A new descriptor gets the lowest free number, and `distlock run` opens far fewer than this.
 const FREE_DESCRIPTORS: usize = 64;
+/// Shell scripts pick the numbers below this for themselves, and would close what had one.
+const FIRST_UNNAMED_DESCRIPTOR: c_int = 10;
 
 pub struct Inheritance {
     /// Entry by entry, since a map would lose their order, duplicates, and those with no `=`.
@@ -48,8 +50,9 @@ impl Inheritance {
     /// Replaces this process by the command, which is looked up in `PATH`. Call it in a fork: it returns
     /// only if it fails, and has then changed the handling of every signal.
     ///
-    /// Each of `variables` is `NAME=value`, or a bare `NAME` to leave that variable out.
-    pub fn exec(&self, command: &[CString], variables: &[CString]) -> io::Error {
+    /// Each of `variables` is `NAME=value`, or a bare `NAME` to leave that variable out. Of the descriptors
+    /// that this process has opened, the command gets only `passed`.
+    pub fn exec(&self, command: &[CString], variables: &[CString], passed: Option<c_int>) -> io::Error {
         let Some(program) = command.first() else { return io::Error::from_raw_os_error(libc::ENOENT) };
         let kept = self.environment.iter().filter(|old| variables.iter().all(|new| name(new) != name(old)));
         let added = variables.iter().filter(|variable| variable.to_bytes().contains(&b'='));
@@ -59,6 +62,9 @@ impl Inheritance {
         unsafe {
             for number in &self.free_descriptors {
                 libc::fcntl(*number, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
+            if passed.is_some_and(|passed| libc::fcntl(passed, libc::F_DUPFD, FIRST_UNNAMED_DESCRIPTOR) < 0) {
+                return io::Error::last_os_error();
             }
             for signal in 1..=LAST_SIGNAL {
                 let stays_ignored = self.ignored_signals.contains(&signal);
@@ -72,13 +78,6 @@ impl Inheritance {
             failure
         }
     }
-}
-
-/// Makes this process the parent of each descendant whose own parent ends. Only Linux can do that.
-pub fn adopt_orphans() -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    Ok(())
 }
 
 /// PHP ignores `SIGPIPE` before it loads any extension, so the parent's choice is lost. And as in

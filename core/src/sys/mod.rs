@@ -34,7 +34,7 @@ pub use descriptor::Private;
 pub use exit::at_exit_of_this_thread;
 pub use fork_gate::{allowing_fork, without_fork};
 pub use identity::{host_name, random_id};
-pub use inheritance::{Inheritance, adopt_orphans};
+pub use inheritance::Inheritance;
 pub use mapping::Mapping;
 pub use notifier::Notifier;
 pub use openssl::{OpensslBox, is_certificate_for, with_openssl};

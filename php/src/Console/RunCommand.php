@@ -49,7 +49,7 @@ final class RunCommand extends LockCommand
             ->addUsage('--server redis://cache:6379 --wait 0 nightly -- php report.php --full')
             ->setHelp(
                 "The command gets DISTLOCK_KEY and, where the backend has fencing tokens, DISTLOCK_FENCE.\n"
-                . "The lock is held until the command and its children have ended. If it is lost, they are ended.\n\n"
+                . "As with flock(1), its background processes keep the lock too. If it is lost, they are ended.\n\n"
                 . "Exit status: the command's own, or 75 if the lock is busy, 69 if the server is unavailable,\n"
                 . '76 if the lock was lost or --max-hold ran out, 64 for wrong usage.',
             );

@@ -14,9 +14,15 @@ final class Child
 
     private bool $isStopped = false;
 
-    /** @param resource $channel leads to the child */
-    public function __construct(public readonly int $pid, public readonly mixed $channel)
-    {
+    /**
+     * @param resource $channel leads to the child
+     * @param ?int $socket the inode of the child's end
+     */
+    public function __construct(
+        public readonly int $pid,
+        public readonly mixed $channel,
+        public readonly ?int $socket = null,
+    ) {
         self::$running[$pid] = $this;
     }
 
@@ -41,7 +47,7 @@ final class Child
                 posix_setsid();
                 @fwrite($childEnd, "ready\n");
                 $work($childEnd);
-            }), $channel);
+            }), $channel, fstat($childEnd)['ino']);
         } finally {
             pcntl_sigprocmask(SIG_UNBLOCK, array_diff(Signals::catchable(), $mask));
         }
@@ -69,19 +75,12 @@ final class Child
             : throw new \RuntimeException('cannot start a process: ' . pcntl_strerror(pcntl_get_last_error()));
     }
 
-    /** Collects every child that has ended, adopted orphans included. False if there was none. */
-    public static function reap(): bool
+    /** Collects every child that has ended. As process 1 of a container, that includes all its orphans. */
+    public static function reap(): void
     {
-        for ($found = false; ($pid = pcntl_waitpid(-1, $state, WNOHANG | WUNTRACED)) > 0; $found = true) {
+        while (($pid = pcntl_waitpid(-1, $state, WNOHANG | WUNTRACED)) > 0) {
             (self::$running[$pid] ?? null)?->record($state);
         }
-        return $found;
-    }
-
-    /** Whether this program started that process itself, as opposed to adopting it. */
-    public static function isOwn(int $pid): bool
-    {
-        return isset(self::$running[$pid]) || $pid === posix_getpid();
     }
 
     /** Null while it runs; 128 plus the signal if one ended it. */

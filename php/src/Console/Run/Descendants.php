@@ -15,54 +15,28 @@ final class Descendants
 
     private readonly bool $hasProc;
 
-    /** @var array<int, int> as keys, the sessions of the adopter's children from before the job, as after `a & exec` */
-    private readonly array $foreignSessions;
+    /** In the kernel's ticks. No process of the job is older. */
+    private readonly int $startedAt;
 
-    /** One process of the latest search. While it lives, no other search is needed to know that there is one. */
-    private ?int $witness = null;
-
-    private string|false $adoptersChildren = false;
-
-    /** @param ?int $adopter the process that becomes the parent of the job's orphans */
-    public function __construct(int $leader, private readonly ?int $adopter)
+    /** @param ?int $socket the inode of the descriptor that the job inherits */
+    public function __construct(int $leader, private readonly ?int $socket)
     {
         $this->sessions = [$leader => true];
         // A /proc of another pid namespace would name the wrong processes.
         $this->hasProc = function_exists('scandir') && function_exists('file_get_contents')
             && (int) @file_get_contents('/proc/self/stat') === posix_getpid();
-        $earlier = array_filter(
-            $this->hasProc && $adopter !== null ? self::readAll() : [],
-            static fn (array $process, int $pid): bool => $pid === $adopter || $process[0] === $adopter,
-            ARRAY_FILTER_USE_BOTH,
-        );
-        $this->foreignSessions = array_diff_key(array_flip(array_column($earlier, 2)), $this->sessions);
+        $this->startedAt = $this->hasProc ? self::read($leader)[3] ?? 0 : 0;
     }
 
-    /** Nothing ties an orphan to the job once the adopter has died, so this remembers the session of each new one. */
-    public function noteOrphans(): void
+    /** For a job that may go on for long without them, since their ids can be used again. */
+    public function forgetSessions(): void
     {
-        $children = $this->hasProc && $this->adopter !== null
-            ? @file_get_contents("/proc/$this->adopter/task/$this->adopter/children")
-            : false;
-        if ($children !== $this->adoptersChildren) {
-            $this->adoptersChildren = $children;
-            $this->find();
-        }
-    }
-
-    /** Whether find() would find any. Null if that cannot be known. */
-    public function exist(): ?bool
-    {
-        if ($this->witness !== null && isset($this->sessions[self::read($this->witness)[2] ?? -1])) {
-            return true;
-        }
-        $found = $this->find();
-        return $found === null ? null : $found !== [];
+        $this->sessions = [];
     }
 
     /**
-     * The live processes in the job's session, its adopted orphans, their descendants, and those that share a
-     * session with one.
+     * The live processes that are in the job's session or keep its descriptor, their descendants, and those that
+     * share a session with one.
      *
      * @return ?array<int, int> process id => process group, or null if that cannot be known
      */
@@ -72,25 +46,34 @@ final class Descendants
         if ($others === []) {
             return null;
         }
+        foreach ($others as $pid => [, , $session, $startedAt]) {
+            if (!isset($this->sessions[$session]) && $startedAt >= $this->startedAt && $this->keepsDescriptor($pid)) {
+                $this->sessions[$session] = true;
+            }
+        }
         // A session that has emptied is forgotten, since its id can be used again.
         [$found, $sessions] = [[], []];
         do {
             $count = count($found);
             foreach ($others as $pid => [$parent, $group, $session]) {
-                $isInSession = isset($sessions[$session]) || isset($this->sessions[$session]);
-                $isOrphan = $parent === $this->adopter && !Child::isOwn($pid)
-                    && !isset($this->foreignSessions[$session]);
-                if (isset($found[$parent]) || $isInSession || $isOrphan) {
+                if (isset($found[$parent]) || isset($sessions[$session]) || isset($this->sessions[$session])) {
                     $found[$pid] = $group;
                     $sessions[$session] = true;
                 }
             }
         } while (count($found) > $count);
-        [$this->sessions, $this->witness] = [$sessions, array_key_first($found)];
+        $this->sessions = $sessions;
         return $found;
     }
 
-    /** @return array<int, array{int, int, int}> the parent, group and session of each live process */
+    private function keepsDescriptor(int $pid): bool
+    {
+        $numbers = function_exists('readlink') ? @scandir("/proc/$pid/fd") : false;
+        $targets = array_map(static fn (string $number) => @readlink("/proc/$pid/fd/$number"), $numbers ?: []);
+        return in_array("socket:[$this->socket]", $targets, true);
+    }
+
+    /** @return array<int, array{int, int, int, int}> the parent, group, session and start of each live process */
     private static function readAll(): array
     {
         $processes = [];
@@ -100,14 +83,14 @@ final class Descendants
         return array_filter($processes);
     }
 
-    /** @return ?array{int, int, int} null unless the process is alive */
+    /** @return ?array{int, int, int, int} null unless the process is alive */
     private static function read(int $pid): ?array
     {
         // The name in parentheses may contain anything, and the last parenthesis ends it.
         $fields = explode(' ', (string) strrchr((string) @file_get_contents("/proc/$pid/stat"), ')'));
         // A zombie with several threads has only lost its first.
-        return count($fields) > 18 && ($fields[1] !== 'Z' || $fields[18] > 1)
-            ? [(int) $fields[2], (int) $fields[3], (int) $fields[4]]
+        return count($fields) > 20 && ($fields[1] !== 'Z' || $fields[18] > 1)
+            ? [(int) $fields[2], (int) $fields[3], (int) $fields[4], (int) $fields[20]]
             : null;
     }
 }

@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace DistLock\Console\Run;
 
-use function DistLock\adoptOrphans;
 use function DistLock\execCommand;
 
 /** A running command and the processes that it starts. */
@@ -25,13 +24,13 @@ final class Job
 
     private bool $hasGroup = true;
 
-    private function __construct(
-        private readonly Child $child,
-        public readonly string $name,
-        private readonly bool $includesBackground,
-    ) {
+    /** What last came through the channel. */
+    private string $heard = '';
+
+    private function __construct(private readonly Child $child, public readonly string $name)
+    {
         $this->id = $child->pid;
-        $this->descendants = new Descendants($this->id, $includesBackground && adoptOrphans() ? posix_getpid() : null);
+        $this->descendants = new Descendants($this->id, $child->socket);
         stream_set_blocking($child->channel, false);
     }
 
@@ -40,22 +39,24 @@ final class Job
      *
      * @param non-empty-list<string> $command
      * @param list<string> $variables as for execCommand()
-     * @param bool $includesBackground whether the job lasts until what the command leaves running has ended too
+     * @param bool $passesDescriptor whether the command inherits its end of the channel. As with flock(1), the job
+     *     then lasts until every process has closed that.
      */
-    public static function prepare(array $command, array $variables, bool $includesBackground): self
+    public static function prepare(array $command, array $variables, bool $passesDescriptor): self
     {
-        $child = Child::inNewSession(static function (mixed $channel) use ($command, $variables): void {
+        $start = static function (mixed $channel) use ($command, $variables, $passesDescriptor): void {
             if (@fgets($channel)) {
-                @fwrite($channel, execCommand($command, $variables) . "\n");
+                @fwrite($channel, execCommand($command, $variables, $passesDescriptor ? $channel : null) . "\n");
             }
-        });
-        return new self($child, $command[0], $includesBackground);
+        };
+        return new self(Child::inNewSession($start), $command[0]);
     }
 
-    /** Ask once, when the job is over: the error number if the command could not be started, or else 0. */
+    /** Ask when the job is over: the error number if the command could not be started, or else 0. */
     public function startError(): int
     {
-        return (int) @fgets($this->child->channel);
+        // The fork kills itself after it has written the number. A command may write to its descriptor too.
+        return $this->status() === 128 + SIGKILL ? (int) $this->heard : 0;
     }
 
     public function begin(): void
@@ -79,7 +80,8 @@ final class Job
     public function isOver(): bool
     {
         return $this->status() !== null
-            && !(($this->includesBackground || $this->wasInterrupted()) && $this->hasProcesses());
+            && !$this->isDescriptorKept()
+            && !($this->wasInterrupted() && $this->hasProcesses());
     }
 
     /** False for good once the process group has been seen empty, since its id can then be used again. */
@@ -89,11 +91,12 @@ final class Job
             && (posix_kill(-$this->id, 0) || posix_get_last_error() !== PCNTL_ESRCH);
     }
 
-    /** For the watchdog's copy, which must know the job's processes even after the supervisor has died. */
+    /** Call it often, so that no signal goes to an id that has been used again. */
     public function track(): void
     {
-        $this->hasGroup();
-        $this->descendants->noteOrphans();
+        if (!$this->hasGroup() && $this->stopRequests === [] && !$this->wasInterrupted()) {
+            $this->descendants->forgetSessions();
+        }
     }
 
     /** Sends a signal to the process group. */
@@ -145,19 +148,24 @@ final class Job
     public function awaitDeath(): bool
     {
         $limit = Deadline::now() + self::LONGEST_DEATH;
-        while (($this->status() === null || $this->hasProcesses()) && Deadline::now() < $limit) {
+        while ((!$this->isOver() || $this->hasProcesses()) && Deadline::now() < $limit) {
             usleep(5_000);
         }
-        return $this->status() !== null && !$this->descendants->find();
+        return $this->status() !== null && !$this->isDescriptorKept() && !$this->descendants->find();
+    }
+
+    /** Whether a process still has the descriptor that the command inherited. */
+    private function isDescriptorKept(): bool
+    {
+        while (($bytes = (string) @fread($this->child->channel, 8192)) !== '') {
+            $this->heard = $bytes;
+        }
+        return !stream_get_meta_data($this->child->channel)['eof'];
     }
 
     /** Without /proc, zombies count too. */
     private function hasProcesses(): bool
     {
-        // A process that ends during a search may have started one that the search has missed.
-        do {
-            $exist = $this->descendants->exist() ?? $this->hasGroup();
-        } while (!$exist && Child::reap());
-        return $exist;
+        return (bool) ($this->descendants->find() ?? $this->hasGroup());
     }
 }

@@ -11,7 +11,7 @@ final class Requirements
 {
     /** Every function that it needs for processes, signals, streams and time. */
     private const FUNCTIONS = [
-        'fclose', 'fgets', 'fread', 'fwrite', 'hrtime', 'ini_get', 'pack', 'pcntl_async_signals', 'pcntl_exec',
+        'fclose', 'fgets', 'fread', 'fstat', 'fwrite', 'hrtime', 'ini_get', 'pack', 'pcntl_async_signals', 'pcntl_exec',
         'pcntl_fork', 'pcntl_get_last_error', 'pcntl_signal', 'pcntl_sigprocmask', 'pcntl_strerror', 'pcntl_waitpid',
         'pcntl_wexitstatus', 'pcntl_wifsignaled', 'pcntl_wifstopped', 'pcntl_wtermsig', 'posix_get_last_error',
         'posix_getpid', 'posix_kill', 'posix_setsid', 'register_shutdown_function', 'stream_get_meta_data',

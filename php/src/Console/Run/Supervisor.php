@@ -136,6 +136,7 @@ final class Supervisor
     {
         [$loss, $graceEnds, $owesHint] = [null, null, @stream_isatty(STDERR)];
         while (!$this->isOver($job, $watchdog)) {
+            $job->track();
             if (!$job->hasGroup()) {
                 $shell?->dismiss();
             }
