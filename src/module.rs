@@ -10,7 +10,7 @@ use ext_php_rs::zend::ModuleEntry;
 
 use crate::callback::RequestCallback;
 use crate::host::Host;
-use crate::zend::{directory, fiber, flow, info, ini, interrupt, jit, origin};
+use crate::zend::{directory, fiber, flow, info, ini, interrupt, jit, origin, signal};
 use crate::{
     activity, command, constructors, exceptions, inspection, listener, lock, multi_lock, on_lost, scope,
     settings, stats, suspend,
@@ -51,6 +51,7 @@ extern "C" fn start(_type: i32, module_number: i32) -> i32 {
     } else {
         engine::release_at_exit();
     }
+    engine::cut_leases_at_signal(signal::replace_default_actions);
     fiber::observe();
     interrupt::handle_with(on_lost::call_due);
     register_classes().map_or(FAILURE, |()| SUCCESS)
@@ -93,6 +94,7 @@ extern "C" fn end_request() -> i32 {
     });
     fiber::forget_all();
     interrupt::end_request();
+    signal::end_request();
     origin::forget();
     ini::forget_entries();
     SUCCESS

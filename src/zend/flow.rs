@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
+use distlock_core::sys::fatal_signal::set_in_our_code;
 use distlock_core::{Error, Result};
 use ext_php_rs::types::{ZendStr, Zval};
 use ext_php_rs::zend::{CatchError, bailout, ce, try_catch};
@@ -24,11 +25,13 @@ thread_local!(static HAS_EXCEPTION_ASIDE: Cell<bool> = const { Cell::new(false) 
 pub fn enter(body: impl FnOnce()) {
     // Unwinding from a fatal error can free a lock object, which enters again.
     let outer = BAILING_OUT.replace(false);
+    let was_in_our_code = set_in_our_code(true);
     match try_catch(AssertUnwindSafe(body)) {
         Ok(()) => (),
         Err(CatchError::Bailout) => BAILING_OUT.set(true),
         Err(panic) => drop(super::throw(ce::error(), &format!("distlock: {panic}"))),
     }
+    set_in_our_code(was_in_our_code);
     if BAILING_OUT.replace(outer) {
         // SAFETY: it continues a jump that PHP began, and no Rust frame above has anything to drop.
         unsafe { bailout() }
@@ -44,7 +47,10 @@ pub fn protect<T>(body: impl FnOnce() -> T) -> Result<T> {
 }
 
 pub(super) fn catch_bailout<T>(body: impl FnOnce() -> T) -> Option<T> {
-    match try_catch(AssertUnwindSafe(body)) {
+    let was_in_our_code = set_in_our_code(false);
+    let outcome = try_catch(AssertUnwindSafe(body));
+    set_in_our_code(was_in_our_code);
+    match outcome {
         Ok(value) => Some(value),
         Err(CatchError::Bailout) => {
             BAILING_OUT.set(true);

@@ -67,9 +67,9 @@ async fn cut(hold: &Hold) {
     if claim.token.is_chosen() && !matches!(hold.grant.verify(&claim).await, Ok(true)) {
         return;
     }
-    let lease = LAST_LEASE.max(hold.time_to_floor().unwrap_or_default());
     // A lock that is stored with no expiry is meant to outlast its process.
-    if hold.certain_until().is_some_and(|until| until != Instant::NEVER && until.left() > lease) {
+    if let Some(until) = hold.certain_until().filter(|until| *until != Instant::NEVER) {
+        let lease = until.left().min(LAST_LEASE).max(hold.time_to_floor().unwrap_or_default());
         let _ = hold.grant.extend(&claim, Expiry::Exactly(Lease::Finite(lease)), Deadline::NONE).await;
     }
 }

@@ -25,18 +25,25 @@ pub fn release_at_exit() {
 
 /// Call it once a connection is open. Exit handlers run last to first, and this one may need OpenSSL.
 pub(super) fn watch(renewer: &Arc<Renewer>, backend: &Arc<dyn Backend>) {
-    if IS_ENABLED.load(Relaxed) && matches!(backend.lifetime(), Lifetime::Lease { .. }) {
-        at_exit_of_this_thread(release_renewed);
+    if matches!(backend.lifetime(), Lifetime::Lease { .. }) {
+        if IS_ENABLED.load(Relaxed) {
+            at_exit_of_this_thread(release_renewed);
+        }
         let mut watched = WATCHED.get().lock();
         watched.retain(|(known, _)| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(renewer));
         watched.push((Arc::downgrade(renewer), Arc::downgrade(backend)));
     }
 }
 
-fn release_renewed() {
+/// The servers on which this process renews leases.
+pub(super) fn watched() -> Vec<(Arc<Renewer>, Arc<dyn Backend>)> {
     let watched = WATCHED.get().lock().clone();
+    watched.iter().filter_map(|(renewer, backend)| renewer.upgrade().zip(backend.upgrade())).collect()
+}
+
+fn release_renewed() {
     let mut releases = Vec::new();
-    for (renewer, backend) in watched.iter().filter_map(|(one, its)| one.upgrade().zip(its.upgrade())) {
+    for (renewer, backend) in watched() {
         let certain = renewer.holds().into_iter().filter(|hold| hold.end());
         releases.extend(certain.map(|hold| release(backend.clone(), hold)));
     }

@@ -1,6 +1,7 @@
 //! The rules that every backend shares: waiting, holds and their leases, renewal, statistics.
 
 mod acquire;
+mod cut;
 mod exit;
 mod fiber_queue;
 mod guarded;
@@ -33,6 +34,7 @@ mod wait_limit;
 mod waiting;
 mod watch;
 
+pub use cut::cut_leases_at_signal;
 pub use exit::release_at_exit;
 pub use guarded::{Guarded, Lockable};
 pub use host::{Event, EventKind, Host, Interrupt};

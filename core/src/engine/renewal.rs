@@ -71,6 +71,11 @@ impl Renewer {
         self.schedule.lock().holds.iter().map(|(_, hold)| hold.clone()).collect()
     }
 
+    /// Whether a renewal may be on its way.
+    pub fn is_in_round(&self) -> bool {
+        self.schedule.lock().wakes_at.is_some_and(|wakes_at| wakes_at.has_passed())
+    }
+
     /// The owner has changed the lease.
     pub fn reschedule(&self, hold: &Hold) {
         if let Some((due, _)) = hold.renewal_window(Instant::now()) {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::exit;
 use super::hold::Hold;
 use super::lookout::Lookout;
 use super::renewal::Renewer;
 use super::watch::Alarms;
+use super::{cut, exit};
 use crate::backend::{Backend, Kind, Lifetime, Target};
 use crate::error::Result;
 use crate::sys::PerProcess;
@@ -84,7 +84,11 @@ impl Server {
     /// Returns the hold's slot with the renewer.
     pub(super) fn renew(&self, hold: &Arc<Hold>) -> Result<usize> {
         let renewer = self.renewer.get();
-        renewer.add(hold, &self.backend, || exit::watch(renewer, &self.backend))
+        let slot = renewer.add(hold, &self.backend, || exit::watch(renewer, &self.backend))?;
+        if matches!(self.backend.lifetime(), Lifetime::Lease { .. }) {
+            cut::expect_signal();
+        }
+        Ok(slot)
     }
 
     pub fn kind(&self) -> Kind {

@@ -4,8 +4,8 @@
 use std::cell::Cell;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
 use std::task::{Wake, Waker};
 use std::time::Duration;
 
@@ -25,6 +25,7 @@ const BATCHING: Duration = Duration::from_millis(5);
 const EXIT_DELAY: Duration = Duration::from_millis(100);
 
 static BACKGROUND: PerProcess<Background> = PerProcess::new();
+static LAST_TASK: OnceLock<fn() -> Task<'static, ()>> = OnceLock::new();
 
 thread_local!(static IS_THIS_THREAD: Cell<bool> = const { Cell::new(false) });
 
@@ -33,11 +34,13 @@ struct Background {
     wakeup: Arc<Wakeup>,
     state: Mutex<State>,
     all_cleaned_up: Signal,
+    /// Changes only under the mutex. A signal handler reads it without.
+    is_running: AtomicBool,
+    is_last_task_due: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
-    is_running: bool,
     new_tasks: Vec<Task<'static, ()>>,
     /// What suspended waits have asked to be served.
     delegated: Slab<Vec<Arc<dyn Source>>>,
@@ -121,6 +124,21 @@ pub fn finish_before_exit(task: impl Future<Output = ()> + Send + 'static) {
     }
 }
 
+pub fn set_last_task(make: fn() -> Task<'static, ()>) {
+    LAST_TASK.get_or_init(|| make);
+}
+
+/// False if the thread is not running. Async-signal-safe once this process has spawned a task.
+pub fn start_last_task() -> bool {
+    let background = BACKGROUND.get();
+    background.is_last_task_due.store(true, SeqCst);
+    let is_running = background.is_running.load(SeqCst);
+    if is_running {
+        background.wakeup.wake_by_ref();
+    }
+    is_running
+}
+
 /// Its sources are served until it is dropped.
 pub(super) struct Served(Option<(sys::Process, usize)>);
 
@@ -149,12 +167,12 @@ impl Drop for Served {
 
 impl Background {
     fn start(&'static self) -> io::Result<parking_lot::MutexGuard<'static, State>> {
-        let mut state = self.state.lock();
-        if !state.is_running {
+        let state = self.state.lock();
+        if !self.is_running.load(SeqCst) {
             // Taken now, in case the process later runs out of descriptors.
             let _ = self.wakeup.notifier();
             sys::spawn("distlock", || self.run())?;
-            state.is_running = true;
+            self.is_running.store(true, SeqCst);
         }
         Ok(state)
     }
@@ -170,10 +188,13 @@ impl Background {
     /// False once the thread should end.
     fn run_round(&self, tasks: &mut Vec<RunningTask>, last_busy: &mut Instant) -> bool {
         self.wakeup.reset();
-        let (new_tasks, _polled) = {
+        let (mut new_tasks, _polled) = {
             let mut state = self.state.lock();
             (std::mem::take(&mut state.new_tasks), state.asleep.take())
         };
+        if self.is_last_task_due.swap(false, SeqCst) {
+            new_tasks.extend(LAST_TASK.get().map(|make| make()));
+        }
         let now = Instant::now();
         let mut all = Interests::NONE;
         if !new_tasks.is_empty() {
@@ -190,8 +211,9 @@ impl Background {
         if !tasks.is_empty() || !state.delegated.is_empty() || !state.new_tasks.is_empty() {
             *last_busy = now;
         } else if now.since(*last_busy) >= IDLE_LIFE {
-            state.is_running = false;
-            return false;
+            self.is_running.store(false, SeqCst);
+            // A signal handler may have seen the thread running just before.
+            return self.is_last_task_due.load(SeqCst);
         }
         all.until = all.until.min(now + IDLE_LIFE);
         state.asleep = Some((all.sources.clone(), all.until));

@@ -15,7 +15,9 @@ mod slot;
 mod time;
 mod wakeup;
 
-pub use background::{await_clean_ups, finish_before_exit, spawn, spawn_clean_up};
+pub use background::{
+    await_clean_ups, finish_before_exit, set_last_task, spawn, spawn_clean_up, start_last_task,
+};
 pub use blocking::{on_helper_thread, read_files};
 pub use eventual::{Eventual, Task};
 pub use foreground::{Idle, block_on, drive};

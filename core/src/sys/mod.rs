@@ -5,6 +5,7 @@
 #[cfg_attr(feature = "simulation", path = "simulated/descriptor.rs")]
 mod descriptor;
 mod exit;
+pub mod fatal_signal;
 mod fork_gate;
 #[cfg_attr(feature = "simulation", path = "simulated/identity.rs")]
 mod identity;
