@@ -18,6 +18,7 @@ final class BackendTable
         'proxy' => 'Backend::proxied() sees all the traffic',
         'restart' => 'the stores are private Servers, which a test may kill or freeze',
         'redis' => 'the stores are Redis servers, whose keys a test may read',
+        'flush' => 'the stores have flush(), which begins a new epoch',
         'quorum' => 'a majority of the stores decides',
     ];
 
@@ -44,37 +45,37 @@ final class BackendTable
             ],
             'redis' => [
                 'class' => \RedisLock::class,
-                'has' => 'lease wakeup order fence readers permits server proxy restart redis',
+                'has' => 'lease wakeup order fence readers permits server proxy restart redis flush',
                 'stores' => fn () => [new RedisServer()],
                 'arguments' => $oneServer,
             ],
             'sentinel' => [
                 'class' => \RedisLock::class,
-                'has' => 'lease wakeup order fence readers permits server redis',
+                'has' => 'lease wakeup order fence readers permits server redis flush',
                 'stores' => fn () => [new SentinelGroup()],
                 'arguments' => $oneServer,
             ],
             'cluster' => [
                 'class' => \RedisLock::class,
-                'has' => 'lease wakeup order fence readers permits server redis',
+                'has' => 'lease wakeup order fence readers permits server redis flush',
                 'stores' => fn () => [new RedisCluster()],
                 'arguments' => $oneServer,
             ],
             'redlock' => [
                 'class' => \RedLock::class,
-                'has' => 'lease wakeup fence readers server proxy restart quorum redis',
+                'has' => 'lease wakeup fence readers server proxy restart quorum redis flush',
                 'stores' => fn () => array_map(fn () => new RedisServer(), range(1, 5)),
                 'arguments' => fn (array $urls) => ['servers' => $urls],
             ],
             'memcached' => [
                 'class' => \MemcacheLock::class,
-                'has' => 'lease server proxy restart',
+                'has' => 'lease server proxy restart flush',
                 'stores' => fn () => [new MemcachedServer()],
                 'arguments' => $oneServer,
             ],
             'memcached-quorum' => [
                 'class' => \MemcacheLock::class,
-                'has' => 'lease server proxy restart quorum',
+                'has' => 'lease server proxy restart quorum flush',
                 'stores' => fn () => array_map(fn () => new MemcachedServer(), range(1, 3)),
                 'arguments' => fn (array $urls) => ['server' => $urls],
             ],

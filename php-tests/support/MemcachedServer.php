@@ -11,6 +11,8 @@ class MemcachedServer extends Server implements Store
     public function __construct(private readonly array $options = [])
     {
         parent::__construct();
+        // As if the server had long been in use, so that a test waits for no grace. One with TLS gets its grace.
+        in_array('-Z', $options, true) || $this->set(RedisServer::MARKER, bin2hex(random_bytes(8)) . ' settled');
     }
 
     public function url(): string
@@ -51,7 +53,14 @@ class MemcachedServer extends Server implements Store
         return $first;
     }
 
+    /** The epoch goes on, so this is as if each item were deleted. */
     public function wipe(): void
+    {
+        $marker = (string) $this->get(RedisServer::MARKER);
+        $this->call(sprintf("flush_all\r\nset %s 0 0 %d\r\n%s", RedisServer::MARKER, strlen($marker), $marker));
+    }
+
+    public function flush(): void
     {
         $this->call('flush_all');
     }

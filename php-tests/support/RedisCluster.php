@@ -39,6 +39,9 @@ final class RedisCluster implements Store
         foreach (array_slice($this->nodes, count(self::RANGES)) as $index => $replica) {
             $replica->call('CLUSTER', 'REPLICATE', $this->nodes[$index]->call('CLUSTER', 'MYID'));
         }
+        foreach (self::RANGES as $index => [, $last]) {
+            $this->nodes[$index]->skipGrace($this->markerIn($last));
+        }
         $hasReplicas && $this->awaitReplicas();
     }
 
@@ -113,8 +116,28 @@ final class RedisCluster implements Store
         $this->owner($key)->call('SET', $key, $value);
     }
 
+    public function flush(): void
+    {
+        array_map(fn (RedisServer $node) => $node->flush(), $this->masters());
+    }
+
     public function wipe(): void
     {
         array_map(fn (RedisServer $node) => $node->wipe(), $this->masters());
+    }
+
+    /** As core/src/backend/redis/side_key.rs names it. */
+    private function markerIn(int $slot): string
+    {
+        $flips = [
+            0x88d4, 0x808a, 0x9007, 0x9efb, 0x19a2, 0x0c93, 0x1184, 0x8eed, 0x1efb, 0x8022, 0x89c4, 0x82aa,
+            0x9447, 0x967b,
+        ];
+        [$wrongBits, $nibbles] = [$this->slot(RedisServer::MARKER . ':@@@@') ^ $slot, 0];
+        foreach ($flips as $bit => $flip) {
+            $nibbles ^= $flip * ($wrongBits >> $bit & 1);
+        }
+        $letter = fn (int $index): string => chr(0x40 | $nibbles >> 4 * $index & 0xf);
+        return RedisServer::MARKER . ':' . implode(array_map($letter, range(0, 3)));
     }
 }

@@ -7,6 +7,8 @@ namespace DistLock\Harness;
 /** Redis or Valkey, without persistence. DISTLOCK_REDIS_SERVER names the program. */
 class RedisServer extends Server implements Store
 {
+    public const MARKER = '~distlock~epoch';
+
     /**
      * @param list<string> $config lines of redis.conf
      * @param ?string $password of the default user
@@ -14,6 +16,7 @@ class RedisServer extends Server implements Store
     public function __construct(private readonly array $config = [], private readonly ?string $password = null)
     {
         parent::__construct();
+        $this->skipGrace();
     }
 
     public static function majorVersion(): int
@@ -63,9 +66,33 @@ class RedisServer extends Server implements Store
         return preg_match("/^$field:(.*)\r$/m", $this->call('INFO', 'everything'), $match) ? $match[1] : null;
     }
 
+    /** Every key but the marker of the server's epoch. */
+    public function keys(): array
+    {
+        return array_values(preg_grep('/^' . self::MARKER . '/', $this->call('KEYS', '*'), PREG_GREP_INVERT));
+    }
+
+    /** The epoch goes on, so this is as if each key were deleted. */
     public function wipe(): void
     {
+        $client = $this->client();
+        $markers = $client->call('KEYS', self::MARKER . '*');
+        $restore = array_map(fn (string $name) => ['SET', $name, $client->call('GET', $name)], $markers);
+        array_map(fn (array $command) => $client->call(...$command), [['MULTI'], ['FLUSHALL'], ...$restore, ['EXEC']]);
+    }
+
+    public function flush(): void
+    {
         $this->call('FLUSHALL');
+    }
+
+    /** Stores a settled marker, as if the server had long been in use. A replica or a sentinel refuses that. */
+    public function skipGrace(string $name = self::MARKER): void
+    {
+        try {
+            $this->set($name, bin2hex(random_bytes(8)) . ' settled ' . $this->info('run_id'));
+        } catch (\RuntimeException) {
+        }
     }
 
     protected function prepare(): void

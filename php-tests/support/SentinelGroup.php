@@ -107,6 +107,11 @@ final class SentinelGroup implements Store
         $this->master()->call('SET', $key, $value);
     }
 
+    public function flush(): void
+    {
+        $this->master()->flush();
+    }
+
     public function wipe(): void
     {
         $this->master()->wipe();

@@ -133,6 +133,11 @@ pub trait Grant: Any + Send + Sync {
         Eventual::now(Ok(false))
     }
 
+    /// Stands for the epoch in which the server at this position last had the hold.
+    fn epoch(&self, _server: usize) -> u64 {
+        0
+    }
+
     /// Whether a release that runs late would end a later hold with the same token.
     fn is_known_by_token(&self) -> bool {
         true

@@ -1,4 +1,5 @@
 //! What `check()` finds wrong with one server.
+use std::time::Duration;
 
 use crate::failure::Outcome;
 
@@ -19,6 +20,18 @@ impl Warnings {
     }
 
     /// A setting that could not be read may be unsafe, so that is a warning too.
+    /// For a server whose epoch cannot be seen. `needs` is what a login must have for that.
+    pub fn add_forgetful(&mut self, grace: Duration, needs: &str) {
+        let remedy = if grace.is_zero() {
+            "remove grace=0 from the URL".into()
+        } else {
+            format!("that protection needs {needs}")
+        };
+        self.add(format_args!(
+            "a restart, a flush or a failover can give a held lock to a second caller; {remedy}"
+        ));
+    }
+
     pub fn finish(mut self, reading: Outcome<()>) -> Vec<String> {
         if let Err(failure) = reading {
             self.add(format_args!("could not read all of its settings: {failure}"));

@@ -75,6 +75,11 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
         InUse(self.0.get().users.clone())
     }
 
+    /// How many holds and waits of this process keep it open.
+    pub fn users(&self) -> usize {
+        Arc::strong_count(&self.0.get().users) - 1
+    }
+
     /// Any working connection on `route`, or else a new one.
     pub async fn get<F>(&self, route: &Route, deadline: Deadline, connect: impl Fn() -> F) -> Outcome<T>
     where

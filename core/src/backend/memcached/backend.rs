@@ -7,9 +7,10 @@ use super::contender::MemcachedContender;
 use super::grant::MemcachedGrant;
 use super::node::MemcachedNode;
 use super::queue::Queues;
-use crate::backend::node::{Call, Node, single};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Resumed};
-use crate::clock::Lease;
+use crate::backend::node::{Call, Epoch, Node, single};
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Resumed};
+use crate::clock::{Deadline, Lease};
+use crate::error::Result;
 use crate::key::Key;
 use crate::runtime::Eventual;
 use crate::token::Token;
@@ -47,6 +48,10 @@ impl Backend for MemcachedBackend {
         Box::new(MemcachedContender::new(self.node.clone(), self.queues.clone()))
     }
 
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        Eventual::later(single::look(&*self.node, batch, deadline))
+    }
+
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
         self.node.answer(self.node.holder(key, Call::default()))
     }
@@ -67,7 +72,7 @@ impl Backend for MemcachedBackend {
     }
 
     fn grant_for_release(&self) -> Option<Box<dyn Grant>> {
-        Some(MemcachedGrant::boxed(&self.node, &self.queues))
+        Some(MemcachedGrant::boxed(&self.node, &self.queues, Epoch::default()))
     }
 
     fn resume<'a>(
@@ -76,7 +81,7 @@ impl Backend for MemcachedBackend {
         token: &'a Token,
         successor: Option<(&'a Token, Lease)>,
     ) -> Answer<'a, Option<Resumed>> {
-        let grant = MemcachedGrant::boxed(&self.node, &self.queues);
+        let grant = MemcachedGrant::boxed(&self.node, &self.queues, Epoch::default());
         Eventual::later(async move { single::resume(&*self.node, grant, key, token, successor).await })
     }
 }

@@ -8,6 +8,7 @@ use memcache::exp::{MAX_KEY_LENGTH, MetaCommand, MetaOp, MetaResponse, ReturnCod
 
 use super::errors::{classify, unexpected};
 use super::requested_leases::HoldName;
+use crate::backend::node::MarkerView;
 use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::{Key, MARKER};
@@ -28,6 +29,7 @@ pub struct Text {
     /// `None` behind a proxy, whose connections outlive a restart of the server.
     pub(super) version: Option<[u32; 3]>,
     pub(super) has_meta_commands: bool,
+    pub(super) marker_view: MarkerView,
     /// The CAS of each token added on this connection, which saves its release the read.
     pub(super) added: HashMap<HoldName, u64>,
 }

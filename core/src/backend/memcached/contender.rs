@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::grant::MemcachedGrant;
 use super::node::MemcachedNode;
 use super::queue::{Queues, Waiter};
-use crate::backend::node::Node;
 use crate::backend::node::single::Undo;
+use crate::backend::node::{Node, Taken};
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Request};
 use crate::clock::Instant;
 use crate::error::Result;
@@ -49,16 +49,20 @@ impl MemcachedContender {
             Err(_) => (self.waiter, self.polls) = (None, true),
         }
         let call = self.undo.begin(request).await?;
-        if !self.undo.end(self.node.take(claim, lease, call).await)? {
-            self.waiter.as_deref_mut().map(Waiter::note_refusal);
-            return Ok(Attempt::Busy(self.busy()));
-        }
+        let epoch = match self.undo.end(self.node.take(claim, lease, call).await)? {
+            Taken::Yes(epoch) => epoch,
+            Taken::InGrace => return Ok(Attempt::InGrace),
+            Taken::Busy => {
+                self.waiter.as_deref_mut().map(Waiter::note_refusal);
+                return Ok(Attempt::Busy(self.busy()));
+            }
+        };
         if in_turn {
             let others_wait = self.waiter.as_ref().is_some_and(|own| own.has_other_waiters);
             self.queues.contention.remember(&claim.key, self.was_busy || others_wait);
             self.waiter.take().into_iter().for_each(|waiter| waiter.leave_with_lock());
         }
-        Ok(Attempt::Granted(MemcachedGrant::boxed(&self.node, &self.queues)))
+        Ok(Attempt::Granted(MemcachedGrant::boxed(&self.node, &self.queues, epoch)))
     }
 
     /// Joins the queue unless it is in it. True if it is time to attempt.

@@ -4,20 +4,26 @@ use std::sync::Arc;
 
 use super::node::MemcachedNode;
 use super::queue::Queues;
-use crate::backend::node::{Call, Node};
-use crate::backend::{Answer, Claim, Expiry, Grant};
+use crate::backend::node::{Call, Epoch, HeldIn, Node};
+use crate::backend::{Answer, Claim, Expiry, Grant, Renewal};
 use crate::clock::Deadline;
 use crate::net::InUse;
 
 pub(super) struct MemcachedGrant {
     node: Arc<MemcachedNode>,
     queues: Arc<Queues>,
+    held_in: HeldIn,
     _in_use: InUse,
 }
 
 impl MemcachedGrant {
-    pub fn boxed(node: &Arc<MemcachedNode>, queues: &Arc<Queues>) -> Box<dyn Grant> {
-        Box::new(Self { node: node.clone(), queues: queues.clone(), _in_use: node.keep_open() })
+    pub fn boxed(node: &Arc<MemcachedNode>, queues: &Arc<Queues>, epoch: Epoch) -> Box<dyn Grant> {
+        Box::new(Self {
+            node: node.clone(),
+            queues: queues.clone(),
+            held_in: HeldIn::new(epoch),
+            _in_use: node.keep_open(),
+        })
     }
 }
 
@@ -34,6 +40,14 @@ impl Grant for MemcachedGrant {
             }
             Ok(was_held)
         })
+    }
+
+    fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        self.node.answer(self.held_in.reclaim(&*self.node, request, Call::new(deadline)))
+    }
+
+    fn epoch(&self, _server: usize) -> u64 {
+        self.held_in.get().0
     }
 
     fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {

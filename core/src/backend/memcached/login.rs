@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::codec::{EXPIRED, MemcachedConnection, Response, Text};
+use crate::backend::node::MarkerView;
 use crate::clock::Deadline;
 use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
@@ -15,6 +17,7 @@ const OLDEST_VERSION: [u32; 3] = [1, 5, 0];
 pub(super) struct Login {
     pub address: Address,
     pub transport: Transport,
+    pub grace: Duration,
     /// The user and the password, for a server started with `--auth-file`.
     credentials: Option<(Vec<u8>, Password)>,
     /// The server has answered a probe before. A connection that closes during the next is then a fault, not a proxy.
@@ -22,8 +25,13 @@ pub(super) struct Login {
 }
 
 impl Login {
-    pub fn new(address: Address, transport: Transport, credentials: Option<(Vec<u8>, Password)>) -> Self {
-        Self { address, transport, credentials, answers_probes: AtomicBool::new(false) }
+    pub fn new(
+        address: Address,
+        transport: Transport,
+        grace: Duration,
+        credentials: Option<(Vec<u8>, Password)>,
+    ) -> Self {
+        Self { address, transport, grace, credentials, answers_probes: AtomicBool::new(false) }
     }
 
     pub async fn connect(self: Arc<Self>) -> Outcome<MemcachedConnection> {
@@ -38,7 +46,13 @@ impl Login {
             }
             Err(failure) => return Err(failure),
         }
-        connection.with_codec(|codec| codec.is_ready = true);
+        connection.with_codec(|codec| {
+            codec.is_ready = true;
+            // Behind a proxy, one marker could not speak for all of its servers.
+            if codec.version.is_none() || self.grace.is_zero() {
+                codec.marker_view = MarkerView::hidden();
+            }
+        });
         Ok(connection)
     }
 

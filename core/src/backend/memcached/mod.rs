@@ -6,6 +6,7 @@ mod contender;
 mod errors;
 mod grant;
 mod login;
+mod marker;
 mod node;
 mod queue;
 mod requested_leases;

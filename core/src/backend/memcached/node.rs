@@ -14,10 +14,11 @@ use memcache::exp::MetaOp;
 
 use super::codec::{self, EXPIRED, Item, MemcachedConnection, Response, Text, item_name};
 use super::login::Login;
+use super::marker::{self, Reading};
 use super::requested_leases::{RequestedLeases, hold_name};
 use super::warnings;
-use crate::backend::node::{Call, CleanUps, Forced, Node};
-use crate::backend::{Claim, Expiry, Holder, Mode};
+use crate::backend::node::{Call, CleanUps, Forced, Marker, Node, Sighting, Taken};
+use crate::backend::{Claim, Expiry, Holder, Mode, Renewal};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
@@ -77,27 +78,68 @@ impl Node for MemcachedNode {
         self.pool.silent_since()
     }
 
-    /// `add` tells no CAS, so a read goes behind it.
-    async fn take(&self, claim: &Claim, lease: Lease, call: MemcachedCall) -> Outcome<bool> {
+    async fn take(&self, claim: &Claim, lease: Lease, call: MemcachedCall) -> Outcome<Taken> {
         let connection = call.connection(false, || self.connection(call.deadline)).await?;
-        let (name, token) = (item_name(&claim.key), claim.token.as_bytes());
-        let added = connection.send(|_, out| codec::store("add", &name, token, seconds(lease), None, out));
-        let read = connection.send(|_, out| codec::classic("gets", &name, out));
-        match (added.get(call.deadline).await?, read.get(call.deadline).await?) {
-            (Response::Changed, Response::Item(item)) if item.value == token => {
-                if item.cas == 0 {
-                    connection.send(|_, out| codec::classic("delete", &name, out)).get(call.deadline).await?;
-                    return Err(Failure::new(Cause::Unsupported, CAS_DISABLED));
-                }
-                let hold = hold_name(claim);
-                self.requested_leases.forget(&hold);
-                connection.with_codec(|codec| codec.remember(hold, item.cas));
-                Ok(true)
+        let mut must_refresh = connection.with_codec(|codec| codec.marker_view.is_in_grace());
+        for _ in 0..MAX_CONFLICTS {
+            if must_refresh
+                && !marker::refresh(&connection, self.login.grace, call.deadline).await?.is_settled()
+            {
+                break;
             }
-            (Response::Changed, _) => Ok(true),
-            (Response::NotStored, _) | (Response::Error(..), Response::Item(_)) => Ok(false),
-            (other, _) => Err(other.into_failure()),
+            match self.add(&connection, claim, lease, call.deadline).await? {
+                (true, Some(marker)) if marker.is_settled() => return Ok(Taken::Yes(marker.epoch)),
+                (false, Some(marker)) if marker.is_settled() => return Ok(Taken::Busy),
+                (is_added, _) => self.undo(is_added, claim, &call).await?,
+            }
+            must_refresh = true;
         }
+        Ok(Taken::InGrace)
+    }
+
+    async fn marker(&self, _key: &Key, may_be_old: bool, call: MemcachedCall) -> Outcome<Marker> {
+        let connection = call.connection(false, || self.connection(call.deadline)).await?;
+        match connection.with_codec(|codec| codec.marker_view.marker()).filter(|_| may_be_old) {
+            Some(known) => Ok(known),
+            None => marker::refresh(&connection, self.login.grace, call.deadline).await,
+        }
+    }
+
+    /// A write that comes too late finds no room or is undone, so it needs no condition.
+    async fn restore(
+        &self,
+        claim: &Claim,
+        lease: Lease,
+        marker: Marker,
+        call: MemcachedCall,
+    ) -> Outcome<bool> {
+        let connection = call.connection(false, || self.connection(call.deadline)).await?;
+        match self.add(&connection, claim, lease, call.deadline).await? {
+            (true, after) if after == Some(marker) => Ok(true),
+            (true, _) => self.undo(true, claim, &call).await.map(|()| false),
+            (false, _) => self.verify(claim, call).await,
+        }
+    }
+
+    /// Reading an item also keeps a full server from evicting it.
+    async fn look(&self, batch: &[Renewal<'_>], call: MemcachedCall) -> Outcome<Vec<Outcome<Sighting>>> {
+        let connection = call.connection(false, || self.connection(call.deadline)).await?;
+        let read =
+            |one: &Renewal| connection.send(|_, out| codec::classic("gets", &item_name(&one.claim.key), out));
+        let (replies, reading) = (batch.iter().map(read).collect::<Vec<_>>(), Reading::begin(&connection));
+        let mut held = Vec::with_capacity(batch.len());
+        for (reply, one) in replies.into_iter().zip(batch) {
+            held.push(match reply.get(call.deadline).await? {
+                Response::Item(item) => Ok(item.value == one.claim.token.as_bytes()),
+                Response::Missing => Ok(false),
+                other => Err(other.into_failure()),
+            });
+        }
+        let Marker { epoch, .. } = match reading.finish(&connection, call.deadline).await? {
+            Some((marker, _)) if marker.is_settled() => marker,
+            _ => marker::refresh(&connection, self.login.grace, call.deadline).await?,
+        };
+        Ok(held.into_iter().map(|is_held| is_held.map(|is_held| Sighting { is_held, epoch })).collect())
     }
 
     async fn verify(&self, claim: &Claim, call: MemcachedCall) -> Outcome<bool> {
@@ -185,6 +227,47 @@ impl MemcachedNode {
 
     pub async fn connection(&self, deadline: Deadline) -> Outcome<MemcachedConnection> {
         self.pool.get(&self.login.address, deadline, || self.login.clone().connect()).await
+    }
+
+    /// Whether the item was added, and the marker after that. `add` tells no CAS, so a read goes behind it.
+    async fn add(
+        &self,
+        connection: &MemcachedConnection,
+        claim: &Claim,
+        lease: Lease,
+        deadline: Deadline,
+    ) -> Outcome<(bool, Option<Marker>)> {
+        let (name, token) = (item_name(&claim.key), claim.token.as_bytes());
+        let added = connection.send(|_, out| codec::store("add", &name, token, seconds(lease), None, out));
+        let read = connection.send(|_, out| codec::classic("gets", &name, out));
+        let reading = Reading::begin(connection);
+        let is_added = match (added.get(deadline).await?, read.get(deadline).await?) {
+            (Response::Changed, Response::Item(item)) if item.value == token => {
+                if item.cas == 0 {
+                    connection.send(|_, out| codec::classic("delete", &name, out)).get(deadline).await?;
+                    return Err(Failure::new(Cause::Unsupported, CAS_DISABLED));
+                }
+                let hold = hold_name(claim);
+                self.requested_leases.forget(&hold);
+                connection.with_codec(|codec| codec.remember(hold, item.cas));
+                true
+            }
+            (Response::Changed, _) => true,
+            (Response::NotStored, _) | (Response::Error(..), Response::Item(_)) => false,
+            (other, _) => return Err(other.into_failure()),
+        };
+        let marker = reading
+            .finish(connection, deadline)
+            .await
+            .map_err(|failure| failure.with_unknown_outcome(true))?;
+        Ok((is_added, marker.map(|(marker, _)| marker)))
+    }
+
+    async fn undo(&self, is_added: bool, claim: &Claim, call: &MemcachedCall) -> Outcome<()> {
+        if is_added {
+            self.release(claim, call.clone()).await.map_err(|failure| failure.with_unknown_outcome(true))?;
+        }
+        Ok(())
     }
 
     /// [`update_on`] the call's connection.

@@ -51,8 +51,9 @@ pub(super) fn parse(text: &str) -> Parsed<MemcachedNode> {
     let polling = take_timeout(&mut url, "poll_timeout", "milliseconds", Duration::from_millis)?;
     transport.timeout = polling.or(receiving).unwrap_or(transport.timeout);
     let credentials = url.take_credentials()?;
+    let grace = url.take_grace()?;
     url.finish()?;
-    Ok(MemcachedNode::new(Login::new(address, transport, credentials)))
+    Ok(MemcachedNode::new(Login::new(address, transport, grace, credentials)))
 }
 
 /// Zero or less is no limit to libmemcached, and the default here.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::codec::Response;
 use super::login::Login;
+use super::marker;
 use crate::backend::Warnings;
+use crate::backend::node::Marker;
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 
@@ -22,6 +24,9 @@ async fn read(login: &Arc<Login>, warnings: &mut Warnings) -> Outcome<()> {
             "it has no meta commands, so resume() with keepToken fails; \
              use Memcached 1.6 or later with no twemproxy in front",
         );
+    }
+    if marker::refresh(&connection, login.grace, Deadline::NONE).await == Ok(Marker::HIDDEN) {
+        warnings.add_forgetful(login.grace, "a direct connection, with no proxy in between");
     }
     let answer = connection.send(|_, out| out.extend(b"stats settings\r\n")).get(Deadline::NONE).await;
     let settings = match answer {

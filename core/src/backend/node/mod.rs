@@ -4,14 +4,18 @@
 //! [quorum](super::quorum) calls several, and counts their replies.
 
 mod call;
+mod epoch;
+mod reclaim;
 pub mod single;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use call::{Call, CleanUps};
+pub use epoch::{Epoch, Marker, MarkerView, Phase, Sighting, Taken};
+pub use reclaim::HeldIn;
 
-use crate::backend::{Answer, Claim, Expiry, Holder, Mode};
+use crate::backend::{Answer, Claim, Expiry, Holder, Mode, Renewal};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::failure::{Failure, Outcome};
@@ -41,8 +45,23 @@ pub trait Node: Send + Sync + Sized + 'static {
     /// Since when the server has owed this process a reply and sent none.
     fn silent_since(&self) -> Option<Instant>;
 
-    /// Takes the key if it has room for the claim, and joins no queue. False if it is busy.
-    fn take(&self, claim: &Claim, lease: Lease, call: Call<Self::Link>) -> impl Pending<bool>;
+    /// Takes the key if it has room for the claim, and joins no queue.
+    fn take(&self, claim: &Claim, lease: Lease, call: Call<Self::Link>) -> impl Pending<Taken>;
+
+    /// The marker of the server that has `key`, for a holder. The one last seen will do if `may_be_old`.
+    fn marker(&self, key: &Key, may_be_old: bool, call: Call<Self::Link>) -> impl Pending<Marker>;
+
+    /// Writes a forgotten hold again. False if there is no room, or the young `marker` is no longer the server's.
+    fn restore(
+        &self,
+        claim: &Claim,
+        lease: Lease,
+        marker: Marker,
+        call: Call<Self::Link>,
+    ) -> impl Pending<bool>;
+
+    /// One outcome for each hold, in order.
+    fn look(&self, batch: &[Renewal], call: Call<Self::Link>) -> impl Pending<Vec<Outcome<Sighting>>>;
 
     fn verify(&self, claim: &Claim, call: Call<Self::Link>) -> impl Pending<bool>;
 
@@ -91,6 +110,35 @@ pub trait Reply: Send {
     /// The node has not got the hold. A reply such as "busy" may be neither yes nor no.
     fn is_no(&self) -> bool {
         !self.is_yes()
+    }
+
+    /// That in which the node has granted the hold, if the reply tells.
+    fn epoch(&self) -> Epoch {
+        Epoch::default()
+    }
+
+    fn is_in_grace(&self) -> bool {
+        false
+    }
+}
+
+impl Reply for Vec<Outcome<Sighting>> {
+    fn is_yes(&self) -> bool {
+        true
+    }
+}
+
+impl Reply for Taken {
+    fn is_yes(&self) -> bool {
+        matches!(self, Self::Yes(_))
+    }
+
+    fn epoch(&self) -> Epoch {
+        if let Self::Yes(epoch) = self { *epoch } else { Epoch::default() }
+    }
+
+    fn is_in_grace(&self) -> bool {
+        *self == Self::InGrace
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Call, Node};
-use crate::backend::{Claim, Expiry, Grant, Request, Resumed};
+use super::{Call, Node, Sighting};
+use crate::backend::{Claim, Expiry, Grant, Renewal, Request, Resumed};
 use crate::clock::{ANSWER_GRACE, Deadline, Lease};
 use crate::error::Result;
 use crate::failure::{Cause, Outcome};
@@ -50,6 +50,17 @@ impl<N: Node> Drop for Undo<N> {
     fn drop(&mut self) {
         self.take_back();
     }
+}
+
+/// [`Backend::look`](crate::backend::Backend::look).
+pub async fn look<N: Node>(node: &N, batch: &[Renewal<'_>], deadline: Deadline) -> Vec<Result<bool>> {
+    let sightings = node.look(batch, Call::new(deadline)).await;
+    let is_intact = |(sighting, one): (Outcome<Sighting>, &Renewal)| match sighting {
+        Ok(Sighting { is_held, epoch }) => Ok(is_held && epoch.0 == one.grant.epoch(0)),
+        Err(failure) => Err(node.error(failure)),
+    };
+    let sightings = sightings.unwrap_or_else(|failure| vec![Err(failure); batch.len()]);
+    sightings.into_iter().zip(batch).map(is_intact).collect()
 }
 
 /// Swaps the token first and the lease second, so that a caller that fails leaves the hold as it was detached.

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::contender::Rounds;
-use super::fan_out::Quorum;
+use super::fan_out::{Patience, Quorum};
 use super::resume::resume;
-use crate::backend::node::Node;
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Resumed};
-use crate::clock::Lease;
+use super::votes::NodeSet;
+use crate::backend::node::{Node, Sighting};
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Resumed};
+use crate::clock::{Deadline, Lease};
+use crate::error::Result;
 use crate::key::Key;
 use crate::runtime::{Eventual, join_all};
 use crate::token::Token;
@@ -53,6 +55,26 @@ impl<N: Node> Backend for QuorumBackend<N> {
 
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
         Box::new(Rounds::new(self.quorum.clone()))
+    }
+
+    /// False also if a single node is in a new epoch, or a series of restarts would wear the majority down.
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        let look = self.quorum.ask(NodeSet::MAX, deadline, |_, node, call| node.look(batch, call));
+        Eventual::later(async move {
+            let votes = look.into_votes(Patience::for_survey).await;
+            let is_intact = |(hold, one): (usize, &Renewal)| {
+                let seen = votes.0.iter().map(|vote| vote.reply()?.get(hold)?.as_ref().ok());
+                let is_new = |(node, seen): (usize, Option<&Sighting>)| {
+                    seen.is_some_and(|it| it.epoch.0 != one.grant.epoch(node))
+                };
+                let lacking = seen.clone().flatten().filter(|it| !it.is_held).count();
+                if seen.enumerate().any(is_new) || votes.0.len() - lacking < votes.majority() {
+                    return Ok(false);
+                }
+                self.quorum.require_majority(&votes).map(|()| true)
+            };
+            batch.iter().enumerate().map(is_intact).collect()
+        })
     }
 
     /// The owner that has a majority, or may have one with the nodes that did not reply.

@@ -63,7 +63,12 @@ impl<N: Node> Rounds<N> {
         attempt.collect(patience).await;
         let generated = self.under_way.take().map(|(claim, _)| claim);
         if attempt.votes.is_won() {
-            return Ok(Round::Won(QuorumGrant::new(self.quorum.clone(), attempt.links(Vote::is_unknown))));
+            let epoch = |node: usize| attempt.votes.0[node].reply().map(T::epoch).unwrap_or_default();
+            return Ok(Round::Won(QuorumGrant::new(
+                self.quorum.clone(),
+                attempt.links(Vote::is_unknown),
+                epoch,
+            )));
         }
         if will_wait && attempt.votes.is_heard() {
             self.give_back(&mut attempt, claim, step_back).await?;
@@ -109,6 +114,7 @@ impl<N: Node> Contender<Box<dyn Grant>> for Rounds<N> {
             let take = quorum.ask(NodeSet::MAX, deadline, |_, node, call| node.take(claim, lease, call));
             Ok(match self.run(request, take, &|_, _| None).await? {
                 Round::Won(grant) => Attempt::Granted(Box::new(grant) as _),
+                Round::Lost(votes) if votes.awaits_grace() => Attempt::InGrace,
                 Round::Lost(_) => Attempt::Busy(Busy::default()),
             })
         })

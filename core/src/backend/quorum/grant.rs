@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use super::fan_out::{FanOut, LONG_PATIENCE, Patience, Quorum, SHORT_PATIENCE};
 use super::votes::{NodeSet, Vote, Votes};
-use crate::backend::node::{Call, Node, Pending, Reply};
+use crate::backend::node::{Call, Epoch, HeldIn, Node, Pending, Reply};
 use crate::backend::{Answer, Claim, Expiry, Grant, Mode, Renewal};
 use crate::clock::Deadline;
 use crate::error::Result;
@@ -25,6 +25,8 @@ pub struct QuorumGrant<N: Node> {
     pub quorum: Arc<Quorum<N>>,
     /// The links on which the attempt had no reply. The release follows it there, or it could outlive the hold.
     unanswered: Vec<Option<N::Link>>,
+    /// For each node.
+    held_in: Box<[HeldIn]>,
     /// The [`NodeSet`] that has left each kind of [`Weakening`] unanswered.
     doubted: [AtomicU32; 2],
     /// The [`NodeSet`] that has released the hold, in a release that failed as a whole.
@@ -33,8 +35,13 @@ pub struct QuorumGrant<N: Node> {
 }
 
 impl<N: Node> QuorumGrant<N> {
-    pub(super) fn new(quorum: Arc<Quorum<N>>, unanswered: Vec<Option<N::Link>>) -> Self {
+    pub(super) fn new(
+        quorum: Arc<Quorum<N>>,
+        unanswered: Vec<Option<N::Link>>,
+        epoch: impl Fn(usize) -> Epoch,
+    ) -> Self {
         Self {
+            held_in: (0..quorum.nodes.len()).map(|node| HeldIn::new(epoch(node))).collect(),
             _in_use: quorum.keep_open(),
             quorum,
             unanswered,
@@ -125,6 +132,19 @@ impl<N: Node> Grant for QuorumGrant<N> {
         }
         let votes = self.ask_majority(claim, deadline, extend);
         Eventual::later(async { Ok(votes.await?.is_some()) })
+    }
+
+    /// Waits for every node that is up, since one that has forgotten matters even beside a majority.
+    fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        let reclaim = self.quorum.ask(self.trusted(request.claim.mode), deadline, |index, node, call| {
+            self.held_in[index].reclaim(&**node, request, call)
+        });
+        let patience = |votes: &_| Patience::UntilTimeout.while_undecided(votes).max(LONG_PATIENCE);
+        Eventual::later(async move { self.quorum.verdict(&reclaim.into_votes(patience).await) })
+    }
+
+    fn epoch(&self, node: usize) -> u64 {
+        self.held_in[node].get().0
     }
 
     /// With a bare majority, one node that loses the key would admit a second holder. So a renewal also takes

@@ -36,7 +36,7 @@ pub async fn resume<N: Node>(
         let votes =
             find.into_votes(|votes| Patience::UntilTimeout.while_undecided(votes).max(least(votes))).await;
         if let Some((mode, left)) = agreed_hold(&votes) {
-            let grant = into_grant(QuorumGrant::new(quorum.clone(), Vec::new()));
+            let grant = into_grant(QuorumGrant::new(quorum.clone(), Vec::new(), |_| Default::default()));
             let Some((ours, lease)) = successor else {
                 return Ok(Some(Resumed { grant, mode, lease: left }));
             };

@@ -69,6 +69,12 @@ impl<T: Reply> Votes<T> {
         self.count(Vote::is_yes) >= self.majority()
     }
 
+    /// Nodes in their grace could make the majority once that is over.
+    pub fn awaits_grace(&self) -> bool {
+        !self.is_won()
+            && self.replies().filter(|one| one.is_yes() || one.is_in_grace()).count() >= self.majority()
+    }
+
     pub fn can_be_won(&self) -> bool {
         self.count(|vote| vote.is_yes() || vote.is_pending()) >= self.majority()
     }

@@ -7,9 +7,12 @@ use super::contender::RedisContender;
 use super::grant::RedisGrant;
 use super::inspection;
 use super::node::RedisNode;
-use crate::backend::node::{Call, Node, single};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Resumed};
-use crate::clock::Lease;
+use crate::backend::node::{Call, Epoch, Node, single};
+use crate::backend::{
+    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+};
+use crate::clock::{Deadline, Lease};
+use crate::error::Result;
 use crate::key::Key;
 use crate::runtime::Eventual;
 use crate::token::Token;
@@ -40,6 +43,10 @@ impl Backend for RedisBackend {
         Box::new(RedisContender::new(self.node.clone()))
     }
 
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        Eventual::later(single::look(&*self.node, batch, deadline))
+    }
+
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {
         self.node.answer(self.node.holder(key, Call::default()))
     }
@@ -64,7 +71,7 @@ impl Backend for RedisBackend {
     }
 
     fn grant_for_release(&self) -> Option<Box<dyn Grant>> {
-        Some(Box::new(RedisGrant::new(self.node.clone())))
+        Some(Box::new(RedisGrant::new(self.node.clone(), Epoch::default())))
     }
 
     fn resume<'a>(
@@ -73,7 +80,7 @@ impl Backend for RedisBackend {
         token: &'a Token,
         successor: Option<(&'a Token, Lease)>,
     ) -> Answer<'a, Option<Resumed>> {
-        let grant = Box::new(RedisGrant::new(self.node.clone()));
+        let grant = Box::new(RedisGrant::new(self.node.clone(), Epoch::default()));
         Eventual::later(async move { single::resume(&*self.node, grant, key, token, successor).await })
     }
 }

@@ -8,6 +8,7 @@ use redis::{Cmd, Parser, Value};
 use uuid::Uuid;
 
 use super::errors::{refusal, unexpected};
+use crate::backend::node::MarkerView;
 use crate::clock::{Deadline, Instant};
 use crate::failure::Outcome;
 use crate::net::{Codec, Connection, Frame, PendingReply};
@@ -41,6 +42,8 @@ pub struct Resp {
     pub(super) channels: BTreeSet<Vec<u8>>,
     /// After a subscription has failed, waiters poll until then: for this key, or with `None` for any.
     pub(super) polls_until: Option<(Instant, Option<Vec<u8>>)>,
+    pub(super) marker_name: Vec<u8>,
+    pub(super) marker_view: MarkerView,
     /// The latest `WAIT` for the replicas, which later writers may share.
     pub(super) latest_wait: Option<PendingReply<Resp>>,
     /// Until then, enough replicas count as connected without asking.

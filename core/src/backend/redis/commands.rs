@@ -6,6 +6,7 @@ use std::time::Duration;
 use redis::{Cmd, ToRedisArgs, cmd};
 
 use super::side_key::SideKeys;
+use crate::backend::node::Marker;
 use crate::backend::{Claim, Expiry, Mode};
 use crate::clock::{Lease, unix_time};
 use crate::key::MARKER;
@@ -16,6 +17,7 @@ use crate::token::Token;
 const PLACE_LIFE_MILLIS: u64 = 1500;
 
 /// What to do with a claim. Those that concern no hold of ours use only its key.
+#[derive(Clone)]
 pub(super) enum Verb<'a> {
     /// Takes a free key exclusively, whoever waits.
     Set(Lease),
@@ -29,6 +31,8 @@ pub(super) enum Verb<'a> {
     /// Frees the token's hold, and whatever this ticket has or waits for.
     Release(Option<&'a Token>),
     Verify,
+    /// Writes a forgotten hold again, while the marker is this one.
+    Reclaim(Lease, Marker),
     Extend(Expiry),
     /// Looks for the token's hold, and may give it to a successor.
     Find(Option<&'a Token>),
@@ -61,6 +65,11 @@ impl Verb<'_> {
             Self::StepBack(place) => Some(place),
             _ => None,
         }
+    }
+
+    /// Whether its reply counts only by the marker that is read after it.
+    pub fn needs_marker(&self) -> bool {
+        matches!(self, Self::Set(_) | Self::Acquire(..) | Self::Promote(..))
     }
 
     /// Whether it can do without its side keys, at the cost of the queue.
@@ -109,7 +118,7 @@ pub(super) fn probe(needs_key: bool) -> Cmd {
 }
 
 /// Sends a script whole unless it is in `known`, to which it is then added. `channel` is where to announce the
-/// turn of the verb's place, and is empty for a waiter that polls.
+/// turn of the verb's place, and is empty for a waiter that polls. A reclaim has the marker's name in its place.
 pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], known: &mut u8) -> Cmd {
     let (Claim { key, token, mode }, mut command) = (claim, Cmd::with_capacity(16, 512));
     let group = if *mode == Mode::Exclusive { &[] } else { GROUP };
@@ -124,6 +133,7 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
         Verb::Promote(lease, _) => (&LOCK, "promote", QUEUE, Some(lease)),
         Verb::Demote => (&LOCK, "demote", QUEUE, None),
         Verb::Release(_) => (&LOCK, "release", QUEUE, None),
+        Verb::Reclaim(lease, _) => (&LOCK, "reclaim", GROUP, Some(lease)),
         Verb::Verify => (&LOCK, "verify", group, None),
         Verb::Extend(Expiry::AtLeast(lease)) => (&LOCK, "extend-at-least", group, Some(lease)),
         Verb::Extend(Expiry::Exactly(lease)) => (&LOCK, "extend-exactly", group, Some(lease)),
@@ -151,6 +161,9 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
     command.arg(operation).arg(token.as_bytes()).arg(unix_time().as_millis() as u64);
     match *verb {
         Verb::Release(other) | Verb::Find(other) => or_empty(&mut command, other.map(Token::as_bytes)),
+        Verb::Reclaim(lease, marker) => {
+            or_empty(command.arg("").arg(mode_name(*mode)), lease.millis()).arg(marker.text()).arg(channel)
+        }
         Verb::Fence(chosen) => or_empty(&mut command, chosen),
         Verb::WriteNote(held, text) => {
             command.arg(if token.is_chosen() { "c" } else { "g" }).arg(held.as_millis() as u64).arg(text)

@@ -37,9 +37,12 @@ impl Contender<Box<dyn Grant>> for RedisContender {
             loop {
                 let (call, is_plain) = (self.undo.begin(request).await?, matches!(verb, Verb::Set(_)));
                 match self.undo.end(self.node.attempt(claim, verb, call).await)? {
-                    Verdict::Granted => {
+                    Verdict::InGrace => return Ok(Attempt::InGrace),
+                    Verdict::Granted(epoch) => {
                         self.waiter.note_grant(nodes, claim);
-                        return Ok(Attempt::Granted(Box::new(RedisGrant::new(self.node.clone())) as _));
+                        return Ok(
+                            Attempt::Granted(Box::new(RedisGrant::new(self.node.clone(), epoch)) as _),
+                        );
                     }
                     // `SET` cannot tell a semaphore from a holder, and no further attempt will.
                     _ if is_plain && !request.will_wait => verb = Verb::Acquire(request.lease, None),

@@ -8,8 +8,8 @@ use super::commands::Verb;
 use super::node::RedisNode;
 use super::queue::Waiter;
 use super::replies::Verdict;
-use crate::backend::node::{Call, Node, UNANSWERED_CHANGE};
-use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Note, Request};
+use crate::backend::node::{Call, Epoch, HeldIn, Node, UNANSWERED_CHANGE};
+use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Note, Renewal, Request};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure};
@@ -18,14 +18,15 @@ use crate::runtime::Eventual;
 
 pub(super) struct RedisGrant {
     node: Arc<RedisNode>,
+    held_in: HeldIn,
     /// The demotion that undid a promotion went unanswered. It may still run, and would undo a later one too.
     may_be_demoted: AtomicBool,
     _in_use: InUse,
 }
 
 impl RedisGrant {
-    pub fn new(node: Arc<RedisNode>) -> Self {
-        Self { _in_use: node.keep_open(), node, may_be_demoted: false.into() }
+    pub fn new(node: Arc<RedisNode>, epoch: Epoch) -> Self {
+        Self { held_in: HeldIn::new(epoch), _in_use: node.keep_open(), node, may_be_demoted: false.into() }
     }
 }
 
@@ -36,6 +37,14 @@ impl Grant for RedisGrant {
 
     fn release<'a>(&'a self, claim: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
         self.node.answer(self.node.release(claim, Call::new(deadline)))
+    }
+
+    fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        self.node.answer(self.held_in.reclaim(&*self.node, request, Call::new(deadline)))
+    }
+
+    fn epoch(&self, _server: usize) -> u64 {
+        self.held_in.get().0
     }
 
     fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
@@ -82,10 +91,11 @@ impl Contender<()> for Promoter<'_> {
             let verb = Verb::Promote(request.lease, self.waiter.place(0));
             let outcome = node.attempt(claim, verb, Call::new(request.deadline)).await;
             if !outcome.as_ref().is_err_and(|failure| failure.may_have_run) {
-                self.in_doubt = earlier.filter(|_| outcome != Ok(Verdict::Granted));
+                self.in_doubt = earlier.filter(|_| !matches!(outcome, Ok(Verdict::Granted(_))));
             }
             match outcome.map_err(|failure| node.error(failure))? {
-                Verdict::Granted => Ok(Attempt::Granted(())),
+                Verdict::Granted(_) => Ok(Attempt::Granted(())),
+                Verdict::InGrace => Ok(Attempt::InGrace),
                 Verdict::Lost => Err(Error::Lost(format!("lock {} was lost", claim.key))),
                 Verdict::Rival => Ok(Attempt::Deadlock),
                 busy => Ok(Attempt::Busy(self.waiter.busy(&[busy]))),

@@ -1,12 +1,14 @@
 //! Opening a connection to one Redis server.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use redis::{Value, cmd};
+use redis::{Value, cmd, from_redis_value};
 
 use super::codec::{RedisConnection, Resp, unless_error};
 use super::commands::probe;
 use super::errors::{lacks_command, unexpected};
+use super::marker;
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::{Address, Password, Pool, Socket, Transport};
@@ -17,6 +19,7 @@ pub(super) struct Login {
     pub user: Option<Vec<u8>>,
     pub password: Option<Password>,
     pub database: u32,
+    pub grace: Duration,
 }
 
 /// What a connection is for, which decides what it checks first.
@@ -78,12 +81,15 @@ impl Login {
         let connection = RedisConnection::new(socket, Resp::default(), self.transport.timeout);
         // An ACL user may have no right to the probe's key, and in a Cluster it may be another member's.
         let probe_needs_key = purpose == Purpose::Locks && self.user.is_none();
-        let [auth, hello, select, role, probed] = [
+        // A proxy that closes over HELLO has no marker that would speak for all of its servers.
+        let has_marker = asks_for_resp3 && !self.grace.is_zero();
+        let [auth, hello, select, role, probed, members] = [
             password.map(|password| cmd("AUTH").arg(&self.user).arg(password).clone()),
             asks_for_resp3.then(|| cmd("HELLO").arg(3).clone()),
             (self.database != 0).then(|| cmd("SELECT").arg(self.database).clone()),
             (purpose == Purpose::LocksOnMaster).then(|| cmd("ROLE")),
             (purpose != Purpose::Other).then(|| probe(probe_needs_key)),
+            (has_marker && purpose == Purpose::LocksInCluster).then(|| cmd("CLUSTER").arg("NODES").clone()),
         ]
         .map(|command| command.map(|command| connection.request(&command)));
         type Check<'a> = &'a (dyn Fn(Outcome<Value>) -> Outcome<()> + Sync);
@@ -102,6 +108,13 @@ impl Login {
                 check(unless_error(reply.get(Deadline::NONE).await?))?;
             }
         }
+        let members = match members {
+            Some(reply) => {
+                Some(from_redis_value::<String>(reply.get(Deadline::NONE).await?).unwrap_or_default())
+            }
+            None => None,
+        };
+        marker::introduce(&connection, marker::name(members.as_deref()).filter(|_| has_marker));
         Ok(connection)
     }
 }

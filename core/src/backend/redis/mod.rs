@@ -9,6 +9,8 @@ mod errors;
 mod grant;
 mod inspection;
 mod login;
+mod look;
+mod marker;
 #[cfg(test)]
 mod model;
 mod node;

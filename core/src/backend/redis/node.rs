@@ -8,15 +8,18 @@ use super::codec::{Framing, RedisConnection};
 use super::commands::{Keys, Verb, command};
 use super::errors::{lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
+use super::marker::{self, Reading};
+use super::replies::Verdict;
 use super::subscription::Subscriptions;
 use super::topology::{Topology, member_address};
 use super::{replicas, replies};
-use crate::backend::node::{Call, CleanUps, Reply};
+use crate::backend::node::{Call, CleanUps, Marker, Reply};
 use crate::backend::{Claim, Contention};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
 use crate::net::Address;
+use crate::token::Token;
 
 /// Redirects and resent scripts in one operation.
 const MAX_STEPS: usize = 10;
@@ -67,21 +70,117 @@ impl RedisNode {
         read: fn(&Value) -> Option<T>,
     ) -> Outcome<T> {
         let is_release = matches!(verb, Verb::Release(_) | Verb::StepBack(_));
-        let connection = call.connection(is_release, || self.connection(&claim.key, call.deadline)).await;
-        let mut connection = connection.map_err(|failure| self.reroute(failure))?;
-        let mut outcome = self.execute(claim, &verb, &call, &mut connection, read).await;
-        if outcome.as_ref().is_ok_and(T::is_yes)
-            && self.must_replicate(claim, &verb)
-            && let Err(failure) = Box::pin(self.replicate(claim, &verb, &call, &mut connection)).await
-        {
-            outcome = Err(failure.with_unknown_outcome(true));
-        }
-        outcome.map_err(|failure| {
-            if failure.cause == Cause::Demoted {
-                connection.retire();
+        let mut connection = self.link(&claim.key, &call, is_release).await?;
+        let outcome = async {
+            let (reply, _) = self.execute(claim, &verb, &call, &mut connection, read).await?;
+            self.confirm(reply, claim, &verb, &call, &mut connection).await
+        };
+        outcome.await.map_err(|failure| self.leave(&connection, failure))
+    }
+
+    /// For `Set`, `Acquire` and `Promote`, whose reply counts only on a server that is past its grace.
+    pub async fn attempt(&self, claim: &Claim, verb: Verb<'_>, call: RedisCall) -> Outcome<Verdict> {
+        let read = match verb {
+            Verb::Set(_) => replies::set,
+            Verb::Promote(..) => replies::promote,
+            _ => replies::acquire,
+        };
+        let mut connection = self.link(&claim.key, &call, false).await?;
+        let outcome = async {
+            let mut must_refresh = connection.with_codec(|codec| codec.marker_view.is_in_grace());
+            for _ in 0..MAX_STEPS {
+                if must_refresh
+                    && !Box::pin(self.refresh_marker(&connection, self.is_alone(), call.deadline))
+                        .await?
+                        .is_settled()
+                {
+                    break;
+                }
+                let (verdict, reading) = self.execute(claim, &verb, &call, &mut connection, read).await?;
+                let marker = match reading {
+                    Some(reading) => reading.finish(&connection, call.deadline).await,
+                    None => Ok(Some(Marker::HIDDEN)),
+                };
+                match (verdict, marker) {
+                    (Verdict::Granted(_), Ok(Some(marker))) if marker.is_settled() => {
+                        return self
+                            .confirm(Verdict::Granted(marker.epoch), claim, &verb, &call, &mut connection)
+                            .await;
+                    }
+                    (Verdict::Lost, _) => return Ok(verdict),
+                    (_, Ok(Some(marker))) if marker.is_settled() => return Ok(verdict),
+                    (_, Err(failure)) if failure.is_of_connection() => return Err(failure),
+                    _ => Box::pin(self.undo(verdict, claim, &verb, &call, &mut connection)).await?,
+                }
+                must_refresh = true;
             }
-            self.reroute(failure)
-        })
+            Ok(Verdict::InGrace)
+        };
+        outcome.await.map_err(|failure| self.leave(&connection, failure))
+    }
+
+    /// Leaves nothing of an attempt that met a new epoch, not even its place in the queue.
+    async fn undo(
+        &self,
+        verdict: Verdict,
+        claim: &Claim,
+        verb: &Verb<'_>,
+        call: &RedisCall,
+        connection: &mut RedisConnection,
+    ) -> Outcome<()> {
+        let nobody = Claim { token: Token::default(), ..claim.clone() };
+        let (claim, undo) = match (verb, verb.place().map(|place| &place.ticket)) {
+            (Verb::Promote(..), _) if verdict.is_yes() => (claim, Verb::Demote),
+            (_, None) if !verdict.is_yes() => return Ok(()),
+            (_, ticket) => (if verdict.is_yes() { claim } else { &nobody }, Verb::Release(ticket)),
+        };
+        let undone = self.execute(claim, &undo, call, connection, replies::yes_or_no).await;
+        undone.map(drop).map_err(|failure| failure.with_unknown_outcome(true))
+    }
+
+    pub async fn refresh_marker(
+        &self,
+        connection: &RedisConnection,
+        is_alone: bool,
+        deadline: Deadline,
+    ) -> Outcome<Marker> {
+        marker::refresh(connection, self.connections.login.grace, is_alone, deadline).await
+    }
+
+    /// Whether the running attempt is all that this process has here.
+    fn is_alone(&self) -> bool {
+        self.connections.pool.users() <= 1
+    }
+
+    /// The connection for a call about `key`.
+    pub async fn link(&self, key: &Key, call: &RedisCall, is_release: bool) -> Outcome<RedisConnection> {
+        call.connection(is_release, || self.connection(key, call.deadline))
+            .await
+            .map_err(|failure| self.reroute(failure))
+    }
+
+    /// After a failure on `connection`.
+    pub fn leave(&self, connection: &RedisConnection, failure: Failure) -> Failure {
+        if failure.cause == Cause::Demoted {
+            connection.retire();
+        }
+        self.reroute(failure)
+    }
+
+    /// Passes `reply` on once the replicas have the write, where that matters.
+    async fn confirm<T: Reply>(
+        &self,
+        reply: T,
+        claim: &Claim,
+        verb: &Verb<'_>,
+        call: &RedisCall,
+        connection: &mut RedisConnection,
+    ) -> Outcome<T> {
+        if reply.is_yes() && self.must_replicate(claim, verb) {
+            let replicated = Box::pin(self.replicate(claim, verb, call, connection)).await;
+            replicated.map_err(|failure| failure.with_unknown_outcome(true))?;
+        }
+        Ok(reply)
     }
 
     /// A working connection to the server that has `key`.
@@ -113,7 +212,7 @@ impl RedisNode {
         call: &RedisCall,
         connection: &mut RedisConnection,
         read: fn(&Value) -> Option<T>,
-    ) -> Outcome<T> {
+    ) -> Outcome<(T, Option<Reading>)> {
         let is_cluster = matches!(self.topology, Topology::Cluster(_));
         let mut keys = if is_cluster { Keys::AllOrNone } else { Keys::All };
         let (mut is_asking, mut resends_script) = (false, false);
@@ -121,6 +220,9 @@ impl RedisNode {
             let channel = match verb.place().filter(|place| place.stays && !is_asking) {
                 Some(place) => {
                     Box::pin(self.subscriptions.listen(connection, &claim.key, place, call.deadline)).await?
+                }
+                None if matches!(verb, Verb::Reclaim(..)) => {
+                    connection.with_codec(|codec| codec.marker_name.clone())
                 }
                 None => Vec::new(),
             };
@@ -134,9 +236,16 @@ impl RedisNode {
                     false => codec.write([&command], Framing::OneFrame, out),
                 }
             });
+            let reading =
+                verb.needs_marker().then(|| Reading::plain(connection, || self.is_alone())).flatten();
             let error = match sent.get(call.deadline).await? {
                 Value::ServerError(error) => error,
-                value => return read(&value).ok_or_else(unexpected).inspect_err(|_| connection.retire()),
+                value => {
+                    return Ok((
+                        read(&value).ok_or_else(unexpected).inspect_err(|_| connection.retire())?,
+                        reading,
+                    ));
+                }
             };
             let failure = refusal(&error);
             let lacks_evalsha = lacks_command(&failure, "evalsha");

@@ -8,9 +8,9 @@ use super::commands::{Place, Verb};
 use super::node::{RedisCall, RedisNode};
 use super::replies::{self, Verdict, yes_or_no};
 use super::topology::Topology;
-use super::warnings;
-use crate::backend::node::{Forced, Node, Pending, Reply};
-use crate::backend::{Claim, Expiry, Holder, Mode, Note};
+use super::{look, warnings};
+use crate::backend::node::{Forced, Marker, Node, Pending, Sighting, Taken};
+use crate::backend::{Claim, Expiry, Holder, Mode, Note, Renewal};
 use crate::clock::{Instant, Lease};
 use crate::failure::Outcome;
 use crate::key::Key;
@@ -44,9 +44,32 @@ impl Node for RedisNode {
         self.connections.pool.silent_since()
     }
 
-    async fn take(&self, claim: &Claim, lease: Lease, call: RedisCall) -> Outcome<bool> {
+    async fn take(&self, claim: &Claim, lease: Lease, call: RedisCall) -> Outcome<Taken> {
         let verb = if claim.mode == Mode::Exclusive { Verb::Set(lease) } else { Verb::Acquire(lease, None) };
-        Ok(self.attempt(claim, verb, call).await?.is_yes())
+        Ok(match self.attempt(claim, verb, call).await? {
+            Verdict::Granted(epoch) => Taken::Yes(epoch),
+            Verdict::InGrace => Taken::InGrace,
+            _ => Taken::Busy,
+        })
+    }
+
+    async fn marker(&self, key: &Key, may_be_old: bool, call: RedisCall) -> Outcome<Marker> {
+        let connection = self.link(key, &call, false).await?;
+        if let Some(known) = connection.with_codec(|codec| codec.marker_view.marker()).filter(|_| may_be_old)
+        {
+            return Ok(known);
+        }
+        self.refresh_marker(&connection, false, call.deadline)
+            .await
+            .map_err(|failure| self.leave(&connection, failure))
+    }
+
+    fn restore(&self, claim: &Claim, lease: Lease, marker: Marker, call: RedisCall) -> impl Pending<bool> {
+        self.run(claim, Verb::Reclaim(lease, marker), call, yes_or_no)
+    }
+
+    async fn look(&self, batch: &[Renewal<'_>], call: RedisCall) -> Outcome<Vec<Outcome<Sighting>>> {
+        look::at_holds(self, batch, call).await
     }
 
     fn verify(&self, claim: &Claim, call: RedisCall) -> impl Pending<bool> {
@@ -90,16 +113,6 @@ impl Node for RedisNode {
 }
 
 impl RedisNode {
-    /// For `Set`, `Acquire` and `Promote`.
-    pub fn attempt(&self, claim: &Claim, verb: Verb<'static>, call: RedisCall) -> impl Pending<Verdict> {
-        let read = match verb {
-            Verb::Set(_) => replies::set,
-            Verb::Promote(..) => replies::promote,
-            _ => replies::acquire,
-        };
-        self.run(claim, verb, call, read)
-    }
-
     pub fn step_back(&self, claim: &Claim, place: Place, call: RedisCall) -> impl Pending<bool> {
         self.run(claim, Verb::StepBack(place), call, yes_or_no)
     }

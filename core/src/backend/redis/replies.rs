@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use redis::Value;
 
-use crate::backend::node::{Forced, Reply};
+use crate::backend::node::{Epoch, Forced, Reply};
 use crate::backend::{Holder, Mode};
 use crate::clock::Lease;
 use crate::error::quoted;
@@ -12,7 +12,9 @@ use crate::error::quoted;
 /// The reply to an attempt to take a lock, or to promote it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
-    Granted,
+    /// The script does not know the epoch. `attempt` fills it in.
+    Granted(Epoch),
+    InGrace,
     Busy {
         lease_ends_in: Option<Duration>,
         /// Others are ahead in the queue, and look often enough for all.
@@ -28,7 +30,15 @@ pub(super) enum Verdict {
 
 impl Reply for Verdict {
     fn is_yes(&self) -> bool {
-        *self == Self::Granted
+        matches!(self, Self::Granted(_))
+    }
+
+    fn epoch(&self) -> Epoch {
+        if let Self::Granted(epoch) = self { *epoch } else { Epoch::default() }
+    }
+
+    fn is_in_grace(&self) -> bool {
+        *self == Self::InGrace
     }
 
     fn is_no(&self) -> bool {
@@ -42,7 +52,7 @@ pub(super) fn yes_or_no(value: &Value) -> Option<bool> {
 
 pub(super) fn set(value: &Value) -> Option<Verdict> {
     match value {
-        Value::Okay => Some(Verdict::Granted),
+        Value::Okay => Some(Verdict::Granted(Epoch::default())),
         Value::Nil => Some(Verdict::Busy { lease_ends_in: None, is_far_back: false }),
         _ => None,
     }
@@ -58,7 +68,7 @@ pub(super) fn promote(value: &Value) -> Option<Verdict> {
 
 fn verdict(value: &Value) -> Option<Verdict> {
     if let Some(is_granted) = yes_or_no(value) {
-        return Some(if is_granted { Verdict::Granted } else { Verdict::Lost });
+        return Some(if is_granted { Verdict::Granted(Epoch::default()) } else { Verdict::Lost });
     }
     match tagged(value)? {
         (word @ (b"busy" | b"behind"), left, []) => Some(Verdict::Busy {

@@ -23,6 +23,13 @@ pub(super) fn side_key(key: &Key, role: &str) -> Vec<u8> {
     SideKeys::of(key).name(role).to_vec()
 }
 
+/// `start`, which has no brace, with a colon and four letters that put it in that slot.
+pub(super) fn name_in_slot(start: &[u8], slot: u16) -> Vec<u8> {
+    let mut sum = Checksum::new();
+    sum.update(start);
+    SideKeys { name: start.into(), start: start.len(), steering: Some((sum, slot)) }.name("").to_vec()
+}
+
 /// Makes several side keys of one lock, and sums their common start once.
 pub(super) struct SideKeys {
     name: Vec<u8>,

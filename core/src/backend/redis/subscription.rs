@@ -10,6 +10,7 @@ use redis::cmd;
 use super::codec::{Framing, RedisConnection};
 use super::commands::Place;
 use super::login::Connections;
+use super::marker::CLIENTS_CHANNEL;
 use super::side_key::side_key;
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Outcome};
@@ -87,7 +88,7 @@ impl Subscriptions {
         let has_channel = || connection.with_codec(|codec| codec.channels.contains(&channel));
         if !has_channel() {
             let mut unused = connection.with_codec(|codec| codec.channels.clone());
-            unused.retain(|channel| !connection.has_listener(channel));
+            unused.retain(|channel| channel != CLIENTS_CHANNEL && !connection.has_listener(channel));
             let (leave, join) =
                 if self.is_sharded { ("SUNSUBSCRIBE", "SSUBSCRIBE") } else { ("UNSUBSCRIBE", "SUBSCRIBE") };
             let changed = connection.send(|codec, out| {

@@ -1,5 +1,7 @@
 //! What the parts of a Redis URL mean, in our spelling and in those of phpredis, Predis, Symfony and Laravel.
 
+use std::time::Duration;
+
 use super::login::Login;
 use super::node::RedisNode;
 use super::topology::Topology;
@@ -98,6 +100,7 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
                     user: sentinel_login.user.clone().or(shared.user),
                     password: Some(Password::Given(password)),
                     database: 0,
+                    grace: Duration::ZERO,
                 });
             Topology::sentinel(url.addresses.clone(), service, sentinel_login, second_login)
         }
@@ -109,9 +112,10 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
     let replicas = url
         .take_parsed(&["replicas"], "a number of replicas", |text| text.parse().ok())?
         .unwrap_or(u32::from(matches!(topology, Topology::Sentinel(_))));
+    let grace = url.take_grace()?;
     url.finish()?;
     let name = name(&topology, database);
-    Ok(RedisNode::new(name, topology, Login { transport, user, password, database }, replicas))
+    Ok(RedisNode::new(name, topology, Login { transport, user, password, database, grace }, replicas))
 }
 
 fn take_layout(url: &mut ServerUrl, scheme_suffix: &str) -> Parsed<Layout> {
@@ -202,7 +206,7 @@ fn take_sentinel_login(url: &mut ServerUrl, transport: &Transport, auth: Credent
         Some(password) => (user, Some(password)),
         None => (user.or(auth.user), auth.password.map(Password::Given)),
     };
-    Ok(Login { transport: transport.clone(), user, password, database: 0 })
+    Ok(Login { transport: transport.clone(), user, password, database: 0, grace: Duration::ZERO })
 }
 
 fn take_database(url: &mut ServerUrl) -> Parsed<u32> {

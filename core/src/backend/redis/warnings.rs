@@ -10,6 +10,7 @@ use super::login::Purpose;
 use super::node::RedisNode;
 use super::topology::Topology;
 use crate::backend::Warnings;
+use crate::backend::node::Marker;
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::Address;
@@ -42,6 +43,12 @@ async fn read_settings(
     is_in_quorum: bool,
     warnings: &mut Warnings,
 ) -> Outcome<()> {
+    let for_locks = node.connections.get(master, Deadline::NONE).await?;
+    let is_protected = node.refresh_marker(&for_locks, true, Deadline::NONE).await != Ok(Marker::HIDDEN);
+    if !is_protected {
+        let needs = "INFO in scripts and the key ~distlock~epoch*, with no proxy that hides them";
+        warnings.add_forgetful(node.connections.login.grace, needs);
+    }
     // A connection of its own: a proxy may close it over these commands.
     let connection = node.connections.login.connect(master, Purpose::Other).await?;
     // INFO rather than CONFIG where possible: managed services refuse the latter.
@@ -57,7 +64,7 @@ async fn read_settings(
         ));
     }
     match (node.replicas, field("connected_slaves").and_then(|count| count.parse().ok()).unwrap_or(0)) {
-        (0, 0) => (),
+        (0, connected) if connected == 0 || is_protected => (),
         (0, _) => warnings.add(
             "a failover can forget a lock that its replicas have not received; add replicas=1 to the URL",
         ),
@@ -68,20 +75,8 @@ async fn read_settings(
         )),
         _ => (),
     }
-    if !is_in_quorum {
-        return Ok(());
-    }
-    if field("role").is_some_and(|role| role != "master") {
+    if is_in_quorum && field("role").is_some_and(|role| role != "master") {
         warnings.add("it is a replica, and a quorum needs independent primaries");
-    }
-    let question = cmd("CONFIG").arg("GET").arg("appendfsync").clone();
-    let syncs_each_write = field("aof_enabled") == Some("1")
-        && ask::<Vec<String>>(&connection, "CONFIG", &question).await?.ends_with(&["always".into()]);
-    if !syncs_each_write {
-        warnings.add(
-            "it can forget locks in a crash; set appendonly yes and appendfsync always, \
-                 or keep a crashed node down for the longest lease",
-        );
     }
     Ok(())
 }

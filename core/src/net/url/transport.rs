@@ -9,6 +9,7 @@ use crate::duration::parse_seconds;
 use crate::net::{Password, Tls, TlsVersion, Transport, Verify, trust_by_default};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+const DEFAULT_GRACE: Duration = Duration::from_secs(2);
 
 /// These tell PHP what to keep of a handshake, or tune what is never used.
 const IGNORED: &[&str] =
@@ -51,6 +52,13 @@ impl ServerUrl {
             connect_timeout: connect.or(timeout).or(read).unwrap_or(DEFAULT_TIMEOUT),
             tls: (scheme_has_tls || is_asked || self.options.len() < untaken).then_some(tls),
         })
+    }
+
+    /// How long a server that has forgotten its locks grants none, so that their holders can reclaim them.
+    pub fn take_grace(&mut self) -> Parsed<Duration> {
+        let parse = |value: &str| parse_seconds(value).filter(|seconds| (0.0..=60.0).contains(seconds));
+        let seconds = self.take_parsed(&["grace"], "a time from 0 to 60 seconds", parse)?;
+        Ok(seconds.map_or(DEFAULT_GRACE, Duration::from_secs_f64))
     }
 
     /// Other clients write "no limit" as 0, and for reading as -1. A lock always has one: the default.

@@ -39,6 +39,7 @@ impl Contender<Box<dyn Grant>> for RedLockContender {
                     let ticket = waiter.note_grant(&quorum.nodes, claim);
                     Attempt::Granted(Box::new(RedLockGrant { plain, ticket }) as _)
                 }
+                Round::Lost(votes) if votes.awaits_grace() => Attempt::InGrace,
                 Round::Lost(votes) => {
                     let replies: Vec<_> = votes.replies().copied().collect();
                     Attempt::Busy(waiter.note_refusal(&quorum.nodes, claim, &replies)?)

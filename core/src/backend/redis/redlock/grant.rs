@@ -45,6 +45,14 @@ impl Grant for RedLockGrant {
         self.plain.renew(renewal, deadline)
     }
 
+    fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        self.plain.reclaim(request, deadline)
+    }
+
+    fn epoch(&self, node: usize) -> u64 {
+        self.plain.epoch(node)
+    }
+
     /// Takes the highest of a majority's counters and writes it back to a majority that still has the hold.
     /// A later holder's majority shares a node with that one, and so draws a higher number.
     fn fence<'a>(&'a self, claim: &'a Claim) -> Answer<'a, Option<u64>> {
@@ -104,6 +112,8 @@ impl Contender<()> for Promoter<'_> {
                 Ok(Attempt::Granted(()))
             } else if votes.is_denied() {
                 Err(Error::Lost(format!("lock {} was lost", claim.key)))
+            } else if votes.awaits_grace() {
+                Ok(Attempt::InGrace)
             } else if votes.is_blocked_by(|reply| *reply == Verdict::Rival) {
                 Ok(Attempt::Deadlock)
             } else {

@@ -12,8 +12,10 @@ use super::inspection;
 use super::node::RedisNode;
 use crate::backend::node::Node;
 use crate::backend::quorum::{QuorumBackend, majority, resume};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Resumed};
-use crate::clock::Lease;
+use crate::backend::{
+    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+};
+use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::key::Key;
 use crate::runtime::Eventual;
@@ -66,6 +68,10 @@ impl Backend for RedLock {
 
     fn contend(self: Arc<Self>) -> Box<dyn Contender<Box<dyn Grant>>> {
         Box::new(RedLockContender::new(self.0.quorum.clone()))
+    }
+
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        self.0.look(batch, deadline)
     }
 
     fn holder<'a>(&'a self, key: &'a Key) -> Answer<'a, Option<Holder>> {

@@ -1,0 +1,61 @@
+//! A holder's part in the rule of `epoch`.
+
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+use super::{Call, Epoch, Node};
+use crate::backend::{Expiry, Renewal};
+use crate::clock::Instant;
+use crate::failure::Outcome;
+use crate::runtime::sleep_until;
+
+/// A caller that did not know of the grace may have the key for a moment. Anyone who stays has entered.
+const LONGEST_RIVALRY: Duration = Duration::from_millis(400);
+const PAUSE_FOR_RIVAL: Duration = Duration::from_millis(10);
+
+/// The epoch in which a node is known to have had a hold.
+#[derive(Default)]
+pub struct HeldIn(AtomicU64);
+
+impl HeldIn {
+    pub fn new(epoch: Epoch) -> Self {
+        Self(epoch.0.into())
+    }
+
+    pub fn get(&self) -> Epoch {
+        Epoch(self.0.load(SeqCst))
+    }
+
+    /// [`Grant::reclaim`](crate::backend::Grant::reclaim) on one node.
+    pub async fn reclaim<N: Node>(
+        &self,
+        node: &N,
+        request: &Renewal<'_>,
+        call: Call<N::Link>,
+    ) -> Outcome<bool> {
+        let (Renewal { claim, lease, is_wanted, .. }, held_in) = (request, self.get());
+        let mut marker = node.marker(&claim.key, true, call.clone()).await?;
+        if marker.epoch == held_in {
+            // The marker is read last, so that a flush in between does not look like a deletion.
+            let is_held = node.verify(claim, call.clone()).await?;
+            marker = node.marker(&claim.key, false, call.clone()).await?;
+            if marker.epoch == held_in {
+                return Ok(is_held);
+            }
+        }
+        let give_up_at = Instant::after(LONGEST_RIVALRY);
+        while is_wanted() {
+            let is_held = match marker.is_settled() {
+                true => node.extend(claim, Expiry::AtLeast(*lease), call.clone()).await?,
+                false => node.restore(claim, *lease, marker, call.clone()).await?,
+            };
+            if is_held || marker.is_settled() || give_up_at.has_passed() {
+                self.0.store(marker.epoch.0, SeqCst);
+                return Ok(is_held);
+            }
+            sleep_until(Instant::after(PAUSE_FOR_RIVAL)).await;
+            marker = node.marker(&claim.key, false, call.clone()).await?;
+        }
+        Ok(false)
+    }
+}
