@@ -11,13 +11,13 @@ $redis = new RedisServer();
 $lock = new RedisLock('key', $redis->url(), ttl: 600, prefix: 'app:');
 
 $lock->lock();
-Expect::same(['app:key'], $redis->call('KEYS', '*'));
+Expect::same(['app:key'], $redis->keys());
 Expect::same($lock->token(), $redis->get('app:key'));
 Expect::matches('/^[0-9a-f-]{32,36}:' . preg_quote(gethostname()) . ':' . getmypid() . '$/', $lock->token());
 Expect::between(500000, 600000, $redis->call('PTTL', 'app:key'));
 Expect::same(null, $redis->call('SET', 'app:key', 'hand-written', 'NX', 'PX', 1000));
 $lock->unlock();
-Expect::same([], $redis->call('KEYS', '*'));
+Expect::same([], $redis->keys());
 
 foreach ([['SET', 'x'], ['SET', ''], ['HSET', 'x', 1], ['ZADD', 1, 'x'], ['LPUSH', 'x'], ['SADD', 'x']] as $command) {
     $lock->lock();
@@ -31,7 +31,7 @@ foreach ([['SET', 'x'], ['SET', ''], ['HSET', 'x', 1], ['ZADD', 1, 'x'], ['LPUSH
 }
 
 $lock->synchronized(fn () => $lock->fence());
-foreach ($redis->call('KEYS', '*') as $key) {
+foreach ($redis->keys() as $key) {
     Expect::between(1, 86400000, $redis->call('PTTL', $key), "$key expires");
 }
 echo "done\n";

@@ -45,7 +45,7 @@ foreach (['released', 'app:key', 'proxied', 'exact', 'refused'] as $key) {
     Expect::true($locks[$key]->isHeld() && $locks[$key]->isLocked() && $locks[$key]->unlock(), $key);
     Expect::same([], $redis->call('KEYS', "$key*"), $key);
 }
-Expect::same([null, null, []], [$note('detached'), $note('broken'), $full->call('KEYS', '*')]);
+Expect::same([null, null, []], [$note('detached'), $note('broken'), $full->keys()]);
 
 // As an older release would break them and take them anew.
 foreach (['deleted' => 'other', 'chosen' => 'same'] as $key => $token) {

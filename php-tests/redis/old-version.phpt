@@ -14,7 +14,7 @@ $lockOn = fn (string $version) => new RedisLock('key', (new LuaFrontServer($redi
 foreach (['3.2.12', '4.0.14'] as $version) {
     $refusal = Expect::throws(BackendException::class, $lockOn($version)->tryLock(...));
     Expect::contains("this is Redis $version, and locks need 5.0 or later", $refusal->getMessage());
-    Expect::same([], $redis->call('KEYS', '*'), $version);
+    Expect::same([], $redis->keys(), $version);
 }
 foreach (['5.0.0', '10.0.0'] as $version) {
     $lock = $lockOn($version);

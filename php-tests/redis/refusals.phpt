@@ -39,7 +39,7 @@ foreach ($faults as $word => [$begin, $cure]) {
         Expect::true($lock->extend(900) && $lock->unlock(), "$word; a full server still renews and releases");
     }
     $redis->call('CONFIG', 'SET', ...$cure);
-    Expect::same(0, $redis->call('DBSIZE'), $word);
+    Expect::same([], $redis->keys(), $word);
 }
 echo "done\n";
 ?>

@@ -24,7 +24,7 @@ foreach ($locks as $index => $none) {
 Clock::pass(1.5 * $ttl);
 
 $bytesEach = (Usage::memory() - $memory) / 10000;
-$keys = preg_grep('/~distlock~note:/', $backend->stores[0]->call('KEYS', '*'), PREG_GREP_INVERT);
+$keys = preg_grep('/~distlock~note:/', $backend->stores[0]->keys(), PREG_GREP_INVERT);
 [$stored, $threads] = [count($keys), Usage::threads()];
 $released = count(array_filter($locks, fn ($lock) => $lock->unlock()));
 Expect::same([10001, 2, 10000], [$stored, $threads, $released]);

@@ -88,7 +88,7 @@ final class Rig
         $isMaster = fn (RedisServer $node) => $node->info('role') === 'master';
         foreach (array_filter($this->redisNodes(), $isMaster) as $node) {
             $expires = fn (string $key) => $node->call('PTTL', $key) !== -1;
-            foreach (array_filter($node->call('KEYS', '*'), fn (string $key) => !$expires($key)) as $key) {
+            foreach (array_filter($node->keys(), fn (string $key) => !$expires($key)) as $key) {
                 $found[] = "key $key on {$node->address()} never expires";
             }
         }

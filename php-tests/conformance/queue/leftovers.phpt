@@ -12,7 +12,7 @@ require __DIR__ . '/../../support/bootstrap.php';
 $backend = Backend::start();
 $store = $backend->stores[0];
 $servers = $store->nodes ?? $backend->stores;
-$keys = fn () => array_merge(...array_map(fn (RedisServer $server) => $server->call('KEYS', '*'), $servers));
+$keys = fn () => array_merge(...array_map(fn (RedisServer $server) => $server->keys(), $servers));
 $options = ['ttl' => Clock::scaled(1.5), 'renew' => true];
 
 $cases = [['written', 'lock', []], ['read', 'lockShared', []]];
@@ -36,7 +36,7 @@ array_map(fn (RemoteLock $lock) => $lock->process->kill(), array_reverse($doomed
 $isCounter = fn (string $key) => str_starts_with($key, $backend->nameOf('written') . '~distlock~fence:');
 Clock::until(fn () => !in_array(false, array_map($isCounter, $keys())), 'all but the fencing counter to expire');
 
-$keeper = current(array_filter($servers, fn (RedisServer $server) => $server->call('KEYS', '*')));
+$keeper = current(array_filter($servers, fn (RedisServer $server) => $server->keys()));
 Expect::between(86000, 86400, $keeper->call('TTL', $keys()[0]));
 echo "done\n";
 ?>

@@ -25,7 +25,8 @@ pub(super) fn name(members: Option<&str>) -> Option<Vec<u8>> {
         let (first, last) = word.split_once('-').unwrap_or((word, word));
         Some(first.parse::<u16>().ok()?..=last.parse().ok().filter(|last| usize::from(*last) < SLOTS)?)
     };
-    let mut slots = own.split(' ').skip(8).filter_map(range).flatten().rev();
+    let mut slots =
+        own.rsplit(' ').take_while(|word| *word != "connected").filter_map(range).flat_map(Iterator::rev);
     slots.find(|slot| !own.contains(&format!("[{slot}->-"))).map(|slot| name_in_slot(NAME, slot))
 }
 
