@@ -30,7 +30,7 @@ $key = Signalled::inTime(function (string $key) use ($proxied, $queued) {
         Clock::pass(0.01);
         $proxied->eachProxy(fn ($proxy) => $proxy->heal());
     }];
-});
+}, fn (string $key) => Signalled::leaseOf($backend, $key) <= $backend->storedLease(2));
 Expect::between(0, $backend->storedLease(2), Signalled::leaseOf($backend, $key));
 echo "done\n";
 ?>
