@@ -37,6 +37,11 @@ function sixNames(mixed $a, mixed $b, mixed $c, mixed $d, mixed $e, string $big)
     }
 }
 
+function slowFormat(): array
+{
+    return [new DateTime(), str_repeat('-', 50000)];
+}
+
 function hashes(string $big): Generator
 {
     for (;;) {
@@ -53,13 +58,13 @@ $loops = [
     'a test at the end' => function ($big, $job) { $list = [$job]; while (!empty($list)) $list[0] = $job; },
     'an argument' => function ($big, $job) { for (;;) save(Item::make(), md5($big), $job); },
     'an assignment' => function ($big, $job) { for (;;) $job->self()->value = md5($big); },
-    'a rope' => function ($big) { for ($date = new DateTime();;) $text = "a {$date->format($big)} b"; },
+    'a rope' => function () { for ([$date, $format] = slowFormat();;) $text = "a {$date->format($format)} b"; },
     'calls with no frame' => function ($big) { for (;;) $text = trim(str_replace('x', 'y', "$big.") . '.'); },
     'a condition' => function ($big) { while (md5($big)); },
     'a return from foreach' => function ($big) { for (;;) slowReturn($big); },
     'a break' => function ($big, $job) { for (;;) foreach ([$job] as $ignored) { usleep(5000); break; } },
     'a call under a test' => function ($big, $job) { for (;;) if (!empty($job)) usleep(50000); },
-    'a nullsafe call' => function ($big) { for ($date = new DateTime();;) $text = $date?->format($big); },
+    'a nullsafe call' => function () { for ([$date, $format] = slowFormat();;) $text = $date?->format($format); },
     'a join of branches' => function ($big, $job) { for (;;) save($job, $big . 'x' === $big ? $job : $big); },
     'named arguments' => fn ($big, $job) => ('sixNames')(big: $big, e: $job, d: 4, c: 3, b: 2, a: 1),
     'a generator' => fn ($big) => iterator_count(hashes($big)),
