@@ -7,9 +7,8 @@ use DistLock\Torture\{Run, Settings};
 require __DIR__ . '/bootstrap.php';
 
 try {
-    $settings = Settings::fromArguments(array_slice($argv, 1));
+    exit((new Run(Settings::fromArguments(array_slice($argv, 1))))->execute() ? 0 : 1);
 } catch (ValueError $error) {
     fwrite(STDERR, "torture: {$error->getMessage()}\n");
     exit(2);
 }
-exit((new Run($settings))->execute() ? 0 : 1);

@@ -33,8 +33,10 @@ stage_torture() {
     local flaw
     torture_every_backend 0
     # Each ends at its first violation, long before the time is up.
-    for flaw in no-owner-check two-of-five empty-restart; do
+    for flaw in no-owner-check two-of-five; do
         torture_round 1 'conflicting holds overlap' --break "$flaw" --seconds 180 &
     done
+    # The holder may notice its loss before anyone else enters.
+    torture_round 1 'conflicting holds overlap\|a live holder lost its lock' --break empty-restart --seconds 180 &
     wait
 }

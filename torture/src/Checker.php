@@ -10,6 +10,9 @@ final class Checker
     /** Late writes that the fenced resource turned down. */
     public int $rejectedWrites = 0;
 
+    /** Keepers' holds that lasted from before a forgetting until after its grace period. */
+    public int $survivors = 0;
+
     public function __construct(private readonly History $history)
     {
     }
@@ -18,13 +21,16 @@ final class Checker
     public function violations(): array
     {
         $violations = [];
-        $this->rejectedWrites = 0;
+        $this->rejectedWrites = $this->survivors = 0;
         foreach ($this->history->rowsByKey as $key => $rows) {
             $begins = array_map(fn (int $row) => $this->history->begins[$row], $rows);
             array_multisort($begins, SORT_NUMERIC, $rows, SORT_NUMERIC);
             $writes = $this->history->writes[$key] ?? [];
             $unbroken = $key === Jobs::FORCED ? $this->withoutForced($rows) : $rows;
             $checks = [$this->overlaps($unbroken), $this->fallingTokens($rows), $this->staleWrites($writes)];
+            if (in_array($key, [...Keeper::KEYS, Keeper::SEMAPHORE], true)) {
+                $checks[] = $this->unreclaimed($rows);
+            }
             foreach ($checks as $check) {
                 foreach ($check as $what => $evidence) {
                     $violations[] = implode("\n  ", [$what, ...array_map($this->history->describe(...), $evidence)]);
@@ -69,6 +75,28 @@ final class Checker
             $active = array_filter($active, fn (int $otherEnd) => $otherEnd > $begin) + [$row => $end];
             if (count($active) > 1 && !$this->canCoexist(array_keys($active))) {
                 yield 'conflicting holds overlap' => array_keys($active);
+            }
+        }
+    }
+
+    /**
+     * @param list<int> $rows
+     * @return \Generator<string, list<int>>
+     */
+    private function unreclaimed(array $rows): \Generator
+    {
+        foreach ($this->history->forgettings as $forgetting) {
+            foreach ($rows as $row) {
+                [$end, $lostAt] = [$this->history->end($row), $this->history->losses[$row] ?? PHP_INT_MAX];
+                if (!$forgetting->protects($this->history->worker($row), $end)) {
+                    continue;
+                }
+                if ($lostAt > $forgetting->began && $lostAt < $forgetting->over) {
+                    $after = ($lostAt - $forgetting->began) / 1e9;
+                    yield sprintf('a live holder lost its lock %.3f s after a server forgot it', $after) => [$row];
+                } elseif ($this->history->begins[$row] < $forgetting->began) {
+                    $this->survivors += (int) ($end > $forgetting->back + 1e9 * Forgetting::GRACE);
+                }
             }
         }
     }

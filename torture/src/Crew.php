@@ -4,12 +4,15 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{Backend, Clock, EmbedHost, Php, Process};
+use DistLock\Harness\{Clock, EmbedHost, Php, Process};
 
 /** The worker processes. It replaces those that a fault ended, and reports any other end. */
 final class Crew
 {
     public const SIZE = 8;
+
+    /** Beside the others, where servers forget. Only ForgettingFaults touches them. */
+    public const KEEPER_SEATS = [8, 9];
 
     private const DEATH_BOUND = 15.0;
 
@@ -36,10 +39,11 @@ final class Crew
 
     public function __construct(
         private readonly Settings $settings,
-        private readonly Backend $backend,
+        private readonly Rig $rig,
         private readonly History $history,
     ) {
-        array_map($this->hire(...), range(0, self::SIZE - 1));
+        $keepers = $settings->hasKeepers() ? self::KEEPER_SEATS : [];
+        array_map($this->hire(...), [...range(0, self::SIZE - 1), ...$keepers]);
     }
 
     /** Null until the worker has its signal handlers. */
@@ -47,6 +51,11 @@ final class Crew
     {
         $isReady = str_starts_with($this->output($seat), 'ready') && !$this->isDoomed($seat);
         return $isReady ? $this->seats[$seat]['process'] : null;
+    }
+
+    public function number(int $seat): int
+    {
+        return $this->seats[$seat]['number'];
     }
 
     public function isHost(int $seat): bool
@@ -79,7 +88,7 @@ final class Crew
     /** @return list<int> the workers that have finished no job since that time */
     public function idleSince(int $time): array
     {
-        $numbers = array_column($this->seats, 'number');
+        $numbers = array_map($this->number(...), range(0, self::SIZE - 1));
         return array_values(array_filter($numbers, fn (int $n) => ($this->history->progress[$n] ?? 0) < $time));
     }
 
@@ -120,8 +129,10 @@ final class Crew
     private function hire(int $seat): void
     {
         $fibers = in_array($seat, self::FIBER_SEATS, true) ? self::FIBERS : 0;
-        $worker = new Worker(++$this->hired, $this->settings, $this->backend, $this->history->path, $fibers);
-        $ini = ['distlock.ttl' => Jobs::LEASE, 'memory_limit' => '64M'];
+        $isKeeper = in_array($seat, self::KEEPER_SEATS, true);
+        $backend = $isKeeper ? $this->rig->withDefaults : $this->rig->backend;
+        $worker = new Worker(++$this->hired, $this->settings, $backend, $this->history->path, $fibers, $isKeeper);
+        $ini = ['distlock.ttl' => $isKeeper ? Keeper::LEASE : Jobs::LEASE, 'memory_limit' => '64M'];
         $ini += $this->settings->otherBuild === null ? [] : ['distlock.prefix' => ''];
         if ($this->settings->otherBuild !== null && in_array($seat, self::OTHER_BUILD_SEATS, true)) {
             $ini['extension'] = realpath($this->settings->otherBuild);

@@ -13,40 +13,43 @@ use DistLock\Harness\{RedisCluster, RedisServer, SentinelGroup, Server, Usage};
  */
 final class Faults
 {
-    public function __construct(private readonly Rig $rig, private readonly Crew $crew)
-    {
+    public function __construct(
+        private readonly Settings $settings,
+        private readonly Rig $rig,
+        private readonly Crew $crew,
+    ) {
     }
 
     /** @return list<array<string, \Closure(): \Generator>> the faults of each lane, by name */
-    public function lanes(?string $flaw): array
+    public function ofWorkers(): array
     {
-        if ($flaw === 'empty-restart') {
-            return [['empty restart' => $this->restartEmpty(...)]];
-        }
-        $lanes = array_map($this->workerFaults(...), array_chunk(range(0, Crew::SIZE - 1), Crew::SIZE / 2));
-        if ($this->rig->etcd) {
-            $proxies = $this->rig->backend->proxies;
-            return [...$lanes, $this->etcdFaults($this->rig->etcd), ...array_map($this->netFaults(...), $proxies)];
-        }
-        $store = $this->rig->backend->stores[0];
-        $overloads = new Overloads($this->rig);
-        if ($store instanceof SentinelGroup || $store instanceof RedisCluster) {
-            $own = $store instanceof SentinelGroup
-                ? Failovers::ofSentinel($store)
-                : Failovers::ofCluster($store, $this->rig->backend);
-            $proxies = array_map($store->ports->proxy(...), [...$store->nodes, ...$store->sentinels ?? []]);
-            // One lane, since a failover waits for replication, which also goes through the proxies.
-            $lanes[] = $own + $this->nodeFaults($store->nodes) + $this->anyNetFaults($proxies)
-                + $overloads->of($store->nodes, fn () => null);
-        } elseif ($this->rig->backend->name === 'memory') {
-            $lanes[0]['table full'] = $overloads->fillTable(...);
-        }
-        foreach ($flaw === null ? $this->rig->servers : [] as $index => $server) {
-            $proxy = $this->rig->backend->proxies[$index];
-            $lanes[] = ['server killed' => fn () => $this->restart($server)] + $this->nodeFaults([$server])
-                + $this->netFaults($proxy) + $overloads->of([$server], $proxy->cut(...));
+        $seats = array_chunk(range(0, Crew::SIZE - 1), Crew::SIZE / 2);
+        $lanes = array_map($this->workerFaults(...), $seats);
+        if ($this->rig->backend->name === 'memory') {
+            $lanes[0]['table full'] = (new Overloads($this->rig))->fillTable(...);
         }
         return $lanes;
+    }
+
+    /** @return list<array<string, \Closure(): \Generator>> likewise, for the servers and the network */
+    public function ofServers(): array
+    {
+        [$store, $proxies] = [$this->rig->backend->stores[0], $this->rig->proxies()];
+        if ($this->rig->etcd) {
+            return [$this->etcdFaults($this->rig->etcd), ...array_map($this->netFaults(...), $proxies)];
+        }
+        $overloads = new Overloads($this->rig);
+        if ($store instanceof SentinelGroup || $store instanceof RedisCluster) {
+            $own = $store instanceof RedisCluster ? ['resharding' => fn () => $this->reshard($store)] : [];
+            // One lane, since resharding waits for replication, which also goes through the proxies.
+            return [
+                $own + $this->nodeFaults($store->nodes) + $this->anyNetFaults($proxies)
+                    + $overloads->of($store->nodes, fn () => null),
+            ];
+        }
+        $lane = fn (Server $server, Proxy $proxy) => $this->restarts($server) + $this->nodeFaults([$server])
+            + $this->netFaults($proxy) + $overloads->of([$server], $proxy->cut(...));
+        return $this->settings->flaw === null ? array_map($lane, $this->rig->servers, $proxies) : [];
     }
 
     /**
@@ -159,25 +162,31 @@ final class Faults
         return array_combine($names, array_map(fn (string $name) => fn () => Dice::pick($each)[$name](), $names));
     }
 
-    /** Memcached forgets, so it must stay down for the longest lease. */
-    private function restart(Server $server): \Generator
+    /**
+     * A server that forgets is left to ForgettingFaults. Without those, Memcached stays down for the longest lease.
+     *
+     * @return array<string, \Closure(): \Generator>
+     */
+    private function restarts(Server $server): array
     {
-        $down = Dice::between(0, 0.5) + ($server instanceof MemcachedServer ? Jobs::LEASE : 0);
-        return self::during($down, $server->kill(...), $server->start(...));
+        $isMemcached = $server instanceof MemcachedServer;
+        if ($this->settings->hasKeepers() && ($isMemcached || !$this->rig->backend->has('lease'))) {
+            return [];
+        }
+        $down = fn () => Dice::between(0, 0.5) + ($isMemcached ? Jobs::LEASE : 0);
+        return ['server killed' => fn () => self::during($down(), $server->kill(...), $server->start(...))];
     }
 
-    /** Two nodes miss a hold, and a third forgets it while its holder is paused. */
-    private function restartEmpty(): \Generator
+    private function reshard(RedisCluster $cluster): \Generator
     {
-        $unreachable = array_slice($this->rig->backend->proxies, 0, 2);
-        array_map(fn (Proxy $proxy) => $proxy->refuse(), $unreachable);
-        yield 0.2;
-        $paused = array_filter(array_map($this->crew->process(...), range(0, Crew::SIZE / 2)));
-        array_map(fn (object $process) => $process->freeze(), $paused);
-        array_map(fn (Proxy $proxy) => $proxy->heal(), $unreachable);
-        $this->rig->servers[2]->restart();
-        yield 0.5;
-        array_map(fn (object $process) => $process->thaw(), $paused);
+        $key = $this->rig->anyName();
+        $migration = $cluster->beginMigration($key);
+        yield Dice::between(0, 0.5);
+        $migration->moveKey($key);
+        yield Dice::between(0, 0.5);
+        $migration->finish();
+        // No replica confirms a moved key, so a failover right now could lose it.
+        $cluster->awaitReplicas();
     }
 
     /** @return array<string, \Closure(): \Generator> */

@@ -12,7 +12,7 @@ final class History
     /** No fault keeps a request on its way for this many nanoseconds. */
     private const LONGEST_DELAY = 10_000_000_000;
 
-    private const LINE = '/(begin|valid|end|fence|write|force|progress) (\d+) (\d+)(?: (\d+) (\S+) (\S+))?$/';
+    private const LINE = '/(begin|valid|end|lost|fence|write|force|progress) (\d+) (\d+)(?: (\d+) (\S+) (\S+))?$/';
 
     /** @var list<int> */
     public array $ids = [];
@@ -37,6 +37,12 @@ final class History
 
     /** @var array<int, array{int, int}> by id: from when to when a call of forceUnlock() could take effect */
     public array $forces = [];
+
+    /** @var array<int, int> by row: when a keeper found its hold gone */
+    public array $losses = [];
+
+    /** @var list<Forgetting> */
+    public array $forgettings = [];
 
     /** @var list<int> */
     private array $validUntil = [];
@@ -80,17 +86,26 @@ final class History
         }
     }
 
-    /** The end of the time in which the hold counted as valid. */
+    /** The end of the time in which the hold counted as valid, and was not excused. */
     public function end(int $row): int
     {
-        return min($this->validUntil[$row], $this->ends[$row], $this->readAt);
+        $end = min($this->validUntil[$row], $this->ends[$row], $this->readAt);
+        foreach ($this->forgettings as $forgetting) {
+            $end = min($end, $forgetting->cutoff($this->worker($row), $this->modes[$row], $this->begins[$row], $end));
+        }
+        return $end;
+    }
+
+    public function worker(int $row): int
+    {
+        return intdiv($this->ids[$row], self::HOLDS_PER_WORKER);
     }
 
     public function describe(int $row): string
     {
         return sprintf(
             'worker %d held %s %s from %.6f to %.6f%s',
-            intdiv($this->ids[$row], self::HOLDS_PER_WORKER),
+            $this->worker($row),
             $this->keys[$row],
             $this->modes[$row],
             $this->begins[$row] / 1e9,
@@ -125,6 +140,8 @@ final class History
             $this->validUntil[$row] = max($this->validUntil[$row], $number);
         } elseif ($event === 'end') {
             $this->ends[$row] = min($this->ends[$row], $number);
+        } elseif ($event === 'lost') {
+            $this->losses[$row] = $number;
         } elseif ($event === 'fence') {
             $this->tokens[$row] = $number;
         } elseif (isset($this->tokens[$row])) {

@@ -16,7 +16,7 @@ final class Jobs
     /** Only this key is ever broken by forceUnlock(), which excuses its holders. */
     public const FORCED = 'forced';
 
-    /** No job asks for a longer one. */
+    /** No job asks for a longer one. It ends within a grace period, so no fault excuses a job's hold. */
     public const LEASE = 1.0;
 
     /** @var list<\Closure(): bool> */

@@ -99,6 +99,12 @@ final class Journal
         array_map($this->end(...), array_keys($this->open));
     }
 
+    /** A keeper has found that its hold is gone. */
+    public function lost(int $hold): void
+    {
+        $this->write('lost', $hold, hrtime(true));
+    }
+
     public function fenced(int $hold, int $token): void
     {
         $this->write('fence', $hold, $token);

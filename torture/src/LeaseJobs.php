@@ -99,8 +99,9 @@ final class LeaseJobs
         // On record with the lease that it is about to get.
         $lateHold = $this->journal->beginUnvouched($late, 'exclusive');
         $this->journal->fenced($lateHold, $late->fence());
-        $late->extend(self::BRIEF);
-        $this->journal->vouch($lateHold, $late);
+        if ($late->extend(self::BRIEF)) {
+            $this->journal->vouch($lateHold, $late);
+        }
         $this->place->pass(self::BRIEF);
 
         $successor = $this->place->lock($late->key());

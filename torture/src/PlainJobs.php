@@ -28,6 +28,7 @@ final class PlainJobs
             ...[$this->multiple(...), $this->inspected(...)],
             ...($this->place->backend->has('readers') ? [$this->shared(...), $this->promoted(...)] : []),
             ...($this->place->backend->has('permits') ? [$this->permit(...)] : []),
+            ...($this->place->settings->hasKeepers() ? [$this->intruding(...)] : []),
         ];
     }
 
@@ -192,6 +193,14 @@ final class PlainJobs
             }
         }
         return $this->place->finish($lock, $reading);
+    }
+
+    /** The newcomer that a server which has forgotten must not let in. */
+    private function intruding(): bool
+    {
+        $keys = [...Keeper::KEYS, ...($this->place->backend->has('permits') ? [Keeper::SEMAPHORE] : [])];
+        [$lock, $mode] = $this->place->tryKept(Dice::pick($keys), Dice::pick([0.0, 0.02])) ?? [null, null];
+        return $lock && $this->place->finish($lock, $this->place->hold($lock, $mode));
     }
 
     private function permit(): bool

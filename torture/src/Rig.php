@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace DistLock\Torture;
 
 use DistLock\Harness\{Backend, Database, EtcdCluster, MemcachedServer, MysqlDatabase, MysqlServer, PostgresServer};
-use DistLock\Harness\{RedisCluster, RedisServer, SentinelGroup, Server, SqlServer, Store};
+use DistLock\Harness\{Proxy, RedisCluster, RedisServer, SentinelGroup, Server, SqlServer, Store};
 
 /** A backend on servers of its own, set up as its documentation demands. */
 final class Rig
@@ -21,6 +21,9 @@ final class Rig
     /** Through the proxies, where it has any. */
     public readonly Backend $backend;
 
+    /** The same with no option in its URLs, for the keepers. */
+    public readonly Backend $withDefaults;
+
     /** @var list<Server> those that may be killed and started again */
     public readonly array $servers;
 
@@ -29,7 +32,7 @@ final class Rig
     public function __construct(Settings $settings)
     {
         $this->etcd = $settings->backend === 'etcd' ? new EtcdCluster(election: 0.5, partitions: true) : null;
-        $redis = fn () => new RedisServer($settings->flaw === 'empty-restart' ? [] : self::DURABLE);
+        $redis = fn () => new RedisServer(self::DURABLE);
         $memcached = fn () => new MemcachedServer(['-M', '-m', 2, '-I', '512k', '-c', self::MEMCACHED_CONNECTIONS]);
         $this->servers = match ($settings->backend) {
             'redis' => [$redis()],
@@ -51,8 +54,10 @@ final class Rig
         $backend = $stores
             ? new Backend($settings->backend, array_map(self::url(...), $stores), $stores)
             : Backend::start($settings->backend);
-        $backend = $settings->backend === 'cluster' ? $backend->withOptions('replicas=1') : $backend;
         $backend = $this->etcd?->proxied() ?? ($backend->has('proxy') ? $backend->proxied() : $backend);
+        $backend = $settings->flaw === 'empty-restart' ? $backend->withOptions('grace=0') : $backend;
+        $this->withDefaults = $backend;
+        $backend = $settings->backend === 'cluster' ? $backend->withOptions('replicas=1') : $backend;
         $this->backend = $backend->has('server') ? $backend->withOptions('timeout=0.5') : $backend;
     }
 
@@ -61,6 +66,21 @@ final class Rig
     {
         $store = $this->backend->stores[0];
         return $store instanceof SentinelGroup || $store instanceof RedisCluster ? $store->nodes : $this->servers;
+    }
+
+    /** @return list<Proxy> */
+    public function proxies(): array
+    {
+        $store = $this->backend->stores[0];
+        return $store instanceof SentinelGroup || $store instanceof RedisCluster
+            ? array_map($store->ports->proxy(...), [...$store->nodes, ...$store->sentinels ?? []])
+            : $this->backend->proxies;
+    }
+
+    /** What the server calls one of the keys. */
+    public function anyName(): string
+    {
+        return $this->backend->nameOf(Dice::pick([...Jobs::KEYS, Jobs::SEMAPHORE, ...Keeper::KEYS, Keeper::SEMAPHORE]));
     }
 
     /** @return list<RedisServer> */

@@ -17,6 +17,8 @@ final class Run
     /** A run has shown nothing about fencing unless it had a late write for this many holds. It has about ten. */
     private const HOLDS_PER_LATE_WRITE = 1000;
 
+    private const FORGETTINGS_FOR_A_SURVIVOR = 5;
+
     public function __construct(private readonly Settings $settings)
     {
     }
@@ -30,8 +32,10 @@ final class Run
         $rig = new Rig($this->settings);
         $history = new History(TempDir::create() . '/history');
         $checker = new Checker($history);
-        $crew = new Crew($this->settings, $rig->backend, $history);
-        $nemesis = new Nemesis((new Faults($rig, $crew))->lanes($this->settings->flaw), $this->settings->seed);
+        $crew = new Crew($this->settings, $rig, $history);
+        $faults = new Faults($this->settings, $rig, $crew);
+        $forgetting = new ForgettingFaults($this->settings, $rig, $crew, $history);
+        $nemesis = new Nemesis($faults->ofWorkers(), $faults->ofServers(), $forgetting->all(), $this->settings);
         $tend = function () use ($crew, $history): void {
             usleep(10_000);
             $crew->replaceTheDead();
@@ -58,16 +62,19 @@ final class Run
         $crew->dismiss(self::EXIT_BOUND);
         $history->read();
         $violations = [...$checker->violations(), ...$crew->violations, ...$stalled, ...$rig->leftovers()];
-        if ($rig->backend->has('lease fence') && $this->settings->flaw === null) {
-            array_push($violations, ...self::tooFewLateWrites($checker->rejectedWrites, count($history->ids)));
+        if ($this->settings->flaw === null) {
+            array_push($violations, ...self::shortcomings($rig, $history, $checker));
         }
         $this->report($violations, $nemesis->log);
         printf(
-            "%s, seed %d, %.0f s, %d late writes fenced off\n%d holds, %d faults, %d violations\n",
+            "%s, seed %d, %.0f s, %d late writes fenced off, %d holds outlived %d forgettings\n"
+                . "%d holds, %d faults, %d violations\n",
             $this->settings->backend,
             $this->settings->seed,
             Clock::now() - $started,
             $checker->rejectedWrites,
+            $checker->survivors,
+            count($history->forgettings),
             count($history->ids),
             count($nemesis->log),
             count($violations),
@@ -75,11 +82,16 @@ final class Run
         return !$violations;
     }
 
-    /** @return list<string> */
-    private static function tooFewLateWrites(int $lateWrites, int $holds): array
+    /** @return \Generator<string> what the run should have provoked, and did not */
+    private static function shortcomings(Rig $rig, History $history, Checker $checker): \Generator
     {
-        $least = intdiv($holds, self::HOLDS_PER_LATE_WRITE);
-        return $lateWrites < $least ? ["only $lateWrites late writes were provoked, and $holds holds need $least"] : [];
+        $least = $rig->backend->has('lease fence') ? intdiv(count($history->ids), self::HOLDS_PER_LATE_WRITE) : 0;
+        if ($checker->rejectedWrites < $least) {
+            yield "only $checker->rejectedWrites late writes were provoked, and so many holds need $least";
+        }
+        if ($checker->survivors === 0 && count($history->forgettings) >= self::FORGETTINGS_FOR_A_SURVIVOR) {
+            yield 'no hold was seen to outlive a server that forgot it';
+        }
     }
 
     /** @return list<string> */

@@ -11,6 +11,11 @@ final class Settings
     /** Each flaw that the checker must catch, and the backend that it applies to. */
     public const FLAWS = ['no-owner-check' => 'redis', 'two-of-five' => 'redlock', 'empty-restart' => 'redlock'];
 
+    /** In a round of this many seconds no server forgets, since one grace period would fill half of it. */
+    public const SHORT_ROUND = 5.0;
+
+    private const NEVER_FORGET = ['file', 'memory', 'mysql-table', 'postgres-table', 'etcd'];
+
     private function __construct(
         public readonly string $backend,
         public readonly float $seconds,
@@ -18,14 +23,24 @@ final class Settings
         public readonly ?string $flaw,
         public readonly int $threads,
         public readonly ?string $otherBuild,
+        public readonly string $only,
     ) {
+    }
+
+    /** Whether servers forget their locks in this run. The last release does not survive that. */
+    public function hasKeepers(): bool
+    {
+        return !in_array($this->backend, self::NEVER_FORGET, true)
+            && ($this->seconds > self::SHORT_ROUND || $this->only !== '')
+            && $this->otherBuild === null
+            && in_array($this->flaw, [null, 'empty-restart'], true);
     }
 
     /** @param list<string> $arguments */
     public static function fromArguments(array $arguments): self
     {
         $given = ['backend' => null, 'seconds' => '30', 'seed' => (string) random_int(1, 999999), 'break' => null];
-        $given += ['threads' => '0', 'beside' => null];
+        $given += ['threads' => '0', 'beside' => null, 'only' => ''];
         while (($argument = array_shift($arguments)) !== null) {
             [$name, $value] = explode('=', ltrim($argument, '-'), 2) + [1 => null];
             if (!str_starts_with($argument, '--') || !array_key_exists($name, $given)) {
@@ -55,6 +70,7 @@ final class Settings
             $given['beside'] === null || is_file($given['beside'])
                 ? $given['beside']
                 : throw new \ValueError('--beside must be the path of an extension'),
+            $given['break'] === 'empty-restart' ? 'crash with no data' : $given['only'],
         );
     }
 }

@@ -24,6 +24,7 @@ final class Worker
         private readonly Backend $backend,
         private readonly string $historyPath,
         private readonly int $fibers,
+        private readonly bool $isKeeper,
     ) {
     }
 
@@ -51,7 +52,7 @@ final class Worker
         $goesOn = function () use (&$isStopping): bool {
             return !$isStopping;
         };
-        $tasks = array_map(fn (Jobs $own) => fn () => $own->runWhile($goesOn), $jobs);
+        $tasks = array_map(fn (Jobs|Keeper $own) => fn () => $own->runWhile($goesOn), $jobs);
         $this->fibers ? $loop->run(...$tasks) : $tasks[0]();
     }
 
@@ -72,9 +73,9 @@ final class Worker
         return new Workplace($this->backend, $journal, $this->settings, $pass);
     }
 
-    private function jobs(Workplace $place, Loop $loop): Jobs
+    private function jobs(Workplace $place, Loop $loop): Jobs|Keeper
     {
-        return new Jobs($place, $loop, dirname($this->historyPath));
+        return $this->isKeeper ? new Keeper($place) : new Jobs($place, $loop, dirname($this->historyPath));
     }
 
     private static function sleep(float $seconds): void

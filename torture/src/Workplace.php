@@ -32,6 +32,22 @@ final class Workplace
         return $this->locks[] = $this->backend->lock($key ?? Dice::pick(Jobs::KEYS), ...$options);
     }
 
+    /**
+     * Asks for one of the keepers' keys, in any mode that it has.
+     *
+     * @return ?array{Lock, string} the lock and its mode; null if it was busy
+     */
+    public function tryKept(string $key, float $wait): ?array
+    {
+        $mode = match (true) {
+            $key === Keeper::SEMAPHORE => 'permit',
+            $this->backend->has('readers') && Dice::oneIn(4) => 'shared',
+            default => 'exclusive',
+        };
+        $lock = $this->lock($key, permits: $mode === 'permit' ? Jobs::PERMITS : 1);
+        return ($mode === 'shared' ? $lock->lockShared($wait) : $lock->lock($wait)) ? [$lock, $mode] : null;
+    }
+
     public function patience(): float
     {
         return Dice::pick([0.0, 0.002, 0.02, 0.1, 0.3]);
