@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::socket::MAX_READS;
 use super::{Address, Codec, Frame, Listener, Socket};
 use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
@@ -21,6 +22,8 @@ use crate::runtime::{Interest, Slot, Source, wake_at, watch};
 const SHORTEST_STALL: Duration = Duration::from_millis(10);
 /// After a read this recent, another is skipped: what it would find could as well still be in transit.
 const JUST_READ: Duration = Duration::from_micros(10);
+/// After a server had more to send than one catching up takes in, the next one is skipped for this long.
+const PAUSE_AFTER_FLOOD: Duration = Duration::from_millis(100);
 
 /// A handle. The socket closes with the last one, or at `close`.
 pub struct Connection<C: Codec>(Arc<Shared<C>>);
@@ -40,6 +43,7 @@ struct State<C: Codec> {
     /// Since when the server has owed a reply and sent none.
     silent_since: Instant,
     last_reply: Option<Instant>,
+    flooded_at: Option<Instant>,
     /// A request timed out. It takes no new work until the server has caught up.
     is_stalled: bool,
     is_retired: bool,
@@ -62,6 +66,7 @@ impl<C: Codec> Connection<C> {
             listeners: BTreeMap::new(),
             silent_since: Instant::now(),
             last_reply: None,
+            flooded_at: None,
             is_stalled: false,
             is_retired: false,
         };
@@ -152,7 +157,9 @@ impl<C: Codec> Connection<C> {
         {
             return;
         }
-        while state.socket.as_ref().is_ok_and(|socket| socket.outbox.is_empty()) && state.receive() {}
+        if state.socket.as_ref().is_ok_and(|socket| socket.outbox.is_empty()) {
+            state.receive_waiting();
+        }
     }
 
     /// Why it has ended, if it has.
@@ -216,8 +223,16 @@ impl<C: Codec> State<C> {
     fn flush(&mut self) {
         if let Ok(Err(failure)) = self.socket.as_mut().map(Socket::flush) {
             // A server that turns a client away says why, and then closes.
-            while self.receive() {}
+            self.receive_waiting();
             self.end(failure);
+        }
+    }
+
+    /// Reads what has arrived, within a bound: many requests on one flooded connection must not starve the others.
+    fn receive_waiting(&mut self) {
+        let is_due = self.flooded_at.is_none_or(|time| (time + PAUSE_AFTER_FLOOD).has_passed());
+        if is_due && (0..MAX_READS).all(|_| self.receive()) {
+            self.flooded_at = Some(Instant::now());
         }
     }
 
@@ -329,8 +344,9 @@ impl<C: Codec> PendingReply<C> {
             let until =
                 |state: &State<C>| deadline.for_reply(self.sent.max(state.silent_since), connection.timeout);
             // After a pause of this process, a reply that is already here still counts.
-            while until(&state).has_passed() && !self.has_arrived() {
-                if !state.receive() && !self.has_arrived() {
+            if until(&state).has_passed() && !self.has_arrived() {
+                state.receive_waiting();
+                if until(&state).has_passed() && !self.has_arrived() {
                     return Poll::Ready(Err(self.time_out(&mut state)));
                 }
             }

@@ -13,8 +13,10 @@ use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::{Descriptor, Interest, read_files, ready, timeout};
 use crate::sys::stream;
 
-/// No lock needs a longer reply.
+/// The most that may wait to be parsed.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;
+/// The most reads in a row with no wait in between. A server that never stops sending must not keep the thread.
+pub(super) const MAX_READS: usize = 16;
 
 /// Dropping it sends nothing.
 pub struct Socket {
@@ -76,6 +78,7 @@ impl Socket {
         until: Instant,
         mut take: impl FnMut(&mut Self) -> Outcome<Option<T>>,
     ) -> Outcome<T> {
+        let mut late_reads = 0;
         loop {
             self.flush()?;
             if let Some(found) = take(self)? {
@@ -84,7 +87,8 @@ impl Socket {
             let Interest { descriptor, write } = self.interest();
             let is_late = timeout(until, ready(descriptor, write)).await.is_none();
             // After a pause of this process, an answer that is already here still counts.
-            if !self.receive()? && is_late {
+            late_reads += usize::from(is_late);
+            if (!self.receive()? && is_late) || late_reads > MAX_READS {
                 return Err(Failure::new(Cause::Silent, "timed out waiting for an answer"));
             }
         }
@@ -113,7 +117,7 @@ impl Socket {
                 "the reply is longer than {MAX_REPLY_BYTES} bytes"
             )));
         }
-        let mut room = [MaybeUninit::uninit(); 4096];
+        let mut room = [MaybeUninit::uninit(); 16384];
         let chunk = match stream::receive(&self.descriptor, &mut room) {
             Ok([]) => return Err(Failure::disconnected("the server closed the connection")),
             Ok(chunk) => chunk,
