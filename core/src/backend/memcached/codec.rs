@@ -26,8 +26,9 @@ pub(super) type MemcachedConnection = Connection<Text>;
 pub struct Text {
     /// The login is over, and with it the errors that it expects.
     pub(super) is_ready: bool,
-    /// `None` behind a proxy, whose connections outlive a restart of the server.
     pub(super) version: Option<[u32; 3]>,
+    /// It has shown itself to be the server. A proxy's connections outlive a restart of that.
+    pub(super) is_direct: bool,
     pub(super) has_meta_commands: bool,
     pub(super) marker_view: MarkerView,
     /// The CAS of each token added on this connection, which saves its release the read.
@@ -57,7 +58,7 @@ impl Text {
         if self.added.len() == MAX_REMEMBERED {
             self.added.clear();
         }
-        if self.version.is_some() {
+        if self.is_direct {
             self.added.insert(hold, cas);
         }
     }

@@ -49,7 +49,7 @@ impl Login {
         connection.with_codec(|codec| {
             codec.is_ready = true;
             // Behind a proxy, one marker could not speak for all of its servers.
-            if codec.version.is_none() || self.grace.is_zero() {
+            if !codec.is_direct || self.grace.is_zero() {
                 codec.marker_view = MarkerView::hidden();
             }
         });
@@ -72,8 +72,8 @@ impl Login {
 }
 
 async fn probe(connection: &MemcachedConnection) -> Outcome<()> {
-    for reply in
-        ["version\r\n", "mn\r\n"].map(|command| connection.send(|_, out| out.extend(command.bytes())))
+    for reply in ["version\r\n", "mn\r\n", "stats\r\n"]
+        .map(|command| connection.send(|_, out| out.extend(command.bytes())))
     {
         match reply.get(Deadline::NONE).await? {
             Response::Version(text) => {
@@ -81,6 +81,10 @@ async fn probe(connection: &MemcachedConnection) -> Outcome<()> {
                 connection.with_codec(|codec| codec.version = version);
             }
             Response::NoOp => connection.with_codec(|codec| codec.has_meta_commands = true),
+            // Memcached's own proxy gives a version like any server, and differs only here.
+            Response::Stats(stats) => connection.with_codec(|codec| {
+                codec.is_direct = codec.version.is_some() && !stats.contains("STAT proxy_");
+            }),
             // The last releases of 1.5 answer `EN`, from an earlier draft of the meta commands.
             Response::Missing | Response::Error(Cause::Unsupported | Cause::Other, _) => (),
             other => return Err(other.into_failure()),

@@ -2,7 +2,7 @@
 //!
 //! Memcached cannot compare a value, so an owner's change is a read, a comparison here, and a
 //! write on the condition that the item's CAS is the same. A restarted server counts CAS from 1
-//! again, so a CAS is used only on the connection that read it.
+//! again, so a CAS is used only on the connection that read it. Behind a proxy it is used only at once.
 //!
 //! The classic commands do all of that. The meta commands, where the server has them, add the
 //! lease that is left, and a release that needs no free memory.

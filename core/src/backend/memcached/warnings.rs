@@ -25,7 +25,7 @@ async fn read(login: &Arc<Login>, warnings: &mut Warnings) -> Outcome<()> {
              use Memcached 1.6 or later with no twemproxy in front",
         );
     }
-    if marker::refresh(&connection, login.grace, Deadline::NONE).await == Ok(Marker::HIDDEN) {
+    if marker::refresh(&connection, login.grace, Deadline::NONE).await? == Marker::HIDDEN {
         warnings.add_forgetful(login.grace, "a direct connection, with no proxy in between");
     }
     let answer = connection.send(|_, out| out.extend(b"stats settings\r\n")).get(Deadline::NONE).await;
@@ -36,10 +36,14 @@ async fn read(login: &Arc<Login>, warnings: &mut Warnings) -> Outcome<()> {
     };
     match settings.lines().find_map(|line| line.strip_prefix("STAT evictions ")) {
         None => return Err(Failure::new(Cause::Other, "\"stats settings\" was refused")),
-        Some("off") => (),
-        Some(_) => {
-            warnings.add("a full server evicts held locks; give locks a server of their own, started with -M")
+        _ if settings.contains("STAT proxy_enabled yes") => {
+            return Err(Failure::new(Cause::Other, "it is a proxy, and shows only its own"));
         }
+        Some("off") => (),
+        Some(_) => warnings.add(
+            "a full server evicts locks that are detached, or whose holder is paused; \
+             give locks a server of their own, started with -M",
+        ),
     }
     Ok(())
 }
