@@ -1,13 +1,13 @@
 //! Redis's replies and messages as bytes, and what holds for one connection.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::io::{self, Read};
 
-use bytes::{Buf, BytesMut};
-use redis::{Cmd, Parser, Value};
+use bytes::BytesMut;
+use redis::{Cmd, Value};
 use uuid::Uuid;
 
 use super::errors::{refusal, unexpected};
+use super::reader::Reader;
 use crate::backend::node::MarkerView;
 use crate::clock::{Deadline, Instant};
 use crate::failure::Outcome;
@@ -28,7 +28,7 @@ pub(super) enum Framing {
 
 #[derive(Default)]
 pub struct Resp {
-    parser: Parser,
+    reader: Reader,
     expected: VecDeque<Framing>,
     /// Messages arrive among the replies, so a waiter needs no second connection.
     pub(super) is_resp3: bool,
@@ -46,8 +46,10 @@ pub struct Resp {
     pub(super) marker_view: MarkerView,
     /// The latest `WAIT` for the replicas, which later writers may share.
     pub(super) latest_wait: Option<PendingReply<Resp>>,
-    /// Until then, enough replicas count as connected without asking.
-    pub(super) replicas_trusted_until: Option<Instant>,
+    /// Whether enough replicas are connected, and until when that counts without asking.
+    pub(super) has_replicas: Option<(bool, Instant)>,
+    /// A member of a Cluster had no slot for its marker at login, as a replica has none.
+    pub(super) lacks_slot: bool,
 }
 
 impl Resp {
@@ -59,30 +61,6 @@ impl Resp {
     ) {
         commands.into_iter().for_each(|command| command.write_packed_command(out));
         self.expected.push_back(framing);
-    }
-
-    fn parse_value(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Value>> {
-        // The two replies of a lock that nobody else wants.
-        for (bytes, value) in [(&b":1\r\n"[..], Value::Int(1)), (b"+OK\r\n", Value::Okay)] {
-            if inbox.starts_with(bytes) {
-                inbox.advance(bytes.len());
-                return Ok(Some(value));
-            }
-        }
-        let mut lines = Lines { rest: inbox, ran_dry: false };
-        let parsed = self.parser.parse_value(&mut lines);
-        let (left, ran_dry) = (lines.rest.len(), lines.ran_dry);
-        match parsed {
-            Ok(value) => {
-                inbox.advance(inbox.len() - left);
-                Ok(Some(value))
-            }
-            Err(_) if ran_dry => {
-                self.parser = Parser::new();
-                Ok(None)
-            }
-            Err(_) => Err(unexpected()),
-        }
     }
 
     /// A message is a ticket.
@@ -114,9 +92,7 @@ impl Codec for Resp {
     type Reply = Value;
 
     fn parse(&mut self, inbox: &mut BytesMut) -> Outcome<Option<Frame<Value>>> {
-        while !inbox.is_empty()
-            && let Some(value) = self.parse_value(inbox)?
-        {
+        while let Some(value) = self.reader.next_value(inbox)? {
             let frame = match (&value, self.expected.front_mut()) {
                 (Value::Push { kind, data }, _) => self.on_push(kind.to_string().as_bytes(), data),
                 (Value::Array(items), _) if self.is_subscriber => match &items[..] {
@@ -154,21 +130,6 @@ impl RedisConnection {
 
 pub(super) fn unless_error(value: Value) -> Outcome<Value> {
     if let Value::ServerError(error) = &value { Err(refusal(error)) } else { Ok(value) }
-}
-
-/// Gives the parser a line at a time. Every value ends a line, so the parser takes no more than one value.
-struct Lines<'a> {
-    rest: &'a [u8],
-    ran_dry: bool,
-}
-
-impl Read for Lines<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.ran_dry = self.rest.is_empty();
-        let line_end = self.rest.iter().take(buffer.len()).position(|byte| *byte == b'\n');
-        let line = line_end.map_or(buffer.len(), |end| end + 1);
-        Read::read(&mut self.rest, &mut buffer[..line])
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Asking sentinels or the members of a Cluster where the keys are, and keeping the answer.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -10,19 +11,24 @@ use crate::net::Address;
 use crate::runtime::{SharedJob, timeout};
 use crate::sys::PerProcess;
 
+/// For this long, a source that gave no answer stays behind those whose answers failed, since it costs a timeout.
+const SILENCE_COUNTS: Duration = Duration::from_secs(5);
+
 /// What some server last told us. No lock is held while asking.
 pub(super) struct Discovered<T>(PerProcess<Mutex<Knowledge<T>>>);
 
 struct Knowledge<T> {
-    /// With the server that told it. That one is asked first next time, so a silent one costs its timeout once.
+    /// With the server that told it.
     value: Option<(T, Address)>,
     is_current: bool,
+    /// When each source last failed, or its answer did. They are asked in that order.
+    failed: BTreeMap<Address, Instant>,
     discovery: Option<SharedJob<Outcome<T>>>,
 }
 
 impl<T> Default for Knowledge<T> {
     fn default() -> Self {
-        Self { value: None, is_current: false, discovery: None }
+        Self { value: None, is_current: false, failed: BTreeMap::new(), discovery: None }
     }
 }
 
@@ -50,8 +56,8 @@ impl<T: Clone + Send + 'static> Discovered<T> {
             .unwrap_or_else(|| Err(Failure::new(Cause::Silent, "timed out finding the master")))
     }
 
-    pub fn latest(&self) -> Option<(T, Address)> {
-        self.0.get().lock().value.clone()
+    pub fn latest(&self) -> Option<T> {
+        self.0.get().lock().value.as_ref().map(|(value, _)| value.clone())
     }
 
     /// Asks the candidates in turn, each for its share of `limit`.
@@ -61,10 +67,10 @@ impl<T: Clone + Send + 'static> Discovered<T> {
         limit: Duration,
         ask: impl Fn(Address) -> F,
     ) -> Outcome<T> {
-        let (source, end) = (self.latest().map(|(_, source)| source), Instant::after(limit));
-        candidates.sort_by_key(|address| (Some(address) != source.as_ref(), address.clone()));
+        let (end, failed) = (Instant::after(limit), self.0.get().lock().failed.clone());
+        candidates.sort_by_key(|address| (failed.get(address).copied(), address.clone()));
         candidates.dedup();
-        let (mut failures, mut cause) = (Vec::new(), Cause::Other);
+        let (mut failures, mut causes) = (Vec::new(), Vec::new());
         for (index, address) in candidates.iter().enumerate() {
             let share = end.left() / (candidates.len() - index).min(3) as u32;
             let answer = timeout(Instant::after(share), ask(address.clone())).await;
@@ -75,15 +81,41 @@ impl<T: Clone + Send + 'static> Discovered<T> {
                     return Ok(value);
                 }
                 Err(failure) => {
-                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
+                    self.note_no_answer(address, &failure);
+                    causes.push(failure.cause);
                     failures.push(format!("{address}: {failure}"));
                 }
             }
         }
+        let cause = if causes.contains(&Cause::RefusedForNow) {
+            Cause::RefusedForNow
+        } else if causes.iter().all(|cause| matches!(cause, Cause::Unreachable | Cause::Disconnected)) {
+            Cause::Unreachable
+        } else {
+            Cause::Other
+        };
         Err(Failure::new(cause, failures.join("; ")))
     }
 
+    /// The value has failed, so its source goes to the back.
     pub fn forget(&self) {
-        self.0.get().lock().is_current = false;
+        let known = &mut *self.0.get().lock();
+        if let Some((_, source)) = known.value.as_ref().filter(|_| known.is_current) {
+            known.failed.insert(source.clone(), Instant::now());
+        }
+        known.is_current = false;
+    }
+
+    pub fn note_no_answer(&self, source: &Address, failure: &Failure) {
+        let penalty = if failure.is_of_connection() { SILENCE_COUNTS } else { Duration::ZERO };
+        self.0.get().lock().failed.insert(source.clone(), Instant::after(penalty));
+    }
+
+    /// Those that have not just failed to answer. If all have, it is all of them.
+    pub fn not_silent(&self, sources: &[Address]) -> Vec<Address> {
+        let known = self.0.get().lock();
+        let is_silent = |source: &Address| known.failed.get(source).is_some_and(|until| !until.has_passed());
+        let are_all_silent = sources.iter().all(is_silent);
+        sources.iter().filter(|source| are_all_silent || !is_silent(source)).cloned().collect()
     }
 }

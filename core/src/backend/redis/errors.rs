@@ -44,6 +44,11 @@ pub(super) fn lacks_command(failure: &Failure, command: &str) -> bool {
         && failure.text.to_ascii_lowercase().contains(command)
 }
 
+/// A lock and its side keys are not in one place: their slot is moving, or the server hashes names in its own way.
+pub(super) fn are_keys_apart(failure: &Failure) -> bool {
+    failure.has_code("TRYAGAIN") || failure.text.contains("CROSSSLOT")
+}
+
 pub(super) fn unexpected() -> Failure {
     Failure::disconnected("its reply is not one that Redis gives").with_unknown_outcome(true)
 }

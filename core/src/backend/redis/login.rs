@@ -114,7 +114,10 @@ impl Login {
             }
             None => None,
         };
-        marker::introduce(&connection, marker::name(members.as_deref()).filter(|_| has_marker));
+        let marker_name = marker::name(members.as_deref()).filter(|_| has_marker);
+        let lacks_slot = marker_name.is_none() && members.is_some_and(|members| members.contains("myself"));
+        connection.with_codec(|codec| codec.lacks_slot = lacks_slot);
+        marker::introduce(&connection, marker_name);
         Ok(connection)
     }
 }

@@ -8,6 +8,7 @@ use super::codec::RedisConnection;
 use super::errors::unexpected;
 use super::marker::Reading;
 use super::node::{RedisCall, RedisNode};
+use super::replicas::check_still_master;
 use super::topology::Topology;
 use crate::backend::node::{Epoch, Node, Sighting};
 use crate::backend::{Claim, Mode, Renewal};
@@ -51,6 +52,7 @@ async fn on_one_server(
         let claims: Vec<_> = holds.iter().map(|(_, claim)| *claim).collect();
         let values = read_values(node, &connection, &claims, call);
         let reading = Reading::plain(&connection, || false);
+        check_still_master(&node.topology, &connection, call.deadline).await?;
         let mut held = values.await?;
         let marker = match reading {
             Some(reading) => reading.finish(&connection, call.deadline).await?,

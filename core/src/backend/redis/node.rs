@@ -6,13 +6,13 @@ use redis::{ServerError, Value, cmd};
 
 use super::codec::{Framing, RedisConnection};
 use super::commands::{Keys, Verb, command};
-use super::errors::{lacks_command, refusal, unexpected};
+use super::errors::{are_keys_apart, lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
 use super::marker::{self, Reading};
-use super::replies::Verdict;
+use super::replicas::Replicas;
+use super::replies::{self, Verdict};
 use super::subscription::Subscriptions;
 use super::topology::{Topology, member_address};
-use super::{replicas, replies};
 use crate::backend::node::{Call, CleanUps, Marker, Reply};
 use crate::backend::{Claim, Contention};
 use crate::clock::Deadline;
@@ -32,14 +32,13 @@ pub(super) struct RedisNode {
     pub topology: Topology,
     pub connections: Arc<Connections>,
     subscriptions: Subscriptions,
-    /// How many replicas must have a write before it counts.
-    pub replicas: u32,
+    pub replicas: Replicas,
     pub contention: Contention,
     pub clean_ups: CleanUps,
 }
 
 impl RedisNode {
-    pub fn new(name: String, topology: Topology, login: Login, replicas: u32) -> Self {
+    pub fn new(name: String, topology: Topology, login: Login, replicas: Replicas) -> Self {
         let login = Arc::new(login);
         let purpose = match topology {
             Topology::Single(_) => Purpose::Locks,
@@ -189,9 +188,19 @@ impl RedisNode {
             Topology::Single(address) => self.connections.get(address, deadline).await,
             other => {
                 let address = Box::pin(other.route(&self.connections, key, deadline)).await?;
-                self.connections.get(&address, deadline).await
+                Box::pin(self.connection_to_owner(&address, deadline)).await
             }
         }
+    }
+
+    /// A member that had no slot at login, and so no marker, may have been promoted or given slots since.
+    async fn connection_to_owner(&self, address: &Address, deadline: Deadline) -> Outcome<RedisConnection> {
+        let connection = self.connections.get(address, deadline).await?;
+        if !connection.with_codec(|codec| codec.lacks_slot) {
+            return Ok(connection);
+        }
+        connection.retire();
+        self.connections.get(address, deadline).await
     }
 
     /// A server that has gone may have a successor. The cause `Demoted` has the engine try that one.
@@ -254,15 +263,19 @@ impl RedisNode {
                 code if (code == "NOSCRIPT" || lacks_evalsha) && !resends_script => resends_script = true,
                 code @ ("MOVED" | "ASK") => {
                     is_asking = code == "ASK";
-                    *connection = self.connections.get(&self.redirect(&error)?, call.deadline).await?;
+                    let owner = self.redirect(&error, connection.address())?;
+                    *connection = Box::pin(self.connection_to_owner(&owner, call.deadline)).await?;
                     call.note_sent(connection);
                 }
-                "TRYAGAIN" if keys != Keys::Main && verb.works_on_main_key_alone(claim.mode) => {
+                _ if are_keys_apart(&failure)
+                    && keys != Keys::Main
+                    && verb.works_on_main_key_alone(claim.mode) =>
+                {
                     keys = Keys::Main
                 }
                 "NOPERM" if keys != Keys::Main && matches!(verb, Verb::Inspect) => keys = Keys::Main,
-                "NOREPLICAS" => {
-                    // A master without replicas may have been deposed.
+                "NOREPLICAS" | "CLUSTERDOWN" => {
+                    // The master may have been deposed, or be cut off from the rest.
                     self.topology.forget();
                     return Err(failure);
                 }
@@ -272,16 +285,15 @@ impl RedisNode {
         Err(Failure::new(Cause::RefusedForNow, "it redirects in a circle"))
     }
 
-    fn redirect(&self, error: &ServerError) -> Outcome<Address> {
-        let Topology::Cluster(cluster) = &self.topology else {
+    fn redirect(&self, error: &ServerError, source: &Address) -> Outcome<Address> {
+        let Topology::Cluster(_) = &self.topology else {
             return Err(Failure::new(Cause::Other, "it is part of a Cluster; use redis+cluster://"));
         };
         if error.code() == "MOVED" {
             self.topology.forget();
         }
         let target = error.details().and_then(|details| details.split_once(' ')?.1.rsplit_once(':'));
-        let address =
-            target.and_then(|(host, port)| Some(member_address(host, port.parse().ok()?, &cluster.seeds[0])));
+        let address = target.and_then(|(host, port)| Some(member_address(host, port.parse().ok()?, source)));
         address.ok_or_else(|| refusal(error))
     }
 
@@ -293,7 +305,7 @@ impl RedisNode {
             Verb::Release(_) => matches!(self.topology, Topology::Sentinel(_)) && !claim.token.is_chosen(),
             _ => false,
         };
-        matters && self.replicas > 0
+        matters && self.replicas != Replicas::Exactly(0)
     }
 
     async fn replicate(
@@ -303,12 +315,8 @@ impl RedisNode {
         call: &RedisCall,
         connection: &mut RedisConnection,
     ) -> Outcome<()> {
-        let confirmed = async {
-            if matches!(verb, Verb::Acquire(..)) {
-                replicas::check_connected(connection, self.replicas, call.deadline).await?;
-            }
-            replicas::confirm(connection, self.replicas, call.deadline).await
-        };
+        let is_contended = matches!(verb, Verb::Acquire(..));
+        let confirmed = self.replicas.confirm(&self.topology, connection, is_contended, call.deadline);
         let failure = match confirmed.await {
             Err(failure) if failure.cause == Cause::Unconfirmed => failure,
             other => return other,

@@ -2,20 +2,84 @@
 
 use std::time::Duration;
 
-use redis::{Value, cmd};
+use redis::{Value, cmd, from_redis_value};
 
 use super::codec::{RedisConnection, unless_error};
 use super::errors::unexpected;
+use super::topology::Topology;
 use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
 
 const REPLICA_COUNT_LIFE: Duration = Duration::from_secs(1);
 
-/// Call it once the write has been answered. `WAIT` covers only the writes of its own connection.
+/// How many replicas must have a write before it counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Replicas {
+    Exactly(u32),
+    /// The default where a replica can take over by itself.
+    OneIfAny,
+}
+
+impl Replicas {
+    /// Call it once the write has been answered. `is_contended` says that others wait for the same key.
+    pub async fn confirm(
+        self,
+        topology: &Topology,
+        connection: &RedisConnection,
+        is_contended: bool,
+        deadline: Deadline,
+    ) -> Outcome<()> {
+        if let Self::Exactly(count) = self {
+            if is_contended {
+                check_connected(connection, count, deadline).await?;
+            }
+            return wait(connection, count, deadline).await;
+        }
+        let has_any = match remembered(connection) {
+            Some(has_any) => has_any,
+            None => has_replica(topology, connection, deadline).await?,
+        };
+        if has_any {
+            let failure = match wait(connection, 1, deadline).await {
+                Err(failure) if failure.cause == Cause::Unconfirmed => failure,
+                other => return other,
+            };
+            if failure.has_code("NOPERM") && matches!(topology, Topology::Cluster(_)) {
+                connection.with_codec(|codec| codec.has_replicas = Some((false, Instant::NEVER)));
+                return Ok(());
+            }
+            connection.with_codec(|codec| codec.has_replicas = Some((false, Instant::now())));
+            if has_replica(topology, connection, deadline).await? {
+                return Err(failure);
+            }
+        }
+        match topology {
+            Topology::Sentinel(group) => group.confirm(connection.address(), deadline).await,
+            // A member that is cut off from the majority refuses writes by itself.
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Fails on a server that the sentinels have replaced. It goes on answering, so no read would tell.
+pub(super) async fn check_still_master(
+    topology: &Topology,
+    connection: &RedisConnection,
+    deadline: Deadline,
+) -> Outcome<()> {
+    match topology {
+        Topology::Sentinel(group) if !has_replica(topology, connection, deadline).await? => {
+            group.confirm(connection.address(), deadline).await.inspect_err(|_| group.forget())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `WAIT` covers only the writes of its own connection.
 ///
 /// It also stops that connection, so there is at most one under way, and renewals never queue behind
 /// many. One that is still unanswered was sent after the write, and so covers it.
-pub(super) async fn confirm(connection: &RedisConnection, replicas: u32, deadline: Deadline) -> Outcome<()> {
+async fn wait(connection: &RedisConnection, replicas: u32, deadline: Deadline) -> Outcome<()> {
     let under_way =
         connection.with_codec(|codec| codec.latest_wait.clone()).filter(|wait| !wait.has_arrived());
     let wait = under_way.unwrap_or_else(|| {
@@ -32,30 +96,67 @@ pub(super) async fn confirm(connection: &RedisConnection, replicas: u32, deadlin
             Err(unconfirmed(format_args!("only {count} of {replicas} replicas confirmed the write")))
         }
         Ok(_) => Err(unexpected()),
-        Err(failure) => Err(unconfirmed(failure)),
+        Err(failure) => Err(failure.with_cause(Cause::Unconfirmed)),
     }
 }
 
 /// `WAIT` takes its whole time to fail. Each waiter in turn would keep the key that long, and the last
 /// ones would find it busy. A user with no right to `ROLE` skips this check.
-pub(super) async fn check_connected(
-    connection: &RedisConnection,
-    replicas: u32,
-    deadline: Deadline,
-) -> Outcome<()> {
-    if connection.with_codec(|codec| codec.replicas_trusted_until).is_some_and(|until| !until.has_passed()) {
+async fn check_connected(connection: &RedisConnection, replicas: u32, deadline: Deadline) -> Outcome<()> {
+    if remembered(connection) == Some(true) {
         return Ok(());
     }
-    match connection.request(&cmd("ROLE")).get(deadline).await?.as_sequence() {
-        Some([_, _, Value::Array(connected)]) if connected.len() < replicas as usize => {
-            Err(unconfirmed(format_args!("only {} of {replicas} replicas are connected", connected.len())))
-        }
-        _ => {
-            connection
-                .with_codec(|codec| codec.replicas_trusted_until = Some(Instant::after(REPLICA_COUNT_LIFE)));
-            Ok(())
-        }
+    if let Some(count) = count_connected(connection, deadline).await?.filter(|count| *count < replicas as _) {
+        return Err(unconfirmed(format_args!("only {count} of {replicas} replicas are connected")));
     }
+    connection.with_codec(|codec| codec.has_replicas = Some((true, Instant::after(REPLICA_COUNT_LIFE))));
+    Ok(())
+}
+
+fn remembered(connection: &RedisConnection) -> Option<bool> {
+    let (has_replicas, until) = connection.with_codec(|codec| codec.has_replicas)?;
+    (!until.has_passed()).then_some(has_replicas)
+}
+
+/// Asks the server, and remembers the answer.
+async fn has_replica(topology: &Topology, connection: &RedisConnection, deadline: Deadline) -> Outcome<bool> {
+    let was_missing = connection.with_codec(|codec| matches!(codec.has_replicas, Some((false, _))));
+    let Some(count) = count_connected(connection, deadline).await? else {
+        connection.with_codec(|codec| codec.has_replicas = Some((false, Instant::NEVER)));
+        return Ok(false);
+    };
+    // A replica whose machine has vanished stays connected for a minute. A Cluster gives up on it sooner.
+    let may_have_failed = count > 0 && was_missing && matches!(topology, Topology::Cluster(_));
+    let have_failed = may_have_failed && {
+        let members = connection.request(cmd("CLUSTER").arg("NODES")).get(deadline).await?;
+        from_redis_value::<String>(members).is_ok_and(|members| have_all_replicas_failed(&members))
+    };
+    let has_any = count > 0 && !have_failed;
+    connection.with_codec(|codec| codec.has_replicas = Some((has_any, Instant::after(REPLICA_COUNT_LIFE))));
+    Ok(has_any)
+}
+
+/// `None` for a user with no right to ask.
+async fn count_connected(connection: &RedisConnection, deadline: Deadline) -> Outcome<Option<usize>> {
+    match connection.query(&cmd("ROLE"), deadline).await {
+        Ok(role) => match role.as_sequence() {
+            Some([_, _, Value::Array(connected)]) => Ok(Some(connected.len())),
+            _ => Err(Failure::new(Cause::Demoted, "it has become a replica")),
+        },
+        Err(Failure { cause: Cause::Denied | Cause::Unsupported, .. }) => Ok(None),
+        Err(failure) => Err(failure),
+    }
+}
+
+/// Each line of `members` starts with an id, an address, flags and the id of the master.
+fn have_all_replicas_failed(members: &str) -> bool {
+    let own = members.lines().find(|line| line.contains("myself")).and_then(|line| line.split(' ').next());
+    let flags_if_replica = |line| {
+        let mut fields = str::split(line, ' ').skip(2);
+        fields.next().filter(|_| fields.next() == own)
+    };
+    let mut replicas = members.lines().filter_map(flags_if_replica).peekable();
+    replicas.peek().is_some() && replicas.all(|flags| flags.split(',').any(|flag| flag == "fail"))
 }
 
 fn unconfirmed(text: impl ToString) -> Failure {

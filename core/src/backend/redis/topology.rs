@@ -8,10 +8,10 @@ use redis::{Value, cmd, from_redis_value};
 
 use super::discovery::Discovered;
 use super::errors::unexpected;
-use super::login::{Connections, Login, Purpose};
+use super::login::Connections;
+use super::sentinel::Sentinel;
 use super::side_key::slot;
 use crate::clock::Deadline;
-use crate::error::quoted;
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
 use crate::net::Address;
@@ -22,38 +22,15 @@ pub(super) enum Topology {
     Cluster(Arc<Cluster>),
 }
 
-pub(super) struct Sentinel {
-    pub sentinels: Vec<Address>,
-    pub service: String,
-    login: Login,
-    /// What to try if a sentinel wants a password, and `login` has none.
-    second_login: Option<Login>,
-    master: Discovered<Address>,
-}
-
 pub(super) struct Cluster {
     pub seeds: Vec<Address>,
     slots: Discovered<Arc<Slots>>,
 }
 
+/// In the order of the slots.
 type Slots = Vec<(RangeInclusive<u16>, Address)>;
 
 impl Topology {
-    pub fn sentinel(
-        sentinels: Vec<Address>,
-        service: String,
-        login: Login,
-        second_login: Option<Login>,
-    ) -> Self {
-        Self::Sentinel(Arc::new(Sentinel {
-            sentinels,
-            service,
-            login,
-            second_login,
-            master: Discovered::new(),
-        }))
-    }
-
     pub fn cluster(seeds: Vec<Address>) -> Self {
         Self::Cluster(Arc::new(Cluster { seeds, slots: Discovered::new() }))
     }
@@ -71,7 +48,8 @@ impl Topology {
                 let slots = cluster.slots(connections, deadline).await?;
                 let slot = slot(key.name());
                 // Any member will say what is wrong with a slot that has no owner.
-                let owner = slots.iter().find(|(range, _)| range.contains(&slot)).map(|(_, owner)| owner);
+                let next = slots.get(slots.partition_point(|(range, _)| *range.end() < slot));
+                let owner = next.filter(|(range, _)| range.contains(&slot)).map(|(_, owner)| owner);
                 Ok(owner.unwrap_or(&cluster.seeds[0]).clone())
             }
         }
@@ -96,42 +74,10 @@ impl Topology {
     pub fn forget(&self) -> bool {
         match self {
             Self::Single(_) => return false,
-            Self::Sentinel(group) => group.master.forget(),
+            Self::Sentinel(group) => group.forget(),
             Self::Cluster(cluster) => cluster.slots.forget(),
         }
         true
-    }
-}
-
-impl Sentinel {
-    async fn master(self: &Arc<Self>, deadline: Deadline) -> Outcome<Address> {
-        self.master.get(deadline, || self.clone().find_master()).await
-    }
-
-    async fn find_master(self: Arc<Self>) -> Outcome<Address> {
-        let ask = |sentinel| self.ask_for_master(sentinel);
-        let master = self.master.learn(self.sentinels.clone(), self.login.transport.timeout, ask).await;
-        master.map_err(|failure| failure.within("no sentinel named the master"))
-    }
-
-    async fn ask_for_master(&self, sentinel: Address) -> Outcome<Address> {
-        match (self.ask_as(&self.login, &sentinel).await, &self.second_login) {
-            (Err(failure), Some(login)) if failure.cause == Cause::Denied => {
-                self.ask_as(login, &sentinel).await
-            }
-            (answer, _) => answer,
-        }
-    }
-
-    async fn ask_as(&self, login: &Login, sentinel: &Address) -> Outcome<Address> {
-        let connection = login.connect(sentinel, Purpose::Other).await?;
-        let question = cmd("SENTINEL").arg("get-master-addr-by-name").arg(&self.service).clone();
-        let master: Option<_> =
-            from_redis_value(connection.query(&question, Deadline::NONE).await?).map_err(|_| unexpected())?;
-        let unknown = || format!("it knows no master named {}", quoted(self.service.as_bytes()));
-        master
-            .map(|(host, port)| Address::Tcp { host, port })
-            .ok_or_else(|| Failure::new(Cause::Other, unknown()))
     }
 }
 
@@ -146,9 +92,8 @@ impl Cluster {
 
     async fn find_slots(self: Arc<Self>, connections: Arc<Connections>) -> Outcome<Arc<Slots>> {
         let mut members = self.seeds.clone();
-        members.extend(
-            self.slots.latest().iter().flat_map(|(slots, _)| slots.iter().map(|(_, owner)| owner.clone())),
-        );
+        let known = self.slots.latest().unwrap_or_default();
+        members.extend(known.iter().map(|(_, owner)| owner).collect::<BTreeSet<_>>().into_iter().cloned());
         self.slots
             .learn(members, connections.login.transport.timeout, |member| ask_for_slots(&connections, member))
             .await
@@ -161,7 +106,12 @@ async fn ask_for_slots(connections: &Connections, member: Address) -> Outcome<Ar
     let slots = ranges
         .as_sequence()
         .and_then(|ranges| ranges.iter().map(|range| slot_range(range, &member)).collect());
-    slots.map(Arc::new).ok_or_else(unexpected)
+    let mut slots: Slots = slots.ok_or_else(unexpected)?;
+    if slots.is_empty() {
+        return Err(Failure::new(Cause::RefusedForNow, "it knows of no slots"));
+    }
+    slots.sort_unstable_by_key(|(range, _)| *range.start());
+    Ok(Arc::new(slots))
 }
 
 /// `[first, last, [host, port, ..], replicas..]`

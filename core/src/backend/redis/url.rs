@@ -1,9 +1,12 @@
 //! What the parts of a Redis URL mean, in our spelling and in those of phpredis, Predis, Symfony and Laravel.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::login::Login;
 use super::node::RedisNode;
+use super::replicas::Replicas;
+use super::sentinel::Sentinel;
 use super::topology::Topology;
 use crate::net::url::{Parsed, ServerUrl, parse_address, parse_flag, parse_port, split_scheme};
 use crate::net::{Address, Password, Transport};
@@ -87,7 +90,12 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
         }
         Layout::SentinelInPath => {
             let sentinel_login = take_sentinel_login(&mut url, &transport, Credentials::default())?;
-            Topology::sentinel(url.addresses.clone(), url.path.remove(0), sentinel_login, None)
+            Topology::Sentinel(Arc::new(Sentinel::new(
+                url.addresses.clone(),
+                url.path.remove(0),
+                sentinel_login,
+                None,
+            )))
         }
         Layout::Sentinel(service) => {
             let (own, shared) =
@@ -102,16 +110,19 @@ pub(super) fn parse(text: &str) -> Parsed<RedisNode> {
                     database: 0,
                     grace: Duration::ZERO,
                 });
-            Topology::sentinel(url.addresses.clone(), service, sentinel_login, second_login)
+            Topology::Sentinel(Arc::new(Sentinel::new(
+                url.addresses.clone(),
+                service,
+                sentinel_login,
+                second_login,
+            )))
         }
     };
     let database = take_database(&mut url)?;
-    if database != 0 && matches!(topology, Topology::Cluster(_)) {
-        return Err("must not select a database: a Cluster has only database 0".into());
-    }
-    let replicas = url
-        .take_parsed(&["replicas"], "a number of replicas", |text| text.parse().ok())?
-        .unwrap_or(u32::from(matches!(topology, Topology::Sentinel(_))));
+    let replicas = match url.take_parsed(&["replicas"], "a number of replicas", |text| text.parse().ok())? {
+        None if !matches!(topology, Topology::Single(_)) => Replicas::OneIfAny,
+        count => Replicas::Exactly(count.unwrap_or(0)),
+    };
     let grace = url.take_grace()?;
     url.finish()?;
     let name = name(&topology, database);

@@ -7,7 +7,9 @@ use redis::{Cmd, FromRedisValue, cmd, from_redis_value};
 use super::codec::RedisConnection;
 use super::errors::unexpected;
 use super::login::Purpose;
+use super::marker::CLIENTS_CHANNEL;
 use super::node::RedisNode;
+use super::replicas::Replicas;
 use super::topology::Topology;
 use crate::backend::Warnings;
 use crate::backend::node::Marker;
@@ -44,11 +46,7 @@ async fn read_settings(
     warnings: &mut Warnings,
 ) -> Outcome<()> {
     let for_locks = node.connections.get(master, Deadline::NONE).await?;
-    let is_protected = node.refresh_marker(&for_locks, true, Deadline::NONE).await != Ok(Marker::HIDDEN);
-    if !is_protected {
-        let needs = "INFO in scripts and the key ~distlock~epoch*, with no proxy that hides them";
-        warnings.add_forgetful(node.connections.login.grace, needs);
-    }
+    let is_protected = check_marker(node, &for_locks, warnings).await?;
     // A connection of its own: a proxy may close it over these commands.
     let connection = node.connections.login.connect(master, Purpose::Other).await?;
     // INFO rather than CONFIG where possible: managed services refuse the latter.
@@ -64,11 +62,18 @@ async fn read_settings(
         ));
     }
     match (node.replicas, field("connected_slaves").and_then(|count| count.parse().ok()).unwrap_or(0)) {
-        (0, connected) if connected == 0 || is_protected => (),
-        (0, _) => warnings.add(
+        (Replicas::OneIfAny, 1..) => {
+            for command in [cmd("ROLE"), cmd("WAIT").arg(0).arg(1).clone()] {
+                if let Err(failure) = connection.query(&command, Deadline::NONE).await {
+                    warnings.add(format_args!("locks cannot wait for a replica, since {failure}"));
+                }
+            }
+        }
+        (Replicas::Exactly(0), connected) if connected == 0 || is_protected => (),
+        (Replicas::Exactly(0), _) => warnings.add(
             "a failover can forget a lock that its replicas have not received; add replicas=1 to the URL",
         ),
-        (wanted, connected) if wanted >= connected => warnings.add(format_args!(
+        (Replicas::Exactly(wanted), connected) if wanted >= connected => warnings.add(format_args!(
             "a grant needs replicas={wanted} and it has {connected} connected, so none is made after a \
                  failover until the old master is back; run {} replicas",
             u64::from(wanted) + 1
@@ -79,6 +84,28 @@ async fn read_settings(
         warnings.add("it is a replica, and a quorum needs independent primaries");
     }
     Ok(())
+}
+
+/// Whether a held lock outlives the server's forgetting, for this login.
+async fn check_marker(
+    node: &RedisNode,
+    connection: &RedisConnection,
+    warnings: &mut Warnings,
+) -> Outcome<bool> {
+    if node.refresh_marker(connection, true, Deadline::NONE).await? == Marker::HIDDEN {
+        let cluster = if matches!(node.topology, Topology::Cluster(_)) { "CLUSTER NODES, " } else { "" };
+        let needs =
+            format!("{cluster}INFO in scripts and the key ~distlock~epoch*, with no proxy that hides them");
+        warnings.add_forgetful(node.connections.login.grace, &needs);
+        return Ok(false);
+    }
+    if connection.with_codec(|codec| codec.is_resp3 && !codec.channels.contains(CLIENTS_CHANNEL)) {
+        warnings.add(
+            "after a flush, a caller with more rights can overlook this user's locks; \
+             let it subscribe to the channel ~distlock~clients",
+        );
+    }
+    Ok(true)
 }
 
 async fn ask<T: FromRedisValue>(connection: &RedisConnection, name: &str, command: &Cmd) -> Outcome<T> {
