@@ -35,7 +35,8 @@ foreach ($calls as $name => $call) {
     $make($name)->forceUnlock();
     $lock->lock();
     $call($lock);
-    $lock->unlock();
+    // Some of the calls end the hold, and a loss that is known does not throw.
+    Expect::same($lock->isHeld(), $lock->unlock(), $name);
 }
 
 $renewed = $make('renewed', Clock::scaled(1));
