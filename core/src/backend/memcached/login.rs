@@ -1,7 +1,6 @@
 //! Opening a connection to Memcached, and finding out what the server can do.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::codec::{EXPIRED, MemcachedConnection, Response, Text};
@@ -20,8 +19,6 @@ pub(super) struct Login {
     pub grace: Duration,
     /// The user and the password, for a server started with `--auth-file`.
     credentials: Option<(Vec<u8>, Password)>,
-    /// The server has answered a probe before. A connection that closes during the next is then a fault, not a proxy.
-    answers_probes: AtomicBool,
 }
 
 impl Login {
@@ -31,21 +28,11 @@ impl Login {
         grace: Duration,
         credentials: Option<(Vec<u8>, Password)>,
     ) -> Self {
-        Self { address, transport, grace, credentials, answers_probes: AtomicBool::new(false) }
+        Self { address, transport, grace, credentials }
     }
 
     pub async fn connect(self: Arc<Self>) -> Outcome<MemcachedConnection> {
-        let mut connection = self.authenticate().await?;
-        match probe(&connection).await {
-            Ok(()) => self.answers_probes.store(true, Relaxed),
-            // twemproxy closes the connection on a command that it does not know.
-            Err(Failure { cause: Cause::Disconnected, code: None, .. })
-                if !self.answers_probes.load(Relaxed) =>
-            {
-                connection = self.authenticate().await?;
-            }
-            Err(failure) => return Err(failure),
-        }
+        let connection = self.greet().await?;
         connection.with_codec(|codec| {
             codec.is_ready = true;
             // Behind a proxy, one marker could not speak for all of its servers.
@@ -54,6 +41,29 @@ impl Login {
             }
         });
         Ok(connection)
+    }
+
+    /// twemproxy closes the connection on a command that it does not know. So does any proxy while its server
+    /// restarts. Only the first goes on doing that while another connection works.
+    async fn greet(&self) -> Outcome<MemcachedConnection> {
+        if let Some(probed) = self.probed_connection().await? {
+            return Ok(probed);
+        }
+        let plain = self.authenticate().await?;
+        ping(&plain).await?;
+        match self.probed_connection().await? {
+            Some(probed) => Ok(probed),
+            None => ping(&plain).await.map(|()| plain),
+        }
+    }
+
+    /// `None` if it was closed over the probe.
+    async fn probed_connection(&self) -> Outcome<Option<MemcachedConnection>> {
+        let connection = self.authenticate().await?;
+        match probe(&connection).await {
+            Err(Failure { cause: Cause::Disconnected, code: None, .. }) => Ok(None),
+            probed => probed.map(|()| Some(connection)),
+        }
     }
 
     async fn authenticate(&self) -> Outcome<MemcachedConnection> {
@@ -69,6 +79,12 @@ impl Login {
             other => Err(other.into_failure()),
         }
     }
+}
+
+/// Any answer will do. A proxy's error is about only one of its servers.
+async fn ping(connection: &MemcachedConnection) -> Outcome<()> {
+    let sent = connection.send(|_, out| out.extend(format!("gets {MARKER}probe\r\n").bytes()));
+    sent.get(Deadline::NONE).await.map(drop)
 }
 
 async fn probe(connection: &MemcachedConnection) -> Outcome<()> {

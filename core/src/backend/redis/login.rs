@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use redis::{Value, cmd, from_redis_value};
+use redis::{Cmd, Value, cmd, from_redis_value};
 
 use super::codec::{RedisConnection, Resp, unless_error};
 use super::commands::probe;
@@ -57,13 +57,26 @@ impl Connections {
 impl Login {
     pub async fn connect(&self, address: &Address, purpose: Purpose) -> Outcome<RedisConnection> {
         let asks_for_resp3 = purpose != Purpose::Other;
+        let is_closed = |failure: &Failure| asks_for_resp3 && failure.cause == Cause::Disconnected;
         match self.greet(address, purpose, asks_for_resp3).await {
-            // twemproxy closes the connection on a command that it does not know.
-            Err(failure) if asks_for_resp3 && failure.cause == Cause::Disconnected => {
-                self.greet(address, purpose, false).await
+            Err(failure) if is_closed(&failure) => (),
+            connection => return connection,
+        }
+        // twemproxy closes the connection on a command that it does not know. So does any proxy while its server
+        // restarts. Only the first goes on doing that while another connection works.
+        let plain = self.greet(address, purpose, false).await?;
+        match self.greet(address, purpose, true).await {
+            Err(failure) if is_closed(&failure) => {
+                check_scripts(unless_error(plain.request(&self.probe(purpose)).get(Deadline::NONE).await?))?;
+                Ok(plain)
             }
             connection => connection,
         }
+    }
+
+    fn probe(&self, purpose: Purpose) -> Cmd {
+        // An ACL user may have no right to the probe's key, and in a Cluster it may be another member's.
+        probe(purpose == Purpose::Locks && self.user.is_none())
     }
 
     /// No request may go out before this ends: it could run as the wrong user, or in the wrong database.
@@ -79,8 +92,6 @@ impl Login {
         };
         let socket = Socket::connect(address, &self.transport).await?;
         let connection = RedisConnection::new(socket, Resp::default(), self.transport.timeout);
-        // An ACL user may have no right to the probe's key, and in a Cluster it may be another member's.
-        let probe_needs_key = purpose == Purpose::Locks && self.user.is_none();
         // A proxy that closes over HELLO has no marker that would speak for all of its servers.
         let has_marker = asks_for_resp3 && !self.grace.is_zero();
         let [auth, hello, select, role, probed, members] = [
@@ -88,7 +99,7 @@ impl Login {
             asks_for_resp3.then(|| cmd("HELLO").arg(3).clone()),
             (self.database != 0).then(|| cmd("SELECT").arg(self.database).clone()),
             (purpose == Purpose::LocksOnMaster).then(|| cmd("ROLE")),
-            (purpose != Purpose::Other).then(|| probe(probe_needs_key)),
+            (purpose != Purpose::Other).then(|| self.probe(purpose)),
             (has_marker && purpose == Purpose::LocksInCluster).then(|| cmd("CLUSTER").arg("NODES").clone()),
         ]
         .map(|command| command.map(|command| connection.request(&command)));
