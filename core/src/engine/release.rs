@@ -30,8 +30,11 @@ fn release_stored(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> 
     // The swap for a fresh token finds the hold by its token on every backend.
     let is_by_chosen_token = is_chosen && (hold.grant.is_known_by_token() || hold.time_to_floor().is_some());
     let release = || give_back(backend, hold, &claim);
-    let note =
-        |failure: Failure| unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run));
+    // Under `minHold`, a try that was refused half way has cut the lease, which may end before the next.
+    let cuts_lease = !is_chosen && hold.time_to_floor().is_some();
+    let note = |failure: Failure| {
+        unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run || cuts_lease))
+    };
     let released = call_noting_failures(&**backend, Repeat::Allowed, release, note);
     let freed_but = |first: Failure, doubt| {
         Err(Error::Backend(Failure::new(
