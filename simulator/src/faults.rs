@@ -172,8 +172,7 @@ fn restart_empty(connection: &Rc<Connection>, length: Time) -> Time {
 
 fn flush(connection: &Rc<Connection>, _: Time) -> Time {
     trace!("FAULT s{} loses all its keys", connection.node);
-    let node = node_of(connection);
-    node.forget(node.keys().into_iter().map(|(name, _)| name));
+    node_of(connection).flush();
     checks::note_forgetting();
     0
 }

@@ -26,7 +26,7 @@ use flaws::{FLAWS, Flaw};
 use run::Run;
 
 const USAGE: &str = "\
-Usage: scripts/simulate [--seed N] [--holds N] [--jobs N] [--break FLAW] [--round N]
+Usage: scripts/simulate [--seed N] [--holds N] [--jobs N] [--break FLAW] [--no-grace] [--round N]
        scripts/simulate --flaws | --compare
 
 Runs the engine and the backends for Redis and Memcached on a virtual clock and network, injects faults, and
@@ -36,6 +36,7 @@ checks every promise. Exits with 1 on a violation, or if an event never happened
   --holds     How many holds to take, at least; 100000 by default
   --jobs      How many processes share the work; one for each processor by default
   --break     Add a flaw that the checks must catch
+  --no-grace  Put grace=0 in the URLs
   --round     Run only this round of the seed, and print its whole trace
   --flaws     List the flaws
   --compare   Check that the simulated Redis and Memcached answer as the real ones do
@@ -59,6 +60,7 @@ fn run() -> Result<bool, Box<dyn Error>> {
         seed: arguments.opt_value_from_str("--seed")?.unwrap_or(1),
         holds: arguments.opt_value_from_str("--holds")?.map_or(100_000, std::num::NonZero::get),
         flaw: arguments.opt_value_from_fn("--break", Flaw::named)?,
+        has_grace: !arguments.contains("--no-grace"),
         jobs: jobs.get(),
     };
     let round = arguments.opt_value_from_str("--round")?;

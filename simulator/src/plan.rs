@@ -41,6 +41,8 @@ pub struct Plan {
     pub latency: Time,
     /// The `timeout` in the URLs, in seconds.
     pub timeout: f64,
+    /// Whether the URLs leave the default grace on.
+    pub has_grace: bool,
     pub processes: u32,
     pub keys: usize,
     /// The last key is a semaphore if this is above 1.
@@ -69,6 +71,7 @@ impl Plan {
             weather: pick(random, &[Calm, Mild, Stormy, Stormy, Forgetful]),
             latency: pick(random, &[30, 200, 1500]) * MICROSECOND,
             timeout: pick(random, &[0.1, 0.5, 2.0]),
+            has_grace: true,
             processes: random.u32(2..=5),
             keys: random.usize(2..=KEYS.len()),
             permits: if (protocol, nodes) == (Redis, 1) { random.u32(1..=3) } else { 1 },
@@ -89,7 +92,8 @@ impl Plan {
 
     pub fn urls(&self) -> Vec<String> {
         let scheme = if self.protocol == Protocol::Redis { "redis" } else { "memcache" };
-        let url = |port| format!("{scheme}://127.0.0.1:{port}?timeout={}", self.timeout);
+        let grace = if self.has_grace { "" } else { "&grace=0" };
+        let url = |port| format!("{scheme}://127.0.0.1:{port}?timeout={}{grace}", self.timeout);
         (FIRST_PORT..).take(self.nodes).map(url).collect()
     }
 

@@ -22,6 +22,7 @@ pub struct Round {
     pub seed: u64,
     pub number: u64,
     pub flaw: Option<&'static Flaw>,
+    pub has_grace: bool,
 }
 
 impl Round {
@@ -30,6 +31,7 @@ impl Round {
         let mut plans = std::iter::repeat_with(|| Plan::draw(&mut random, HOLDS));
         let mut plan =
             plans.find(|plan| self.flaw.is_none_or(|flaw| (flaw.shows_in)(plan))).expect("plans never end");
+        plan.has_grace = self.has_grace;
         adjust(&mut plan);
         World::begin(plan, random, self.flaw, is_traced)
     }

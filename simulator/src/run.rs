@@ -19,6 +19,7 @@ pub struct Run {
     pub seed: u64,
     pub holds: u64,
     pub flaw: Option<&'static Flaw>,
+    pub has_grace: bool,
     pub jobs: usize,
 }
 
@@ -68,8 +69,14 @@ impl Run {
         println!("{}", total.encode());
     }
 
+    /// The options that make another process run the same rounds.
+    fn options(&self) -> String {
+        let flaw = self.flaw.map(|flaw| format!(" --break {}", flaw.name)).unwrap_or_default();
+        format!("--seed {}{flaw}{}", self.seed, if self.has_grace { "" } else { " --no-grace" })
+    }
+
     pub fn round(&self, number: u64) -> Round {
-        Round { seed: self.seed, number, flaw: self.flaw }
+        Round { seed: self.seed, number, flaw: self.flaw, has_grace: self.has_grace }
     }
 
     /// Runs a round with a trace, and prints the `whole` of that or its end. True if it passed.
@@ -82,13 +89,8 @@ impl Run {
             _ => println!("{}", trace.whole()),
         }
         if let Some(violation) = &violation {
-            let (Round { seed, number, .. }, flaw) =
-                (round, self.flaw.map(|flaw| format!(" --break {}", flaw.name)));
-            println!("Seed {seed}, round {number}: {}", with_short_ids(violation));
-            println!(
-                "For its whole trace: scripts/simulate --seed {seed} --round {number}{}",
-                flaw.unwrap_or_default()
-            );
+            println!("Seed {}, round {}: {}", self.seed, round.number, with_short_ids(violation));
+            println!("For its whole trace: scripts/simulate {} --round {}", self.options(), round.number);
         }
         violation.is_none()
     }
@@ -100,13 +102,7 @@ struct Worker(Child, Range<u64>);
 impl Worker {
     fn start(run: &Run, rounds: Range<u64>) -> std::io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args([
-            "--seed",
-            &run.seed.to_string(),
-            "--batch",
-            &format!("{}..{}", rounds.start, rounds.end),
-        ]);
-        command.args(run.flaw.iter().flat_map(|flaw| ["--break", flaw.name]));
+        command.args(run.options().split(' ')).args(["--batch", &format!("{rounds:?}")]);
         Ok(Self(command.stdout(Stdio::piped()).spawn()?, rounds))
     }
 

@@ -11,6 +11,9 @@ use crate::world::{now, violate, world};
 /// Longer than a `MultiLock` waits with some of its keys, and than Memcached keeps a key for `minHold`.
 pub(super) const LONGEST_UNCLAIMED: Time = 8 * SECOND;
 
+/// The one key that is meant to stay.
+const EPOCH_MARKER: &[u8] = b"~distlock~epoch";
+
 #[derive(Default)]
 pub(super) struct Leftovers {
     /// Tokens that may stay until their leases end.
@@ -53,7 +56,7 @@ pub fn check_nothing_is_left() {
         if let Some(key) = (0..world().plan.keys).find(|key| !node.records(*key).is_empty()) {
             violate(format!("a key is stuck: s{index} still has {}", KEYS[key]));
         }
-        if let Some((name, _)) = node.keys().iter().find(|(_, expires)| !expires) {
+        if let Some((name, _)) = node.keys().iter().find(|(name, expires)| !expires && name != EPOCH_MARKER) {
             violate(format!("a key is stuck: {} on s{index} has no expiry", name.escape_ascii()));
         }
     }

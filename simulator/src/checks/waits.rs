@@ -41,7 +41,7 @@ impl Waiter {
     pub fn end(self, is_granted: Option<bool>) {
         ledger().waiters.0.borrow_mut().retain(|other| !ptr::eq(other.task, self.task));
         let (waited, disturbance) = (now() - self.since, world().faults.disturbance_since(self.since));
-        let is_late = waited > self.limit / 100 * 101 + disturbance + LONGEST_OVERRUN;
+        let is_late = waited > self.limit / 100 * 101 + disturbance + LONGEST_OVERRUN + longest_graces();
         if is_late || (is_granted == Some(false) && waited < self.limit / 100 * 99) {
             let (key, waited, limit) = (KEYS[self.key], as_seconds(waited), as_seconds(self.limit));
             violate(format!(
@@ -75,6 +75,14 @@ impl Waiter {
             }
         }
     }
+}
+
+/// A caller waits out the grace of each new epoch, past its own deadline if need be.
+fn longest_graces() -> Time {
+    let report = world().report.borrow();
+    let epochs: u64 =
+        [Count::Restart, Count::Flush, Count::Eviction].map(|kind| report.get(kind)).iter().sum();
+    if world().plan.has_grace { epochs * 2500 * MILLISECOND } else { 0 }
 }
 
 /// For an error of a call that began at `since`.

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use distlock_core::backend::{Feature, Mode};
+use distlock_core::backend::Mode;
 use distlock_core::engine::Wait;
 use distlock_core::{Error, Result};
 
@@ -22,6 +23,7 @@ const STEPS: &[(u32, Step)] = &[
     (10, Client::work),
     (6, Client::assert_held),
     (4, Client::re_enter),
+    (1, Client::remaining),
     (3, Client::is_held),
     (3, Client::extend),
     (5, Client::write_with_fence),
@@ -93,18 +95,27 @@ impl Client {
         self.ask(hold, "assertHeld", || hold.object.lock.assert_held(self).map(|()| true));
     }
 
+    /// Zero does not count as telling the program of a loss.
+    fn remaining(&self, hold: &Rc<Hold>) {
+        let question = Question::begin(hold);
+        let left = self.call_on(hold, "remaining", || hold.object.lock.certain_for(self));
+        if left.is_ok_and(|left| left != Some(Duration::ZERO)) {
+            question.check_yes("remaining");
+        }
+    }
+
     fn is_held(&self, hold: &Rc<Hold>) {
         self.ask(hold, "isHeld", || hold.object.lock.is_held(self));
     }
 
+    /// Through its own object, or through another that is reentrant too.
     pub(super) fn re_enter(&self, hold: &Rc<Hold>) {
-        let lock = &hold.object.lock;
-        let enter = || match lock.mode() {
-            Some(Mode::Shared) if hold.object.has_readers() => lock.lock_shared(self, Wait::Try),
-            _ => lock.lock(self, Wait::Try),
-        };
-        let can_enter = lock.mode() != Some(Mode::Shared) || hold.object.has_readers();
-        if can_enter && hold.is_on_its_object() && self.ask(hold, "lock again", enter) {
+        let may_join = hold.object.settings.reentrant && !hold.is_attached.get();
+        let object = if may_join { self.new_reentrant_object(hold.key()) } else { hold.object.clone() };
+        let (lock, is_reader) = (&object.lock, hold.object.lock.mode() == Some(Mode::Shared));
+        let enter = || if is_reader { lock.lock_shared(self, Wait::Try) } else { lock.lock(self, Wait::Try) };
+        let can_enter = hold.is_on_its_object() && (!is_reader || object.has_readers());
+        if can_enter && self.ask(hold, "lock again", enter) {
             count(Count::ReEntry);
             self.ask(hold, "unlock once", || lock.unlock(self));
         }
@@ -121,7 +132,7 @@ impl Client {
     /// The work between the two may outlast the hold, and no check can prevent that.
     fn write_with_fence(&self, hold: &Rc<Hold>) {
         let lock = &hold.object.lock;
-        if !hold.object.supports(Feature::Fence) || lock.mode() != Some(Mode::Exclusive) {
+        if !hold.object.has_fence() {
             return;
         }
         let request = FenceRequest::begin(hold);

@@ -6,7 +6,7 @@ use super::Client;
 use super::taking::any_wait;
 use crate::checks::{self, Question};
 use crate::report::Count;
-use crate::world::{count, now, one_in, violate, world};
+use crate::world::{count, now, one_in, violate, within, world};
 
 impl Client {
     pub(super) fn lock_several(&self) {
@@ -26,11 +26,16 @@ impl Client {
         let holds = objects.each_ref().map(|object| self.enter(object, asked_at));
         self.work(&holds[0]);
         let questions = holds.each_ref().map(|hold| Question::begin(hold));
-        let answer = if one_in(2) {
-            self.call(both, "isHeld", || multi.is_held(self))
-        } else {
-            holds.iter().for_each(|hold| hold.note_change(None));
-            self.call(both, "extend", || multi.extend(self, None))
+        let answer = match within(0..=3) {
+            0 => self.call(both, "isHeld", || multi.is_held(self)),
+            1 => self.call(both, "assertHeld", || multi.assert_held(self).map(|()| true)),
+            2 if holds.iter().all(|hold| hold.object.has_fence()) => {
+                self.call(both, "fences", || multi.fences(self)).map(|_| true)
+            }
+            _ => {
+                holds.iter().for_each(|hold| hold.note_change(None));
+                self.call(both, "extend", || multi.extend(self, None))
+            }
         };
         questions
             .iter()

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
-use distlock_core::backend::Feature;
+use distlock_core::backend::{Feature, Mode};
 use distlock_core::engine::{Lock, Options};
 use distlock_core::key::Key;
 
@@ -29,6 +29,7 @@ pub struct Settings {
     pub min_hold: Option<f64>,
     pub max_hold: Option<f64>,
     pub watches: bool,
+    pub reentrant: bool,
     pub token: Option<String>,
 }
 
@@ -40,7 +41,7 @@ pub(super) struct Shelf([RefCell<Option<Rc<Object>>>; 4]);
 const COMMON_TOKEN: &str = "common";
 
 impl Settings {
-    fn draw(key: usize, token: Option<String>) -> Self {
+    fn draw(key: usize, token: Option<String>, reentrant: bool) -> Self {
         let plan = &world().plan;
         let sometimes = |seconds: &[f64]| (plan.has_short_leases && one_in(20)).then(|| pick(seconds));
         let is_common = token.as_deref() == Some(COMMON_TOKEN);
@@ -50,6 +51,7 @@ impl Settings {
             min_hold: sometimes(&[0.005, 0.05, 0.4]).filter(|_| plan.permits_of(key) == 1 && one_in(2)),
             max_hold: sometimes(&[0.1, 0.5, 2.0]).filter(|_| !is_common),
             watches: one_in(10),
+            reentrant,
             token,
         }
     }
@@ -70,18 +72,22 @@ impl Client {
             let own_token = || format!("job{}", world().board.last_object.get() + 1);
             let token =
                 is_chosen.then(|| if may_share && one_in(2) { COMMON_TOKEN.into() } else { own_token() });
-            self.make_object(self.any_key(), token)
+            self.make_object(self.any_key(), token, one_in(4))
         });
         place.replace(Some(object.clone()));
         object
     }
 
     pub(super) fn new_object(&self, key: usize) -> Rc<Object> {
-        self.make_object(key, None)
+        self.make_object(key, None, false)
     }
 
-    fn make_object(&self, key: usize, token: Option<String>) -> Rc<Object> {
-        let settings = Settings::draw(key, token);
+    pub(super) fn new_reentrant_object(&self, key: usize) -> Rc<Object> {
+        self.make_object(key, None, true)
+    }
+
+    fn make_object(&self, key: usize, token: Option<String>, reentrant: bool) -> Rc<Object> {
+        let settings = Settings::draw(key, token, reentrant);
         let options = Options {
             ttl: Some(settings.ttl),
             default_ttl: if world().plan.has_short_leases { pick(&[1.0, 30.0]) } else { 30.0 },
@@ -89,6 +95,7 @@ impl Client {
             min_hold: settings.min_hold,
             max_hold: settings.max_hold,
             watches: settings.watches,
+            reentrant,
             token: settings.token.as_deref().map(str::as_bytes),
             permits: world().plan.permits_of(key).into(),
             ..Options::default()
@@ -111,8 +118,12 @@ impl Client {
 }
 
 impl Object {
-    pub(super) fn supports(&self, feature: Feature) -> bool {
+    fn supports(&self, feature: Feature) -> bool {
         self.lock.kind().supports(feature)
+    }
+
+    pub(super) fn has_fence(&self) -> bool {
+        self.supports(Feature::Fence) && self.lock.mode() == Some(Mode::Exclusive)
     }
 
     pub(super) fn has_readers(&self) -> bool {

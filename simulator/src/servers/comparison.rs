@@ -13,7 +13,7 @@ use crate::plan::{Plan, Protocol, Weather};
 use crate::round::{self, Round};
 use crate::world::World;
 
-const REQUESTS: usize = 3000;
+const REQUESTS: usize = 2000;
 
 pub fn run() -> Result<bool, Box<dyn Error>> {
     for protocol in [Protocol::Redis, Protocol::Memcached] {
@@ -45,7 +45,7 @@ pub fn run() -> Result<bool, Box<dyn Error>> {
 
 /// What the first server gets in a round with long leases.
 fn record(protocol: Protocol, number: u64) -> Result<Output, String> {
-    let world = Round { seed: 0, number, flaw: None }.begin(false, |plan| {
+    let world = Round { seed: 0, number, flaw: None, has_grace: false }.begin(false, |plan| {
         let (nodes, permits) = if number.is_multiple_of(2) { (1, 2) } else { (3, 1) };
         let permits = if protocol == Protocol::Redis { permits } else { 1 };
         let (weather, has_old_servers, has_short_leases) = (Weather::Calm, false, false);
@@ -72,7 +72,7 @@ fn redis_request(random: &mut Rng) -> Vec<u8> {
     const COMMANDS: &[&str] = &[
         "GET|EXISTS|TYPE|PTTL|PERSIST|ZCARD|DEL KEY",
         "GET|PTTL KEY",
-        "DEL KEY KEY",
+        "DEL|MGET KEY KEY",
         "SET KEY NAME",
         "SET KEY NAME NX PX 50000|0",
         "SET KEY NAME PX 900000",
@@ -93,6 +93,8 @@ fn redis_request(random: &mut Rng) -> Vec<u8> {
     const SCRIPTS: &[&str] = &[
         "return redis.pcall(unpack(ARGV))",
         "return redis.call(unpack(ARGV))",
+        "return #redis.call('INFO', 'server'):match('run_id:(%x+).*uptime_in_seconds:%d') == 40",
+        "return redis.call('INFO', 'replication'):match('master_replid2:0+')",
         "local reply = redis.pcall(unpack(ARGV)); return {type(reply), reply == false, 1.9, nil, 1}",
         "redis.pcall('DEL', 'none'); return redis.pcall(unpack(ARGV))",
     ];

@@ -18,6 +18,8 @@ pub struct Memcached {
     now: Time,
     items: BTreeMap<Vec<u8>, Item>,
     last_cas: u64,
+    started: Time,
+    flushes: u64,
 }
 
 struct Item {
@@ -96,6 +98,10 @@ impl Memcached {
     fn answer(&mut self, words: &[&[u8]]) -> Option<Vec<u8>> {
         let text = match *words {
             [b"gets", name] => return Some(self.read(name)),
+            [b"stats"] => {
+                let (uptime, flushes) = ((self.now - self.started) / SECOND, self.flushes);
+                return Some(format!("STAT uptime {uptime}\r\nSTAT cmd_flush {flushes}\r\nEND").into());
+            }
             [b"version"] if self.has_meta_commands => "VERSION 1.6.18",
             [b"version"] => "VERSION 1.5.6",
             [b"delete", name] if self.get(name).is_none() => "NOT_FOUND",
@@ -145,9 +151,14 @@ impl Service for Memcached {
 
     /// An empty server counts CAS from the start again.
     fn restart(&mut self) {
+        (self.started, self.flushes) = (self.now, 0);
         if self.keys().is_empty() {
             self.last_cas = 0;
         }
+    }
+
+    fn note_flush(&mut self) {
+        self.flushes += 1;
     }
 
     fn keys(&self) -> Vec<(Vec<u8>, bool)> {

@@ -50,8 +50,11 @@ pub trait Service {
 
     fn set_refusal(&mut self, refusal: Option<Refusal>);
 
-    /// Forgets what a server keeps only in memory. Its keys are a matter of `remove`.
+    /// Begins a new life. Its keys are a matter of `remove`.
     fn restart(&mut self);
+
+    /// Only counts it, for the server's statistics.
+    fn note_flush(&mut self);
 
     /// Every key that has not expired, and whether it will.
     fn keys(&self) -> Vec<(Vec<u8>, bool)>;

@@ -126,11 +126,17 @@ impl Node {
     pub fn stop(&self, how: Cut) {
         self.is_down.set(true);
         self.clients.take().into_values().for_each(|(connection, _)| connection.cut(how));
-        self.service().restart();
     }
 
     pub fn start(&self) {
-        self.is_down.set(false);
+        if self.is_down.replace(false) {
+            self.service().restart();
+        }
+    }
+
+    pub fn flush(&self) {
+        self.forget(self.keys().into_iter().map(|(name, _)| name));
+        self.service().note_flush();
     }
 
     pub fn forget(&self, names: impl IntoIterator<Item = Vec<u8>>) {

@@ -17,6 +17,8 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 
 /// Nothing that the requests store expires this soon, so the two servers never race over an expiry.
 const LONGEST_REPLAY: Duration = Duration::from_millis(400);
+/// So many requests fill the server before it refuses any.
+const BEFORE_REFUSAL: usize = 50;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) struct RealServer {
@@ -51,11 +53,11 @@ impl RealServer {
         Ok(server)
     }
 
-    /// Returns how many requests there was time for. The second half of them meets the `refusal`.
+    /// Returns how many requests there was time for. All but the first few meet the `refusal`.
     pub fn compare(mut self, requests: &Output, refusal: Option<Refusal>) -> Outcome<usize> {
         let started = Instant::now();
         for (index, (client, request)) in requests.iter().enumerate() {
-            if let Some(refusal) = refusal.filter(|_| index == requests.len() / 2) {
+            if let Some(refusal) = refusal.filter(|_| index == BEFORE_REFUSAL) {
                 self.refuse(refusal)?;
             }
             let outcome = self.compare_one(*client, request);
@@ -92,6 +94,9 @@ impl RealServer {
         if request == redis_bytes(&["HELLO", "3"]) {
             return self.skip_greeting(client);
         }
+        if request == b"stats\r\n" {
+            return self.compare_statistics(client, &String::from_utf8_lossy(&output[0].1));
+        }
         for (to, expected) in output {
             let mut expected: Vec<_> = String::from_utf8_lossy(&expected).lines().map(String::from).collect();
             let mut real = expected.iter().map(|_| self.read_line(to)).collect::<Outcome<Vec<_>>>()?;
@@ -107,6 +112,16 @@ impl RealServer {
             }
         }
         Ok(())
+    }
+
+    /// The real server must have each figure that ours has.
+    fn compare_statistics(&mut self, client: ClientId, expected: &str) -> Outcome<()> {
+        let mut real = String::new();
+        while !real.ends_with("END") {
+            real += &self.read_line(client)?;
+        }
+        let mut names = expected.lines().filter_map(|line| line.rsplit_once(' ')).map(|(name, _)| name);
+        names.find(|name| !real.contains(name)).map_or(Ok(()), |name| Err(format!("no real {name}").into()))
     }
 
     /// The real greeting has more entries, none of which the backend reads.

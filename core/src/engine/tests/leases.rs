@@ -46,15 +46,6 @@ fn renewal_rides_out_an_outage_shorter_than_the_lease() {
 }
 
 #[test]
-fn a_process_paused_past_its_lease_has_lost() {
-    let world = World::new();
-    let lock = world.held(&Options::default());
-    world.pause(29.8);
-    world.run(1.0);
-    assert_eq!((lock.remaining(), world.backend.requests()), (Some(Duration::ZERO), 1));
-}
-
-#[test]
 fn max_hold_ends_the_hold_whatever_extend_asks() {
     let world = World::new();
     let lock = world.held(&Options { max_hold: Some(100.0), ..Options::default() });

@@ -1,6 +1,5 @@
-//! The engine on a fake clock, against a simulated server.
+//! Exact times and counts of requests, on a fake clock and a server that a test scripts. The simulator has the random runs.
 
-mod faults;
 mod leases;
 mod ownership;
 mod simulated;

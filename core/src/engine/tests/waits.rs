@@ -110,7 +110,7 @@ fn a_multi_lock_starts_over_when_an_early_member_expires_during_the_wait() {
     world.backend.store_foreign("b", seconds(5.0));
     let multi = MultiLock::new(["a", "b"].map(|key| world.lock_on(key, &ttl(1.0))).into()).unwrap();
     assert_eq!(multi.lock(&world, Wait::Unstated), Ok(true));
-    assert!(multi.remaining() > Some(seconds(0.9)));
+    assert!(multi.certain_for(&world).unwrap() > Some(seconds(0.9)));
 }
 
 #[test]

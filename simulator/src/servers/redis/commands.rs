@@ -29,6 +29,10 @@ pub fn run(keys: &mut Keyspace, words: &[&[u8]]) -> Option<Reply> {
         [b"GET", name] => {
             keys.text(name).map_or_else(|error| error, |text| text.map_or(Reply::Nil, Reply::text))
         }
+        [b"MGET", ref names @ ..] => {
+            let read = |name: &&[u8]| keys.text(name).ok().flatten().map_or(Reply::Nil, Reply::text);
+            Reply::Array(names.iter().map(read).collect())
+        }
         [b"GETRANGE", name, first, last] => match keys.text(name) {
             Ok(text) => Reply::text(slice(text.unwrap_or_default(), parse(first)?, parse(last)?)),
             Err(error) => error,

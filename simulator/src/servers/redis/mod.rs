@@ -105,7 +105,11 @@ impl Service for Redis {
 
     fn restart(&mut self) {
         self.scripts.clear();
-        self.store.subscriptions.clear();
+        (self.store.started, self.store.has_flushed) = (self.store.keys.now, false);
+    }
+
+    fn note_flush(&mut self) {
+        self.store.has_flushed = true;
     }
 
     fn keys(&self) -> Vec<(Vec<u8>, bool)> {

@@ -6,6 +6,7 @@ use super::commands::{self, Effect, effect};
 use super::keyspace::Keyspace;
 use super::resp::Reply;
 use crate::servers::{ClientId, Refusal};
+use crate::time::{SECOND, Time};
 use crate::trace::shown;
 
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub struct Store {
     pub messages: Vec<(ClientId, Reply)>,
     /// A full server lets a script go on once that has written.
     pub has_written: bool,
+    pub started: Time,
+    pub has_flushed: bool,
 }
 
 impl Store {
@@ -39,6 +42,17 @@ impl Store {
                 let subscribers = self.subscribers(channel);
                 self.messages.extend(subscribers.iter().map(|client| (*client, message.clone())));
                 Reply::count(subscribers.len())
+            }
+            [b"INFO", b"server"] => {
+                let (started, uptime) = (self.started, (self.keys.now - self.started) / SECOND);
+                Reply::text(format!("# Server\r\nrun_id:{started:040x}\r\nuptime_in_seconds:{uptime}\r\n"))
+            }
+            [b"INFO", b"replication"] => {
+                Reply::text(format!("# Replication\r\nmaster_replid2:{:040}\r\n", 0))
+            }
+            [b"INFO", b"commandstats"] => {
+                let flushes = if self.has_flushed { "cmdstat_flushall:calls=1\r\n" } else { "" };
+                Reply::text(format!("# Commandstats\r\n{flushes}"))
             }
             [b"PUBSUB", b"NUMSUB", channel] => {
                 Reply::Array(vec![Reply::text(channel), Reply::count(self.subscribers(channel).len())])
