@@ -43,8 +43,7 @@ impl Lock {
             return Ok(token);
         }
         held.watch.take();
-        held.upkeep.borrow_mut().as_mut().map(Upkeep::stop);
-        held.hold.set_reclaimable(false);
+        held.upkeep.borrow_mut().as_mut().map(Upkeep::stop_renewing);
         held.attachments.set(held.attachments.get().saturating_add(1));
         held.count.set(1);
         Ok(token)
@@ -91,7 +90,7 @@ impl Lock {
         };
         let claim = Claim { key: self.key.clone(), token, mode: self.policy.mode };
         let hold = Hold::new(grant, claim, Instant::now(), Lease::Endless, Lease::Endless, Instant::NEVER);
-        match release::release(&self.server.backend, &Arc::new(hold)) {
+        match release::release_stored(&self.server.backend, &Arc::new(hold)) {
             Ok(true) => self.reporter(host).event(EventKind::Released, None, None).map(|()| true),
             released => released.map_err(|error| self.reporter(host).error(error, None)),
         }

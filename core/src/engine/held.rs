@@ -50,10 +50,8 @@ impl Upkeep {
         self.note_slot = self.server.renewer.get().notes.add(hold, origin);
     }
 
-    /// Ends the renewals and the looks.
-    pub fn stop(&mut self) {
+    pub fn stop_renewing(&mut self) {
         self.renewal_slot.take().inspect(|slot| self.server.renewer.get().remove(*slot as usize));
-        self.lookout_slot.take().inspect(|slot| self.server.lookout.get().remove(*slot));
     }
 
     /// The owner has changed the lease.
@@ -66,7 +64,8 @@ impl Upkeep {
 
 impl Drop for Upkeep {
     fn drop(&mut self) {
-        self.stop();
+        self.stop_renewing();
+        self.lookout_slot.inspect(|slot| self.server.lookout.get().remove(*slot));
         self.note_slot.inspect(|slot| self.server.renewer.get().notes.remove(*slot));
     }
 }

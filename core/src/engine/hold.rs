@@ -53,8 +53,6 @@ struct Terms {
     revision: u32,
     /// Drawn once for each time that it is exclusive.
     fence: Option<u64>,
-    /// False where others may end it, and so may have before the server forgot.
-    is_reclaimable: bool,
     /// Why the latest renewal failed, until one succeeds.
     renewal_failure: Option<Box<str>>,
 }
@@ -86,7 +84,6 @@ impl Hold {
             floor: sent,
             revision: 0,
             fence: None,
-            is_reclaimable: false,
             renewal_failure: None,
         };
         terms.plan_renewal(sent, lease, limit);
@@ -185,10 +182,6 @@ impl Hold {
         })
     }
 
-    pub fn set_reclaimable(&self, is_reclaimable: bool) {
-        self.terms.lock().is_reclaimable = is_reclaimable;
-    }
-
     /// Runs one of the owner's calls. If that finds the hold gone and it can be reclaimed, runs it again.
     fn despite_forgetting(
         &self,
@@ -223,7 +216,7 @@ impl Hold {
             Lease::Finite(left) => Lease::Finite((left + left / 98).max(terms.floor.left())),
             Lease::Endless => Lease::Endless,
         };
-        (terms.is_reclaimable && terms.is_certain()).then_some(left)
+        terms.is_certain().then_some(left)
     }
 
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.

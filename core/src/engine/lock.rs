@@ -281,10 +281,9 @@ impl Lock {
             self.policy.renew.then(|| upkeep.renew(&hold)).transpose().inspect_err(give_back)?;
             self.policy.min_hold.inspect(|least| hold.raise_floor(Instant::after(*least)));
             self.backend().keeps_notes().then(|| upkeep.plan_note(&hold, self.reporter(host).origin()));
-            hold.set_reclaimable(true);
         }
-        // The owner's own calls ask about an attached or a local hold.
-        if watch.is_some() || !(attach || self.policy.lifetime == Lifetime::Process) {
+        // The owner's own calls ask about a local hold, so that needs no thread.
+        if watch.is_some() || self.policy.lifetime != Lifetime::Process {
             upkeep.look_after(&hold);
         }
         upkeep.activity = waiting.activity.hold(hold.began, hold.token().as_bytes());
@@ -339,7 +338,7 @@ impl Lock {
         held
     }
 
-    /// Time proves nothing where no lookout is kept: others may end an attached hold, and delete a file.
+    /// Anyone with its token may end an attached hold at any moment, and a local one has no lookout.
     fn must_ask_about(&self, held: &Held) -> bool {
         held.is_attached() || self.policy.lifetime == Lifetime::Process
     }

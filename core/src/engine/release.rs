@@ -24,7 +24,8 @@ pub(super) fn release(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bo
     Ok(release_stored(backend, hold)? || (is_reclaimed() && release_stored(backend, hold)?))
 }
 
-fn release_stored(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
+/// The same, with no reclaim.
+pub(super) fn release_stored(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
     let (claim, mut unanswered) = (hold.claim(), None);
     let is_chosen = hold.token().is_chosen();
     // The swap for a fresh token finds the hold by its token on every backend.

@@ -31,6 +31,7 @@ foreach ($events as $event => $forget) {
         }
     }
     $fence = $backend->has('fence') ? $locks['writer 1']->fence() : null;
+    $locks['endless 1']->disown();
     ($brief = $backend->lock('brief'))->lock();
 
     $backend->eachStore($forget);

@@ -117,7 +117,7 @@ impl Node for MemcachedNode {
         match self.add(&connection, claim, lease, call.deadline).await? {
             (true, after) if after == Some(marker) => Ok(true),
             (true, _) => self.undo(true, claim, &call).await.map(|()| false),
-            (false, _) => self.verify(claim, call).await,
+            (false, _) => self.extend(claim, Expiry::AtLeast(lease), call).await,
         }
     }
 
