@@ -34,6 +34,9 @@ final class DistLockLock extends LaravelLock
 
     private ?float $retryInterval = null;
 
+    /** While this lives, the extension takes the hold back from a server that has forgotten it. */
+    private ?Lock $attached = null;
+
     /** Since its callback began, this object has acquired without one. The callback's end releases that too. */
     private bool $isTakenAgain = false;
 
@@ -96,7 +99,7 @@ final class DistLockLock extends LaravelLock
 
     public function forceRelease(): void
     {
-        $running = $this->running();
+        [$running, $this->attached] = [$this->running(), null];
         // Without leases nobody else can hold it too, and no hold can be broken from outside.
         $running !== null && !$this->source->hasLeases() ? $running->unlock() : $this->newLock()->forceUnlock();
         unset(self::$running[$this->id()]);
@@ -173,7 +176,7 @@ final class DistLockLock extends LaravelLock
         if ($isUncommitted) {
             Transactions::add(new UncommittedHold($this->id(), (string) $token, $this->database, $lock, $lease));
         }
-        $this->isTakenAgain = true;
+        [$this->isTakenAgain, $this->attached] = [true, $isUncommitted ? null : $lock];
         return true;
     }
 
@@ -220,7 +223,7 @@ final class DistLockLock extends LaravelLock
             Transactions::forget($uncommitted);
             return $uncommitted->release();
         }
-        $token = $this->identity->token();
+        [$token, $this->attached] = [$this->identity->token(), null];
         return $token !== null && $this->source->hasLeases() && $this->newLock()->unlockByToken($token);
     }
 
@@ -278,7 +281,7 @@ final class DistLockLock extends LaravelLock
             return null;
         }
         $lock = $this->newLock();
-        return $lock->resume($token, keepToken: true) ? $lock : null;
+        return $this->attached = $lock->resume($token, keepToken: true) ? $lock : null;
     }
 
     private function lockToTake(?float $ttl, bool $renew): Lock

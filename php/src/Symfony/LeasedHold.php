@@ -30,7 +30,7 @@ final class LeasedHold implements Hold
 
     private ?string $token = null;
 
-    /** Kept, so that a release after an acquire, a check or a refresh is one request. */
+    /** Kept, so that the hold outlives a restart of its server, and a release is one request. */
     private ?Lock $attached = null;
 
     /** When the lease began, until the first refresh. */
@@ -68,6 +68,7 @@ final class LeasedHold implements Hold
             $this->acquiredAt = microtime(true);
             $key->reduceLifetime($this->initialTtl);
             $this->token = $lock->detach($this->initialTtl);
+            $this->confirm();
         }
         KeyTokens::replace($key, $former, $this->token);
         return true;
