@@ -47,6 +47,11 @@ impl engine::Host for Host<'_> {
         settings::max_wait()
     }
 
+    /// PHP's own limit would not end a wait, as that counts only processor time.
+    fn time_limit(&self) -> Option<Duration> {
+        crate::zend::ini::time_limit()
+    }
+
     fn run_signal_handlers(&self) -> Result<()> {
         if self.may_run_php { flow::handle_interrupts() } else { Ok(()) }
     }

@@ -144,10 +144,9 @@ pub fn with_prefix<T>(kind: Kind, body: impl FnOnce(&[u8]) -> T) -> T {
     body(PREFIX.given().as_deref().unwrap_or(kind.default_prefix.as_bytes()))
 }
 
-/// The limit on a wait that has no other. PHP's own time limit would not end it, as that counts only processor time.
 pub fn max_wait() -> Option<Duration> {
     // The constructor has refused a bad value.
-    parsed().max_wait.as_ref().ok().and_then(|limit| limit.or_else(ini::time_limit))
+    parsed().max_wait.clone().ok().flatten()
 }
 
 /// What every lock reads. A bad value fails only where it is used.

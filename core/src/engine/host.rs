@@ -25,8 +25,13 @@ pub trait Host {
         false
     }
 
-    /// The limit on a wait that has no other.
+    /// The limit on a call that states no `wait`.
     fn max_wait(&self) -> Option<Duration>;
+
+    /// The limit on a wait that has no other at all.
+    fn time_limit(&self) -> Option<Duration> {
+        None
+    }
 
     fn run_signal_handlers(&self) -> Result<()>;
 

@@ -46,7 +46,11 @@ impl WaitLimit {
             Wait::For(limit) => limit,
             Wait::Unstated => retry_limit.unwrap_or(Duration::MAX),
         };
-        let global_limit = if wait == Wait::Unstated { host.max_wait() } else { None };
+        let global_limit = match (wait, retry_limit) {
+            (Wait::Unstated, None) => host.max_wait().or_else(|| host.time_limit()),
+            (Wait::Unstated, Some(_)) => host.max_wait(),
+            _ => None,
+        };
         let deadline = started + own_limit.min(global_limit.unwrap_or(Duration::MAX));
         Self { wait, started, deadline, open_ended: started + own_limit == Instant::NEVER }
     }

@@ -29,7 +29,7 @@ pub struct QuorumGrant<N: Node> {
     held_in: Box<[HeldIn]>,
     /// The [`NodeSet`] that has left each kind of [`Weakening`] unanswered.
     doubted: [AtomicU32; 2],
-    /// The [`NodeSet`] that has released the hold, in a release that failed as a whole.
+    /// The [`NodeSet`] that has released the hold.
     released: AtomicU32,
     _in_use: Box<[InUse]>,
 }
@@ -79,6 +79,14 @@ impl<N: Node> QuorumGrant<N> {
         self.quorum.verdict(&votes)
     }
 
+    /// A node that has released the hold had it until the work was over, and is not asked again.
+    fn count_released(&self, votes: &mut Votes<bool>) {
+        let released = self.released.load(SeqCst);
+        for (_, vote) in votes.0.iter_mut().enumerate().filter(|(node, _)| released >> node & 1 == 1) {
+            *vote = Vote::Cast(Ok(true));
+        }
+    }
+
     /// [`Grant::release`], with `release` as the operation on each node.
     pub fn release_with<'a, F: Pending<bool> + 'static>(
         &'a self,
@@ -89,16 +97,19 @@ impl<N: Node> QuorumGrant<N> {
         let mut fan_out = self.quorum.ask(!self.released.load(SeqCst), deadline, |index, node, call| {
             release(node.clone(), claim.clone(), call.behind(self.unanswered.get(index).cloned().flatten()))
         });
-        for earlier in fan_out.votes.0.iter_mut().filter(|vote| !vote.is_pending()) {
-            *earlier = Vote::Cast(Ok(true));
-        }
+        self.count_released(&mut fan_out.votes);
         Eventual::later(async move {
             // A chosen token may soon be another hold's, so nothing is left to the background.
             let least = if claim.token.is_chosen() { SHORT_PATIENCE } else { Patience::None };
-            fan_out.collect(|votes| LONG_PATIENCE.while_undecided(votes).max(least)).await;
+            // After a denial, each node that did have the hold counts towards a reclaim.
+            let patience = |votes: &Votes<bool>| match votes.is_denied() {
+                true => LONG_PATIENCE,
+                false => LONG_PATIENCE.while_undecided(votes).max(least),
+            };
+            fan_out.collect(patience).await;
+            self.released.store(fan_out.votes.nodes(Vote::is_yes), SeqCst);
             let was_held = !fan_out.votes.is_denied();
             if was_held && !fan_out.votes.is_heard() {
-                self.released.store(fan_out.votes.nodes(Vote::is_yes), SeqCst);
                 return Err(self.quorum.outage(&fan_out.votes));
             }
             if !claim.token.is_chosen() {
@@ -136,9 +147,11 @@ impl<N: Node> Grant for QuorumGrant<N> {
 
     /// Waits for every node that is up, since one that has forgotten matters even beside a majority.
     fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
-        let reclaim = self.quorum.ask(self.trusted(request.claim.mode), deadline, |index, node, call| {
-            self.held_in[index].reclaim(&**node, request, call)
-        });
+        let nodes = self.trusted(request.claim.mode) & !self.released.load(SeqCst);
+        let mut reclaim = self
+            .quorum
+            .ask(nodes, deadline, |index, node, call| self.held_in[index].reclaim(&**node, request, call));
+        self.count_released(&mut reclaim.votes);
         let patience = |votes: &_| Patience::UntilTimeout.while_undecided(votes).max(LONG_PATIENCE);
         Eventual::later(async move { self.quorum.verdict(&reclaim.into_votes(patience).await) })
     }
