@@ -24,8 +24,16 @@ fn url_without_secrets(url: &str) -> String {
         // The `@` may be inside a password option, or the `=` inside a password.
         Some((before, _)) if secret_start(before).is_some() => format!("{scheme}{HIDDEN}"),
         Some((_, location)) => format!("{scheme}{HIDDEN}@{}", without_secret_options(location)),
+        None if scheme.ends_with("://") && is_cut_login(rest) => format!("{scheme}{HIDDEN}"),
         None => format!("{scheme}{}", without_secret_options(rest)),
     }
+}
+
+/// php.ini ends a value without quotes at `;`, which may leave `user:pass` where a host and its port belong.
+fn is_cut_login(rest: &str) -> bool {
+    let hosts = rest.split(['/', '?']).next().unwrap_or_default();
+    let is_no_port = |text: &str| !text.contains(']') && text.parse::<u16>().is_err();
+    hosts.split(',').any(|host| host.rsplit_once(':').is_some_and(|(_, port)| is_no_port(port)))
 }
 
 /// Hides all that follows too, since the password may hold an unescaped `&`.

@@ -18,6 +18,8 @@ $shown = [
     'redis+sentinel://a.invalid,b.invalid/m?sentinel_password=hunter2'
         => 'redis+sentinel://a.invalid,b.invalid/m?sentinel_password=***',
     'mysql:host=a.invalid;password=hunter2' => 'mysql:host=a.invalid;password=***',
+    'redis://app:hunter2' => 'redis://***',
+    'redis://[::1],a.invalid:6379/2' => 'redis://[::1],a.invalid:6379/2',
 ];
 foreach ($shown as $url => $expected) {
     $settings = array_fill_keys(array_map(
