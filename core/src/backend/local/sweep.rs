@@ -8,11 +8,11 @@ use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
 use rustix::fs::{self, AtFlags};
-use uuid::Uuid;
 
 use super::directory::is_lock_file_name;
 use super::platform;
 use super::shared_file::{OPENERS, SharedFile, has_fence_ahead_of_clock};
+use crate::clock::Instant;
 use crate::directory::{Directory, is_same_file, open_in};
 use crate::sys::Private;
 use crate::sys::range_lock::{self, Access};
@@ -41,8 +41,9 @@ pub fn now_and_then(directory: &Directory) {
     }
 }
 
+/// Seeded by the clock, which costs no system call and differs between the children of one process.
 pub fn is_one_in(count: u32) -> bool {
-    fastrand::Rng::with_seed(Uuid::new_v4().as_u64_pair().1).u32(..count) == 0
+    fastrand::Rng::with_seed(Instant::now().as_nanos()).u32(..count) == 0
 }
 
 /// Returns how many entries it read.
@@ -83,10 +84,12 @@ fn open_and_remove(directory: &File, name: &str) -> io::Result<bool> {
 /// `file` must be closed next, whatever the answer.
 pub fn remove_if_unused(directory: &File, name: &str, file: &File) -> io::Result<bool> {
     // The first lock keeps out openers and other sweeps. The second respects a plain `flock`.
-    let is_unused = range_lock::try_lock(file, OPENERS, Access::Write)?
-        && platform::try_lock(file, Access::Write)?
-        && !has_fence_ahead_of_clock(file)?
-        && is_same_file(&fs::fstat(file)?, &fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW)?);
+    let is_unused =
+        range_lock::try_lock(file, OPENERS, Access::Write)? && platform::try_lock(file, Access::Write)? && {
+            let named = fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW)?;
+            is_same_file(&fs::fstat(file)?, &named)
+                && (named.st_size == 0 || !has_fence_ahead_of_clock(file)?)
+        };
     if is_unused {
         fs::unlinkat(directory, name, AtFlags::empty())?;
     }
