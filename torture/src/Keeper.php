@@ -46,12 +46,19 @@ final class Keeper
     {
         [$lock, $mode] = $this->place->tryKept($key, 0.0) ?? [null, null];
         $this->place->locks = [];
-        if ($lock !== null) {
-            $hold = $this->place->journal->begin($lock, $mode);
-            $this->kept[$slot] = ['lock' => $lock, 'hold' => $hold, 'due' => Clock::now() + Dice::between(0, 8)];
-            if ($mode === 'exclusive' && $this->place->canFence() && Dice::oneIn(2)) {
-                $this->place->journal->fenced($hold, $lock->fence());
-            }
+        if ($lock === null) {
+            return;
+        }
+        $hold = $this->place->journal->begin($lock, $mode);
+        $disowns = $this->place->backend->has('lease') && Dice::oneIn(4);
+        $due = Clock::now() + Dice::between(0, $disowns ? 4 : 8);
+        $this->kept[$slot] = ['lock' => $lock, 'hold' => $hold, 'due' => $due];
+        if ($mode === 'exclusive' && $this->place->canFence() && Dice::oneIn(2)) {
+            $this->place->journal->fenced($hold, $lock->fence());
+        }
+        // As the frameworks' stores hold. Nobody else gets the token, and the lease outlasts the work and an outage.
+        if ($disowns && $lock->extend(1.5 * self::LEASE)) {
+            $lock->disown();
         }
     }
 
