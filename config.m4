@@ -1,4 +1,4 @@
-dnl For phpize. Cargo does the compiling; Makefile.frag has the rules.
+dnl For phpize. Cargo does the compiling; packaging/Makefile.frag has the rules.
 
 PHP_ARG_ENABLE([distlock],
   [whether to enable distlock],
@@ -27,5 +27,5 @@ if test "$PHP_DISTLOCK" != "no"; then
   mv -f Makefile.renamed "$abs_srcdir/build/Makefile.global"
 
   PHP_ADD_BUILD_DIR([modules])
-  PHP_ADD_MAKEFILE_FRAGMENT([$abs_srcdir/Makefile.frag], [$abs_srcdir], [$abs_builddir])
+  PHP_ADD_MAKEFILE_FRAGMENT([$abs_srcdir/packaging/Makefile.frag], [$abs_srcdir], [$abs_builddir])
 fi

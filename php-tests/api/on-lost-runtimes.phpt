@@ -24,7 +24,7 @@ $spin = function () use ($backend) {
 foreach (['tracing', 'function'] as $mode) {
     $jit = ['opcache.enable_cli' => '1', 'opcache.jit' => $mode, 'opcache.jit_buffer_size' => '16M'];
     $peer = new Peer($jit + ['opcache.file_update_protection' => '0']);
-    $file = __DIR__ . '/../support/endless-work.php';
+    $file = __DIR__ . '/../support/processes/endless-work.php';
     $compiled = function () use ($backend, $file) {
         $lock = $backend->lock('key', ttl: 0.2, renew: false, onLost: fn () => throw new DomainException());
         try {

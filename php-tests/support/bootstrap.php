@@ -2,12 +2,14 @@
 
 declare(strict_types=1);
 
-// Loads DistLock\Harness\*. It starts nothing and does not need the extension.
+// Loads DistLock\Harness\* from the folders beside this file. It starts nothing and does not need the extension.
 spl_autoload_register(static function (string $class): void {
     $namespace = 'DistLock\\Harness\\';
-    $file = __DIR__ . '/' . strtr(substr($class, strlen($namespace)), '\\', '/') . '.php';
-    if (str_starts_with($class, $namespace) && is_file($file)) {
-        require $file;
+    $file = substr($class, strlen($namespace)) . '.php';
+    foreach (str_starts_with($class, $namespace) ? scandir(__DIR__) : [] as $folder) {
+        if (is_file(__DIR__ . "/$folder/$file")) {
+            require __DIR__ . "/$folder/$file";
+        }
     }
 });
 

@@ -42,7 +42,7 @@ make_deb() {
     install -D -m 644 "$root/packaging/debian/distlock.ini" "$tree$ini"
     install -D -m 644 "$root/packaging/distlock.ini" "$doc/examples/distlock.ini"
     install -m 644 "$root/LICENSE" "$doc/copyright"
-    cp -R "$root"/{README.md,SECURITY.md,docs} "$doc/"
+    cp -R "$root"/{README.md,CHANGELOG.md,docs} "$doc/"
     mkdir "$tree/DEBIAN"
     write_deb_control "$tree" "$minor" "$api"
     echo "$ini" >"$tree/DEBIAN/conffiles"

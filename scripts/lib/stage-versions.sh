@@ -35,7 +35,7 @@ install_version() {
 run_selection() {
     local label=$1 selection
     say "$label"
-    selection=$("$2" -d display_errors=stderr "$root/php-tests/support/select-tests.php" \
+    selection=$("$2" -d display_errors=stderr "$root/php-tests/support/runner/select-tests.php" \
         "$label" "$scratch/left-out" "$backends" "$3" "${paths[@]:-$root/php-tests}") || return
     if [[ -z $selection ]]; then
         echo "$label: none of the chosen tests applies" >>"$scratch/left-out"

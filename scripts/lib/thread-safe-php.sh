@@ -37,6 +37,6 @@ build_for_threads() {
     DISTLOCK_ZTS_EXTENSION=$(DISTLOCK_EXTENSION=${DISTLOCK_ZTS_EXTENSION:-} thread_safe_extension) || return
     export DISTLOCK_ZTS_EXTENSION DISTLOCK_EMBED_HOST=$scratch/embed-host
     read -ra includes < <("$zts/bin/php-config" --includes)
-    cc -Wall -Werror -pthread "${includes[@]}" "$root/php-tests/support/embed-host.c" -o "$DISTLOCK_EMBED_HOST" \
+    cc -Wall -Werror -pthread "${includes[@]}" "$root/php-tests/support/processes/embed-host.c" -o "$DISTLOCK_EMBED_HOST" \
         -L"$zts/lib" -Wl,-rpath,"$zts/lib" -lphp
 }

@@ -7,7 +7,7 @@ namespace DistLock\Harness;
 // The phpt stage of scripts/test: run-phpt.php RUN_TESTS_PHP TALLY_FILE BACKENDS PATH...
 // BACKENDS is a comma-separated list, or empty for all. "PASSED FAILED" is appended to TALLY_FILE.
 
-require __DIR__ . '/bootstrap.php';
+require __DIR__ . '/../bootstrap.php';
 
 [, $runTests, $tallyFile, $backends] = $argv;
 $directory = realpath(TempDir::create());

@@ -34,7 +34,7 @@ final class SupervisedRun
         $this->errorFile = TempDir::create() . '/errors';
         $this->process = new Process(
             [
-                ...[...$launcher, ...Php::command($ini), dirname(__DIR__, 2) . '/php/bin/distlock', 'run', $key],
+                ...[...$launcher, ...Php::command($ini), dirname(__DIR__, 3) . '/php/bin/distlock', 'run', $key],
                 ...[...array_map(strval(...), $options), ...($table === null ? [] : ["--table=$table"])],
                 ...['--', 'sh', '-c', $script],
             ],

@@ -8,7 +8,7 @@ namespace DistLock\Harness;
 // CHOSEN and RELEVANT are lists of backends, or empty for all. A test that names no relevant backend is not repeated.
 // It prints the backends and then a test per line, or nothing. What this PHP cannot run is appended to REPORT.
 
-require __DIR__ . '/bootstrap.php';
+require __DIR__ . '/../bootstrap.php';
 
 [, $label, $report, $chosen, $relevant] = $argv;
 $listed = fn (string $names): array => array_filter(explode(',', $names)) ?: array_keys(BackendTable::rows());
@@ -31,7 +31,7 @@ foreach ($plan->tests as $copy => $arguments) {
     } elseif ($lack = Requirements::ofTest($source)->lacked()) {
         $leftOut[$lack][] = $name;
     } else {
-        $inProject = dirname(__DIR__, 2) . "/$name";
+        $inProject = dirname(__DIR__, 3) . "/$name";
         $tests[] = is_file($inProject) ? $inProject : "/$name";
     }
 }

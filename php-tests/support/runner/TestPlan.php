@@ -31,7 +31,7 @@ final class TestPlan
             throw new \ValueError("$path is neither a .phpt file nor a directory");
         }
         $path = realpath($path);
-        $name = ltrim(str_replace(dirname(__DIR__, 2) . '/', '', $path), '/');
+        $name = ltrim(str_replace(dirname(__DIR__, 3) . '/', '', $path), '/');
         $source = str_replace('__DIR__', var_export(dirname($path), true), file_get_contents($path));
         $requirements = Requirements::ofTest($source);
         if ($stage = $requirements->otherStage()) {

@@ -7,7 +7,7 @@ namespace DistLock\Harness;
 /** Runs the programs of php-tests/memory, with the extension that decides where an interrupt arrives. */
 final class InterruptedPhp
 {
-    private const PROGRAMS = __DIR__ . '/../memory';
+    private const PROGRAMS = __DIR__ . '/../../memory';
     private const OPCACHE = ['opcache.enable_cli' => 1, 'opcache.file_update_protection' => 0];
     private const JIT = self::OPCACHE + [
         'opcache.jit_buffer_size' => '32M',
