@@ -4,28 +4,29 @@ declare(strict_types=1);
 
 // Eight customers want the last three items. Checking the stock and taking one must be a single step.
 
-use DistLock\Lock;
+use DistLock\Locks;
 
 use function Examples\{inProcesses, lockUrl, scratchDirectory};
 
 require __DIR__ . '/support.php';
+require __DIR__ . '/../php/autoload.php';
 
-$url = lockUrl();
-$stock = scratchDirectory() . '/stock';
-file_put_contents($stock, '3');
+$locks = new Locks(lockUrl(), wait: 10.0);
+$database = 'sqlite:' . scratchDirectory() . '/shop.sqlite';
+(new PDO($database))->exec('CREATE TABLE stock (item INT, amount INT); INSERT INTO stock VALUES (7, 3)');
+$stockLeft = fn (PDO $pdo): int => $pdo->query('SELECT amount FROM stock WHERE item = 7')->fetchColumn();
 
-inProcesses(8, function () use ($url, $stock): void {
-    $sold = Lock::for('example:stock:7', $url)->synchronized(function () use ($stock): bool {
-        $left = (int) file_get_contents($stock);
-        if ($left === 0) {
+inProcesses(8, function () use ($locks, $database, $stockLeft): void {
+    $sold = $locks->transaction('example:stock:7', new PDO($database), function (PDO $pdo) use ($stockLeft) {
+        if ($stockLeft($pdo) === 0) {
             return false;
         }
         usleep(10_000); // the payment
-        file_put_contents($stock, (string) ($left - 1));
+        $pdo->exec('UPDATE stock SET amount = amount - 1 WHERE item = 7');
         return true;
-    }, wait: 10.0);
+    });
 
     echo $sold ? "Sold one\n" : "Out of stock\n";
 });
 
-echo 'Left: ', file_get_contents($stock), "\n";
+echo 'Left: ', $stockLeft(new PDO($database)), "\n";

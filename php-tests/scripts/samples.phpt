@@ -1,7 +1,7 @@
 --TEST--
 Every sample of the README and the guide runs as printed, beside the application's data under the same names
 --ENV--
-NEEDS=phpredis pcntl
+NEEDS=phpredis pcntl sqlite
 --FILE--
 <?php
 
@@ -17,7 +17,7 @@ array_map(fn ($key, $value) => $redis->call('SET', $key, $value), array_keys($da
 $directory = TempDir::create();
 $prelude = sprintf(
     '<?php require %s; ini_set("distlock.redis", getenv("REDIS_URL")); ini_set("distlock.path", %s);'
-        . ' ($cache = new Redis())->connect("127.0.0.1", %d);',
+        . ' ($cache = new Redis())->connect("127.0.0.1", %d); $pdo = new PDO("sqlite::memory:");',
     var_export(__DIR__ . '/../../php/autoload.php', true),
     var_export($directory, true),
     $redis->port,

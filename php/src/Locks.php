@@ -5,7 +5,12 @@ declare(strict_types=1);
 namespace DistLock;
 
 use DistLock\Support\Secret;
+use DistLock\Support\Waits;
+use DistLock\Testing\FakeLock;
 use DistLock\Testing\FakeLocks;
+use DistLock\Transaction\Transaction;
+use Doctrine\DBAL\Connection as DoctrineConnection;
+use Illuminate\Database\Connection as LaravelConnection;
 
 /** Makes the locks of one server. Inject it, so that configuration chooses the server and a test can pass a fake. */
 class Locks
@@ -22,7 +27,7 @@ class Locks
      * It does no I/O. Without the extension, a real URL fails at the first lock, so that an application still boots.
      *
      * @param string|list<string> $url as for Lock::for(), or fake:// for FakeLocks::shared()
-     * @param mixed ...$options those of Lock::for(), by name, as the defaults of every lock
+     * @param mixed ...$options those of Lock::for() and `wait`, by name, as the defaults of every lock
      */
     public function __construct(#[\SensitiveParameter] string|array $url, mixed ...$options)
     {
@@ -31,20 +36,20 @@ class Locks
         $this->fake = FakeLocks::isNamedBy($url) ? FakeLocks::shared(...$options) : null;
         if ($this->fake === null && extension_loaded('distlock')) {
             // Reports a bad URL or option now.
-            Lock::for('probe', $url, ...$options);
+            Lock::for('probe', $url, ...Waits::merge($this->options, []));
         }
     }
 
     /**
      * A new lock that is not held yet. Each one is an owner of its own.
      *
-     * @param mixed ...$options those of Lock::for(), by name
+     * @param mixed ...$options those of Lock::for() and `wait`, by name
      * @throws MissingExtensionException
      */
     public function for(string $key, mixed ...$options): Lock
     {
         return $this->fake?->for($key, ...$options)
-            ?? Lock::for($key, $this->url->reveal(), ...self::named($options) + $this->options);
+            ?? Lock::for($key, $this->url->reveal(), ...$this->withDefaults($options));
     }
 
     /**
@@ -61,6 +66,54 @@ class Locks
         }
         $locks = array_map(fn (string $key): Lock => $this->for($key, ...$options), self::distinct($keys));
         return new MultiLock(...$locks);
+    }
+
+    /**
+     * Locks, begins a transaction, runs $work($connection), commits and only then unlocks. Two such transactions on
+     * one key never overlap and both commit, whatever happens to the lock's server.
+     *
+     * @template C of \PDO|DoctrineConnection|LaravelConnection
+     * @template T
+     * @param string|int|iterable<string|int> $keys
+     * @param C $connection to MySQL, MariaDB, PostgreSQL or SQLite
+     * @param callable(C): T $work throws to roll back
+     * @param ?float $wait seconds, for this lock and the database's own together
+     * @param mixed ...$options for each key, as in for()
+     * @return T
+     * @throws TimeoutException before the work has run
+     * @throws LostException after a rollback, and never after a commit
+     * @throws LockException if a transaction is open already, or the work ends this one
+     */
+    public function transaction(
+        string|int|iterable $keys,
+        \PDO|DoctrineConnection|LaravelConnection $connection,
+        callable $work,
+        ?float $wait = null,
+        mixed ...$options,
+    ): mixed {
+        $keys = self::distinct(is_iterable($keys) ? $keys : [$keys]);
+        $first = $this->for($keys[0] ?? throw new \ValueError('$keys must not be empty'), ...$options);
+        $settings = $this->withDefaults($options);
+        $transaction = new Transaction($connection, self::namesInDatabase($keys, $first));
+        if (isset($settings['onLost'])) {
+            $options['onLost'] = $transaction->untilDecided($settings['onLost']);
+        }
+        return $transaction->run(
+            count($keys) === 1 ? $this->for($keys[0], ...$options) : $this->all($keys, ...$options),
+            fn (): mixed => $work($connection),
+            $wait,
+            $wait ?? Waits::limit(Waits::retryLimit($settings)),
+        );
+    }
+
+    /**
+     * @param array<mixed> $options
+     * @return array<string, mixed> for Lock::for()
+     */
+    protected function withDefaults(array $options): array
+    {
+        // A subclass need not call the constructor.
+        return Waits::merge(self::named($options), $this->options ?? []);
     }
 
     /**
@@ -85,5 +138,21 @@ class Locks
                 : throw new \TypeError('$keys must hold strings, not ' . get_debug_type($key));
         }
         return array_values(array_unique($texts));
+    }
+
+    /**
+     * Without the default prefix of Redis and Memcached, so that a name is the same on every lock server. A fake has
+     * none, since its locks do not reach other processes.
+     *
+     * @param list<string> $keys
+     * @return list<string>
+     */
+    private static function namesInDatabase(array $keys, Lock $lock): array
+    {
+        if ($lock instanceof FakeLock) {
+            return [];
+        }
+        $prefix = $lock->__debugInfo()['prefix'];
+        return array_map(fn (string $key): string => preg_replace('/^(lock:)+/', '', $prefix . $key), $keys);
     }
 }

@@ -10,7 +10,7 @@ source "$root/scripts/lib/chosen-php.sh"
 further_stages+=('frameworks-sid frameworks sid sid' 'frameworks-experimental frameworks experimental sid')
 
 framework_packages=(php-laravel-framework php-predis php-symfony-lock php-symfony-cache php-symfony-console)
-framework_packages+=(php-symfony-{messenger,framework-bundle,web-profiler-bundle,yaml})
+framework_packages+=(php-symfony-{messenger,framework-bundle,semaphore,web-profiler-bundle,yaml} php-doctrine-dbal)
 
 fill_with_libraries() {
     # Only Symfony is taken from experimental, where PHP's own packages are often between two versions.
@@ -33,16 +33,16 @@ install_frameworks() {
     fi
 }
 
-# stage_frameworks SUITE [SUITE_OF_PHP]: with no PHP of its own, only the tests of Symfony Lock and Laravel.
+# stage_frameworks SUITE [SUITE_OF_PHP]: with no PHP of its own, only the tests that use these libraries.
 stage_frameworks() (
-    local suite=$1 libraries php=php filter='Tests.(Laravel|Symfony)' ini
+    local suite=$1 libraries php=php filter='Tests.(Laravel|Symfony|Transaction.Libraries)' ini
     libraries=$(suite_libraries "$suite") || return
     ini=$(mktemp -d "$scratch/ini.XXXXXX")
     if [[ -z ${2:-} ]]; then
         cp -R "$PHP_INI_SCAN_DIR/." "$ini"
     elif $cargo; then
         php=$(suite_php "$2") || return
-        filter='Tests.(Console|Laravel|Symfony)'
+        filter='Tests.(Console|Laravel|Symfony|Transaction)'
         unset DISTLOCK_EXTENSION
         PHP_INI_SCAN_DIR=$ini build_for "$php" || return
     else

@@ -7,6 +7,7 @@ namespace DistLock\Testing;
 use DistLock\Lock;
 use DistLock\Locks;
 use DistLock\MultiLock;
+use DistLock\Support\Waits;
 
 /**
  * Locks for tests, with or without the extension. They behave as those of one Redis server do, but live in this
@@ -26,7 +27,7 @@ final class FakeLocks extends Locks
 
     /**
      * @param ?\Closure(): (float|\DateTimeInterface) $clock the fake's time also moves as this clock does
-     * @param mixed ...$options those of Lock::for(), by name, as the defaults of every lock
+     * @param mixed ...$options those of Lock::for() and `wait`, by name, as the defaults of every lock
      */
     public function __construct(?\Closure $clock = null, mixed ...$options)
     {
@@ -34,7 +35,7 @@ final class FakeLocks extends Locks
         $this->pid = $this->server->pid;
         $this->defaults = self::named($options);
         // Reports a bad option now.
-        $this->for('probe');
+        $this->for('probe', ...$options);
     }
 
     /**
@@ -154,15 +155,19 @@ final class FakeLocks extends Locks
         $this->server->reset();
     }
 
+    protected function withDefaults(array $options): array
+    {
+        return Waits::merge(self::named($options), $this->defaults);
+    }
+
     /** @param array<mixed> $options */
     private function make(string $key, array $options): FakeLock
     {
-        $options = self::named($options) + $this->defaults;
-        return new FakeLock($this->server, $this->pid, new FakeOptions($key, ...$options));
+        return new FakeLock($this->server, $this->pid, new FakeOptions($key, ...$this->withDefaults($options)));
     }
 
     private function nameOf(string $key): string
     {
-        return (new FakeOptions($key, ...$this->defaults))->name;
+        return (new FakeOptions($key, ...$this->withDefaults([])))->name;
     }
 }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Testing;
 
+use DistLock\Support\Ini;
 use DistLock\Support\Limits;
 use DistLock\UnsupportedException;
 
@@ -50,7 +51,7 @@ final class FakeOptions
         public readonly bool $reentrant = false,
         ?string $table = null,
     ) {
-        $prefix ??= self::ini('distlock.prefix') ?? 'lock:';
+        $prefix ??= Ini::text('distlock.prefix') ?? 'lock:';
         self::checkText('key', $key);
         if ($prefix !== '') {
             self::checkText('prefix', $prefix);
@@ -67,7 +68,7 @@ final class FakeOptions
         self::check('maxWaiters', ($maxWaiters ?? 0) >= 0, 'be 0 or more');
         self::check('permits', $permits >= 1 && $permits <= 10000, 'be between 1 and 10000');
         self::check('minHold', $minHold !== INF, 'be between 0.001 seconds and 10 years');
-        $this->ttl = self::lease('ttl', $ttl ?? self::iniSeconds('distlock.ttl') ?? 30.0);
+        $this->ttl = self::lease('ttl', $ttl ?? Ini::seconds('distlock.ttl') ?? 30.0);
         $this->renew = $renew ?? true;
         $this->maxHold = self::lease('maxHold', $maxHold ?? INF);
         $this->minHold = $minHold ? self::lease('minHold', $minHold) : 0.0;
@@ -90,23 +91,6 @@ final class FakeOptions
     {
         $rule = 'be 1 to 1024 bytes long, without the reserved marker "' . Limits::RESERVED . '"';
         self::check($parameter, Limits::fits($text), $rule);
-    }
-
-    /** Null if the setting is not given. ini_get() could not tell that from an empty one. */
-    public static function ini(string $setting): ?string
-    {
-        return extension_loaded('distlock') ? ini_get_all('distlock', details: false)[$setting] : null;
-    }
-
-    /** Null if the setting is empty, as every one is without the extension. */
-    public static function iniSeconds(string $setting): ?float
-    {
-        $text = strtolower((string) ini_get($setting));
-        if (!preg_match('/^\s*([\d.]+(?:e[-+]?\d+)?|inf)\s*(ms|m|h)?/', $text, $time)) {
-            return null;
-        }
-        $unit = ['' => 1, 'ms' => 0.001, 'm' => 60, 'h' => 3600][$time[2] ?? ''];
-        return $time[1] === 'inf' ? INF : (float) $time[1] * $unit;
     }
 
     public static function check(string $parameter, bool $isValid, string $rule): void

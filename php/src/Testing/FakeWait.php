@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace DistLock\Testing;
 
+use DistLock\Support\Waits;
+
 /**
  * How long one call may wait, on the fake's clock.
  *
@@ -31,10 +33,7 @@ final class FakeWait
     public static function of(FakeServer $server, ?float $wait, float $retryLimit, bool $mustSucceed = false): self
     {
         FakeOptions::check('wait', ($wait ?? 0) >= 0, 'be 0 or more seconds');
-        $maxWait = FakeOptions::ini('distlock.max_wait') === null
-            ? ((int) ini_get('max_execution_time') ?: null)
-            : FakeOptions::iniSeconds('distlock.max_wait');
-        $seconds = $wait ?? min($retryLimit, $maxWait ?? INF);
+        $seconds = $wait ?? Waits::limit($retryLimit);
         return new self($server->after($seconds), ($wait ?? $retryLimit) === INF, $mustSucceed || $wait === null);
     }
 }
