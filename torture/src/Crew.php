@@ -27,7 +27,7 @@ final class Crew
     private const OTHER_BUILD_SEATS = [0, 3, 7];
 
     /** All that a sound worker prints, beside the fatal error that it is told to have. */
-    private const EXPECTED_OUTPUT = '/^(ready|Warning: .*(could not release lock|lock .* was lost).*|)$/';
+    private const EXPECTED_OUTPUT = '/^(ready|(PHP )?Warning: .*(could not release lock|lock .* was lost).*|)$/';
 
     /** @var list<string> */
     public array $violations = [];
