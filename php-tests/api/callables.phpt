@@ -48,8 +48,9 @@ Expect::same(2, $held->synchronized([fn ($lock) => $lock->holdCount(), '__invoke
 $copy = $held->synchronized([$job, 'byReference']);
 $copy[] = 'changed';
 Expect::same('anything', end($job->calls));
-Expect::same(false, $held->remember(fn () => false, fn () => 'built'));
+Expect::same(0, $held->remember(fn () => 0, fn () => 'built'));
 Expect::same('built', $held->remember(fn () => null, fn () => 'built'));
+$held->unlock();
 echo "done\n";
 ?>
 --EXPECT--

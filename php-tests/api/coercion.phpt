@@ -51,6 +51,7 @@ $deprecation = Expect::throws(ErrorException::class, fn () => new CacheLock('k',
 Expect::same(E_DEPRECATED, $deprecation->getSeverity());
 Expect::throws(ErrorException::class, fn () => new CacheLock('k', retryCount: 1.5), 'loses precision');
 Expect::same(1, $lock->holdCount());
+$lock->unlock();
 echo "done\n";
 ?>
 --EXPECT--

@@ -6,8 +6,6 @@ session.cache_limiter=
 --FILE--
 <?php
 
-use DistLock\Harness\TempDir;
-
 require __DIR__ . '/../support/bootstrap.php';
 
 class NoisyLock extends CacheLock
@@ -38,7 +36,8 @@ class User
 }
 
 ob_start();
-ini_set('distlock.path', TempDir::create());
+// A directory of the harness would be gone before the last of these.
+ini_set('distlock.path', sys_get_temp_dir() . '/destructors');
 foreach (['plain', 'revived'] as $key) {
     $lock = new NoisyLock($key);
     $lock->lock();

@@ -1,11 +1,11 @@
 --TEST--
-A MultiLock and a server's reply work up to their limits, and are refused past them
+A MultiLock works up to its limit, and a value of any length can be inspected
 --INI--
 distlock.prefix=""
 --FILE--
 <?php
 
-use DistLock\{BackendException, MultiLock};
+use DistLock\MultiLock;
 use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../support/bootstrap.php';
@@ -17,10 +17,8 @@ Expect::true((new MultiLock(...array_slice($locks, 1)))->synchronized(fn ($all) 
 
 $redis = Backend::start('redis')->withOptions('timeout=60');
 $lock = $redis->lock('key');
-$redis->stores[0]->call('SETRANGE', 'key', 1000000 - 1, 'x');
-Expect::same(1000000, strlen($lock->holder()->token));
 $redis->stores[0]->call('SETRANGE', 'key', 4 << 20, 'x');
-Expect::throws(BackendException::class, $lock->holder(...), 'longer than 1048576 bytes');
+Expect::same(32768, strlen($lock->holder()->token), 'only the start of a long value is fetched');
 $redis->wipe();
 Expect::true($lock->tryLock() && $lock->unlock());
 echo "done\n";

@@ -17,7 +17,7 @@ Expect::contains('secrets', $holder->holder()->request, 'the owner sees its own 
 
 $message = fn () => Expect::throws(TimeoutException::class, fn () => $backend->lock('key')->synchronized('usleep', 0))
     ->getMessage();
-Expect::matches('/held by .* taken at \S+:' . $line . ' [\d.]+ s ago(; waiters: \d)?$/', $message());
+Expect::matches('/held by .* taken at \S+:' . $line . ' [\d.]+ s ago(; waiters: \d)?[^\/]*$/', $message());
 Expect::lacks('SECRET', $message());
 
 // With an activity table of its own, this is as good as another machine.

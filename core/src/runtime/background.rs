@@ -13,7 +13,7 @@ use parking_lot::{Condvar, Mutex};
 use slab::Slab;
 
 use super::interests::{self, Interests};
-use super::{Signal, Source, Task, Wakeup, block_on, timeout};
+use super::{Signal, Source, Task, Wakeup, timeout};
 use crate::clock::Instant;
 use crate::sys::{self, PerProcess};
 
@@ -100,14 +100,12 @@ pub fn spawn_clean_up(task: impl Future<Output = ()> + Send + 'static) {
     });
 }
 
-/// Gives recent clean-ups a moment to finish. Call it before the process exits.
-pub fn await_clean_ups() {
+/// Ends when the recent clean-ups have, or have had their moment.
+pub(super) fn recent_clean_ups() -> Option<impl Future> {
     let background = BACKGROUND.get();
-    let last = background.state.lock().last_clean_up;
-    if let Some(last) = last {
-        background.wakeup.wake_by_ref();
-        block_on(timeout(last + EXIT_DELAY, background.all_cleaned_up.filled()));
-    }
+    let last = background.state.lock().last_clean_up?;
+    background.wakeup.wake_by_ref();
+    Some(timeout(last + EXIT_DELAY, background.all_cleaned_up.filled()))
 }
 
 /// Gives `task` the same moment. It uses no thread-local of the caller, so an exit handler may call it.
@@ -280,6 +278,9 @@ mod tests {
             panic!("on purpose");
         })
         .unwrap();
-        assert!(block_on(timeout(Instant::after(Duration::from_secs(60)), done.filled())).is_some());
+        assert!(
+            crate::runtime::block_on(timeout(Instant::after(Duration::from_secs(60)), done.filled()))
+                .is_some()
+        );
     }
 }

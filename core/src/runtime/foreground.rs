@@ -98,3 +98,8 @@ pub fn block_on<F: Future>(future: F) -> F::Output {
     });
     value
 }
+
+/// Gives recent clean-ups a moment to finish. Call it before the process exits.
+pub fn await_clean_ups() {
+    background::recent_clean_ups().map(block_on);
+}

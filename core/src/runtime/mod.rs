@@ -15,12 +15,10 @@ mod slot;
 mod time;
 mod wakeup;
 
-pub use background::{
-    await_clean_ups, finish_before_exit, set_last_task, spawn, spawn_clean_up, start_last_task,
-};
+pub use background::{finish_before_exit, set_last_task, spawn, spawn_clean_up, start_last_task};
 pub use blocking::{on_helper_thread, read_files};
 pub use eventual::{Eventual, Task};
-pub use foreground::{Idle, block_on, drive};
+pub use foreground::{Idle, await_clean_ups, block_on, drive};
 pub use interests::{Descriptor, Interest, Source, wake_at, watch};
 pub use job::SharedJob;
 pub use readiness::ready;

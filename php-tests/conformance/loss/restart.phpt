@@ -1,5 +1,5 @@
 --TEST--
-A server restart loses the hold, and the same object then locks again
+With no grace, a server restart loses the hold, and the same object then locks again
 --ENV--
 NEEDS=restart
 --FILE--
@@ -10,7 +10,7 @@ use DistLock\Harness\{Backend, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
-$backend = Backend::start();
+$backend = Backend::start()->withOptions('grace=0');
 $lock = $backend->lock('key', ttl: 600);
 $idle = $backend->lock('idle');
 $restart = fn () => $backend->eachStore(fn ($server) => $server->restart());
