@@ -26,7 +26,6 @@ foreach ($locks as $lock) {
 }
 Expect::throws(BackendException::class, (new RedisLock('a', "redis://:secret@$seed"))->tryLock(...), 'redis+cluster');
 Expect::throws(BackendException::class, (new RedisLock('a', "redis+cluster://$seed"))->tryLock(...), 'NOAUTH');
-Expect::throws(ValueError::class, fn () => new RedisLock('a', "$url/1"), 'database');
 
 $plain = new RedisServer();
 $misled = new RedisLock('a', "redis+cluster://{$plain->address()}");

@@ -12,16 +12,18 @@ use DistLock\Harness\{Expect, RedisCluster};
 require __DIR__ . '/../support/bootstrap.php';
 
 $page = file_get_contents(__DIR__ . '/../../docs/backends/redis.md');
-preg_match('/^ACL SETUSER .*$/m', $page, $command);
+preg_match_all('/^ACL SETUSER app (.*)$/m', $page, $commands);
 preg_match('/^\| `(\+.*)` \| Cluster \|$/m', $page, $rights);
 
 $cluster = new RedisCluster();
 foreach ($cluster->nodes as $node) {
-    $node->call(...explode(' ', "$command[0] " . stripslashes($rights[1])));
+    $node->call(...explode(' ', 'ACL SETUSER app ' . implode(' ', $commands[1]) . ' ' . stripslashes($rights[1])));
 }
-$lock = new RedisLock('app:key', str_replace('://', '://app:secret@', $cluster->url()));
+$url = str_replace('://', '://app:secret@', $cluster->url());
+Expect::same([], DistLock\check($url));
+$lock = new RedisLock('lock:key', $url);
 Expect::true($lock->tryLock() && $lock->unlock());
-$cluster->beginMigration('app:key');
+$cluster->beginMigration('lock:key');
 Expect::true($lock->tryLock() && $lock->unlock());
 echo "done\n";
 ?>

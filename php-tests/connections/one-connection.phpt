@@ -21,7 +21,8 @@ foreach ([[[], $hasResp3 ? 1 : 2], [['rename-command HELLO ""'], 2]] as [$config
         $holder->lock();
         $worker->peer->begin(fn () => ($lock = $backend->lock($key))->lock() && $lock->unlock());
         (new RedisQueue($redis, $key))->await(1);
-        Expect::matches("/^$key~[^,]+$/", implode(',', $redis->call('PUBSUB', 'CHANNELS')), 'only its own channel');
+        $channels = $redis->call('PUBSUB', 'CHANNELS', '*wake*');
+        Expect::matches("/^$key~[^,]+$/", implode(',', $channels), 'only its own channel');
         Clock::pass(Clock::scaled(0.4));
         $holder->unlock();
         Expect::true($worker->peer->result());

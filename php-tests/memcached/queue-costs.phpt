@@ -22,7 +22,7 @@ $costOfCycles = function (MemcacheLock $lock) use ($commands): int {
 };
 
 $lock = new MemcacheLock('key', $url, ttl: 600);
-Expect::same(30, $costOfCycles($lock), 'an add, a read and a delete each');
+Expect::same(40, $costOfCycles($lock), 'an add, two reads and a delete each');
 
 $waiter = new Peer();
 $lock->lock();
@@ -40,7 +40,7 @@ $waiter->process->signal(SIGCONT);
 $lock->unlock();
 Expect::true($waiter->result());
 $costOfCycles($lock);
-Expect::same(30, $costOfCycles($lock), 'after the contention');
+Expect::same(40, $costOfCycles($lock), 'after the contention');
 
 $lock = new MemcacheLock('full', $url, ttl: 600);
 $lock->lock();

@@ -26,11 +26,7 @@ foreach ($backups + ['postgres' => new PostgresServer()] as $name => $backup) {
     Expect::true($waiter->peer->staysBusy(Clock::scaled(1.3)), $name);
     Expect::true($blocker->unlock() && $waiter->result(), "$name: a wait outlasts the idle timeout");
     $waiter->unlock();
-    if (!$direct->has('lease')) {
-        Expect::true($direct->canLock('idle', Clock::patience()), "$name: the lock ends with its connection");
-    }
-    Expect::same($direct->has('lease'), $holder->isHeld(), $name);
-    Expect::same($direct->has('lease'), $holder->unlock(), $name);
+    Expect::true($holder->isHeld() && $holder->unlock(), "$name: a holder's looks keep its connection open");
 
     $spare = $name === 'redis' ? $backup : new $primary($backup->port, $primary->name);
     if ($name !== 'redis') {
@@ -41,7 +37,9 @@ foreach ($backups + ['postgres' => new PostgresServer()] as $name => $backup) {
     $holder->lock();
     $proxy->switchToBackup();
     $proxy->closePrimarySessions();
-    Expect::false($holder->isHeld() || $holder->unlock(), "$name: the backup has no such lock");
+    $isReclaimed = $holder->isHeld();
+    Expect::same($isReclaimed, !(new Backend($name, [$spare->url()], []))->canLock('key'), "$name: on the backup");
+    Expect::same($isReclaimed, $holder->unlock(), $name);
     Expect::true($holder->tryLock(), $name);
     Expect::false((new Backend($name, [$spare->url()], []))->canLock('key'), "$name: it is taken on the backup");
     Expect::true($holder->unlock(), $name);

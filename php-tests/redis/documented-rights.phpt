@@ -9,12 +9,13 @@ use DistLock\Harness\{Backend, Clock, Expect, RedisServer, SentinelGroup};
 require __DIR__ . '/../support/bootstrap.php';
 
 $page = file_get_contents(__DIR__ . '/../../docs/backends/redis.md');
-preg_match('/^ACL SETUSER .*$/m', $page, $command);
+preg_match_all('/^ACL SETUSER .*$/m', $page, $commands);
+[$command, $forGrace] = $commands[0];
 preg_match_all('/^\| `(\+.*?)` \| (.*) \|$/m', $page, $rows);
 $extras = array_combine($rows[2], $rows[1]);
 $grant = function (RedisServer $server, string ...$purposes) use ($command, $extras): void {
     $rights = array_map(fn ($purpose) => $extras[current(preg_grep("/$purpose/", array_keys($extras)))], $purposes);
-    $server->call(...explode(' ', implode(' ', [$command[0], ...$rights])));
+    $server->call(...explode(' ', implode(' ', [$command, ...$rights])));
 };
 
 $group = new SentinelGroup();
@@ -44,7 +45,14 @@ $lock->lock();
 $waiter = $at('/1')->remoteLock('key');
 $waiter->begin('lock', Clock::patience());
 Clock::until(fn () => $redis->call('PUBSUB', 'CHANNELS', 'lock:*'), 'a subscription');
-Expect::true($lock->unlock() && $waiter->result());
+Expect::true($lock->unlock() && $waiter->result() && $waiter->unlock());
+
+Expect::contains('a second caller', implode(DistLock\check($at('/2')->url())));
+$redis->call(...explode(' ', $forGrace));
+Expect::same([], DistLock\check($at('/3')->url()));
+($lock = $at('/3')->lock('key'))->lock();
+$redis->flush();
+Expect::true($lock->isHeld() && $lock->unlock());
 echo "done\n";
 ?>
 --EXPECT--

@@ -47,6 +47,7 @@ foreach (['5.1' => $redis->url(), '5.4' => (new LuaFrontServer($redis))->url()] 
     Expect::true($readers[0]->unlock() && $readers[1]->unlock() && $writer->promote(Clock::patience()), $lua);
     Expect::true($writer->fence() > $fence, $lua);
     Expect::true($backend->lock('key')->forceUnlock() && $backend->canLock('key'), $lua);
+    Expect::lost($writer, $lua);
 }
 echo "done\n";
 ?>

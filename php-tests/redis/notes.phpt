@@ -60,6 +60,9 @@ $full->call('CONFIG', 'RESETSTAT');
 $locks['refused']->synchronized(fn () => null);
 preg_match_all('/^cmdstat_eval\w*:calls=(\d+)/m', $full->call('INFO', 'commandstats'), $calls);
 Expect::between(1, 2, array_sum($calls[1]), 'a short hold sends nothing about a note');
+foreach (['broken', 'deleted'] as $key) {
+    Expect::lost($locks[$key], $key);
+}
 array_map(fn (RedisLock $lock) => $lock->unlock(), $locks);
 echo "done\n";
 ?>

@@ -27,7 +27,7 @@ foreach (["$dead,$sentinel", "$sentinel, $dead", "{$silent->address()},$dead,$se
 
 $lock = new RedisLock('key', $url($sentinel, 'locks/2'));
 $lock->lock();
-Expect::contains('keys=1', (string) $group->master()->info('db2'));
+Expect::contains('expires=1', (string) $group->master()->info('db2'));
 
 $failures = [
     $url($dead) => $dead,

@@ -73,21 +73,21 @@ final class InspectionTest extends TestCase
         $redis->call('CONFIG', 'SET', 'maxmemory', '100mb');
         $this->assertCheck(['maxmemory-policy is volatile-lru'], $redis->url());
         $redis->call('ACL', 'SETUSER', 'app', 'on', '>hunter', '~*', '&*', '+@all', '-info');
-        $this->assertCheck(['INFO was refused'], "redis://app:hunter@{$redis->address()}");
+        $warnings = ['can give a held lock to a second caller', 'INFO was refused'];
+        $this->assertCheck($warnings, "redis://app:hunter@{$redis->address()}");
+        $redis->call('CONFIG', 'SET', 'maxmemory', '0');
+        $redis->call('ACL', 'SETUSER', 'app', '+info', 'resetchannels');
+        $this->assertCheck(['~distlock~clients'], "redis://app:hunter@{$redis->address()}");
     }
 
     public function testCheckWarnsOfQuorumNodesThatCanForgetOrAreDown(): void
     {
-        $safe = new RedisServer(['appendonly yes', 'appendfsync always']);
-        $lazy = new RedisServer(['appendonly yes']);
-        $forgetful = fn (RedisServer $node) => "{$node->address()}: it can forget";
-        $this->assertCheck([$forgetful($lazy), $forgetful(self::redis())], ...array_map(
-            fn (RedisServer $node) => $node->url(),
-            [$safe, $lazy, self::redis()],
-        ));
+        [$one, $other] = [new RedisServer(), new RedisServer()];
+        $forgetful = ["{$one->address()}: a restart"];
+        $this->assertCheck($forgetful, "{$one->url()}?grace=0", $other->url(), self::redis()->url());
         $down = '127.0.0.1:' . Port::reserve();
-        $this->assertCheck([$forgetful($lazy), "$down: could not"], "{$safe->url()}, {$lazy->address()},$down");
-        $this->assertCheck(['a quorum of 2', $forgetful($lazy)], $safe->url(), $lazy->url());
+        $this->assertCheck(["$down: could not"], "{$one->url()}, {$other->address()},$down");
+        $this->assertCheck(['a quorum of 2'], $one->url(), $other->url());
     }
 
     public function testCheckFindsTheNodesOfASentinelGroupAndACluster(): void
@@ -95,9 +95,10 @@ final class InspectionTest extends TestCase
         $group = self::backend('sentinel')->stores[0];
         $replicas = count($group->nodes) - 1;
         $group->awaitReplicas($replicas);
-        $this->assertCheck($replicas > 1 ? [] : ['after a failover'], $group->url());
+        $this->assertCheck([], $group->url());
         $this->assertCheck(["replicas=$replicas and it has $replicas"], "{$group->master()->url()}?replicas=$replicas");
-        $this->assertCheck(['replicas=1'], $group->master()->url());
+        $this->assertCheck([], $group->master()->url());
+        $this->assertCheck(['remove grace=0', 'replicas=1'], "{$group->master()->url()}?grace=0");
         $this->assertCheck([], self::backend('cluster')->url());
     }
 
@@ -116,7 +117,8 @@ final class InspectionTest extends TestCase
         $this->assertCheck(['evicts'], self::backend('memcached')->url());
         $safe = new MemcachedServer(['-M']);
         $this->assertCheck([], $safe->url());
-        $this->assertCheck(['keepToken', '"stats settings" was refused'], (new TwemproxyServer([$safe]))->url());
+        $warnings = ['keepToken', 'a second caller', '"stats settings" was refused'];
+        $this->assertCheck($warnings, (new TwemproxyServer([$safe]))->url());
     }
 
     public function testCheckReadsDatabaseSettings(): void
