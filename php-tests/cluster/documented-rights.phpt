@@ -2,8 +2,6 @@
 The ACL rights on the Redis page are enough for a Cluster, also while a slot moves
 --ENV--
 NEEDS=redis7
---INI--
-distlock.prefix=""
 --FILE--
 <?php
 
@@ -21,7 +19,7 @@ foreach ($cluster->nodes as $node) {
 }
 $url = str_replace('://', '://app:secret@', $cluster->url());
 Expect::same([], DistLock\check($url));
-$lock = new RedisLock('lock:key', $url);
+$lock = new RedisLock('key', $url);
 Expect::true($lock->tryLock() && $lock->unlock());
 $cluster->beginMigration('lock:key');
 Expect::true($lock->tryLock() && $lock->unlock());

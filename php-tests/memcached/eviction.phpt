@@ -9,7 +9,7 @@ use DistLock\Harness\{Expect, MemcachedServer};
 require __DIR__ . '/../support/bootstrap.php';
 
 $memcached = new MemcachedServer(['-m', '2', '-I', '512k', '-o', 'no_lru_maintainer']);
-$lock = new MemcacheLock('key', $memcached->url(), ttl: 600);
+$lock = new MemcacheLock('key', "{$memcached->url()}?grace=0", ttl: 600);
 
 Expect::throws(LostException::class, fn () => $lock->synchronized(function () use ($memcached, $lock) {
     // Only items of the lock's own size push it out.

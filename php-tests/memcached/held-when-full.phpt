@@ -10,8 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $memcached = new MemcachedServer(['-m', '2', '-I', '512k']);
 $backend = new Backend('memcached', [$memcached->url()], [$memcached]);
 ($lock = $backend->lock('held', ttl: 600))->lock();
-($idle = $backend->lock('idle', ttl: 600))->lock();
-$idle->detach();
+$memcached->set('lock:idle', $lock->token());
 
 // Only items of the lock's own size push it out. The server has room for some 14,000.
 $item = ' 0 0 ' . strlen($lock->token()) . " noreply\r\n{$lock->token()}";

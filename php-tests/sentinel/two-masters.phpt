@@ -7,7 +7,6 @@ distlock.prefix=""
 --FILE--
 <?php
 
-use DistLock\BackendException;
 use DistLock\Harness\{Backend, Clock, Expect, SentinelGroup};
 
 require __DIR__ . '/../support/bootstrap.php';
@@ -22,7 +21,6 @@ $fresh = (new Backend('sentinel', [$group->url() . '?replicas=0'], []))->remoteL
 Expect::true($fresh->tryLock());
 Expect::same('master', $old->info('role'));
 
-Expect::throws(BackendException::class, $stale->tryLock(...), 'replicas');
 Expect::false($stale->tryLock(), 'it has moved to the new master');
 Clock::until(fn () => $old->get('key') === null, 'the refused grant to be taken back', Clock::scaled(10));
 

@@ -16,6 +16,8 @@ use crate::net::{Codec, Connection, Frame, MAX_REPLY_BYTES};
 
 /// A date long past. It stands for a negative expiry, which twemproxy does not pass on.
 pub(super) const EXPIRED: u64 = 30 * 86_400 + 1;
+/// For a line, and for an answer to `stats`. Each read searches them anew for their end.
+const LONGEST_TEXT: usize = 32 << 10;
 const MAX_REMEMBERED: usize = 1024;
 /// Before this, `md` has another reply, or misreads the CAS.
 const META_DELETE_VERSION: [u32; 3] = [1, 6, 13];
@@ -127,7 +129,9 @@ pub(super) fn meta(op: MetaOp, name: &[u8], flags: &[&str], out: &mut Vec<u8>) -
 
 /// Removes the first frame from `inbox`, if it is whole.
 fn parse(inbox: &mut BytesMut) -> Outcome<Option<Response>> {
-    let Some(end) = inbox.iter().position(|byte| *byte == b'\n') else { return Ok(None) };
+    let text = &inbox[..inbox.len().min(LONGEST_TEXT)];
+    let unfinished = || if text.len() < LONGEST_TEXT { Ok(None) } else { Err(unexpected()) };
+    let Some(end) = text.iter().position(|byte| *byte == b'\n') else { return unfinished() };
     let (line, rest) = (inbox[..end].trim_ascii_end(), &inbox[end + 1..]);
     let words: Vec<_> = line.split(|byte| *byte == b' ').collect();
     let alone = |frame| Some((frame, 0));
@@ -137,10 +141,12 @@ fn parse(inbox: &mut BytesMut) -> Outcome<Option<Response>> {
         [b"EXISTS"] => alone(Response::Conflict),
         [b"NOT_FOUND" | b"END"] => alone(Response::Missing),
         [b"VERSION", version, ..] => alone(Response::Version(String::from_utf8_lossy(version).into())),
-        [b"STAT", ..] => inbox
-            .windows(6)
-            .position(|window| window == b"\nEND\r\n")
-            .map(|last| (Response::Stats(String::from_utf8_lossy(&inbox[..=last]).into()), last + 5 - end)),
+        [b"STAT", ..] => match text.windows(6).position(|window| window == b"\nEND\r\n") {
+            Some(last) => {
+                Some((Response::Stats(String::from_utf8_lossy(&text[..=last]).into()), last + 5 - end))
+            }
+            None => return unfinished(),
+        },
         [b"VALUE", _, flags, size, cas] => {
             let item =
                 Item { value: Vec::new(), flags: number(flags)?, cas: number(cas)?, seconds_left: None };

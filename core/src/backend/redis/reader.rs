@@ -14,6 +14,8 @@ const LONGEST_ITEM: usize = 32 << 10;
 const LONGEST_STORED: usize = 512 << 20;
 /// The memory for one reply. It has room for a Cluster with a range for each slot.
 const LARGEST_REPLY: usize = 32 << 20;
+/// Each read searches a line anew for its end.
+const LONGEST_LINE: usize = 32 << 10;
 const DEEPEST: usize = 16;
 
 #[derive(Default)]
@@ -68,7 +70,9 @@ impl Reader {
     }
 
     fn add(&mut self, value: Value) {
-        self.open.last_mut().into_iter().zip([value]).for_each(|(list, value)| list.items.push(value));
+        if let Some(list) = self.open.last_mut() {
+            list.items.push(value);
+        }
     }
 
     fn end(&mut self, value: Value) -> Option<Value> {
@@ -78,7 +82,9 @@ impl Reader {
 
     /// With the number of bytes that it takes up.
     fn first_piece(&mut self, bytes: &[u8]) -> Outcome<Option<(Piece, usize)>> {
-        let Some(newline) = bytes.iter().position(|byte| *byte == b'\n') else { return Ok(None) };
+        let Some(newline) = bytes.iter().take(LONGEST_LINE).position(|byte| *byte == b'\n') else {
+            return if bytes.len() < LONGEST_LINE { Ok(None) } else { Err(unexpected()) };
+        };
         let mut end = newline + 1;
         let [kind, text @ .., b'\r', b'\n'] = &bytes[..end] else { return Err(unexpected()) };
         let value = match (*kind, text) {
