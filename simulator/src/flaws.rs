@@ -58,12 +58,6 @@ pub const FLAWS: &[Flaw] = &[
         edits: &[],
     },
     Flaw {
-        name: "one-renewal-try",
-        text: "A renewal that fails is not tried again",
-        shows_in: |plan| plan.weather == Weather::Mild && plan.long_work < 10,
-        edits: &[],
-    },
-    Flaw {
         name: "silent-loss",
         text: "unlock() does not throw for a lost hold",
         shows_in: |_| true,

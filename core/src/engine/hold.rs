@@ -320,7 +320,6 @@ impl Hold {
         }
         match answer {
             _ if !terms.is_certain() => (),
-            Err(_) if flaw!("one-renewal-try") => terms.renew_at = Instant::NEVER,
             Ok(true) if undisturbed => {
                 let sent = if flaw!("lease-from-reply") { Instant::now() } else { pending.sent };
                 terms.certain_until = terms.certain_until.max(pending.lease.certain_until(sent));

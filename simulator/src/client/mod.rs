@@ -28,8 +28,10 @@ use crate::report::Count;
 use crate::time::{MICROSECOND, MILLISECOND, SECOND, Time};
 use crate::world::{now, one_in, pick, pick_weighted, within, world};
 
+type Job = fn(&Client);
+
 /// Each with its weight.
-const JOBS: &[(u32, fn(&Client))] = &[
+const JOBS: &[(u32, Job)] = &[
     (70, Client::lock_and_use),
     (12, Client::synchronize),
     (3, Client::lock_in_scope),

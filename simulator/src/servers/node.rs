@@ -17,12 +17,14 @@ use crate::time::Clock;
 use crate::trace::shown;
 use crate::world::{count, now, world};
 
+/// A connection, with the start of a request that is not whole yet.
+type Peer = (Rc<Connection>, Vec<u8>);
+
 pub struct Node {
     index: usize,
     pub clock: Clock,
     service: RefCell<Box<dyn Service>>,
-    /// Each with the start of a request that is not whole yet.
-    clients: RefCell<BTreeMap<ClientId, (Rc<Connection>, Vec<u8>)>>,
+    clients: RefCell<BTreeMap<ClientId, Peer>>,
     is_down: Cell<bool>,
     is_full: Cell<bool>,
     /// Every request in order, if someone has asked for them.
