@@ -78,7 +78,7 @@ final class HandOverJobs
         $hold = $this->journal->beginUnvouched($lock, 'attached');
         $this->place->pass(Dice::between(0, 0.01));
         // Of these calls, the release that --beside runs asks the server only in isHeld().
-        $this->journal->confirm($hold, $this->place->settings->otherBuild ? $lock->isHeld(...) : Dice::pick([
+        $this->journal->confirm($hold, !$this->place->hasNewestCalls() ? $lock->isHeld(...) : Dice::pick([
             fn () => $lock->tryLock() && $lock->unlock(),
             fn () => $lock->assertHeld() === null,
             fn () => $lock->remaining() > 0,

@@ -39,17 +39,19 @@ final class PlainJobs
         return $lock->lock($this->place->patience()) && $this->place->finish($lock, $this->place->hold($lock));
     }
 
-    /** The inner unlock() must free nothing. */
+    /** The inner unlock() must free nothing, whether it is the same object's or another's. */
     private function reentered(): bool
     {
-        $lock = $this->place->lock();
+        $options = $this->place->hasNewestCalls() && Dice::oneIn(2) ? ['reentrant' => true] : [];
+        $lock = $this->place->lock(null, ...$options);
         if (!$lock->lock($this->place->patience())) {
             return false;
         }
         $hold = $this->place->hold($lock);
-        $lock->tryLock();
-        $lock->assertHeld();
-        $lock->unlock();
+        $inner = $options ? $this->place->lock($lock->key(), ...$options) : $lock;
+        $inner->tryLock();
+        $inner->assertHeld();
+        $inner->unlock();
         $this->place->work([$hold => $lock]);
         return $this->place->finish($lock, $hold);
     }
@@ -140,6 +142,13 @@ final class PlainJobs
         }
         $holds = array_map(fn (Lock $lock) => $this->journal->begin($lock, 'exclusive'), $locks);
         try {
+            if ($this->place->hasNewestCalls() && $this->place->canFence() && Dice::oneIn(4)) {
+                $tokens = $all->fences();
+                foreach (array_combine($holds, $locks) as $hold => $lock) {
+                    $this->journal->fenced($hold, $tokens[$lock->key()]);
+                }
+                $all->assertHeld();
+            }
             $this->place->work(array_combine($holds, $locks));
             if (Dice::oneIn(4) && $all->extend()) {
                 array_map($this->journal->vouch(...), $holds, $locks);

@@ -64,6 +64,12 @@ final class Workplace
         return $this->backend->has('fence') && $this->settings->flaw === null;
     }
 
+    /** The build that --beside runs may lack them. */
+    public function hasNewestCalls(): bool
+    {
+        return $this->settings->otherBuild === null;
+    }
+
     /** Works under a lock that has just been taken. Returns the hold, which is still open. */
     public function hold(Lock $lock, string $mode = 'exclusive', ?float $seconds = null): int
     {
