@@ -16,6 +16,7 @@ abstract class Database implements Store
     {
         $database = new static(SharedServers::port(static::serverClass()), 'test_' . bin2hex(random_bytes(5)));
         $database->createIfMissing();
+        $database->endGrace();
         Cleanup::add($database->drop(...));
         return $database;
     }
@@ -39,6 +40,9 @@ abstract class Database implements Store
     }
 
     abstract public function createIfMissing(): void;
+
+    /** Spares a test the wait after the server's start, by setting the marker as a caller would. */
+    abstract public function endGrace(): void;
 
     abstract protected function drop(): void;
 

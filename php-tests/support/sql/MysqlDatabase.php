@@ -39,6 +39,11 @@ final class MysqlDatabase extends Database
         $this->connect()->exec("CREATE DATABASE IF NOT EXISTS $this->name");
     }
 
+    public function endGrace(): void
+    {
+        $this->connect()->query('SHOW PRIVILEGES')->fetchAll();
+    }
+
     protected function drop(): void
     {
         $this->connect()->exec("DROP DATABASE IF EXISTS $this->name");

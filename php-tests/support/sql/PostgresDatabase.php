@@ -41,6 +41,11 @@ final class PostgresDatabase extends Database
         }
     }
 
+    public function endGrace(): void
+    {
+        $this->pdo()->exec('SELECT count(*) FROM information_schema.sql_sizing');
+    }
+
     protected function drop(): void
     {
         $this->connect()->exec("DROP DATABASE IF EXISTS $this->name WITH (FORCE)");

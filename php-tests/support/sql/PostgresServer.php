@@ -7,6 +7,8 @@ namespace DistLock\Harness;
 /** PostgreSQL, with the user "postgres" and no password. DISTLOCK_POSTGRES names the program. */
 class PostgresServer extends SqlServer
 {
+    protected const SHUTDOWN = SIGINT;
+
     /** @param array<string, string|int> $settings as in postgresql.conf */
     public function __construct(private readonly array $settings = [])
     {
@@ -37,6 +39,13 @@ class PostgresServer extends SqlServer
     {
         array_map(fn (int $pid) => posix_kill($pid, SIGCONT), $this->process->children());
         parent::thaw();
+    }
+
+    /** Before version 16, the marker counts only if the statistics are newer than the start. */
+    protected function endGrace(): void
+    {
+        $this->pdo()->exec("SELECT pg_stat_reset_shared('bgwriter'), pg_stat_reset_shared('archiver')");
+        parent::endGrace();
     }
 
     /** PostgreSQL refuses to run as root. */

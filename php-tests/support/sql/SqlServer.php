@@ -6,6 +6,16 @@ namespace DistLock\Harness;
 
 abstract class SqlServer extends Server
 {
+    /** The signal for a clean shutdown, as the distributions' service files send it. */
+    protected const SHUTDOWN = SIGTERM;
+
+    /** A new server has no grace to wait out. After a restart it has. */
+    public function __construct()
+    {
+        parent::__construct();
+        $this->endGrace();
+    }
+
     /** The database "test", which exists from the start. */
     abstract public function database(): Database;
 
@@ -17,6 +27,18 @@ abstract class SqlServer extends Server
     public function pdo(): \PDO
     {
         return $this->database()->pdo();
+    }
+
+    public function restartCleanly(): void
+    {
+        $this->process->signal(static::SHUTDOWN);
+        $this->process->wait();
+        $this->start();
+    }
+
+    protected function endGrace(): void
+    {
+        $this->database()->endGrace();
     }
 
     /** These servers listen before they take queries. */

@@ -1,5 +1,6 @@
 //! etcd as a backend: breaking and resuming holds.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,10 +8,14 @@ use super::client::Client;
 use super::contender::Waiter;
 use super::grant::{HeldEntry, MAX_SWAPS, Removal, keeps_changing, remove};
 use super::inspection::{holder, list_page};
+use super::look::look;
 use super::queue::{Phase, Queue, QueueEntry};
 use super::warnings::warnings;
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Resumed};
+use crate::backend::{
+    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+};
 use crate::clock::{Deadline, Lease};
+use crate::error::Result;
 use crate::failure::Outcome;
 use crate::key::Key;
 use crate::runtime::Eventual;
@@ -107,6 +112,17 @@ impl Backend for Etcd {
 
     fn warnings(&self) -> Eventual<'_, Vec<String>> {
         Eventual::later(warnings(&self.client))
+    }
+
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        let entry = |one: &'a Renewal| (one.grant as &dyn Any).downcast_ref::<Arc<HeldEntry>>();
+        let holds: Vec<_> = batch.iter().filter_map(entry).map(|held| &**held).collect();
+        Eventual::later(async move {
+            match look(&self.client, &holds, deadline).await {
+                Ok(answers) => answers.into_iter().map(Ok).collect(),
+                Err(failure) => vec![Err(self.client.error(failure)); batch.len()],
+            }
+        })
     }
 
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {

@@ -3,6 +3,7 @@
 //! Each change names the revision at which the entry was last seen, so a request that runs late changes nothing.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 
 use parking_lot::Mutex;
 
@@ -28,6 +29,8 @@ const MAX_LEASES: usize = 256;
 pub(super) struct HeldEntry {
     client: Arc<Client>,
     known: Mutex<Known>,
+    /// The cluster's revision at the latest look that found the entry.
+    pub intact_at: AtomicI64,
     _in_use: InUse,
 }
 
@@ -42,7 +45,12 @@ enum Swap {
 impl HeldEntry {
     pub fn new(client: &Arc<Client>, entry: QueueEntry, lease: Option<OwnLease>) -> Arc<Self> {
         let known = Mutex::new(Known::new(entry, lease));
-        Arc::new(Self { client: client.clone(), known, _in_use: client.pool.keep_open() })
+        Arc::new(Self {
+            client: client.clone(),
+            known,
+            intact_at: 0.into(),
+            _in_use: client.pool.keep_open(),
+        })
     }
 
     pub fn entry(&self) -> QueueEntry {
@@ -54,7 +62,7 @@ impl HeldEntry {
     }
 
     /// Takes in what was read under the entry's name. `None` unless that is still this hold.
-    fn learn(&self, read: Option<QueueEntry>) -> Option<QueueEntry> {
+    pub fn learn(&self, read: Option<QueueEntry>) -> Option<QueueEntry> {
         let mut known = self.known.lock();
         let (created, token) = (known.entry.created, &known.entry.token);
         let read = read.filter(|read| read.is_held() && read.created == created && read.token == *token);
@@ -65,7 +73,7 @@ impl HeldEntry {
         read
     }
 
-    async fn read(&self, deadline: Deadline) -> Outcome<Option<QueueEntry>> {
+    pub async fn read(&self, deadline: Deadline) -> Outcome<Option<QueueEntry>> {
         Ok(self.learn(read_entry(&self.client, &self.entry().name, deadline).await?))
     }
 

@@ -271,7 +271,11 @@ struct OperationReply {
 impl Verdict {
     /// What its first operation has read, itself or as a nested transaction.
     pub fn first_read(&self) -> Option<&Pair> {
-        match self.responses.first()? {
+        self.read_at(0)
+    }
+
+    pub fn read_at(&self, operation: usize) -> Option<&Pair> {
+        match self.responses.get(operation)? {
             OperationReply { response_txn: Some(nested), .. } => nested.first_read(),
             OperationReply { response_range, .. } => response_range.as_ref()?.kvs.first(),
         }

@@ -13,6 +13,7 @@ mod grant;
 mod inspection;
 mod leases;
 mod login;
+mod look;
 mod messages;
 mod queue;
 mod seats;

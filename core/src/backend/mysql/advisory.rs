@@ -5,8 +5,9 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
+use super::epoch;
 use super::server::{Flavor, IS_WRITABLE, connect};
-use crate::backend::sql::advisory::{Cancel, Database, Dialect, Modes};
+use crate::backend::sql::advisory::{Cancel, Database, Dialect, Epoch, Modes, unless_hidden};
 use crate::backend::sql::{Row, Settings, SqlConnection, Statement};
 use crate::backend::{Holder, Mode};
 use crate::clock::Deadline;
@@ -37,11 +38,12 @@ impl Named {
             return refuse("Vitess does not run GET_LOCK inside an expression");
         }
         let id = Uuid::new_v4().simple();
-        let (marker, second) = (format!("'distlock.session.{id}'"), format!("'distlock.probe.{id}'"));
+        let (badge, second) = (format!("'distlock.session.{id}'"), format!("'distlock.probe.{id}'"));
         let sql = format!(
-            "SELECT GET_LOCK({marker}, 0) AND GET_LOCK({second}, 0) AND RELEASE_LOCK({second}) \
-             AND IS_USED_LOCK({marker}) = CONNECTION_ID()"
+            "SELECT GET_LOCK({badge}, 0) AND GET_LOCK({second}, 0) AND RELEASE_LOCK({second}) \
+             AND IS_USED_LOCK({badge}) = CONNECTION_ID()"
         );
+        let start = (!self.0.grace.is_zero()).then(|| connection.submit(epoch::READ_START.into()));
         match connection.ask(&sql, Deadline::NONE).await {
             Ok(rows) if rows.flag() == Some(true) => (),
             Ok(_) => {
@@ -54,10 +56,18 @@ impl Named {
             }
             Err(failure) => return Err(failure),
         }
+        let start = match start {
+            Some(reply) => unless_hidden(reply.get(Deadline::NONE).await?)?,
+            None => None,
+        };
+        let epoch = start.and_then(|found| epoch::parse(found.rows.last()?));
         let try_lock = format!("SELECT CONCAT(IF({IS_WRITABLE}, GET_LOCK(?, 0), NULL)) a");
         let try_lock = Prepared::new(&connection, try_lock).await?;
         let unlock = Prepared::new(&connection, "SELECT CONCAT(RELEASE_LOCK(?)) a".into()).await?;
-        Ok((connection, Box::new(Statements { marker, is_mariadb: flavor.is_mariadb, try_lock, unlock })))
+        Ok((
+            connection,
+            Box::new(Statements { badge, epoch, is_mariadb: flavor.is_mariadb, try_lock, unlock }),
+        ))
     }
 }
 
@@ -94,7 +104,8 @@ impl Database for Named {
 struct Statements {
     /// A lock that only this session ever has. Unlike a connection id, it means nothing on another
     /// server or after a restart.
-    marker: String,
+    badge: String,
+    epoch: Option<Epoch>,
     is_mariadb: bool,
     try_lock: Prepared,
     unlock: Prepared,
@@ -133,6 +144,10 @@ pub fn wait_for_lock(name: &str, longest: Duration, is_mariadb: bool) -> String 
 }
 
 impl Dialect for Statements {
+    fn epoch(&self) -> Option<&Epoch> {
+        self.epoch.as_ref()
+    }
+
     fn try_lock<'a>(&self, name: &'a str, _: Mode) -> Statement<'a> {
         self.try_lock.with(name)
     }
@@ -150,23 +165,23 @@ impl Dialect for Statements {
     }
 
     fn keep_alive(&self) -> String {
-        format!("SELECT IS_USED_LOCK({}) = CONNECTION_ID() AND {IS_WRITABLE} a", self.marker)
+        format!("SELECT IS_USED_LOCK({}) = CONNECTION_ID() AND {IS_WRITABLE} a", self.badge)
     }
 
     fn is_waiting(&self) -> String {
         format!(
             "SELECT 1 FROM information_schema.processlist \
              WHERE id = IS_USED_LOCK({}) AND command = 'Query' AND {IS_WRITABLE}",
-            self.marker
+            self.badge
         )
     }
 
     /// One statement, so that the id cannot come from one server and be used on another.
     fn cancel(&self) -> Cancel<'_> {
-        Cancel::Statement(format!("KILL QUERY IS_USED_LOCK({})", self.marker))
+        Cancel::Statement(format!("KILL QUERY IS_USED_LOCK({})", self.badge))
     }
 
     fn terminate(&self) -> String {
-        format!("KILL CONNECTION IS_USED_LOCK({})", self.marker)
+        format!("KILL CONNECTION IS_USED_LOCK({})", self.badge)
     }
 }

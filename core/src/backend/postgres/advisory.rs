@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::errors::DEADLOCK;
+use super::epoch;
+use super::errors::{DEADLOCK, STARTING_OR_STOPPING};
 use super::login::{self, CancelKey};
 use super::server::{APPLICATION, AS_LOGIN, CONFIRMED, Facts, IS_PRIMARY, Postgres, STARTED};
-use crate::backend::sql::advisory::{Cancel, Database, Dialect, Modes, Pinning};
+use crate::backend::sql::advisory::{Cancel, Database, Dialect, Epoch, Modes, Pinning};
 use crate::backend::sql::{Row, SILENCE, Settings, SqlConnection, Statement};
 use crate::backend::{Holder, Mode};
 use crate::clock::Deadline;
@@ -27,7 +28,9 @@ impl Database for Postgres {
     fn connect(&self) -> Task<'_, Outcome<(SqlConnection, Box<dyn Dialect>)>> {
         Box::pin(async {
             let (connection, facts) = self.connect_to_primary().await?;
-            let (dialect, setup) = Statements::new(self.settings.clone(), &facts);
+            let epoch =
+                if self.settings.grace.is_zero() { None } else { epoch::read(&connection, &facts).await? };
+            let (dialect, setup) = Statements::new(self.settings.clone(), &facts, epoch);
             if let Some(setup) = setup {
                 connection.ask(&setup, Deadline::NONE).await?;
             }
@@ -62,12 +65,21 @@ struct Statements {
     key: CancelKey,
     /// An expression for this session's process id; NULL once it has ended.
     process: String,
+    epoch: Option<Epoch>,
+    /// The condition for a new lock.
+    is_fit: String,
     pinning: Option<Pinning>,
 }
 
 impl Statements {
     /// Also returns the statement that sets the session up, if it is ours to set up.
-    fn new(settings: Arc<Settings>, facts: &Facts) -> (Self, Option<String>) {
+    fn new(settings: Arc<Settings>, facts: &Facts, epoch: Option<(Epoch, String)>) -> (Self, Option<String>) {
+        let (epoch, is_current) = epoch.unzip();
+        // Only a connection to a pooler can outlive its server.
+        let is_fit = match is_current.filter(|_| facts.is_pooled) {
+            Some(is_current) => format!("{IS_PRIMARY} AND {is_current}"),
+            None => IS_PRIMARY.into(),
+        };
         let (key, started, pins) = (facts.key, facts.started, !facts.has_own_session());
         let blocking = facts.allow_blocking(if pins { "SET LOCAL" } else { "SET" });
         let setup = format!("{}; {blocking}", set_idle_limit(pins, SILENCE));
@@ -76,7 +88,7 @@ impl Statements {
                 "(SELECT pid FROM pg_stat_get_activity({}) WHERE {STARTED} = {started})",
                 key.process
             );
-            return (Self { settings, key, process, pinning: None }, Some(setup));
+            return (Self { settings, key, process, epoch, is_fit, pinning: None }, Some(setup));
         }
         // Each transaction may get another process, so a random lock marks the one that is ours.
         let random = Uuid::new_v4().as_u128();
@@ -88,8 +100,13 @@ impl Statements {
             "BEGIN ISOLATION LEVEL READ COMMITTED; {setup}; \
              SELECT pg_advisory_xact_lock_shared({high}, {low}); SAVEPOINT distlock"
         );
-        let pinning = Pinning { begin, resume: "ROLLBACK TO distlock", end: "ROLLBACK" };
-        (Self { settings, key, process, pinning: Some(pinning) }, None)
+        let pinning = Pinning {
+            begin,
+            resume: "ROLLBACK TO distlock",
+            end: "ROLLBACK",
+            is_fit: format!("SELECT {is_fit}"),
+        };
+        (Self { settings, key, process, epoch, is_fit, pinning: Some(pinning) }, None)
     }
 }
 
@@ -103,8 +120,13 @@ fn suffix(mode: Mode) -> &'static str {
 }
 
 impl Dialect for Statements {
+    fn epoch(&self) -> Option<&Epoch> {
+        self.epoch.as_ref()
+    }
+
     fn try_lock<'a>(&self, name: &'a str, mode: Mode) -> Statement<'a> {
-        format!("SELECT CASE WHEN {IS_PRIMARY} THEN pg_try_advisory_lock{}({name}) END", suffix(mode)).into()
+        format!("SELECT CASE WHEN {} THEN pg_try_advisory_lock{}({name}) END", self.is_fit, suffix(mode))
+            .into()
     }
 
     fn wait_for_lock(&self, name: &str, mode: Mode, longest: Duration) -> String {
@@ -164,6 +186,10 @@ impl Dialect for Statements {
 
     fn terminate(&self) -> String {
         format!("{AS_LOGIN}; SELECT pg_terminate_backend({})", self.process)
+    }
+
+    fn is_starting(&self, failure: &Failure) -> bool {
+        failure.has_code(STARTING_OR_STOPPING)
     }
 
     fn is_deadlock(&self, failure: &Failure) -> bool {

@@ -9,6 +9,7 @@ use crate::backend::sql::server_error;
 use crate::failure::{Cause, Failure, Outcome};
 
 pub(super) const DEADLOCK: &str = "40P01";
+pub(super) const STARTING_OR_STOPPING: &str = "57P03";
 pub(super) const NO_SUCH_TABLE: &str = "42P01";
 
 fn classify(code: &str) -> Cause {

@@ -2,6 +2,7 @@
 
 mod advisory;
 mod codec;
+mod epoch;
 mod errors;
 mod login;
 mod queue;

@@ -16,7 +16,8 @@ use crate::sys::Process;
 const OLDEST_VERSION: u32 = 90_600;
 /// The first version with `idle_session_timeout`. Older ones can only time a transaction out.
 const VERSION_14: u32 = 140_000;
-const VERSION_15: u32 = 150_000;
+pub const VERSION_15: u32 = 150_000;
+pub const VERSION_16: u32 = 160_000;
 const VERSION_17: u32 = 170_000;
 /// How long the other hosts get to say whether they are primaries too. It fits in the shortest wait.
 const SURVEY_TIME: Duration = Duration::from_millis(200);
@@ -53,8 +54,8 @@ pub struct Facts {
     pub started: u64,
     /// Tells servers apart, at whatever address they are reached.
     server_started: u64,
-    version: u32,
-    is_pooled: bool,
+    pub version: u32,
+    pub is_pooled: bool,
     can_check_client: bool,
 }
 
@@ -88,18 +89,23 @@ impl Postgres {
         if self.settings.addresses.len() == 1 {
             return self.connect_to(0).await;
         }
-        let (mut failures, mut cause) = (Vec::new(), Cause::Unreachable);
+        let (mut failures, mut cause, mut code) = (Vec::new(), Cause::Unreachable, None);
         for (host, address) in self.settings.addresses.iter().enumerate() {
             match self.connect_to(host).await {
                 Ok(found) => return self.refuse_second_primary(host, &found.1).await.map(|()| found),
                 Err(failure) if failure.cause == Cause::Unsupported => return Err(failure),
                 Err(failure) => {
-                    cause = if failure.cause == Cause::RefusedForNow { failure.cause } else { cause };
                     failures.push(format!("{address}: {failure}"));
+                    if failure.cause == Cause::RefusedForNow {
+                        (cause, code) = (failure.cause, failure.code);
+                    }
                 }
             }
         }
-        Err(Failure::new(cause, format_args!("found no primary: {}", failures.join("; "))))
+        Err(Failure {
+            code,
+            ..Failure::new(cause, format_args!("found no primary: {}", failures.join("; ")))
+        })
     }
 
     /// Two primaries would each grant the lock. The hosts after `host` are asked once for each new primary.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::tls_options;
 use crate::error::{Error, Result};
@@ -43,6 +44,8 @@ pub struct Settings {
     pub user: String,
     pub password: Password,
     pub database: Option<String>,
+    /// A table needs none, since a restart keeps its rows.
+    pub grace: Duration,
 }
 
 impl Settings {
@@ -66,6 +69,10 @@ impl Settings {
         let database = self.database.as_deref().unwrap_or_default().escape_debug();
         let hosts: BTreeSet<_> = self.addresses.iter().map(Address::canonical).collect();
         format!("{}://{}/{database}", product.schemes[0], Vec::from_iter(hosts).join(","))
+    }
+
+    pub fn hosts(&self) -> String {
+        self.addresses.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
     }
 
     fn take(url: &mut ServerUrl, product: &Product) -> Parsed<Self> {
@@ -98,7 +105,7 @@ impl Settings {
         let password = url.take_password("password_file", password)?.unwrap_or_default();
         let mut transport = url.take_transport(false)?;
         let tls_is_optional = tls_options::take(url, product.prefers_tls, &mut transport.tls)?;
-        Ok(Self { addresses, transport, tls_is_optional, user, password, database })
+        Ok(Self { addresses, transport, tls_is_optional, user, password, database, grace: url.take_grace()? })
     }
 }
 

@@ -11,9 +11,10 @@ use super::dialect::Database;
 use super::lock::SessionLock;
 use super::session::Session;
 use crate::backend::sql::login::SILENCE;
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal};
+use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Warnings};
 use crate::clock::Deadline;
 use crate::error::Result;
+use crate::failure::Outcome;
 use crate::key::Key;
 use crate::net::Pool;
 use crate::runtime::{Eventual, join_all};
@@ -51,23 +52,51 @@ impl Backend for Client {
         })
     }
 
-    /// One keep-alive serves all the holds of a session.
-    fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
-        let address = |session: &Session| std::ptr::from_ref(session).addr();
-        let sessions: HashMap<_, _> =
-            batch.iter().filter_map(session_of).map(|one| (address(one), one)).collect();
-        let keep_alive = move |(address, session): (usize, &'a Session)| async move {
-            (address, session.keep_alive(deadline).await.map_err(|failure| self.error(failure)))
-        };
-        let asked: Vec<_> = sessions.into_iter().map(keep_alive).collect();
-        Eventual::later(async move {
-            let answers: HashMap<_, _> = join_all(asked).await.into_iter().collect();
-            let answer = |one| answers.get(&address(session_of(one)?)).cloned();
-            batch.iter().map(|one| answer(one).unwrap_or(Ok(false))).collect()
+    fn warnings(&self) -> Eventual<'_, Vec<String>> {
+        Eventual::later(async {
+            let mut warnings = Warnings::about(self.database.settings().hosts());
+            let gap = self.gap_in_grace().await;
+            if let Ok(Some(remedy)) = gap {
+                warnings.add(format_args!("a restart can give a held lock to a second caller; {remedy}"));
+            }
+            warnings.finish(gap.map(drop))
         })
+    }
+
+    fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        Eventual::later(self.ask_each_session(batch, move |session| session.keep_alive(deadline)))
+    }
+
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        Eventual::later(self.ask_each_session(batch, move |session| session.look(deadline)))
     }
 }
 
+impl Client {
+    /// One answer serves all the holds of a session.
+    fn ask_each_session<'a, F: Future<Output = Outcome<bool>> + Send + 'a>(
+        &'a self,
+        batch: &'a [Renewal],
+        ask: impl Fn(&'a Session) -> F,
+    ) -> impl Future<Output = Vec<Result<bool>>> + Send + 'a {
+        let address = |session: &Session| std::ptr::from_ref(session).addr();
+        let sessions: Vec<_> = batch.iter().map(session_of).collect();
+        let distinct: HashMap<_, _> = sessions.iter().flatten().map(|one| (address(one), *one)).collect();
+        let (addresses, asked): (Vec<_>, Vec<_>) =
+            distinct.into_iter().map(|(at, one)| (at, ask(one))).unzip();
+        async move {
+            let answers: HashMap<_, _> = addresses.into_iter().zip(join_all(asked).await).collect();
+            let answer = |session: Option<&Session>| match session {
+                Some(session) => answers[&address(session)].clone().map_err(|failure| self.error(failure)),
+                None => Ok(false),
+            };
+            sessions.into_iter().map(answer).collect()
+        }
+    }
+}
+
+/// `None` if it does not have the claim's mode, as when a restart has come between a promotion and its record.
 fn session_of<'a>(renewal: &'a Renewal) -> Option<&'a Session> {
-    (renewal.grant as &dyn Any).downcast_ref::<SessionLock>().map(|lock| &*lock.session)
+    let lock = (renewal.grant as &dyn Any).downcast_ref::<SessionLock>()?.latest();
+    lock.may_hold(renewal.claim.mode).then_some(&*lock.session)
 }

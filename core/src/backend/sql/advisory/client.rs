@@ -38,12 +38,15 @@ impl Client {
         name: &Arc<str>,
         owner: Owner,
         mode: Mode,
+        is_eligible: impl Fn(&Session) -> bool,
         deadline: Deadline,
     ) -> Outcome<Arc<Session>> {
         let choose = |all: &[&Arc<Session>]| {
             let last_resort =
                 if all.len() >= SESSIONS_PER_THREAD { Sharing::SameThread } else { Sharing::Writers };
-            let admit = |sharing| all.iter().position(|session| session.admit(name, owner, mode, sharing));
+            let admit = |sharing| {
+                all.iter().position(|one| is_eligible(one) && one.admit(name, owner, mode, sharing))
+            };
             [Sharing::SameOwner, Sharing::Empty, last_resort].into_iter().find_map(admit)
         };
         self.choose_or_connect(deadline, choose).await
@@ -141,10 +144,8 @@ impl Client {
         let connect = || {
             let database = self.database.clone();
             async move {
-                database
-                    .connect()
-                    .await
-                    .map(|(connection, dialect)| Arc::new(Session::new(connection, dialect)))
+                let (connection, dialect) = database.connect().await?;
+                Ok(Arc::new(Session::new(connection, dialect, database.settings().grace)))
             }
         };
         self.pool.choose_or_connect(&(), deadline, choose, connect).await

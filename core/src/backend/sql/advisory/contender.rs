@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::client::Client;
 use super::lock::SessionLock;
 use super::queue::{PendingAcquire, Progress};
-use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Owner, Request};
+use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Request};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Outcome};
 use crate::runtime::Eventual;
@@ -13,7 +13,7 @@ use crate::runtime::Eventual;
 pub struct Waiter {
     client: Arc<Client>,
     /// Dropping the lock gives up whatever its session may have got.
-    joined: Option<(SessionLock, PendingAcquire, Owner)>,
+    joined: Option<(SessionLock, PendingAcquire)>,
 }
 
 impl Waiter {
@@ -24,23 +24,23 @@ impl Waiter {
     async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<Box<dyn Grant>>> {
         let Request { claim, owner, deadline, will_wait, .. } = *request;
         let client = &self.client;
-        let (lock, pending, _) = match &mut self.joined {
+        let (lock, pending) = match &mut self.joined {
             Some(joined) => joined,
             empty => {
                 let name = client.database.name(&claim.key).into();
-                let session = client.join(&name, owner, claim.mode, deadline).await?;
-                empty.insert((
-                    SessionLock::new(client.clone(), session, name),
-                    PendingAcquire::new(claim.mode),
-                    owner,
-                ))
+                let session = client.join(&name, owner, claim.mode, |_| true, deadline).await?;
+                let lock = SessionLock::new(client.clone(), session, name, owner);
+                empty.insert((lock, PendingAcquire::new(claim.mode)))
             }
         };
+        if lock.session.is_in_grace(deadline).await? {
+            return Box::pin(self.stay_out(deadline)).await;
+        }
         let progress = pending.attempt(lock, request).await?;
         if progress == Progress::Won {
             let won = self.joined.take();
             return Ok(
-                won.map_or(Attempt::Busy(Busy::default()), |(lock, ..)| Attempt::Granted(Box::new(lock)))
+                won.map_or(Attempt::Busy(Busy::default()), |(lock, _)| Attempt::Granted(Box::new(lock)))
             );
         }
         if progress == Progress::InTheWay {
@@ -51,8 +51,11 @@ impl Waiter {
         if may_block && lock.session.lock_count() > 1 {
             match client.join_alone(&lock.name, owner, claim.mode, deadline).await {
                 Ok(Some(session)) => {
-                    *lock = SessionLock::new(client.clone(), session, lock.name.clone());
+                    *lock = lock.on(session);
                     lock.session.pin(deadline).await?;
+                    if lock.session.is_in_grace(deadline).await? {
+                        return Box::pin(self.stay_out(deadline)).await;
+                    }
                 }
                 Ok(None) => may_block = lock.session.belongs_to(owner),
                 // The server has no connection to spare, not even for ending a wait: poll.
@@ -61,6 +64,15 @@ impl Waiter {
             }
         }
         Ok(pending.busy(progress, request, may_block))
+    }
+
+    /// It leaves first, since a holder in this process may need the name on that session.
+    async fn stay_out<T>(&mut self, deadline: Deadline) -> Outcome<Attempt<T>> {
+        if let Some(session) = self.joined.as_ref().map(|(lock, _)| lock.session.clone()) {
+            self.leave().await;
+            self.client.end_grace_if_due(&session, deadline).await?;
+        }
+        Ok(Attempt::InGrace)
     }
 }
 
@@ -85,14 +97,14 @@ impl Contender<Box<dyn Grant>> for Waiter {
 
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
         Eventual::later(async move {
-            let Some((lock, pending, owner)) = &mut self.joined else { return Ok(true) };
-            Ok(pending.wait(lock, *owner, until).await)
+            let Some((lock, pending)) = &mut self.joined else { return Ok(true) };
+            Ok(pending.wait(lock, lock.owner, until).await)
         })
     }
 
     fn leave(&mut self) -> Eventual<'_, ()> {
         Eventual::later(async {
-            if let Some((lock, pending, _)) = &mut self.joined
+            if let Some((lock, pending)) = &mut self.joined
                 && pending.abandon(lock).await.is_ok()
             {
                 let _ = lock.leave(Deadline::after(ANSWER_GRACE)).await;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::epoch::Epoch;
 use crate::backend::sql::codec::{Row, SqlConnection, Statement};
 use crate::backend::sql::url::Settings;
 use crate::backend::{Holder, Mode};
@@ -26,7 +27,10 @@ pub trait Database: Send + Sync + 'static {
 
 /// The statements for one session. Each selects yes or no, unless it says otherwise.
 pub trait Dialect: Send + Sync {
-    /// NULL if the server is no longer fit for locks.
+    /// `None` if it is hidden, or the URL wants no grace.
+    fn epoch(&self) -> Option<&Epoch>;
+
+    /// NULL if the server is no longer fit for locks, or a pooler has led the session into another epoch.
     fn try_lock<'a>(&self, name: &'a str, mode: Mode) -> Statement<'a>;
 
     /// After anything but yes, the session may have the lock all the same.
@@ -51,6 +55,11 @@ pub trait Dialect: Send + Sync {
 
     /// For another session: ends this one. If it was still there, it selects yes or no row at all.
     fn terminate(&self) -> String;
+
+    /// Whether a login was refused because the server is starting or stopping.
+    fn is_starting(&self, _failure: &Failure) -> bool {
+        false
+    }
 
     fn is_deadlock(&self, _failure: &Failure) -> bool {
         false
@@ -85,6 +94,8 @@ pub struct Pinning {
     /// Goes before each later one.
     pub resume: &'static str,
     pub end: &'static str,
+    /// Yes unless [`Dialect::try_lock`] would answer NULL.
+    pub is_fit: String,
 }
 
 /// The modes in which a session may have a lock. A promoted reader has both.

@@ -3,11 +3,13 @@
 use super::lock::SessionLock;
 use super::queue::{PendingAcquire, Progress};
 use crate::backend::sql::codec::Rows;
-use crate::backend::{Answer, Attempt, Claim, Contender, Feature, Grant, Mode, Owner, Request};
+use crate::backend::{
+    Answer, Attempt, Busy, Claim, Contender, Feature, Grant, Mode, Owner, Renewal, Request,
+};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
-use crate::runtime::Eventual;
+use crate::runtime::{Eventual, sleep_until};
 
 impl SessionLock {
     fn answer<'a, T: Default>(
@@ -48,36 +50,45 @@ impl SessionLock {
 
 impl Grant for SessionLock {
     fn verify<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
-        self.answer(self.is_alive())
+        let lock = self.latest();
+        lock.answer(lock.is_alive())
+    }
+
+    fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
+        Eventual::later(async move {
+            self.take_again(request, deadline).await.map_err(|failure| self.client.error(failure))
+        })
     }
 
     fn release<'a>(&'a self, _: &'a Claim, deadline: Deadline) -> Answer<'a, bool> {
         // The lock has left its session, so no second try could tell more.
         let as_final = |failure: Failure| failure.with_cause(Cause::Other).with_unknown_outcome(false);
         Eventual::later(async move {
-            self.leave(deadline).await.map_err(|failure| self.client.error(as_final(failure)))
+            self.latest().leave(deadline).await.map_err(|failure| self.client.error(as_final(failure)))
         })
     }
 
     fn fence<'a>(&'a self, _: &'a Claim) -> Answer<'a, Option<u64>> {
-        match self.session.dialect.next_fence() {
-            Some(sql) => self.answer(self.draw_fence(sql)),
+        let lock = self.latest();
+        match lock.session.dialect.next_fence() {
+            Some(sql) => lock.answer(lock.draw_fence(sql)),
             None => self.refusal(Feature::Fence, "fence()"),
         }
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
-        Ok(Box::new(Promoter { lock: self, pending: None }))
+        Ok(Box::new(Promoter { lock: self.latest(), pending: None, has_waited: false }))
     }
 
     fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
-        let Some(sql) = self.session.dialect.demote(&self.name, self.modes().unwrap_or_default()) else {
+        let lock = self.latest();
+        let Some(sql) = lock.session.dialect.demote(&lock.name, lock.modes().unwrap_or_default()) else {
             return self.refusal(Feature::Readers, "demote()");
         };
-        self.answer(async move {
-            self.set_may_hold(Mode::Shared, true);
-            let demoted = self.ask(&sql).await?;
-            self.set_may_hold(Mode::Exclusive, false);
+        lock.answer(async move {
+            lock.set_may_hold(Mode::Shared, true);
+            let demoted = lock.ask(&sql).await?;
+            lock.set_may_hold(Mode::Exclusive, false);
             Ok(demoted.flag() == Some(true))
         })
     }
@@ -88,13 +99,22 @@ struct Promoter<'a> {
     lock: &'a SessionLock,
     /// `None` before the first attempt, and once the promotion is the engine's.
     pending: Option<(PendingAcquire, Owner)>,
+    has_waited: bool,
 }
 
 impl Promoter<'_> {
     async fn advance(&mut self, request: &Request<'_>) -> Outcome<Attempt<()>> {
+        if self.lock.successor.get().is_some() {
+            (self.lock, self.pending) = (self.lock.latest(), None);
+        }
         let lock = self.lock;
         if self.pending.is_none() {
             lock.client.unblock(&lock.session, request.deadline).await?;
+            // Other readers may not have reclaimed yet.
+            if lock.session.is_in_grace(request.deadline).await? {
+                lock.client.end_grace_if_due(&lock.session, request.deadline).await?;
+                return Ok(Attempt::InGrace);
+            }
         }
         let (pending, _) = self.pending.get_or_insert((PendingAcquire::new(Mode::Exclusive), request.owner));
         let mut progress = pending.attempt(lock, request).await?;
@@ -125,7 +145,14 @@ impl Contender<()> for Promoter<'_> {
         Eventual::later(async {
             let outcome = self.advance(request).await.inspect_err(|_| self.give_up());
             // A signal handler or another Fiber may have unlocked it.
-            if self.lock.modes().is_none() || self.lock.session.connection.failure().is_some() {
+            let is_unlocked = self.lock.modes().is_none();
+            let has_ended = self.lock.session.connection.failure().is_some();
+            if has_ended && !is_unlocked && self.has_waited {
+                // The background thread reclaims the hold, or ends this wait by finding it lost.
+                self.pending = None;
+                return Ok(Attempt::Busy(Busy::default()));
+            }
+            if has_ended || is_unlocked {
                 return Err(Error::Lost(format!("lock {} was lost with its session", request.claim.key)));
             }
             outcome.map_err(|failure| self.lock.client.error(failure))
@@ -133,12 +160,17 @@ impl Contender<()> for Promoter<'_> {
     }
 
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
+        self.has_waited = true;
         Eventual::later(async move {
             match &mut self.pending {
                 Some((pending, owner)) if self.lock.modes().is_some() => {
                     Ok(pending.wait(self.lock, *owner, until).await)
                 }
-                _ => Ok(true),
+                Some(_) => Ok(true),
+                None => {
+                    sleep_until(until).await;
+                    Ok(false)
+                }
             }
         })
     }

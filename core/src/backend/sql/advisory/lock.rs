@@ -1,14 +1,15 @@
 //! One name on one session, from the first attempt to the release.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::client::Client;
 use super::dialect::Modes;
 use super::session::Session;
-use crate::backend::Mode;
 use crate::backend::sql::codec::{Rows, Statement};
+use crate::backend::{Mode, Owner};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Outcome};
 
@@ -16,6 +17,10 @@ pub struct SessionLock {
     pub client: Arc<Client>,
     pub session: Arc<Session>,
     pub name: Arc<str>,
+    pub owner: Owner,
+    /// The same hold on another session, after a restart of the server.
+    pub successor: OnceLock<Box<SessionLock>>,
+    pub is_reclaiming: AtomicBool,
     /// The modes that the session may hold. Each is set before it is asked for, as the answer may never come.
     /// `None` once the lock has left the session.
     modes: Mutex<Option<Modes>>,
@@ -23,8 +28,24 @@ pub struct SessionLock {
 
 impl SessionLock {
     /// `session` has admitted `name`.
-    pub fn new(client: Arc<Client>, session: Arc<Session>, name: Arc<str>) -> Self {
-        Self { client, session, name, modes: Mutex::new(Some(Modes::default())) }
+    pub fn new(client: Arc<Client>, session: Arc<Session>, name: Arc<str>, owner: Owner) -> Self {
+        let (successor, modes) = (OnceLock::new(), Mutex::new(Some(Modes::default())));
+        Self { client, session, name, owner, successor, is_reclaiming: false.into(), modes }
+    }
+
+    /// The same name on another session, which has admitted it.
+    pub fn on(&self, session: Arc<Session>) -> Self {
+        Self::new(self.client.clone(), session, self.name.clone(), self.owner)
+    }
+
+    /// The last of its successors, which is the one that stands for the hold.
+    pub fn latest(&self) -> &Self {
+        self.successor.get().map_or(self, |next| next.latest())
+    }
+
+    /// The exclusive mode includes the shared one.
+    pub fn may_hold(&self, mode: Mode) -> bool {
+        self.modes().is_some_and(|modes| modes.exclusive || modes.has(mode))
     }
 
     pub fn modes(&self) -> Option<Modes> {

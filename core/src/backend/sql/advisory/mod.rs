@@ -8,10 +8,13 @@ mod backend;
 mod client;
 mod contender;
 mod dialect;
+mod epoch;
 mod grant;
 mod lock;
 mod queue;
+mod reclaim;
 mod session;
 
 pub use backend::open;
 pub use dialect::{Cancel, Database, Dialect, Modes, Pinning};
+pub use epoch::{Epoch, Marker, unless_hidden};

@@ -7,11 +7,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::dialect::Dialect;
+use super::epoch::Grace;
+use super::reclaim::Absence;
 use crate::backend::sql::codec::{Rows, SqlCodec, SqlConnection, SqlReply, Statement};
 use crate::backend::sql::login::SILENCE;
 use crate::backend::{Mode, Owner};
 use crate::clock::{Deadline, Instant};
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Cause, Failure, Outcome};
 use crate::net::Pooled;
 
 /// A waiting statement holds back PostgreSQL's vacuum, so none lasts longer.
@@ -24,6 +26,8 @@ const WAITER_SILENCE: Duration = Duration::from_secs(3);
 pub struct Session {
     pub dialect: Box<dyn Dialect>,
     pub connection: SqlConnection,
+    pub grace: Grace,
+    pub absence: Mutex<Option<Absence>>,
     usage: Mutex<Usage>,
 }
 
@@ -61,8 +65,9 @@ impl Pooled for Arc<Session> {
 }
 
 impl Session {
-    pub fn new(connection: SqlConnection, dialect: Box<dyn Dialect>) -> Self {
-        Self { dialect, connection, usage: Mutex::default() }
+    pub fn new(connection: SqlConnection, dialect: Box<dyn Dialect>, grace: Duration) -> Self {
+        let grace = Grace::new(grace, dialect.epoch());
+        Self { dialect, connection, grace, absence: Mutex::default(), usage: Mutex::default() }
     }
 
     /// False if the name is here already, or the session cannot serve a new lock promptly.
@@ -129,15 +134,21 @@ impl Session {
     }
 
     pub async fn ask<'a>(&self, sql: impl Into<Statement<'a>>, deadline: Deadline) -> Outcome<Rows> {
-        let reply = self.connection.submit(self.in_transaction(&mut self.usage.lock(), sql.into()));
-        reply.get(deadline).await?
+        self.submit(sql).get(deadline).await?
+    }
+
+    pub fn submit<'a>(&self, sql: impl Into<Statement<'a>>) -> SqlReply {
+        self.connection.submit(self.in_transaction(&mut self.usage.lock(), sql.into()))
     }
 
     /// Goes before a wait that would be its first statement. A cancel could otherwise end that statement
     /// before it has set the transaction up, and every later one would fail.
     pub async fn pin(&self, deadline: Deadline) -> Outcome<()> {
-        if self.dialect.pinning().is_some() {
-            self.ask(self.dialect.keep_alive(), deadline).await?;
+        if let Some(pinning) = self.dialect.pinning()
+            && self.ask(&pinning.is_fit, deadline).await?.flag() != Some(true)
+        {
+            self.connection.retire();
+            return Err(Failure::new(Cause::Demoted, "the pooler leads to another server than at the login"));
         }
         Ok(())
     }
@@ -168,6 +179,12 @@ impl Session {
             }
             Err(failure) => self.unless_ended(failure),
         }
+    }
+
+    /// Like `keep_alive`, but it never queues behind another request, which shows the session's end just as well.
+    pub async fn look(&self, deadline: Deadline) -> Outcome<bool> {
+        self.connection.catch_up();
+        if self.connection.unanswered() > 0 { Ok(true) } else { self.keep_alive(deadline).await }
     }
 
     /// A session that has ended is a lost lock, not an outage.

@@ -45,9 +45,12 @@ impl LeasedRows {
         {
             return Ok(HashSet::new());
         }
-        let rows: Vec<_> = batch.iter().map(|(row, _)| *row).collect();
+        self.find_gone(&Vec::from_iter(batch.iter().map(|(row, _)| *row)), deadline).await
+    }
+
+    async fn find_gone(&self, rows: &[RowId], deadline: Deadline) -> Result<HashSet<[u8; 16]>> {
         let mut gone: HashSet<_> = rows.iter().map(|row| row.hold).collect();
-        for survivor in self.client.ask(self.client.sql.survivors(&rows), deadline).await?.rows {
+        for survivor in self.client.ask(self.client.sql.survivors(rows), deadline).await?.rows {
             gone.remove(survivor.bytes(0).unwrap_or_default());
         }
         Ok(gone)
@@ -103,16 +106,13 @@ impl Backend for LeasedRows {
     }
 
     fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
-        let row = |one: &Renewal| (one.grant as &dyn Any).downcast_ref::<HeldRow>().map(|held| held.row);
-        let rows: Vec<_> = batch.iter().filter_map(|one| Some((row(one)?, one.lease))).collect();
-        Eventual::later(async move {
-            let gone = self.renew_rows(&rows, deadline).await;
-            let answer = |one| match &gone {
-                Ok(gone) => Ok(row(one).is_some_and(|row| !gone.contains(&row.hold))),
-                Err(error) => Err(error.clone()),
-            };
-            batch.iter().map(answer).collect()
-        })
+        let rows: Vec<_> = batch.iter().filter_map(|one| Some((row_of(one)?, one.lease))).collect();
+        Eventual::later(async move { answers(batch, self.renew_rows(&rows, deadline).await) })
+    }
+
+    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        let rows: Vec<_> = batch.iter().filter_map(row_of).collect();
+        Eventual::later(async move { answers(batch, self.find_gone(&rows, deadline).await) })
     }
 
     fn list<'a>(&'a self, _pattern: &'a Pattern, cursor: &'a [u8]) -> Answer<'a, Page> {
@@ -144,4 +144,16 @@ impl Backend for LeasedRows {
             Ok(found.map(|(row, lease)| Resumed { grant: grant(row), mode: Mode::Exclusive, lease }))
         })
     }
+}
+
+fn row_of(hold: &Renewal) -> Option<RowId> {
+    (hold.grant as &dyn Any).downcast_ref::<HeldRow>().map(|held| held.row)
+}
+
+fn answers(batch: &[Renewal], gone: Result<HashSet<[u8; 16]>>) -> Vec<Result<bool>> {
+    let answer = |one| match &gone {
+        Ok(gone) => Ok(row_of(one).is_some_and(|row| !gone.contains(&row.hold))),
+        Err(error) => Err(error.clone()),
+    };
+    batch.iter().map(answer).collect()
 }

@@ -5,8 +5,7 @@ use crate::backend::Warnings;
 use crate::clock::Deadline;
 
 pub(super) async fn warnings(client: &Client) -> Vec<String> {
-    let hosts: Vec<_> = client.sql.settings().addresses.iter().map(ToString::to_string).collect();
-    let mut warnings = Warnings::about(hosts.join(","));
+    let mut warnings = Warnings::about(client.sql.settings().hosts());
     for (question, warning) in client.sql.unsafe_settings() {
         match client.ask_on(None, (*question).into(), Deadline::NONE).await {
             Ok(answer) if answer.flag() == Some(true) => warnings.add(warning),
