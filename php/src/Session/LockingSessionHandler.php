@@ -27,6 +27,12 @@ final class LockingSessionHandler implements
     /** Between read() and close(). */
     private bool $isActive = false;
 
+    /** Whether the open session was read for read_and_close, with no lock. */
+    private bool $isUnlocked = false;
+
+    /** @var array{string, string} the arguments of open() */
+    private array $place = ['', ''];
+
     /** From validateId(), for read() to throw. */
     private ?LockException $failure = null;
 
@@ -56,7 +62,7 @@ final class LockingSessionHandler implements
 
     public function open(string $path, string $name): bool
     {
-        $this->failure = null;
+        [$this->failure, $this->isUnlocked, $this->place] = [null, false, [$path, $name]];
         return $this->handler->open($path, $name);
     }
 
@@ -68,19 +74,27 @@ final class LockingSessionHandler implements
             // session_create_id() is looking for a collision. The lock stays where it is.
             return $validates && $this->handler->validateId($id);
         }
+        $isValid = fn (): bool => $validates ? $this->handler->validateId($id) : $this->handler->read($id) !== '';
+        // A handler may keep what it saw for the next read(), which must not be the one under the lock.
+        $look = fn (): bool => $isValid() || ($validates && $this->handler->read($id) !== '' && $isValid());
+        if ($this->findWithoutLock($id, $look) !== false) {
+            return true;
+        }
         try {
             $this->failure ?? $this->moveLockTo($id);
         } catch (LockException $failure) {
             $this->failure = $failure;
         }
         // After false or an exception, PHP would replace the user's cookie.
-        return $this->failure !== null
-            || ($validates ? $this->handler->validateId($id) : $this->handler->read($id) !== '');
+        return $this->failure !== null || $isValid();
     }
 
     public function read(#[\SensitiveParameter] string $id): string|false
     {
-        $data = false;
+        $data = $this->findWithoutLock($id, fn () => $this->handler->read($id));
+        if ($this->isUnlocked = $data !== false) {
+            return $data;
+        }
         try {
             $this->failure === null ? $this->moveLockTo($id) : throw $this->failure;
             $data = $this->handler->read($id);
@@ -108,7 +122,8 @@ final class LockingSessionHandler implements
 
     public function destroy(#[\SensitiveParameter] string $id): bool
     {
-        return $this->change($id, fn (): bool => $this->handler->destroy($id));
+        // PHP destroys a session that it cannot decode, and an unlocked read may have met half a write.
+        return $this->isUnlocked || $this->change($id, fn (): bool => $this->handler->destroy($id));
     }
 
     public function close(): bool
@@ -116,7 +131,7 @@ final class LockingSessionHandler implements
         try {
             return $this->handler->close();
         } finally {
-            $this->isActive = false;
+            $this->isActive = $this->isUnlocked = false;
             $this->release();
         }
     }
@@ -132,6 +147,22 @@ final class LockingSessionHandler implements
     public function create_sid(): string
     {
         return $this->handler instanceof \SessionIdInterface ? $this->handler->create_sid() : session_create_id();
+    }
+
+    /** For read_and_close. A session that looks empty may be in the middle of a write, so that needs the lock. */
+    private function findWithoutLock(#[\SensitiveParameter] string $id, \Closure $find): string|bool
+    {
+        if ($this->failure !== null || $id === $this->id || !ReadAndClose::isRequested()) {
+            return false;
+        }
+        $found = $find();
+        if ($found !== false && $found !== '') {
+            return $found;
+        }
+        // The handler may have taken a lock of its own, which the holder of ours may need.
+        $this->handler->close();
+        $this->handler->open(...$this->place);
+        return false;
     }
 
     private function moveLockTo(#[\SensitiveParameter] string $id): void

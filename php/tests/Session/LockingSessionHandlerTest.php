@@ -60,6 +60,39 @@ final class LockingSessionHandlerTest extends TestCase
     }
 
     /**
+     * @testWith [{}]
+     *           [{"strict": true}]
+     *           [{"strict": true, "handler": "prefetching"}]
+     */
+    public function testReadAndCloseDoesNotWaitForASlowRequest(array $setup): void
+    {
+        [$file, $go] = ["$this->directory/$this->key", "$this->directory/go"];
+        $slow = $this->request(function () use ($go) {
+            session_start();
+            echo 'started';
+            flush();
+            Clock::until(fn () => file_exists($go), 'the readers');
+            $_SESSION['count']++;
+        }, ...$setup);
+        $slow->await('started');
+        $read = fn () => session_start(['read_and_close' => true]) && print json_encode($_SESSION);
+        $this->assertSame('{"count":0}', $this->request($read, ...$setup)->output());
+
+        // Half of a write must neither destroy the session nor make it look new.
+        file_put_contents($file, 'count|i:');
+        $this->request($read, ...$setup)->output();
+        $this->assertStringEqualsFile($file, 'count|i:');
+        file_put_contents($file, '');
+        $reader = $this->request($read, ...$setup);
+        $isWaiting = fn (object $entry) => $entry->state === 'waiting'
+            && str_ends_with($entry->key, hash('sha256', $this->key));
+        Clock::until(fn () => array_filter(\DistLock\activity(), $isWaiting), 'the reader to wait');
+        touch($go);
+        $slow->output();
+        $this->assertSame('{"count":1}', $reader->output());
+    }
+
+    /**
      * @testWith [false]
      *           [true]
      */
