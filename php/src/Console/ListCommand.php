@@ -5,13 +5,10 @@ declare(strict_types=1);
 namespace DistLock\Console;
 
 use DistLock\Holder;
-use DistLock\Support\SessionIds;
 use Symfony\Component\Console\Input\InputArgument;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
 use Symfony\Component\Console\Output\OutputInterface;
-
-use function DistLock\locks;
 
 final class ListCommand extends LockCommand
 {
@@ -32,28 +29,7 @@ final class ListCommand extends LockCommand
 
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
-        $prefix = Prefix::of($this->lock($input, 'any'));
-        // locks() would also look under the default prefix.
-        $isChosen = Prefix::isChosen($input);
-        ini_set('distlock.prefix', $prefix);
-        $pattern = addcslashes($prefix, '\\*?[]') . $input->getArgument('pattern');
-        $listing = locks($this->url($input), $pattern, $input->getOption('table'));
-        [$holders, $progress] = [[], new Progress($output)];
-        try {
-            while (($page = $listing->nextPage()) !== null) {
-                array_push($holders, ...$page);
-                $progress->show(sprintf('scanned about %d keys, found %d locks', $listing->scanned(), count($holders)));
-            }
-        } finally {
-            $progress->clear();
-        }
-        usort($holders, fn (Holder $a, Holder $b): int
-            => [(int) $b->waiters, (float) $b->held] <=> [(int) $a->waiters, (float) $a->held]
-            ?: strcmp($a->key, $b->key));
-        // Someone who has chosen no prefix knows each lock only by its key.
-        $hidden = $isChosen ? 0 : strlen($prefix);
-        $shown = fn (Holder $holder): string => SessionIds::hideInName(substr($holder->key, $hidden));
-        $keys = array_map($shown, $holders);
+        [$keys, $holders] = $this->matching($input, $output, $input->getArgument('pattern'));
         $record = fn (string $key, Holder $holder): array => ['key' => $key] + HolderDetails::of($holder);
         $lines = $input->getOption('json')
             ? [Text::json(array_map($record, $keys, $holders))]
@@ -67,7 +43,7 @@ final class ListCommand extends LockCommand
      * @param list<Holder> $holders
      * @return list<string>
      */
-    private static function table(array $keys, array $holders): array
+    public static function table(array $keys, array $holders): array
     {
         if ($holders === []) {
             return ['no locks'];

@@ -4,12 +4,17 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
+use DistLock\Holder;
 use DistLock\Lock;
+use DistLock\Support\SessionIds;
 use Symfony\Component\Console\Command\Command;
 use Symfony\Component\Console\Exception\InvalidArgumentException;
 use Symfony\Component\Console\Exception\InvalidOptionException;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
+use Symfony\Component\Console\Output\OutputInterface;
+
+use function DistLock\locks;
 
 /** A command that works on a lock server. */
 abstract class LockCommand extends Command
@@ -55,6 +60,33 @@ abstract class LockCommand extends Command
             );
         }
         return $lock;
+    }
+
+    /** @return array{list<string>, list<Holder>} the keys as they are shown, and their holders */
+    protected function matching(InputInterface $input, OutputInterface $output, string $glob): array
+    {
+        $prefix = Prefix::of($this->lock($input, 'any'));
+        // locks() would also look under the default prefix.
+        $isChosen = Prefix::isChosen($input);
+        ini_set('distlock.prefix', $prefix);
+        $pattern = addcslashes($prefix, '\\*?[]') . $glob;
+        $listing = locks($this->url($input), $pattern, $input->getOption('table'));
+        [$holders, $progress] = [[], new Progress($output)];
+        try {
+            while (($page = $listing->nextPage()) !== null) {
+                array_push($holders, ...$page);
+                $progress->show(sprintf('scanned about %d keys, found %d locks', $listing->scanned(), count($holders)));
+            }
+        } finally {
+            $progress->clear();
+        }
+        usort($holders, fn (Holder $a, Holder $b): int
+            => [(int) $b->waiters, (float) $b->held] <=> [(int) $a->waiters, (float) $a->held]
+            ?: strcmp($a->key, $b->key));
+        // Someone who has chosen no prefix knows each lock only by its key.
+        $hidden = $isChosen ? 0 : strlen($prefix);
+        $shown = fn (Holder $holder): string => SessionIds::hideInName(substr($holder->key, $hidden));
+        return [array_map($shown, $holders), $holders];
     }
 
     protected function lock(InputInterface $input, string $key, mixed ...$options): Lock

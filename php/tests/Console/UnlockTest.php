@@ -70,6 +70,36 @@ final class UnlockTest extends TestCase
         $this->assertSame(78, $this->unlock('file', '--if-token', 'any')[0]);
     }
 
+    /**
+     * @testWith ["redis"]
+     *           ["postgres-table"]
+     */
+    public function testAPatternShowsItsLocksAndBreaksThemOnlyWithForce(string $backend): void
+    {
+        $server = self::backend($backend);
+        $locks = [$server->lock("$this->key:a"), $server->lock("$this->key:b", minHold: 600)];
+        $locks[] = $this->plainLock($backend);
+        if ($backend === 'redis') {
+            [$locks[], $locks[]] = [$server->lock("$this->key:c", permits: 2), $server->lock("$this->key:d")];
+        }
+        array_map(fn ($lock) => $lock->key() === "$this->key:d" ? $lock->lockShared() : $lock->lock(), $locks);
+        $table = array_map(fn ($table) => "--table=$table", array_values(self::optionsOf($backend)));
+        $run = fn (string ...$words) => (new Cli(['unlock', ...$table, ...$words], $server->url()))->finish();
+        $held = fn () => array_keys(array_filter($locks, fn ($lock) => $lock->isLocked()));
+
+        [$status, $output] = $run('--pattern', "$this->key:*");
+        $this->assertSame([0, count($locks) - 1], [$status, substr_count($output, "$this->key:")]);
+        $this->assertSame(64, $run('--force', '--pattern', '*', $this->key)[0]);
+        $this->assertSame(64, $run('--force')[0]);
+        $this->assertStringContainsString('--pattern', $run('--force', "$this->key:*")[2]);
+        $this->assertSame(array_keys($locks), $held());
+
+        $count = count($locks) - 1;
+        $this->assertStringEndsWith("unlocked $count of $count\n", $run('-f', '--pattern', "$this->key:*")[1]);
+        $this->assertSame([2], $held());
+        array_map(fn ($lock) => $lock->isHeld(), $locks);
+    }
+
     private function unlock(string $backend, string ...$options): array
     {
         $table = array_map(fn ($table) => "--table=$table", array_values(self::optionsOf($backend)));
