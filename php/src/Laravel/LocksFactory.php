@@ -7,6 +7,7 @@ namespace DistLock\Laravel;
 use DistLock\Locks;
 use DistLock\Testing\FakeLocks;
 use Illuminate\Cache\DatabaseStore;
+use Illuminate\Contracts\Cache\Store;
 use Illuminate\Contracts\Foundation\Application;
 
 /**
@@ -21,7 +22,11 @@ final class LocksFactory
         $config = $app->make('config');
         $name = $config->get('cache.default');
         $isOurs = $config->get("cache.stores.$name.driver") === 'distlock';
-        $store = $app->make('cache')->store($isOurs ? $name : 'distlock')->getStore();
+        return self::of($app->make('cache')->store($isOurs ? $name : 'distlock')->getStore(), $app);
+    }
+
+    public static function of(Store $store, Application $app): Locks
+    {
         if ($store instanceof DistLockStore || $store instanceof RedisDistLockStore) {
             $locks = $store->locks();
             return $locks instanceof FakeLocks ? $locks : new StoreLocks($store);

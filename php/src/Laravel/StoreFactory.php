@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Laravel;
 
+use DistLock\Support\BuildGuard;
 use DistLock\Support\LockSource;
 use DistLock\Testing\FakeLocks;
 use Illuminate\Cache\CacheManager;
@@ -44,7 +45,11 @@ final class StoreFactory
             $this->store = $store;
             $this->events = $hasEvents ? $this->events : null;
         })->call($repository);
-        return $repository;
+        $buildsOnce = filter_var($settings['build_once'] ?? false, FILTER_VALIDATE_BOOL, FILTER_NULL_ON_FAILURE)
+            ?? throw new \InvalidArgumentException('The "build_once" of a distlock store must be true or false.');
+        return $buildsOnce
+            ? BuildOnceRepository::from($repository, new BuildGuard(LocksFactory::of($store, $app)))
+            : $repository;
     }
 
     /** @param array<string, mixed> $settings */
