@@ -12,7 +12,7 @@ namespace DistLock\Symfony;
 final class Dsn
 {
     /** Beside Symfony's lock_keys, whose columns do not fit. */
-    private const TABLE = 'distlock_locks';
+    public const TABLE = 'distlock_locks';
 
     private const SQL_SCHEME = '~^\s*(mysql[2i]?|mariadb|pdo[-_](?:my|pg)sql|pgsql|postgres(?:ql)?)(\+advisory)?:~i';
 

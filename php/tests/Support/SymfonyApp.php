@@ -11,11 +11,12 @@ use Symfony\Bundle\FrameworkBundle\FrameworkBundle;
 use Symfony\Bundle\TwigBundle\TwigBundle;
 use Symfony\Bundle\WebProfilerBundle\WebProfilerBundle;
 use Symfony\Component\Config\Loader\LoaderInterface;
+use Symfony\Component\DependencyInjection\Argument\TaggedIteratorArgument;
 use Symfony\Component\DependencyInjection\ContainerBuilder;
 use Symfony\Component\HttpKernel\Kernel;
 use Symfony\Component\HttpKernel\Log\Logger;
 
-/** A real kernel with the bundle. Its one service is a Shop. */
+/** A real kernel with the bundle. Its services are a Shop and a Partner. */
 final class SymfonyApp extends Kernel
 {
     public readonly string $directory;
@@ -60,6 +61,8 @@ final class SymfonyApp extends Kernel
             array_map($container->loadFromExtension(...), array_keys($this->settings), $this->settings);
             $container->register('logger', Logger::class)->setArguments(['debug', "$this->directory/log"]);
             $container->autowire(Shop::class)->setPublic(true);
+            $filters = new TaggedIteratorArgument('doctrine.dbal.schema_filter');
+            $container->autowire(Partner::class)->setPublic(true)->addArgument($filters);
             $container->register(LockedCommand::class)->setPublic(true)->addTag('console.command', ['command' => 'a']);
         });
     }

@@ -22,6 +22,8 @@ final class Configuration implements ConfigurationInterface
         $settings->integerNode('max_waiters')->min(0)->defaultNull()->info('The most waiters for a key on a machine');
         $settings->arrayNode('except')->info('Resources that stay on the stores of Symfony')->scalarPrototype();
         $settings->booleanNode('commands')->defaultFalse()->info('Gives LockableTrait the locks of the default server');
+        $settings->booleanNode('cache')->defaultFalse()->info('Computes a missing cache item once across all hosts');
+        $settings->booleanNode('semaphores')->defaultTrue()->info('Sends framework.semaphore through distlock');
         $settings->arrayNode('sessions')->canBeEnabled()->children()
             ->floatNode('wait')->min(0)->defaultValue(30.0)->info('Seconds that a request waits for its session');
         return $tree;

@@ -8,6 +8,7 @@ use DistLock\Locks;
 use DistLock\Session\LockingSessionHandler;
 use DistLock\Symfony\DistLockStore;
 use DistLock\Symfony\Dsn;
+use DistLock\Symfony\SemaphoreStore;
 use DistLock\Testing\FakeLocks;
 use Symfony\Component\Lock\LockFactory;
 
@@ -48,6 +49,16 @@ final class Services
     ): LockingSessionHandler {
         [$url, $options] = Dsn::translate(...self::server($dsn, Dsn::prefixed('', $options), $isTest));
         return new LockingSessionHandler($handler, $url, $wait, null, ...$options);
+    }
+
+    /** The bundle's URL may name a server without permits, so only the fake replaces a resource's own DSN. */
+    public static function semaphores(
+        #[\SensitiveParameter] string $dsn,
+        #[\SensitiveParameter] ?string $url,
+        ?string $prefix,
+        bool $isTest,
+    ): SemaphoreStore {
+        return new SemaphoreStore(self::server(FakeLocks::isNamedBy("$url") ? $url : $dsn, [], $isTest)[0], $prefix);
     }
 
     /** LockableTrait keeps its factory private. One that the command has chosen itself stays. */

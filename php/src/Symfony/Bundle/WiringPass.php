@@ -7,6 +7,8 @@ namespace DistLock\Symfony\Bundle;
 use DistLock\Locks;
 use DistLock\Session\LockingSessionHandler;
 use DistLock\Symfony\DistLockStore;
+use DistLock\Symfony\Dsn;
+use DistLock\Symfony\SemaphoreStore;
 use Symfony\Component\Console\Command\LockableTrait;
 use Symfony\Component\DependencyInjection\ChildDefinition;
 use Symfony\Component\DependencyInjection\Compiler\CompilerPassInterface;
@@ -33,7 +35,8 @@ final class WiringPass implements CompilerPassInterface
         );
         $isTest = $container->has('test.service_container');
         $default = [$settings['url'], $options, $isTest];
-        foreach (array_diff_key(self::resources($container), array_flip($settings['except'])) as $name => $factory) {
+        $resources = array_diff_key(self::resources($container, 'lock'), array_flip($settings['except']));
+        foreach ($resources as $name => $factory) {
             $old = (string) $factory->getArgument(0);
             $server = $settings['url'] === null
                 ? [...self::serverOf($container, "$name", $old, $options), $isTest]
@@ -61,6 +64,15 @@ final class WiringPass implements CompilerPassInterface
         if ($settings['commands']) {
             self::lockCommands($container, $default, $settings['wait']);
         }
+        if ($settings['cache']) {
+            (new CacheWiring($container))->wire();
+        }
+        if ($settings['semaphores']) {
+            self::replaceSemaphoreStores($container, [$settings['url'], $settings['prefix'], $isTest]);
+        }
+        // DoctrineBundle reads this tag. Without it, nothing uses the service.
+        $filter = $container->register(SchemaFilter::class, SchemaFilter::class);
+        $filter->addArgument($settings['table'] ?? Dsn::TABLE)->addTag('doctrine.dbal.schema_filter');
         if ($container->has('profiler')) {
             $panel = ['id' => 'distlock', 'template' => '@DistLock/panel.html.twig'];
             $collector = $container->register(LockCollector::class, LockCollector::class);
@@ -69,12 +81,12 @@ final class WiringPass implements CompilerPassInterface
     }
 
     /** @return array<string, Definition> the factory of each resource, unless the application has replaced it */
-    private static function resources(ContainerBuilder $container): array
+    private static function resources(ContainerBuilder $container, string $component): array
     {
         $factories = [];
         foreach ($container->getDefinitions() as $id => $definition) {
-            $isFactory = $definition instanceof ChildDefinition && $definition->getParent() === 'lock.factory.abstract';
-            if ($isFactory && preg_match('/^lock\.(.+)\.factory$/', $id, $name)) {
+            $parent = $definition instanceof ChildDefinition ? $definition->getParent() : null;
+            if ($parent === "$component.factory.abstract" && preg_match('/^\w+\.(.+)\.factory$/', $id, $name)) {
                 $factories[$name[1]] = $definition;
             }
         }
@@ -100,6 +112,20 @@ final class WiringPass implements CompilerPassInterface
             "The lock resource \"$resource\" names a service, and distlock needs a DSN."
             . ' Give it one, set "distlock.url", or list the resource under "distlock.except".',
         );
+    }
+
+    /** @param list<mixed> $settings for Services::semaphores(), after the DSN */
+    private static function replaceSemaphoreStores(ContainerBuilder $container, array $settings): void
+    {
+        foreach (self::resources($container, 'semaphore') as $name => $factory) {
+            $dsn = current($container->getDefinition((string) $factory->getArgument(0))->getArguments());
+            // One that names a service or a resource of framework.lock keeps its store.
+            if (is_string($dsn) && !str_starts_with($dsn, 'lock:')) {
+                $store = self::service(SemaphoreStore::class, 'semaphores', [$dsn, ...$settings]);
+                $container->setDefinition("distlock.semaphore_store.$name", $store);
+                $factory->replaceArgument(0, new Reference("distlock.semaphore_store.$name"));
+            }
+        }
     }
 
     /** @param list<mixed> $server */
