@@ -14,15 +14,21 @@ use crate::settings;
 use crate::zend::ini::Setting;
 use crate::zend::{self, Call, Class, Function, Handler, Parameter, Text, Type};
 
+const NAMESPACE: &str = "DistLock\\";
+
 static CLASSES: [Class; 7] = [
-    Class::named(local::FILE.class),
-    Class::named(memcached::MEMCACHED.class),
-    Class::named(redis::REDIS.class),
-    Class::named(redis::REDLOCK.class),
-    Class::named(mysql::NAMED.class),
-    Class::named(postgres::ADVISORY.class),
-    Class::named(etcd::ETCD.class),
+    Class::named("DistLock\\CacheLock"),
+    Class::named("DistLock\\MemcacheLock"),
+    Class::named("DistLock\\RedisLock"),
+    Class::named("DistLock\\RedLock"),
+    Class::named("DistLock\\MysqlLock"),
+    Class::named("DistLock\\PostgresLock"),
+    Class::named("DistLock\\EtcdLock"),
 ];
+
+fn global_name(class: &Class) -> &'static str {
+    class.name.trim_start_matches(NAMESPACE)
+}
 
 const KEY: Parameter = Parameter::required("key", Type::STRING);
 const SERVER: Parameter = Parameter::optional("server", Type::STRING).sensitive();
@@ -45,9 +51,10 @@ pub fn register() -> ext_php_rs::error::Result<()> {
         (&[SERVER], handler!(|call| server_lock(call, &settings::ETCD, &etcd::ETCD))),
     ];
     CLASSES.iter().zip(constructors).try_for_each(|(class, (place, handler))| {
-        let last: &[Parameter] = if class.name == postgres::TABLE.class { &[TABLE] } else { &[] };
+        let last: &[Parameter] = if global_name(class) == postgres::TABLE.class { &[TABLE] } else { &[] };
         let constructor = Function::constructor(&[&[KEY][..], place, &OPTIONS, last].concat(), handler);
-        class.register(Some(|| LOCK.entry()), ClassFlags::empty(), &[constructor])
+        let name = if settings::has_global_names() { global_name(class) } else { class.name };
+        class.register_as(name, Some(|| LOCK.entry()), ClassFlags::empty(), &[constructor])
     })
 }
 
@@ -164,8 +171,10 @@ fn lock_for(call: &Call) -> Result<Zval> {
     let option = |index: usize| call.argument(2).holding(given[index]).named(names[index]);
 
     let (target, source) = target_of(&urls, option(OPTIONS.len()).optional_string()?)?;
-    let class =
-        CLASSES.iter().find(|class| class.name == target.kind.class).expect("each backend has a class");
+    let class = CLASSES
+        .iter()
+        .find(|class| global_name(class) == target.kind.class)
+        .expect("each backend has a class");
     class.instantiate(options::build(&key, &target.map(|text| text), source, option)?)
 }
 

@@ -54,7 +54,10 @@ extern "C" fn start(_type: i32, module_number: i32) -> i32 {
     engine::cut_leases_at_signal(signal::replace_default_actions);
     fiber::observe();
     interrupt::handle_with(on_lost::call_due);
-    register_classes().map_or(FAILURE, |()| SUCCESS)
+    let registered = register_classes();
+    // A thread-safe PHP gives this thread new entries before its first request.
+    ini::forget_entries();
+    registered.map_or(FAILURE, |()| SUCCESS)
 }
 
 fn register_classes() -> Result<()> {

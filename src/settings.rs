@@ -19,7 +19,7 @@ use crate::zend::ini::{self, Setting};
 
 const DEFAULT_PATH: &CStr = if cfg!(target_os = "linux") { c"/dev/shm/distlock" } else { c"/tmp/distlock" };
 
-pub static ALL: [&Setting; 12] = [
+pub static ALL: [&Setting; 13] = [
     &PATH,
     &MEMCACHE,
     &REDIS,
@@ -32,6 +32,7 @@ pub static ALL: [&Setting; 12] = [
     &MAX_WAITERS,
     &ACTIVITY,
     &ETCD,
+    &GLOBAL_NAMES,
 ];
 static SERVERS: [&Setting; 6] = [&MEMCACHE, &REDIS, &REDLOCK, &MYSQL, &POSTGRES, &ETCD];
 
@@ -102,7 +103,7 @@ static ACTIVITY: Setting = Setting {
     index: 10,
     name: "distlock.activity",
     default: Some(c"1"),
-    objection: |text| reason(parse_activity(text)),
+    objection: |text| reason(parse_switch(&ACTIVITY, text)),
 };
 pub static ETCD: Setting = Setting {
     index: 11,
@@ -110,6 +111,17 @@ pub static ETCD: Setting = Setting {
     default: Some(c""),
     objection: |url| server_objection(url, &etcd::ETCD),
 };
+static GLOBAL_NAMES: Setting = Setting {
+    index: 12,
+    name: "distlock.global_names",
+    default: Some(c"1"),
+    objection: |_| Some("is read when PHP starts, so set it in php.ini".into()),
+};
+
+/// Call it while the module starts.
+pub fn has_global_names() -> bool {
+    parse_switch(&GLOBAL_NAMES, &GLOBAL_NAMES.get()).unwrap_or(true)
+}
 
 pub fn is_name(name: &str) -> bool {
     ALL.iter().any(|setting| setting.name == name)
@@ -174,7 +186,7 @@ fn parse() -> Rc<Parsed> {
         ttl: parse_ttl(&TTL.get()),
         max_wait: MAX_WAIT.given().map(|text| parse_max_wait(&text)).transpose(),
         max_waiters: parse_max_waiters(&MAX_WAITERS.get()),
-        shows_origins: parse_activity(&ACTIVITY.get()),
+        shows_origins: parse_switch(&ACTIVITY, &ACTIVITY.get()),
         path: (*path()).into(),
         version: ini::version(),
     })
@@ -217,7 +229,7 @@ fn parse_max_waiters(text: &[u8]) -> Result<Option<u32>> {
 }
 
 /// php.ini makes an empty value of a bare `off`.
-fn parse_activity(text: &[u8]) -> Result<bool> {
+fn parse_switch(setting: &Setting, text: &[u8]) -> Result<bool> {
     let is_among =
         |words: &[&str]| words.iter().any(|word| text.trim_ascii().eq_ignore_ascii_case(word.as_bytes()));
     if is_among(&["1", "on", "yes", "true"]) {
@@ -225,7 +237,7 @@ fn parse_activity(text: &[u8]) -> Result<bool> {
     } else if is_among(&["0", "", "off", "no", "false"]) {
         Ok(false)
     } else {
-        Err(Error::invalid(ACTIVITY.name, "must be 1 or 0"))
+        Err(Error::invalid(setting.name, "must be 1 or 0"))
     }
 }
 

@@ -857,14 +857,12 @@ namespace DistLock {
     {
         throw new MissingExtensionException();
     }
-}
 
-namespace {
     /** A lock among the processes of one machine. A killed holder frees it at once. */
-    class CacheLock extends DistLock\Lock
+    class CacheLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param ?string $path the directory; by default distlock.path
@@ -890,15 +888,15 @@ namespace {
             ?float $minHold = null,
             bool $reentrant = false,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
         }
     }
 
     /** A lease in Memcached. */
-    class MemcacheLock extends DistLock\Lock
+    class MemcacheLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param string|list<string>|null $server a URL, or a list of which a majority must grant the lock;
@@ -923,15 +921,15 @@ namespace {
             ?float $minHold = null,
             bool $reentrant = false,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
         }
     }
 
     /** A lease in one Redis server, a Sentinel group or a Cluster. */
-    class RedisLock extends DistLock\Lock
+    class RedisLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param ?string $server a URL; by default distlock.redis
@@ -955,15 +953,15 @@ namespace {
             ?float $minHold = null,
             bool $reentrant = false,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
         }
     }
 
     /** A lease granted by a majority of independent Redis servers. */
-    class RedLock extends DistLock\Lock
+    class RedLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param ?list<string> $servers URLs; by default distlock.redlock
@@ -987,15 +985,15 @@ namespace {
             ?float $minHold = null,
             bool $reentrant = false,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
         }
     }
 
     /** A named lock of a MySQL or MariaDB connection, or a lease in a table. */
-    class MysqlLock extends DistLock\Lock
+    class MysqlLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param ?string $server a URL; by default distlock.mysql
@@ -1021,15 +1019,15 @@ namespace {
             ?float $minHold = null,
             bool $reentrant = false,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
         }
     }
 
     /** An advisory lock of a PostgreSQL connection, or a lease in a table. */
-    class PostgresLock extends DistLock\Lock
+    class PostgresLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param ?string $server a URL; by default distlock.postgres
@@ -1055,15 +1053,15 @@ namespace {
             bool $reentrant = false,
             ?string $table = null,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
         }
     }
 
     /** A lease in an etcd cluster, which keeps it through a failover. */
-    class EtcdLock extends DistLock\Lock
+    class EtcdLock extends Lock
     {
         /**
-         * Does no I/O. The options are described at DistLock\Lock.
+         * Does no I/O. The options are described at Lock.
          *
          * @param string $key 1 to 1,024 bytes
          * @param ?string $server a URL; by default distlock.etcd
@@ -1087,7 +1085,40 @@ namespace {
             ?float $minHold = null,
             bool $reentrant = false,
         ) {
-            throw new DistLock\MissingExtensionException();
+            throw new MissingExtensionException();
+        }
+    }
+}
+
+namespace {
+    // In the extension, each of these is the very class that it extends here.
+    if (get_cfg_var('distlock.global_names') === false || get_cfg_var('distlock.global_names')) {
+        class CacheLock extends DistLock\CacheLock
+        {
+        }
+
+        class MemcacheLock extends DistLock\MemcacheLock
+        {
+        }
+
+        class RedisLock extends DistLock\RedisLock
+        {
+        }
+
+        class RedLock extends DistLock\RedLock
+        {
+        }
+
+        class MysqlLock extends DistLock\MysqlLock
+        {
+        }
+
+        class PostgresLock extends DistLock\PostgresLock
+        {
+        }
+
+        class EtcdLock extends DistLock\EtcdLock
+        {
         }
     }
 }

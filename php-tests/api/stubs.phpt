@@ -8,9 +8,10 @@ use DistLock\Harness\{Expect, Php, Process};
 require __DIR__ . '/../support/bootstrap.php';
 
 $describe = __DIR__ . '/describe-api.php';
-[$status, $real] = Process::run([...Php::command(), $describe]);
+[$status, $real] = Process::run([...Php::command(['distlock.global_names' => '0']), $describe]);
 Expect::same(0, $status, $real);
-[$status, $stubbed] = Process::run([PHP_BINARY, '-n', $describe, __DIR__ . '/../../stubs/distlock.php']);
+$bare = [PHP_BINARY, '-n', '-d', 'distlock.global_names=0'];
+[$status, $stubbed] = Process::run([...$bare, $describe, __DIR__ . '/../../stubs/distlock.php']);
 Expect::same(0, $status, $stubbed);
 
 Expect::contains('public DistLock\Lock::lock(?float $wait = NULL): bool, 0 required', $real);

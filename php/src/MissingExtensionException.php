@@ -10,9 +10,9 @@ final class MissingExtensionException extends \LogicException
     public function __construct()
     {
         parent::__construct(
-            'Real locks need the distlock extension, which this PHP does not load. Install it with'
-            . ' "pie install distlock/distlock" or from a distlock package, and enable it with "extension=distlock" in'
-            . ' php.ini. In tests, use DistLock\Testing\FakeLocks or the URL fake:// instead.',
+            'Real locks need the distlock extension, which this PHP does not load. Install its .deb, or run'
+            . ' scripts/install from its archive or checkout; docs/install.md has the other ways.'
+            . ' In tests, use DistLock\Testing\FakeLocks or the URL fake:// instead.',
         );
     }
 }

@@ -38,9 +38,19 @@ impl Class {
     }
 
     pub fn register(&self, parent: Option<Parent>, flags: ClassFlags, methods: &[Function]) -> Result<()> {
+        self.register_as(self.name, parent, flags, methods)
+    }
+
+    /// If `name` is not its own, that becomes an alias.
+    pub fn register_as(
+        &self,
+        name: &str,
+        parent: Option<Parent>,
+        flags: ClassFlags,
+        methods: &[Function],
+    ) -> Result<()> {
         // The class points into its tables of arguments for good.
-        let mut builder =
-            ClassBuilder::new(self.name).flags(flags).registration(|_, tables| mem::forget(tables));
+        let mut builder = ClassBuilder::new(name).flags(flags).registration(|_, tables| mem::forget(tables));
         if let Some(parent) = parent {
             builder = builder.extends((parent, ""));
         }
@@ -50,8 +60,14 @@ impl Class {
         builder.register()?;
         // SAFETY: the compiler's class table holds pointers to class entries.
         let entry: *mut ClassEntry =
-            unsafe { find((*ffi::ext_php_rs_compiler_globals()).class_table, self.name)? };
+            unsafe { find((*ffi::ext_php_rs_compiler_globals()).class_table, name)? };
         self.entry.store(entry, Ordering::Release);
+        if name != self.name {
+            // SAFETY: PHP copies the name, and the class is registered.
+            unsafe {
+                ffi::zend_register_class_alias_ex(self.name.as_ptr().cast(), self.name.len(), entry, true)
+            };
+        }
         // SAFETY: the methods were just registered in this table.
         methods
             .iter()

@@ -34,6 +34,12 @@ unsafe extern "C" {
         stage: c_int,
         force: c_int,
     ) -> ZEND_RESULT_CODE;
+    pub fn zend_register_class_alias_ex(
+        name: *const c_char,
+        length: usize,
+        class: *mut zend_class_entry,
+        is_persistent: bool,
+    ) -> ZEND_RESULT_CODE;
     pub fn zend_get_opcode_name(opcode: u8) -> *const c_char;
     pub fn zend_weakrefs_hash_add(
         table: *mut HashTable,

@@ -70,7 +70,7 @@ final class RunCommand extends LockCommand
             maxHold: $maxHold,
             hasMinHold: self::seconds($input, 'min-hold') > 0,
             grace: $grace,
-            isSessionLock: ($lock instanceof \MysqlLock || $lock instanceof \PostgresLock)
+            isSessionLock: ($lock instanceof \DistLock\MysqlLock || $lock instanceof \DistLock\PostgresLock)
                 && $input->getOption('table') === null,
         );
         return (new Supervisor($lock, $terms))->run(

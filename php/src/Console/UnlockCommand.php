@@ -104,7 +104,8 @@ final class UnlockCommand extends LockCommand
     /** A chosen prefix, or none, may be shared with data, and any string could be another client's token. */
     private static function mayBeData(Lock $lock): bool
     {
-        $isCache = $lock instanceof \RedisLock || $lock instanceof \RedLock || $lock instanceof \MemcacheLock;
+        $isCache = $lock instanceof \DistLock\RedisLock || $lock instanceof \DistLock\RedLock
+            || $lock instanceof \DistLock\MemcacheLock;
         $holder = $isCache ? $lock->holder() : null;
         return $holder?->token !== null && $holder->pid === null;
     }

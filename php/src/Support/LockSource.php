@@ -104,7 +104,9 @@ final class LockSource
         if ($seconds <= self::COMMON_LEASE || $seconds === INF) {
             return $seconds;
         }
-        return $this->make('probe') instanceof \MemcacheLock ? INF : min($seconds, Limits::LONGEST_SECONDS);
+        return $this->make('probe') instanceof \DistLock\MemcacheLock
+            ? INF
+            : min($seconds, Limits::LONGEST_SECONDS);
     }
 
     /** distlock.ttl in seconds, as the extension reads it. INF on files, in shared memory and on the fake. */
