@@ -21,6 +21,11 @@ Expect::contains(php_uname('m') . '.tar.gz', $archive);
 $sandbox->succeed(['tar', '-C', $dir, '-xzf', $archive]);
 $unpacked = substr($archive, 0, -strlen('.tar.gz'));
 Expect::true(is_file("$unpacked/README.md") && is_file("$unpacked/packaging/distlock.ini"));
+foreach ([...glob("$unpacked/*.md"), ...glob("$unpacked/*/*.md"), ...glob("$unpacked/docs/*/*.md")] as $page) {
+    preg_match_all('/\]\((?!https?:)([^)#]+)/', file_get_contents($page), $links);
+    $isDead = fn (string $link) => !file_exists(dirname($page) . "/$link");
+    Expect::same([], array_filter($links[1], $isDead), "dead links in $page");
+}
 
 file_put_contents("$sandbox->dir/bin/cargo", "#!/bin/sh\nexit 1\n");
 chmod("$sandbox->dir/bin/cargo", 0755);

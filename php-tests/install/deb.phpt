@@ -54,6 +54,7 @@ Expect::same('', $inside('dpkg', '--verify', $package));
 Expect::same('[true,false]', $inside('php', '-r', '
     [$a, $b] = [new CacheLock("k", "/tmp/locks"), new CacheLock("k", "/tmp/locks")];
     echo json_encode([$a->tryLock(), $b->tryLock()]);'));
+Expect::same("ran\n", $inside('distlock', 'run', '--server', 'file:///tmp/locks', 'k', '--', 'echo', 'ran'));
 // A prefix that came with one kind of package would keep its machines from excluding the others.
 Expect::same('', $inside('php', '-r', 'echo ini_get("distlock.prefix");'));
 

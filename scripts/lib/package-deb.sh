@@ -23,6 +23,7 @@ Maintainer: ${DEBFULLNAME:-distlock} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$1" | cut -f 1)
 Pre-Depends: php-common
 Depends: php$2-common, phpapi-$3, libc6 (>= $(needed_version "$library" GLIBC)), libgcc-s1, $ssl (>= $(needed_version "$library" OPENSSL))
+Recommends: php$2-cli, php-symfony-console
 Provides: php-distlock
 Section: php
 Priority: optional
@@ -33,7 +34,7 @@ TEXT
 }
 
 make_deb() {
-    local tree=$scratch/deb minor api ini doc script
+    local tree=$scratch/deb minor api ini doc command script
     minor=$("$php" -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')
     api=$("$php" -n -i | sed -n 's/^PHP API => //p')
     ini=/etc/php/$minor/mods-available/distlock.ini
@@ -43,11 +44,16 @@ make_deb() {
     install -D -m 644 "$root/packaging/distlock.ini" "$doc/examples/distlock.ini"
     install -m 644 "$root/LICENSE" "$doc/copyright"
     cp -R "$root"/{README.md,CHANGELOG.md,docs} "$doc/"
+    # The command runs on this package's PHP, whichever is the default.
+    command=$tree/usr/share/php$minor-distlock
+    mkdir "$command"
+    cp -RL "$root"/php/{autoload.php,bin,bootstrap.php,src,stubs} "$command/"
+    sed -i "1s|.*|#!/usr/bin/php$minor|" "$command/bin/distlock"
     mkdir "$tree/DEBIAN"
     write_deb_control "$tree" "$minor" "$api"
     echo "$ini" >"$tree/DEBIAN/conffiles"
     (cd "$tree" && find usr -type f -exec md5sum {} + >DEBIAN/md5sums)
-    for script in postinst postrm; do
+    for script in postinst prerm postrm; do
         sed "s/@PHP@/$minor/g" "$root/packaging/debian/$script" >"$tree/DEBIAN/$script"
         chmod 755 "$tree/DEBIAN/$script"
     done

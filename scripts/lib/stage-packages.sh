@@ -8,7 +8,8 @@ further_stages+=('deb deb' 'old-glibc old_glibc' 'workflow workflow')
 
 # fill_with_debian SUITE: a small system with PHP, to chroot into.
 fill_with_debian() {
-    mmdebstrap --quiet --variant=essential --skip=chroot/mount --include=php-cli,php-fpm "$1" root "$(debian_mirror)"
+    mmdebstrap --quiet --variant=essential --skip=chroot/mount --include=php-cli,php-fpm,php-symfony-console \
+        "$1" root "$(debian_mirror)"
 }
 
 # It has this machine's release, and so the PHP that the extension is built for.
