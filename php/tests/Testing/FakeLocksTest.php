@@ -113,13 +113,13 @@ final class FakeLocksTest extends TestCase
         [$reader, $other] = [$locks->for('a'), $locks->otherProcess()->for('a', ttl: 10, renew: false)];
         self::assertTrue($reader->lockShared() && $other->lockShared());
         self::assertSame([false, true], [$reader->promote(9), $reader->promote()]);
-        self::assertFalse($locks->for('a')->tryLockShared());
+        self::assertSame([false, false], [$locks->for('a')->tryLockShared(), $other->isHeld()]);
     }
 
     public function testRememberBuildsOnlyWhatIsMissing(): void
     {
         $locks = new FakeLocks();
-        self::assertSame(false, $locks->for('a')->remember(fn () => false, self::fail(...)));
+        self::assertSame(0, $locks->for('a')->remember(fn () => 0, self::fail(...)));
         self::assertSame([], $locks->history());
         self::assertTrue($locks->for('a')->remember(fn () => null, fn () => $locks->isHeld('a')));
     }
