@@ -25,7 +25,8 @@ final class Faults
     {
         $seats = array_chunk(range(0, Crew::SIZE - 1), Crew::SIZE / 2);
         $lanes = array_map($this->workerFaults(...), $seats);
-        if ($this->rig->backend->name === 'memory') {
+        // Filling the table can take longer than all of a short round.
+        if ($this->rig->backend->name === 'memory' && !$this->settings->isShort()) {
             $lanes[0]['table full'] = (new Overloads($this->rig))->fillTable(...);
         }
         return $lanes;

@@ -27,11 +27,16 @@ final class Settings
     ) {
     }
 
+    public function isShort(): bool
+    {
+        return $this->seconds <= self::SHORT_ROUND && $this->only === '';
+    }
+
     /** Whether servers forget their locks in this run. The last release does not survive that. */
     public function hasKeepers(): bool
     {
         return !in_array($this->backend, self::NEVER_FORGET, true)
-            && ($this->seconds > self::SHORT_ROUND || $this->only !== '')
+            && !$this->isShort()
             && $this->otherBuild === null
             && in_array($this->flaw, [null, 'empty-restart'], true);
     }
