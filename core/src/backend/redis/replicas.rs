@@ -44,7 +44,8 @@ impl Replicas {
                 Err(failure) if failure.cause == Cause::Unconfirmed => failure,
                 other => return other,
             };
-            if failure.has_code("NOPERM") && matches!(topology, Topology::Cluster(_)) {
+            let cannot_wait = failure.has_code("NOPERM") || failure.text.contains("unknown command");
+            if cannot_wait && matches!(topology, Topology::Cluster(_)) {
                 connection.with_codec(|codec| codec.has_replicas = Some((false, Instant::NEVER)));
                 return Ok(());
             }
@@ -67,12 +68,13 @@ pub(super) async fn check_still_master(
     connection: &RedisConnection,
     deadline: Deadline,
 ) -> Outcome<()> {
-    match topology {
-        Topology::Sentinel(group) if !has_replica(topology, connection, deadline).await? => {
-            group.confirm(connection.address(), deadline).await.inspect_err(|_| group.forget())
-        }
-        _ => Ok(()),
+    if let Topology::Sentinel(group) = topology
+        && !has_replica(topology, connection, deadline).await?
+        && group.has_replaced(connection.address(), deadline).await
+    {
+        return Err(Failure::new(Cause::Demoted, "the sentinels name another master"));
     }
+    Ok(())
 }
 
 /// `WAIT` covers only the writes of its own connection.
@@ -136,14 +138,14 @@ async fn has_replica(topology: &Topology, connection: &RedisConnection, deadline
     Ok(has_any)
 }
 
-/// `None` for a user with no right to ask.
+/// `None` where the server does not tell.
 async fn count_connected(connection: &RedisConnection, deadline: Deadline) -> Outcome<Option<usize>> {
     match connection.query(&cmd("ROLE"), deadline).await {
         Ok(role) => match role.as_sequence() {
             Some([_, _, Value::Array(connected)]) => Ok(Some(connected.len())),
             _ => Err(Failure::new(Cause::Demoted, "it has become a replica")),
         },
-        Err(Failure { cause: Cause::Denied | Cause::Unsupported, .. }) => Ok(None),
+        Err(Failure { cause: Cause::Denied | Cause::Unsupported | Cause::Other, .. }) => Ok(None),
         Err(failure) => Err(failure),
     }
 }

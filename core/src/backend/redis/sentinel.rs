@@ -57,6 +57,21 @@ impl Sentinel {
 
     /// Whether `server` is still the master. One without replicas looks the same as one that has been replaced.
     pub async fn confirm(&self, server: &Address, deadline: Deadline) -> Outcome<()> {
+        if is_confirmed(server, &self.opinions(deadline).await) {
+            return Ok(());
+        }
+        let text = "it has no replicas, and the sentinels do not confirm that it is still the master";
+        Err(Failure::new(Cause::Unconfirmed, text))
+    }
+
+    /// Whether they name another master. Their silence is no sign of that.
+    pub async fn has_replaced(&self, server: &Address, deadline: Deadline) -> bool {
+        let opinions = self.opinions(deadline).await;
+        2 * opinions.iter().filter(|one| one.master != *server).count() > opinions.len()
+    }
+
+    /// Of those sentinels that answer, and have the newest configuration.
+    async fn opinions(&self, deadline: Deadline) -> Vec<Opinion> {
         let limit = Instant::after(self.connections.login.transport.timeout / 4);
         let deadline = Deadline::at(limit.min(deadline.given_progress_at(Instant::now())));
         let ask = async |sentinel: &Address| {
@@ -67,12 +82,7 @@ impl Sentinel {
         };
         let asked = self.master.not_silent(&self.sentinels);
         let opinions = join_all(asked.iter().map(ask).collect::<Vec<_>>()).await;
-        let opinions: Vec<_> = opinions.into_iter().flatten().collect();
-        if is_confirmed(server, &opinions) {
-            return Ok(());
-        }
-        let text = "it has no replicas, and the sentinels do not confirm that it is still the master";
-        Err(Failure::new(Cause::Unconfirmed, text))
+        newest(opinions.into_iter().flatten().collect())
     }
 
     async fn find_master(self: Arc<Self>) -> Outcome<Address> {
@@ -128,11 +138,14 @@ impl Sentinel {
     }
 }
 
-/// Only the sentinels with the newest configuration count.
-fn is_confirmed(server: &Address, opinions: &[Opinion]) -> bool {
+fn newest(mut opinions: Vec<Opinion>) -> Vec<Opinion> {
     let newest = opinions.iter().map(|one| one.configuration).max();
-    let current = opinions.iter().filter(|one| Some(one.configuration) == newest);
-    let (agreeing, others): (Vec<&Opinion>, Vec<_>) = current.partition(|one| one.master == *server);
+    opinions.retain(|one| Some(one.configuration) == newest);
+    opinions
+}
+
+fn is_confirmed(server: &Address, opinions: &[Opinion]) -> bool {
+    let (agreeing, others): (Vec<&Opinion>, Vec<_>) = opinions.iter().partition(|one| one.master == *server);
     !agreeing.iter().any(|one| one.is_replacing)
         && agreeing.iter().filter(|one| !one.is_cut_off).count() > others.len()
 }
@@ -146,11 +159,11 @@ fn a_master_is_confirmed_only_by_sentinels_that_would_know_better() {
         is_replacing: false,
         is_cut_off: false,
     };
-    let confirms = |opinions: &[Opinion]| is_confirmed(&address(1), opinions);
-    assert!(confirms(&[names(1, 0), names(1, 0), names(2, 0)]));
-    assert!(confirms(&[names(1, 1), names(2, 0), names(2, 0)]));
-    assert!(!confirms(&[names(1, 0), names(1, 0), names(2, 1)]));
-    assert!(!confirms(&[names(1, 0), names(1, 0), Opinion { is_replacing: true, ..names(1, 0) }]));
-    assert!(!confirms(&[Opinion { is_cut_off: true, ..names(1, 0) }]));
-    assert!(!confirms(&[]));
+    let confirms = |opinions| is_confirmed(&address(1), &newest(opinions));
+    assert!(confirms(vec![names(1, 0), names(1, 0), names(2, 0)]));
+    assert!(confirms(vec![names(1, 1), names(2, 0), names(2, 0)]));
+    assert!(!confirms(vec![names(1, 0), names(1, 0), names(2, 1)]));
+    assert!(!confirms(vec![names(1, 0), names(1, 0), Opinion { is_replacing: true, ..names(1, 0) }]));
+    assert!(!confirms(vec![Opinion { is_cut_off: true, ..names(1, 0) }]));
+    assert!(!confirms(vec![]));
 }
