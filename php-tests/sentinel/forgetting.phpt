@@ -10,6 +10,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $faults = [
     'empty' => fn (SentinelGroup $group) => $group->master()->restart(),
     'dead' => fn (SentinelGroup $group) => $group->killMaster(),
+    'silent' => fn (SentinelGroup $group) => [$group->master()->freeze(), $group->failOver()],
     'deposed, and alive' => fn (SentinelGroup $group) => $group->failOver(),
 ];
 foreach ($faults as $what => $fault) {
@@ -25,12 +26,13 @@ foreach ($faults as $what => $fault) {
     Expect::true($writer->tryLock() && $reader->tryLockShared(), $what);
     $fence = $writer->fence();
     Expect::same([], $replica->keys(), $what);
-    $what === 'deposed, and alive' || $waiter->beginWait('lock', Clock::patience());
+    $closesConnections = in_array($what, ['empty', 'dead']);
+    $closesConnections && $waiter->beginWait('lock', Clock::patience());
 
     $fault($group);
     Expect::false($rival->tryLock(), $what);
     Expect::same($writer->token(), $group->get('lock:written'), $what);
-    $what === 'deposed, and alive' && $waiter->beginWait('lock', Clock::patience());
+    $closesConnections || $waiter->beginWait('lock', Clock::patience());
     Expect::true($waiter->peer->staysBusy(0) && $reader->unlock() && $waiter->result() && $waiter->unlock(), $what);
     Expect::true($writer->unlock() && $rival->tryLock() && $rival->fence() > $fence && $rival->unlock(), $what);
 }
