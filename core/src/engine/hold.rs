@@ -126,7 +126,7 @@ impl Hold {
     /// An answer that overlaps a change by the owner proves nothing.
     pub fn lose_unless_changed_since(&self, question: &Pending) {
         let mut terms = self.terms.lock();
-        if terms.is_undisturbed_since(question) {
+        if terms.is_unchanged_since(question) {
             terms.certain_until = self.began;
         }
     }
@@ -201,7 +201,7 @@ impl Hold {
 
     /// The same in the background, after `question` has found it gone.
     pub async fn reclaim(&self, question: &Pending, deadline: Deadline) -> Result<bool> {
-        let is_wanted = || self.terms.lock().is_undisturbed_since(question);
+        let is_wanted = || self.terms.lock().is_unchanged_since(question);
         let Some(lease) = self.lease_to_reclaim().filter(|_| is_wanted()) else { return Ok(false) };
         let claim = question.claim.clone();
         self.grant
@@ -314,7 +314,7 @@ impl Hold {
 
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {
         let mut terms = self.terms.lock();
-        let undisturbed = terms.is_undisturbed_since(pending);
+        let undisturbed = terms.is_unchanged_since(pending) && terms.phase == Phase::Steady;
         if terms.is_certain() || answer.is_err() {
             terms.renewal_failure = answer.as_ref().err().map(|error| error.to_string().into());
         }
@@ -344,8 +344,9 @@ impl Terms {
         self.certain_until == Instant::NEVER || !self.certain_until.has_passed()
     }
 
-    fn is_undisturbed_since(&self, pending: &Pending) -> bool {
-        self.revision == pending.revision && self.phase == Phase::Steady
+    /// A doubted hold counts: its terms already allow for the change that may still run.
+    fn is_unchanged_since(&self, pending: &Pending) -> bool {
+        self.revision == pending.revision && matches!(self.phase, Phase::Steady | Phase::Doubted)
     }
 
     fn renew_soon(&mut self) {
