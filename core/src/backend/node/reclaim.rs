@@ -49,12 +49,18 @@ impl HeldIn {
                 true => node.extend(claim, Expiry::AtLeast(*lease), call.clone()).await?,
                 false => node.restore(claim, *lease, marker, call.clone()).await?,
             };
-            if is_held || marker.is_settled() || give_up_at.has_passed() {
-                self.0.store(marker.epoch.0, SeqCst);
+            let tried = marker;
+            if !is_held {
+                // The first marker may be an old one, so only a later read can prove a loss.
+                marker = node.marker(&claim.key, false, call.clone()).await?;
+            }
+            if is_held || (marker == tried && (marker.is_settled() || give_up_at.has_passed())) {
+                self.0.store(tried.epoch.0, SeqCst);
                 return Ok(is_held);
             }
-            sleep_until(Instant::after(PAUSE_FOR_RIVAL)).await;
-            marker = node.marker(&claim.key, false, call.clone()).await?;
+            if marker == tried {
+                sleep_until(Instant::after(PAUSE_FOR_RIVAL)).await;
+            }
         }
         Ok(false)
     }
