@@ -246,6 +246,12 @@ pub trait Backend: Send + Sync {
         Eventual::later(join_all(batch.iter().map(|one| one.grant.verify(&one.claim)).collect::<Vec<_>>()))
     }
 
+    /// Whether holders may still reclaim what the server of `key` has forgotten. Until they have, it may lack a hold
+    /// that is alive, or show one that has ended.
+    fn is_in_grace<'a>(&'a self, _key: &'a Key) -> Answer<'a, bool> {
+        Eventual::now(Ok(false))
+    }
+
     /// True if there was a hold to break.
     fn force_unlock<'a>(&'a self, _key: &'a Key) -> Answer<'a, bool> {
         Eventual::now(Err(self.kind().refusal(Feature::Leases, "forceUnlock()")))

@@ -8,7 +8,7 @@ use super::held::{Held, Upkeep};
 use super::hold::Hold;
 use super::lock::holding;
 use super::retrying::call;
-use super::{EventKind, Host, Lock, Wait, release};
+use super::{EventKind, Host, Lock, Wait, grace, release};
 use crate::backend::{Claim, Feature, Mode, Resumed, permits_differ};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
@@ -83,14 +83,18 @@ impl Lock {
         if self.held().is_some() {
             return Err(Error::Misuse(format!("this object holds lock {}; use unlock()", self.key)));
         }
-        let Some(grant) = self.backend().grant_for_release().filter(|_| token.minimum_left().is_none())
-        else {
-            let attached = self.take_over(host, token, true)?.then(|| self.held()).flatten();
+        if token.minimum_left().is_some() || self.backend().grant_for_release().is_none() {
+            let attached = self.take_over_after_grace(host, token, true)?.then(|| self.held()).flatten();
             return attached.map_or(Ok(false), |held| self.undo_entry(host, &held));
-        };
+        }
         let claim = Claim { key: self.key.clone(), token, mode: self.policy.mode };
-        let hold = Hold::new(grant, claim, Instant::now(), Lease::Endless, Lease::Endless, Instant::NEVER);
-        match release::release_stored(&self.server.backend, &Arc::new(hold)) {
+        let release = || {
+            let Some(grant) = self.backend().grant_for_release() else { return Ok(false) };
+            let (now, endless) = (Instant::now(), Lease::Endless);
+            let hold = Hold::new(grant, claim.clone(), now, endless, endless, Instant::NEVER);
+            release::release_stored(&self.server.backend, &Arc::new(hold))
+        };
+        match grace::end_hold(self.backend(), &self.key, release) {
             Ok(true) => self.reporter(host).event(EventKind::Released, None, None).map(|()| true),
             released => released.map_err(|error| self.reporter(host).error(error, None)),
         }
@@ -105,7 +109,7 @@ impl Lock {
                 self.key
             )));
         }
-        match self.take_over(host, token, keep_token)? {
+        match self.take_over_after_grace(host, token, keep_token)? {
             true if keep_token => Ok(true),
             true => self.announce(host).map(|()| true),
             false if host.discards_result() => {
@@ -113,6 +117,17 @@ impl Lock {
             }
             false => Ok(false),
         }
+    }
+
+    /// A snapshot can bring back a token that has been passed on, until its present holder has reclaimed the key.
+    fn take_over_after_grace(
+        self: &Rc<Self>,
+        host: &dyn Host,
+        token: Token,
+        keep_token: bool,
+    ) -> Result<bool> {
+        grace::wait_out(self.backend(), &self.key).map_err(|error| self.reporter(host).error(error, None))?;
+        self.take_over(host, token, keep_token)
     }
 
     fn take_over(self: &Rc<Self>, host: &dyn Host, token: Token, keep_token: bool) -> Result<bool> {
@@ -173,7 +188,8 @@ impl Lock {
             held.loss_cause.get_or_init(|| "this process called forceUnlock()".into());
             held.lose();
         }
-        let broken = call(self.backend(), Repeat::Forbidden, || self.server.backend.force_unlock(&self.key));
+        let force = || call(self.backend(), Repeat::Forbidden, || self.backend().force_unlock(&self.key));
+        let broken = grace::end_hold(self.backend(), &self.key, force);
         // The caller ended its own hold on purpose, and may lock again. Another fiber must still hear of it.
         for held in self.held().into_iter().chain(self.sharers.broken_under(host)) {
             if held.fiber == host.fiber() || host.has_ended(held.fiber) {

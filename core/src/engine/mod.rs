@@ -4,6 +4,7 @@ mod acquire;
 mod cut;
 mod exit;
 mod fiber_queue;
+mod grace;
 mod guarded;
 mod handover;
 mod held;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Host;
 use super::fiber_queue::Turn;
+use super::grace::Grace;
 use super::options::Policy;
 use super::sleep::{LONGEST_SUSPENSION, run_signal_handlers, sleep_through};
 use super::wait_limit::{Wait, WaitLimit};
@@ -20,10 +21,6 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(1);
 /// How long a wait with no earlier end rides out a server's refusals, before it calls them an outage.
 const LONGEST_REFUSAL: Duration = Duration::from_secs(10);
 
-/// A server is seen to be past its grace this soon.
-const PAUSE_IN_GRACE: Duration = Duration::from_millis(25);
-/// More than any one grace can be.
-const LONGEST_GRACE: Duration = Duration::from_secs(120);
 /// How long a wait with no end rides out an outage.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(30);
 
@@ -202,7 +199,7 @@ impl<'a> Waiting<'a> {
         let owner = Owner { thread: thread_id(), fiber: self.fiber };
         let machine = self.policy.publisher.as_ref().map_or(0, |publisher| publisher.machine);
         let (mut backoff, mut retry) = (FIRST_BACKOFF, None);
-        let (mut outage, mut grace_ends) = (None::<Outage>, None);
+        let (mut outage, mut grace) = (None::<Outage>, Grace::default());
         let mut checked_self = !self.limit.open_ended;
         loop {
             let sent = Instant::now();
@@ -226,10 +223,7 @@ impl<'a> Waiting<'a> {
                 Ok(Attempt::InGrace) => {
                     self.attempts -= 1;
                     outage = Some(Outage::default());
-                    if grace_ends.get_or_insert(sent + LONGEST_GRACE).has_passed() {
-                        return Err(Error::backend(self.backend.address(), "it keeps forgetting its locks"));
-                    }
-                    self.sleep(Eventual::later(sleep_until(Instant::after(PAUSE_IN_GRACE))))?;
+                    self.sleep(Eventual::later(sleep_until(grace.next_look(self.backend)?)))?;
                 }
                 Ok(Attempt::Deadlock) if self.limit.wait == Wait::Unstated => {
                     let key = &claim.key;
@@ -241,7 +235,7 @@ impl<'a> Waiting<'a> {
                 Ok(Attempt::Busy(_)) if deadline.has_passed() || !self.activity.wait() => return Ok(None),
                 Ok(Attempt::Busy(busy)) => {
                     retry.as_mut().map(Retry::note_answer);
-                    (outage, grace_ends) = (Some(Outage::default()), None);
+                    (outage, grace) = (Some(Outage::default()), Grace::default());
                     if !std::mem::replace(&mut checked_self, true) {
                         goal.check_not_self_blocked(self.host)?;
                     }

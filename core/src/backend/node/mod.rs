@@ -51,6 +51,11 @@ pub trait Node: Send + Sync + Sized + 'static {
     /// The marker of the server that has `key`, for a holder. The one last seen will do if `may_be_old`.
     fn marker(&self, key: &Key, may_be_old: bool, call: Call<Self::Link>) -> impl Pending<Marker>;
 
+    /// [`Backend::is_in_grace`](crate::backend::Backend::is_in_grace).
+    fn is_in_grace(&self, key: &Key, call: Call<Self::Link>) -> impl Pending<bool> {
+        async move { Ok(!self.marker(key, false, call).await?.is_settled()) }
+    }
+
     /// Writes a forgotten hold again. False if there is no room, or the young `marker` is no longer the server's.
     fn restore(
         &self,

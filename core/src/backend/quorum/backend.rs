@@ -104,6 +104,12 @@ impl<N: Node> Backend for QuorumBackend<N> {
         Eventual::later(async { of_size.into_iter().chain(of_nodes.await.concat()).collect() })
     }
 
+    /// One node is enough, since it may be part of a bare majority.
+    fn is_in_grace<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
+        let survey = self.quorum.survey(|node, call| node.is_in_grace(key, call));
+        Eventual::later(async { Ok(survey.await?.replies().any(|is_in_grace| *is_in_grace)) })
+    }
+
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
         let survey = self.quorum.survey(|node, call| node.force_unlock(key, call));
         Eventual::later(async {

@@ -65,6 +65,10 @@ impl Backend for RedisBackend {
         Eventual::later(self.node.warnings(false))
     }
 
+    fn is_in_grace<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
+        self.node.answer(self.node.is_in_grace(key, Call::default()))
+    }
+
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
         let forced = self.node.answer(self.node.force_unlock(key, Call::default()));
         Eventual::later(async { forced.await?.into_result(key, self.address()) })

@@ -64,6 +64,14 @@ impl Node for RedisNode {
             .map_err(|failure| self.leave(&connection, failure))
     }
 
+    /// Unlike a holder, a process that has nothing here may find a grace needless.
+    async fn is_in_grace(&self, key: &Key, call: RedisCall) -> Outcome<bool> {
+        let connection = self.link(key, &call, false).await?;
+        let marker =
+            self.refresh_marker(&connection, self.connections.pool.users() == 0, call.deadline).await;
+        Ok(!marker.map_err(|failure| self.leave(&connection, failure))?.is_settled())
+    }
+
     fn restore(&self, claim: &Claim, lease: Lease, marker: Marker, call: RedisCall) -> impl Pending<bool> {
         self.run(claim, Verb::Reclaim(lease, marker), call, yes_or_no)
     }

@@ -90,6 +90,10 @@ impl Backend for RedLock {
         self.0.warnings()
     }
 
+    fn is_in_grace<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
+        self.0.is_in_grace(key)
+    }
+
     fn force_unlock<'a>(&'a self, key: &'a Key) -> Answer<'a, bool> {
         self.0.force_unlock(key)
     }
