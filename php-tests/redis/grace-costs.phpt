@@ -24,6 +24,15 @@ $redis->flush();
 Expect::true($backend->canLock('key'), 'a test suite that flushes');
 Expect::same('settled', $phase());
 
+if ($redis::majorVersion() >= 7) {
+    $redis->call('ACL', 'SETUSER', 'deaf', 'on', '>secret', '~*', 'resetchannels', '+@all');
+    $deaf = (new Backend('redis', ["redis://deaf:secret@{$redis->address()}?grace=0.1"], []))->remoteLock('key');
+    $redis->flush();
+    Expect::true($deaf->tryLock());
+    Expect::between(0.1, INF, $deaf->waited(), 'a user who may not subscribe takes no other client for itself');
+    Expect::true($deaf->unlock());
+}
+
 ($holder = $backend->lock('key'))->lock();
 $redis->flush();
 ($waiter = $backend->remoteLock('other'))->begin('tryLock');

@@ -1,6 +1,7 @@
 //! Opening a connection to Memcached, and finding out what the server can do.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use super::codec::{EXPIRED, MemcachedConnection, Response, Text};
@@ -19,6 +20,7 @@ pub(super) struct Login {
     pub grace: Duration,
     /// The user and the password, for a server started with `--auth-file`.
     credentials: Option<(Vec<u8>, Password)>,
+    connections_made: AtomicU64,
 }
 
 impl Login {
@@ -28,11 +30,16 @@ impl Login {
         grace: Duration,
         credentials: Option<(Vec<u8>, Password)>,
     ) -> Self {
-        Self { address, transport, grace, credentials }
+        Self { address, transport, grace, credentials, connections_made: 0.into() }
+    }
+
+    pub fn has_reconnected(&self) -> bool {
+        self.connections_made.load(SeqCst) > 1
     }
 
     pub async fn connect(self: Arc<Self>) -> Outcome<MemcachedConnection> {
         let connection = self.greet().await?;
+        self.connections_made.fetch_add(1, SeqCst);
         connection.with_codec(|codec| {
             codec.is_ready = true;
             // Behind a proxy, one marker could not speak for all of its servers.

@@ -1,9 +1,8 @@
 //! Reading, making and settling the marker of a Memcached server's epoch.
 
-use std::time::Duration;
-
 use super::codec::{self, MemcachedConnection, Response, Text};
 use super::errors::unexpected;
+use super::login::Login;
 use crate::backend::node::{Marker, Phase};
 use crate::clock::Deadline;
 use crate::failure::{Cause, Failure, Outcome};
@@ -46,14 +45,14 @@ impl Reading {
 /// The marker as it is now, after making or settling it if that is due.
 pub(super) async fn refresh(
     connection: &MemcachedConnection,
-    grace: Duration,
+    login: &Login,
     deadline: Deadline,
 ) -> Outcome<Marker> {
     for _ in 0..MAX_CONFLICTS {
         let (command, marker, cas) = match Reading::begin(connection).finish(connection, deadline).await? {
-            None => ("add", Marker::new(first_phase(connection, deadline).await?), None),
+            None => ("add", Marker::new(first_phase(connection, login, deadline).await?), None),
             Some((marker, cas))
-                if connection.with_codec(|codec| codec.marker_view.due(grace)) == Some(marker) =>
+                if connection.with_codec(|codec| codec.marker_view.due(login.grace)) == Some(marker) =>
             {
                 ("cas", Marker { phase: Phase::Settled, ..marker }, Some(cas))
             }
@@ -69,7 +68,7 @@ pub(super) async fn refresh(
 }
 
 /// A marker that is missing without a start or a flush was evicted, or has never been there.
-async fn first_phase(connection: &MemcachedConnection, deadline: Deadline) -> Outcome<Phase> {
+async fn first_phase(connection: &MemcachedConnection, login: &Login, deadline: Deadline) -> Outcome<Phase> {
     let Response::Stats(stats) = connection.send(|_, out| out.extend(b"stats\r\n")).get(deadline).await?
     else {
         return Err(unexpected());
@@ -77,5 +76,9 @@ async fn first_phase(connection: &MemcachedConnection, deadline: Deadline) -> Ou
     let number =
         |name: &str| stats.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u64>().ok());
     let is_steady = number("STAT uptime ") > Some(STEADY_UPTIME) && number("STAT cmd_flush ") == Some(0);
-    Ok(if is_steady { Phase::Settled } else { Phase::Young })
+    // A server may become reachable long after its start, as behind a readiness probe.
+    let is_just_back = login.has_reconnected()
+        && connection.with_codec(|codec| codec.marker_view.marker().is_none())
+        && number("STAT evictions ").unwrap_or(0) == 0;
+    Ok(if is_steady && !is_just_back { Phase::Settled } else { Phase::Young })
 }

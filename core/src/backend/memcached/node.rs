@@ -82,9 +82,7 @@ impl Node for MemcachedNode {
         let connection = call.connection(false, || self.connection(call.deadline)).await?;
         let mut must_refresh = connection.with_codec(|codec| codec.marker_view.is_in_grace());
         for _ in 0..MAX_CONFLICTS {
-            if must_refresh
-                && !marker::refresh(&connection, self.login.grace, call.deadline).await?.is_settled()
-            {
+            if must_refresh && !marker::refresh(&connection, &self.login, call.deadline).await?.is_settled() {
                 break;
             }
             match self.add(&connection, claim, lease, call.deadline).await? {
@@ -101,7 +99,7 @@ impl Node for MemcachedNode {
         let connection = call.connection(false, || self.connection(call.deadline)).await?;
         match connection.with_codec(|codec| codec.marker_view.marker()).filter(|_| may_be_old) {
             Some(known) => Ok(known),
-            None => marker::refresh(&connection, self.login.grace, call.deadline).await,
+            None => marker::refresh(&connection, &self.login, call.deadline).await,
         }
     }
 
@@ -137,7 +135,7 @@ impl Node for MemcachedNode {
         }
         let Marker { epoch, .. } = match reading.finish(&connection, call.deadline).await? {
             Some((marker, _)) if marker.is_settled() => marker,
-            _ => marker::refresh(&connection, self.login.grace, call.deadline).await?,
+            _ => marker::refresh(&connection, &self.login, call.deadline).await?,
         };
         Ok(held.into_iter().map(|is_held| is_held.map(|is_held| Sighting { is_held, epoch })).collect())
     }

@@ -25,7 +25,7 @@ async fn read(login: &Arc<Login>, warnings: &mut Warnings) -> Outcome<()> {
              use Memcached 1.6 or later with no twemproxy in front",
         );
     }
-    if marker::refresh(&connection, login.grace, Deadline::NONE).await? == Marker::HIDDEN {
+    if marker::refresh(&connection, login, Deadline::NONE).await? == Marker::HIDDEN {
         warnings.add_forgetful(login.grace, "a direct connection, with no proxy in between");
     }
     let answer = connection.send(|_, out| out.extend(b"stats settings\r\n")).get(Deadline::NONE).await;

@@ -1,6 +1,8 @@
 //! Redis's replies and messages as bytes, and what holds for one connection.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use bytes::BytesMut;
 use redis::{Cmd, Value};
@@ -44,6 +46,8 @@ pub struct Resp {
     pub(super) polls_until: Option<(Instant, Option<Vec<u8>>)>,
     pub(super) marker_name: Vec<u8>,
     pub(super) marker_view: MarkerView,
+    /// The start of the run id in the latest marker, or 0. It outlives the connection, so that a restart shows.
+    pub(super) last_run_id: Arc<AtomicU64>,
     /// The latest `WAIT` for the replicas, which later writers may share.
     pub(super) latest_wait: Option<PendingReply<Resp>>,
     /// Whether enough replicas are connected, and until when that counts without asking.

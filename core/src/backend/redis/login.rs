@@ -1,6 +1,7 @@
 //! Opening a connection to one Redis server.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use redis::{Cmd, Value, cmd, from_redis_value};
@@ -38,17 +39,26 @@ pub(super) struct Connections {
     pub login: Arc<Login>,
     pub pool: Pool<RedisConnection, Address>,
     purpose: Purpose,
+    /// See [`Resp::last_run_id`].
+    last_run_id: Arc<AtomicU64>,
 }
 
 impl Connections {
     pub fn new(login: Arc<Login>, purpose: Purpose) -> Self {
-        Self { login, pool: Pool::default(), purpose }
+        Self { login, pool: Pool::default(), purpose, last_run_id: Arc::default() }
     }
 
     pub async fn get(&self, address: &Address, deadline: Deadline) -> Outcome<RedisConnection> {
         let connect = || {
             let (login, address, purpose) = (self.login.clone(), address.clone(), self.purpose);
-            async move { login.connect(&address, purpose).await }
+            // Each member of a Cluster has its own.
+            let last_run_id =
+                if purpose == Purpose::LocksInCluster { Arc::default() } else { self.last_run_id.clone() };
+            async move {
+                let connection = login.connect(&address, purpose).await?;
+                connection.with_codec(|codec| codec.last_run_id = last_run_id);
+                Ok(connection)
+            }
         };
         self.pool.get(address, deadline, connect).await
     }
@@ -120,9 +130,13 @@ impl Login {
             }
         }
         let members = match members {
-            Some(reply) => {
-                Some(from_redis_value::<String>(reply.get(Deadline::NONE).await?).unwrap_or_default())
-            }
+            Some(reply) => match unless_error(reply.get(Deadline::NONE).await?) {
+                // A member that is loading or busy would leave this connection without a marker for good.
+                Err(failure) if failure.cause == Cause::RefusedForNow => return Err(failure),
+                answer => Some(
+                    answer.ok().and_then(|list| from_redis_value::<String>(list).ok()).unwrap_or_default(),
+                ),
+            },
             None => None,
         };
         let marker_name = marker::name(members.as_deref()).filter(|_| has_marker);

@@ -1,5 +1,6 @@
 //! Reading, making and settling the marker of a Redis server's epoch.
 
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use redis::{Cmd, Value, cmd};
@@ -81,7 +82,10 @@ impl Reading {
             return Ok(answer.ok().and_then(|value| recognize(connection, &value)));
         }
         let marker = match answer {
-            Ok(value) => parse(&value).unwrap_or(Marker::HIDDEN),
+            Ok(value) => {
+                connection.with_codec(|codec| codec.last_run_id.store(run_id(&value).unwrap_or(0), SeqCst));
+                parse(&value).unwrap_or(Marker::HIDDEN)
+            }
             // Its slot has left this member, and the next login chooses another.
             Err(failure) if failure.has_code("MOVED") || failure.has_code("ASK") => {
                 connection.retire();
@@ -122,8 +126,8 @@ pub(super) async fn refresh(
 fn script(codec: &Resp, grace: Duration, is_alone: bool) -> Cmd {
     let epoch = |marker: Marker| format!("{:016x}", marker.epoch.0);
     let view = &codec.marker_view;
-    // If its own subscription was refused, so were the others', and the server counts none.
     let is_counted = is_alone && codec.is_resp3;
+    let last_run_id = Some(codec.last_run_id.load(SeqCst)).filter(|id| *id != 0);
     cmd("EVAL")
         .arg(include_str!("lua/marker.lua"))
         .arg(1)
@@ -132,11 +136,17 @@ fn script(codec: &Resp, grace: Duration, is_alone: bool) -> Cmd {
         .arg(if view.due(grace).is_some() { "settle" } else { "" })
         .arg(epoch(Marker::new(Phase::Young)))
         .arg(if is_counted { CLIENTS_CHANNEL } else { b"" })
+        .arg(last_run_id.map(|id| format!("{id:016x}")).unwrap_or_default())
         .clone()
 }
 
 fn parse(value: &Value) -> Option<Marker> {
     if let Value::BulkString(text) = value { Marker::parse(text) } else { None }
+}
+
+fn run_id(marker: &Value) -> Option<u64> {
+    let Value::BulkString(text) = marker else { return None };
+    u64::from_str_radix(str::from_utf8(text).ok()?.rsplit(' ').next()?.get(..16)?, 16).ok()
 }
 
 #[test]
