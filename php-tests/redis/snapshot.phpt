@@ -16,12 +16,14 @@ $old[] = $make('permit');
 unset($old['foreign'], $old['shorter']);
 array_walk($old, fn ($lock, $key) => $key === 'after readers' ? $lock->lockShared() : $lock->lock());
 $new['shorter']->lock();
+($demoted = $backend->lock('demoted', token: 'chosen'))->lock();
 $redis->set('lock:foreign', 'theirs');
 $redis->call('SAVE');
 
 array_map(fn ($lock) => $lock->unlock(), $old);
 $redis->call('DEL', 'lock:foreign');
 $new['shorter']->extend(3000);
+$demoted->demote();
 foreach (array_diff_key($new, ['shorter' => 1]) as $key => $lock) {
     Expect::true($key === 'reader' ? $lock->lockShared() : $lock->lock());
 }
@@ -29,6 +31,7 @@ $redis->restart();
 
 Expect::true($backend->canLock('free'));
 Expect::between(2500, 3100, $new['shorter']->holder()->remaining);
+Expect::true($demoted->isHeld() && $demoted->unlock());
 Expect::lost(array_pop($new));
 Expect::same('theirs', $redis->get('lock:foreign'), 'another library may have taken it');
 array_walk($new, fn ($lock, $key) => Expect::true($lock->isHeld() && $lock->unlock(), $key));

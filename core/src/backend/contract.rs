@@ -186,6 +186,8 @@ pub struct Renewal<'a> {
     pub lease: Lease,
     /// False once the owner has begun to release.
     pub is_wanted: &'a (dyn Fn() -> bool + Sync),
+    /// Its token has been given out, so the hold may have passed to another just before the server forgot it.
+    pub is_attached: bool,
 }
 
 /// A hold taken over by its token.

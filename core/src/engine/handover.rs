@@ -43,6 +43,7 @@ impl Lock {
             return Ok(token);
         }
         held.watch.take();
+        held.hold.note_attached();
         held.upkeep.borrow_mut().as_mut().map(Upkeep::stop_renewing);
         held.attachments.set(held.attachments.get().saturating_add(1));
         held.count.set(1);

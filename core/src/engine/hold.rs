@@ -41,6 +41,7 @@ enum Phase {
 struct Terms {
     phase: Phase,
     mode: Mode,
+    is_attached: bool,
     /// Once this has passed it never moves again: lost is final.
     certain_until: Instant,
     /// The lease that renewals ask for.
@@ -78,6 +79,7 @@ impl Hold {
         let mut terms = Terms {
             phase: Phase::Steady,
             mode: claim.mode,
+            is_attached: false,
             certain_until: lease.certain_until(sent).min(limit),
             period,
             renew_at: Instant::NEVER,
@@ -129,6 +131,11 @@ impl Hold {
         if terms.is_unchanged_since(question) {
             terms.certain_until = self.began;
         }
+    }
+
+    /// From now on, anyone with its token may end it.
+    pub fn note_attached(&self) {
+        self.terms.lock().is_attached = true;
     }
 
     pub fn raise_floor(&self, floor: Instant) {
@@ -194,29 +201,32 @@ impl Hold {
 
     /// Blocks the owner's thread. True if the hold is held afterwards.
     pub fn reclaim_now(&self, backend: &dyn Backend, claim: &Claim) -> Result<bool> {
-        let Some(lease) = self.lease_to_reclaim() else { return Ok(false) };
-        let request = Renewal { grant: &*self.grant, claim: claim.clone(), lease, is_wanted: &|| true };
+        let Some(request) = self.request_to_reclaim(claim, &|| true) else { return Ok(false) };
         call(backend, Repeat::Allowed, || self.grant.reclaim(&request, Deadline::NONE))
     }
 
     /// The same in the background, after `question` has found it gone.
     pub async fn reclaim(&self, question: &Pending, deadline: Deadline) -> Result<bool> {
         let is_wanted = || self.terms.lock().is_unchanged_since(question);
-        let Some(lease) = self.lease_to_reclaim().filter(|_| is_wanted()) else { return Ok(false) };
-        let claim = question.claim.clone();
-        self.grant
-            .reclaim(&Renewal { grant: &*self.grant, claim, lease, is_wanted: &is_wanted }, deadline)
-            .await
+        match self.request_to_reclaim(&question.claim, &is_wanted).filter(|_| is_wanted()) {
+            Some(request) => self.grant.reclaim(&request, deadline).await,
+            None => Ok(false),
+        }
     }
 
-    /// One that keeps all that its owner has been promised, drift included. `None` if it is lost for good.
-    fn lease_to_reclaim(&self) -> Option<Lease> {
+    /// Its lease keeps all that the owner has been promised, drift included. `None` if it is lost for good.
+    fn request_to_reclaim<'a>(
+        &'a self,
+        claim: &Claim,
+        is_wanted: &'a (dyn Fn() -> bool + Sync),
+    ) -> Option<Renewal<'a>> {
         let terms = self.terms.lock();
-        let left = match Lease::between(Instant::now(), terms.certain_until) {
+        let lease = match Lease::between(Instant::now(), terms.certain_until) {
             Lease::Finite(left) => Lease::Finite((left + left / 98).max(terms.floor.left())),
             Lease::Endless => Lease::Endless,
         };
-        terms.is_certain().then_some(left)
+        let (grant, is_attached) = (&*self.grant, terms.is_attached);
+        terms.is_certain().then(|| Renewal { grant, claim: claim.clone(), lease, is_wanted, is_attached })
     }
 
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.

@@ -277,7 +277,9 @@ impl Lock {
             (waiting.host, |_: &Error| drop(release::release(&self.server.backend, &hold)));
         let watch = self.start_watch(host, &hold).inspect_err(give_back)?;
         let mut upkeep = Upkeep::new(&self.server);
-        if !attach {
+        if attach {
+            hold.note_attached();
+        } else {
             self.policy.renew.then(|| upkeep.renew(&hold)).transpose().inspect_err(give_back)?;
             self.policy.min_hold.inspect(|least| hold.raise_floor(Instant::after(*least)));
             self.backend().keeps_notes().then(|| upkeep.plan_note(&hold, self.reporter(host).origin()));

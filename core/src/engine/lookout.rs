@@ -93,6 +93,7 @@ fn as_request<'a>(hold: &'a Hold, question: &Pending) -> Renewal<'a> {
         claim: question.claim.clone(),
         lease: question.lease,
         is_wanted: &|| false,
+        is_attached: false,
     }
 }
 

@@ -155,6 +155,7 @@ async fn renew(backend: &dyn Backend, holds: &[(Instant, Arc<Hold>)], deadline: 
             claim: pending.claim.clone(),
             lease: pending.lease,
             is_wanted,
+            is_attached: false,
         })
         .collect();
     // A bug that one round meets must not end the renewal of every later hold.

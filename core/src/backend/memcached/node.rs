@@ -103,12 +103,17 @@ impl Node for MemcachedNode {
         }
     }
 
+    async fn marker_known_since(&self, _key: &Key, call: MemcachedCall) -> Outcome<Instant> {
+        Ok(self.connection(call.deadline).await?.with_codec(|codec| codec.marker_view.since()))
+    }
+
     /// A write that comes too late finds no room or is undone, so it needs no condition.
     async fn restore(
         &self,
         claim: &Claim,
         lease: Lease,
         marker: Marker,
+        _may_replace: bool,
         call: MemcachedCall,
     ) -> Outcome<bool> {
         let connection = call.connection(false, || self.connection(call.deadline)).await?;

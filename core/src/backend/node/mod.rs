@@ -51,17 +51,22 @@ pub trait Node: Send + Sync + Sized + 'static {
     /// The marker of the server that has `key`, for a holder. The one last seen will do if `may_be_old`.
     fn marker(&self, key: &Key, may_be_old: bool, call: Call<Self::Link>) -> impl Pending<Marker>;
 
+    /// When this process first saw the marker that it saw last.
+    fn marker_known_since(&self, key: &Key, call: Call<Self::Link>) -> impl Pending<Instant>;
+
     /// [`Backend::is_in_grace`](crate::backend::Backend::is_in_grace).
     fn is_in_grace(&self, key: &Key, call: Call<Self::Link>) -> impl Pending<bool> {
         async move { Ok(!self.marker(key, false, call).await?.is_settled()) }
     }
 
     /// Writes a forgotten hold again. False if there is no room, or the young `marker` is no longer the server's.
+    /// With `may_replace`, a lock of ours that is in the way is taken for one that has ended.
     fn restore(
         &self,
         claim: &Claim,
         lease: Lease,
         marker: Marker,
+        may_replace: bool,
         call: Call<Self::Link>,
     ) -> impl Pending<bool>;
 

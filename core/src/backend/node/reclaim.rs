@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use super::{Call, Epoch, Node};
+use super::{Call, Epoch, Node, Phase};
 use crate::backend::{Expiry, Renewal};
 use crate::clock::Instant;
 use crate::failure::Outcome;
@@ -12,6 +12,8 @@ use crate::runtime::sleep_until;
 /// A caller that did not know of the grace may have the key for a moment. Anyone who stays has entered.
 const LONGEST_RIVALRY: Duration = Duration::from_millis(400);
 const PAUSE_FOR_RIVAL: Duration = Duration::from_millis(10);
+/// An attached hold lets this much of the grace pass first. By then whoever has taken over from it has looked.
+const HEAD_START: Duration = Duration::from_millis(700);
 
 /// The epoch in which a node is known to have had a hold.
 #[derive(Default)]
@@ -33,7 +35,7 @@ impl HeldIn {
         request: &Renewal<'_>,
         call: Call<N::Link>,
     ) -> Outcome<bool> {
-        let (Renewal { claim, lease, is_wanted, .. }, held_in) = (request, self.get());
+        let (Renewal { claim, lease, is_wanted, is_attached, .. }, held_in) = (request, self.get());
         let mut marker = node.marker(&claim.key, true, call.clone()).await?;
         if marker.epoch == held_in {
             // The marker is read last, so that a flush in between does not look like a deletion.
@@ -43,11 +45,19 @@ impl HeldIn {
                 return Ok(is_held);
             }
         }
-        let give_up_at = Instant::after(LONGEST_RIVALRY);
-        while is_wanted() {
+        let mut give_up_at = None;
+        loop {
+            if *is_attached && !marker.is_settled() {
+                sleep_until(node.marker_known_since(&claim.key, call.clone()).await? + HEAD_START).await;
+            }
+            if !is_wanted() {
+                return Ok(false);
+            }
+            let give_up_at = *give_up_at.get_or_insert(Instant::after(LONGEST_RIVALRY));
+            let may_replace = marker.phase == Phase::Restored && !is_attached;
             let is_held = match marker.is_settled() {
                 true => node.extend(claim, Expiry::AtLeast(*lease), call.clone()).await?,
-                false => node.restore(claim, *lease, marker, call.clone()).await?,
+                false => node.restore(claim, *lease, marker, may_replace, call.clone()).await?,
             };
             let tried = marker;
             if !is_held {
@@ -62,6 +72,5 @@ impl HeldIn {
                 sleep_until(Instant::after(PAUSE_FOR_RIVAL)).await;
             }
         }
-        Ok(false)
     }
 }

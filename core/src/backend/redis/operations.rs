@@ -64,6 +64,10 @@ impl Node for RedisNode {
             .map_err(|failure| self.leave(&connection, failure))
     }
 
+    async fn marker_known_since(&self, key: &Key, call: RedisCall) -> Outcome<Instant> {
+        Ok(self.link(key, &call, false).await?.with_codec(|codec| codec.marker_view.since()))
+    }
+
     /// Unlike a holder, a process that has nothing here may find a grace needless.
     async fn is_in_grace(&self, key: &Key, call: RedisCall) -> Outcome<bool> {
         let connection = self.link(key, &call, false).await?;
@@ -72,8 +76,15 @@ impl Node for RedisNode {
         Ok(!marker.map_err(|failure| self.leave(&connection, failure))?.is_settled())
     }
 
-    fn restore(&self, claim: &Claim, lease: Lease, marker: Marker, call: RedisCall) -> impl Pending<bool> {
-        self.run(claim, Verb::Reclaim(lease, marker), call, yes_or_no)
+    fn restore(
+        &self,
+        claim: &Claim,
+        lease: Lease,
+        marker: Marker,
+        may_replace: bool,
+        call: RedisCall,
+    ) -> impl Pending<bool> {
+        self.run(claim, Verb::Reclaim(lease, marker, may_replace), call, yes_or_no)
     }
 
     async fn look(&self, batch: &[Renewal<'_>], call: RedisCall) -> Outcome<Vec<Outcome<Sighting>>> {

@@ -258,7 +258,7 @@ end
 
 -- Writes a forgotten hold again, in the grace of a new epoch. The marker is in another slot, so it is no declared key.
 if operation == 'reclaim' then
-  local expected, marker_name = ARGV[7], ARGV[8]
+  local may_replace, expected, marker_name = ARGV[4] ~= '', ARGV[7], ARGV[8]
   if holds(token) == mode then
     admit(token, mode, longer(lease, remaining(token)))
     return 1
@@ -267,7 +267,7 @@ if operation == 'reclaim' then
   if not has_room(mode) then
     -- Holds that had ended can come back with a snapshot. A foreign value may be a real holder, who knows of no grace.
     local is_ours = names_group() or value:find('^%x+%-%x+%-%x+%-%x+%-%x+:.*:%d+$')
-    if not (is_ours and expected:find('restored')) then return 0 end
+    if not (value == token or (is_ours and may_replace)) then return 0 end
     if group() ~= mode then
       redis.call('DEL', lock, members or lock)
       value = false
