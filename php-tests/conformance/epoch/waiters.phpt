@@ -15,10 +15,15 @@ $waiters = [$backend->remoteLock('key'), $backend->remoteLock('key')];
 array_map(fn ($waiter) => $waiter->beginWait('lock', Clock::patience()), $waiters);
 
 $backend->eachStore(fn ($store) => $store->kill());
-Expect::true($waiters[0]->peer->staysBusy(1) && $waiters[1]->peer->staysBusy(0), 'while it is down');
+$waitOn = function (string $when, float $seconds) use ($waiters): void {
+    foreach ($waiters as $waiter) {
+        Expect::same('waiting', $waiter->peer->staysBusy($seconds / 2) ? 'waiting' : $waiter->result(), $when);
+    }
+};
+$waitOn('while it is down', 1);
 $backend->eachStore(fn ($store) => $store->start());
 Expect::true($backend->canLock('free'));
-Expect::true($waiters[0]->peer->staysBusy(0.2) && $waiters[1]->peer->staysBusy(0), 'after the grace');
+$waitOn('after the grace', 0.2);
 
 for ($previous = $holder; $waiters; $previous = $next) {
     Expect::true($previous->unlock());

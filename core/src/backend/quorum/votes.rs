@@ -110,7 +110,8 @@ impl<T: Reply> Votes<T> {
         let mut hopeful = self.replies().count();
         let mut causes = self.0.iter().filter_map(Vote::failure).map(|failure| failure.cause);
         let passing = [Cause::RefusedForNow, Cause::Demoted, Cause::Disconnected];
-        let enough = passing.into_iter().find(|cause| {
+        // Servers that are down explain an outage better than one that was not waited for.
+        let enough = passing.into_iter().chain([Cause::Unreachable]).find(|cause| {
             let count = causes.clone().filter(|other| other == cause).count();
             hopeful += count;
             count > 0 && hopeful >= self.majority()
