@@ -7,7 +7,7 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ce;
 
 use crate::settings;
-use crate::zend::{self, Call, Class, Function, Parameter, Type};
+use crate::zend::{self, Call, Class, Function, Handler, Parameter, Type};
 
 static ROOT: Class = Class::named("DistLock\\LockException");
 static BACKEND: Class = Class::named("DistLock\\BackendException");
@@ -16,6 +16,8 @@ static OVERLOADED: Class = Class::named("DistLock\\OverloadedException");
 static LOST: Class = Class::named("DistLock\\LostException");
 static DEADLOCK: Class = Class::named("DistLock\\DeadlockException");
 static UNSUPPORTED: Class = Class::named("DistLock\\UnsupportedException");
+static CONFLICT: Class = Class::named("DistLock\\ConflictException");
+static UNSTORED: Class = Class::named("DistLock\\UnstoredResultException");
 
 const RESULT: &str = "result";
 
@@ -35,30 +37,33 @@ pub(crate) use handler;
 
 pub fn register() -> Result<()> {
     ROOT.register(Some(zend::runtime_exception), ClassFlags::empty(), &[])?;
-    for class in [&BACKEND, &TIMEOUT, &DEADLOCK, &UNSUPPORTED] {
+    for class in [&BACKEND, &TIMEOUT, &DEADLOCK, &UNSUPPORTED, &CONFLICT] {
         class.register(Some(|| ROOT.entry()), ClassFlags::empty(), &[])?;
     }
     OVERLOADED.register(Some(|| TIMEOUT.entry()), ClassFlags::empty(), &[])?;
-    let get_result = handler!(|call| Ok(LOST.read(&call.this_value(), RESULT)));
-    LOST.register(
-        Some(|| ROOT.entry()),
-        ClassFlags::empty(),
-        &[
-            Function::new("getResult", &[], Type::MIXED, get_result),
-            Function::new(
-                "setResult",
-                &[Parameter::required(RESULT, Type::MIXED)],
-                Type::object(LOST.name),
-                handler!(set_result),
-            ),
-        ],
-    )?;
-    LOST.declare_private(RESULT)
+    let get = handler!(|call| Ok(LOST.read(&call.this_value(), RESULT)));
+    register_with_result(&LOST, get, handler!(|call| set_result(&LOST, call)))?;
+    let get = handler!(|call| Ok(UNSTORED.read(&call.this_value(), RESULT)));
+    register_with_result(&UNSTORED, get, handler!(|call| set_result(&UNSTORED, call)))
 }
 
-fn set_result(call: &Call) -> Result<Zval, Error> {
+fn register_with_result(class: &Class, get: Handler, set: Handler) -> Result<()> {
+    let methods = [
+        Function::new("getResult", &[], Type::MIXED, get),
+        Function::new(
+            "setResult",
+            &[Parameter::required(RESULT, Type::MIXED)],
+            Type::object(class.name),
+            set,
+        ),
+    ];
+    class.register(Some(|| ROOT.entry()), ClassFlags::empty(), &methods)?;
+    class.declare_private(RESULT)
+}
+
+fn set_result(class: &Class, call: &Call) -> Result<Zval, Error> {
     let (this, null) = (call.this_value(), Zval::null());
-    LOST.write(&this, RESULT, call.positional().first().unwrap_or(&null)).map(|()| this)
+    class.write(&this, RESULT, call.positional().first().unwrap_or(&null)).map(|()| this)
 }
 
 pub fn or_throw<T>(call: &Call, body: impl FnOnce(&Call) -> Result<T, Error>) -> Option<T> {
@@ -82,6 +87,7 @@ fn throw(call: &Call, error: Error) -> Error {
         Error::Overloaded(message) => (&OVERLOADED, message),
         Error::Lost(message) => (&LOST, message),
         Error::Deadlock(message) => (&DEADLOCK, message),
+        Error::Conflict(message) => (&CONFLICT, message),
         Error::Unsupported(message) => (&UNSUPPORTED, message),
         Error::Misuse(message) => (&ROOT, message),
     };
@@ -91,4 +97,9 @@ fn throw(call: &Call, error: Error) -> Error {
 /// The work finished with `result`, but the lock did not cover it.
 pub fn throw_lost(lost: &Error, result: &Zval) -> Error {
     LOST.throw_with(&lost.to_string(), RESULT, result)
+}
+
+/// The work finished with `result`, which no other caller will get.
+pub fn throw_unstored(message: &str, result: &Zval) -> Error {
+    UNSTORED.throw_with(message, RESULT, result)
 }

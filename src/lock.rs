@@ -5,11 +5,10 @@ use std::rc::Rc;
 use distlock_core::Result;
 use distlock_core::backend::{Feature, Holder, Mode};
 use distlock_core::clock::Lease;
-use distlock_core::engine::{Lock, Lockable, Wait};
+use distlock_core::engine::{Lock, Wait};
 use ext_php_rs::flags::ClassFlags;
 use ext_php_rs::types::Zval;
 
-use crate::constructors;
 use crate::exceptions::handler;
 use crate::guarded::{self, TTL, WAIT, WORK, refuse_generator, refuse_temporary, wait};
 use crate::host::Host;
@@ -17,6 +16,7 @@ use crate::zend::clean_up::run_guarded;
 use crate::zend::{
     Call, Callable, Class, Function, Handlers, Native, Parameter, Type, ValueCell, bytes, list, value,
 };
+use crate::{constructors, once};
 
 pub static LOCK: Class = Class::named("DistLock\\Lock");
 pub static HOLDER: Class = Class::named("DistLock\\Holder");
@@ -94,6 +94,7 @@ pub fn register() -> ext_php_rs::error::Result<()> {
     let methods = [
         vec![constructors::factory()],
         taking_methods(),
+        once::methods(),
         holding_methods(),
         inspecting_methods(),
         guarded::serialization_refusals().into(),
@@ -179,12 +180,12 @@ fn inspecting_methods() -> Vec<Function> {
     ]
 }
 
-fn this(call: &Call) -> Result<&Rc<Lock>> {
+pub fn this(call: &Call) -> Result<&Rc<Lock>> {
     Ok(&call.this::<LockObject>()?.get()?.lock)
 }
 
 /// Runs a method that may end in a call to `onTimeout`.
-fn waiting<T>(call: &Call, method: impl FnOnce(&Rc<Lock>, &Host) -> Result<T>) -> Result<T> {
+pub fn waiting<T>(call: &Call, method: impl FnOnce(&Rc<Lock>, &Host) -> Result<T>) -> Result<T> {
     let object = call.this::<LockObject>()?.get()?;
     let waiter = object.on_timeout().map(|_| call.this_value());
     method(&object.lock, &Host::waiting_for(waiter.as_slice()))

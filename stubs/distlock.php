@@ -155,6 +155,59 @@ namespace DistLock {
         }
 
         /**
+         * Runs $work in one caller, stores its result on the lock's server, and gives that to every other caller.
+         *
+         * @template T
+         * @param callable(static): T $work
+         * @param float $keep seconds for which later callers get the result
+         * @param ?float $wait seconds; 0 tries once
+         * @param float $stale further seconds in which callers get the old result while one of them runs $work again
+         * @param ?string $fingerprint what the work depends on, such as a request's body
+         * @param ?callable(static): T $recover runs in place of $work after a run that neither returned nor threw
+         * @param list<string> $classes the classes and enums that the result may contain
+         * @return T
+         * @throws ConflictException
+         * @throws UnstoredResultException
+         * @throws TimeoutException
+         * @throws LostException
+         * @throws BackendException
+         */
+        public function once(
+            callable $work,
+            float $keep,
+            ?float $wait = null,
+            float $stale = 0,
+            #[\SensitiveParameter] ?string $fingerprint = null,
+            ?callable $recover = null,
+            array $classes = [],
+        ): mixed {
+            throw new MissingExtensionException();
+        }
+
+        /**
+         * Removes what once() has stored. It takes the lock, and so waits for a run that is under way.
+         *
+         * @return bool false if there was neither a result nor an interrupted run
+         * @throws TimeoutException
+         * @throws BackendException
+         */
+        public function forget(): bool
+        {
+            throw new MissingExtensionException();
+        }
+
+        /**
+         * What once() has left on the key.
+         *
+         * @return 'fresh'|'stale'|'running'|'interrupted'|null
+         * @throws BackendException
+         */
+        public function onceState(): ?string
+        {
+            throw new MissingExtensionException();
+        }
+
+        /**
          * Restarts the lease. It never takes the lock again.
          *
          * @param ?float $ttl seconds; by default the lock's own
@@ -700,7 +753,7 @@ namespace DistLock {
     {
         private mixed $result = null;
 
-        /** What the work returned, if this came from synchronized() or remember(); else null. */
+        /** What the work returned, if this came from synchronized(), remember() or once(); else null. */
         public function getResult(): mixed
         {
             return $this->result;
@@ -708,6 +761,30 @@ namespace DistLock {
 
         /** Sets what getResult() returns, for test doubles. It returns this exception. */
         public function setResult(mixed $result): LostException
+        {
+            $this->result = $result;
+            return $this;
+        }
+    }
+
+    /** once() has met a result or a run with another fingerprint. */
+    class ConflictException extends LockException
+    {
+    }
+
+    /** The work of once() has returned, but its result could not be stored. The run counts as interrupted. */
+    class UnstoredResultException extends LockException
+    {
+        private mixed $result = null;
+
+        /** What the work returned. */
+        public function getResult(): mixed
+        {
+            return $this->result;
+        }
+
+        /** Sets what getResult() returns, for test doubles. It returns this exception. */
+        public function setResult(mixed $result): UnstoredResultException
         {
             $this->result = $result;
             return $this;

@@ -20,6 +20,8 @@ pub enum Error {
     Lost(String),
     /// A wait without a limit can never succeed.
     Deadlock(String),
+    /// `once()` has met a result or a run with another fingerprint.
+    Conflict(String),
     /// The backend cannot keep that promise.
     Unsupported(String),
     /// The call does not fit the state of the lock.
@@ -47,6 +49,7 @@ impl fmt::Display for Error {
             | Self::Overloaded(text)
             | Self::Lost(text)
             | Self::Deadlock(text)
+            | Self::Conflict(text)
             | Self::Unsupported(text)
             | Self::Misuse(text) => out.write_str(text),
             Self::Interrupted => out.write_str("interrupted"),

@@ -14,7 +14,7 @@ $tests = [
     'life-cycle/deadlock', 'life-cycle/fibers', 'loss/noticed', 'loss/wiped',
     'permits/disagreement', 'permits/limit', 'readers/own-lease', 'readers/sharing',
     'lease/attached', 'lease/min-hold-hand-over', 'life-cycle/shared-object', 'loss/told-once', 'unguarded',
-    'reentrant', 'multi/fences',
+    'reentrant', 'multi/fences', 'once/results', 'once/refusals', 'once/robbed',
 ];
 // Only the extension declares the settings that these change.
 $ofIniSettings = ['lease/lengths', 'timeouts'];

@@ -58,6 +58,15 @@ impl<'a> Argument<'a> {
         self.value.map_or(Ok(default), |_| self.scalar(Zval::long, c"l", "int"))
     }
 
+    pub fn float_or(self, default: f64) -> Result<f64> {
+        self.value.map_or(Ok(default), |_| self.scalar(Zval::double, c"d", "float"))
+    }
+
+    /// `array`, of strings.
+    pub fn strings_or_none(self) -> Result<Vec<Text>> {
+        self.value.map_or(Ok(Vec::new()), |_| self.items().unwrap_or_else(|| Err(self.mismatch("array"))))
+    }
+
     pub fn bool_or(self, default: bool) -> Result<bool> {
         self.value.map_or(Ok(default), |_| self.scalar(Zval::bool, c"b", "bool"))
     }

@@ -16,7 +16,7 @@ thread_local!(static IS_WORK_OF_HANDLER: Cell<bool> = const { Cell::new(false) }
 #[derive(Default)]
 pub struct Surroundings {
     outermost: Option<CleanUp>,
-    /// The `synchronized()` or `remember()` of that lock is among the callers.
+    /// The `synchronized()`, `remember()` or `once()` of that lock is among the callers.
     is_in_work: bool,
     fibers_started: u32,
     fibers_resumed: u32,
@@ -49,7 +49,9 @@ impl Surroundings {
                 };
                 let at = Instruction::of(frame);
                 if u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION {
-                    if (is_method("synchronized") || is_method("remember")) && is_owner(&frame.This) {
+                    if ["synchronized", "remember", "once"].into_iter().any(is_method)
+                        && is_owner(&frame.This)
+                    {
                         found.is_in_work = true;
                         break;
                     }
@@ -132,7 +134,7 @@ fn end_of_finally(at: Instruction) -> Option<Instruction> {
     at.at(at.try_blocks().iter().find(is_around)?.finally_end)
 }
 
-/// Wraps `synchronized()` and `remember()`, to tell a handler that calls one from a handler that interrupts one.
+/// Wraps the methods that run work, to tell a handler that calls one from a handler that interrupts one.
 pub fn run_guarded<T>(body: impl FnOnce() -> T) -> T {
     // SAFETY: a read of this thread's globals.
     if !unsafe { ffi::zend_fiber_switch_blocked() } {

@@ -80,6 +80,26 @@ pub fn has_exception() -> bool {
     unsafe { !(*executor()).exception.is_null() }
 }
 
+/// Whether an exception is pending that the program could catch.
+pub fn has_thrown() -> bool {
+    // SAFETY: a read of this thread's globals.
+    has_exception() && can_call() && !is_exit(unsafe { (*executor()).exception })
+}
+
+/// Catches that exception. The running frame must be one of our functions.
+pub(super) fn take_thrown() -> Option<Zval> {
+    has_thrown().then(take_exception)
+}
+
+/// An exception must be pending.
+fn take_exception() -> Zval {
+    let mut exception = Zval::new();
+    // SAFETY: the value takes over PHP's reference.
+    exception.value.obj = unsafe { ptr::replace(&raw mut (*executor()).exception, ptr::null_mut()) };
+    exception.u1.type_info = ffi::IS_OBJECT_EX;
+    exception
+}
+
 pub fn is_unwinding() -> bool {
     has_exception() || HAS_EXCEPTION_ASIDE.get()
 }
@@ -146,10 +166,7 @@ pub fn catch(body: impl FnOnce()) -> Option<Zval> {
     isolate(|| {
         body();
         if has_exception() && !is_bailing_out() {
-            let exception = thrown.insert(Zval::new());
-            // SAFETY: the value takes over PHP's reference.
-            exception.value.obj = unsafe { ptr::replace(&raw mut (*executor()).exception, ptr::null_mut()) };
-            exception.u1.type_info = ffi::IS_OBJECT_EX;
+            thrown = Some(take_exception());
         }
     });
     thrown

@@ -22,6 +22,7 @@ pub mod jit;
 mod native_stack;
 mod object;
 pub mod origin;
+pub mod serialization;
 pub mod signal;
 mod stream;
 mod throw_point;

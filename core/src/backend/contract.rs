@@ -9,7 +9,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Feature, Holder, Kind, Note, Page, Pattern};
+use super::{Feature, FoundRecord, Holder, Kind, NewRecord, Note, Page, Pattern, RecordQuery};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -74,6 +74,8 @@ pub enum Attempt<T> {
     InGrace,
     /// Waiting cannot help: another reader of this key is promoting too.
     Deadlock,
+    /// The caller has what it wanted the lock for. No backend answers this.
+    Needless,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -178,6 +180,12 @@ pub trait Grant: Any + Send + Sync {
     fn demote<'a>(&'a self, _claim: &'a Claim) -> Answer<'a, bool> {
         Eventual::now(Err(Error::Unsupported("this backend has no readers".into())))
     }
+
+    /// Replaces the key's record. A write that runs after the hold has ended must change nothing that a later holder
+    /// has written. False may also mean that the record has a version as high as this one.
+    fn write_record<'a>(&'a self, _claim: &'a Claim, _record: NewRecord<'a>) -> Answer<'a, bool> {
+        Eventual::now(Err(Error::Unsupported("this backend keeps no results".into())))
+    }
 }
 
 pub struct Renewal<'a> {
@@ -273,6 +281,16 @@ pub trait Backend: Send + Sync {
         _successor: Option<(&'a Token, Lease)>,
     ) -> Answer<'a, Option<Resumed>> {
         Eventual::now(Err(self.kind().refusal(Feature::Leases, "resume()")))
+    }
+
+    /// One request, which takes no lock.
+    fn read_record<'a>(&'a self, _query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        Eventual::now(Err(self.kind().refusal(Feature::Records, "once()")))
+    }
+
+    /// False if a record may be found for some seconds after the end of its life.
+    fn ends_records_on_time(&self) -> bool {
+        false
     }
 }
 

@@ -58,6 +58,8 @@ pub enum Feature {
     Fence,
     Readers,
     Permits,
+    /// `once` and `forget`.
+    Records,
 }
 
 impl Declaration {

@@ -13,6 +13,7 @@ mod node;
 mod note;
 pub mod postgres;
 mod quorum;
+mod record;
 pub mod redis;
 mod sql;
 mod target;
@@ -24,6 +25,7 @@ pub use declaration::{Declaration, Feature, Kind, Location};
 pub use holder::Holder;
 pub use listing::{Page, Pattern};
 pub use note::Note;
+pub use record::{FoundRecord, MAX_RECORD_BYTES, NewRecord, RECORD_TAG, RecordQuery, record_version};
 pub use target::Target;
 pub use warnings::Warnings;
 

@@ -13,12 +13,14 @@ use super::sleep::LONGEST_SUSPENSION;
 use super::wait_limit::WaitLimit;
 use super::waiting::{Goal, Waiting, Won};
 use super::{EventKind, Host, Lock, Wait, registry, release};
-use crate::backend::{Claim, Grant, Lifetime, Mode};
+use crate::backend::{Claim, Contender, Grant, Lifetime, Mode};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::runtime::{Eventual, timeout};
 
 const SHARING_HINT: &str = "; to let two objects share a hold, give both reentrant: true";
+
+type Contend<'a> = &'a dyn Fn() -> Box<dyn Contender<Box<dyn Grant>>>;
 
 impl Lock {
     /// False only if a wait that was given ran out.
@@ -37,6 +39,17 @@ impl Lock {
 
     /// False if the time ran out; the caller then owes a call to `ran_out`.
     pub(super) fn acquire(self: &Rc<Self>, host: &dyn Host, mode: Mode, limit: WaitLimit) -> Result<bool> {
+        self.acquire_with(host, mode, limit, &|| self.server.backend.clone().contend())
+    }
+
+    /// The same through a contender of the caller's, which may also end the wait as needless.
+    pub(super) fn acquire_with(
+        self: &Rc<Self>,
+        host: &dyn Host,
+        mode: Mode,
+        limit: WaitLimit,
+        contend: Contend,
+    ) -> Result<bool> {
         let fiber = host.fiber();
         if let Some(held) = self.entered(host).filter(|held| held.fiber == fiber) {
             self.check_reentry(host, &held, mode)?;
@@ -50,7 +63,7 @@ impl Lock {
                 return self.join(host, &held).map(|()| true);
             }
         }
-        let acquired = self.timed(host, limit, Some(fiber), |waiting| self.win(waiting, mode))?;
+        let acquired = self.timed(host, limit, Some(fiber), |waiting| self.win(waiting, mode, contend))?;
         if acquired {
             self.announce(host)?;
         }
@@ -138,7 +151,7 @@ impl Lock {
         }
     }
 
-    fn win(self: &Rc<Self>, waiting: &mut Waiting, mode: Mode) -> Result<bool> {
+    fn win(self: &Rc<Self>, waiting: &mut Waiting, mode: Mode, contend: Contend) -> Result<bool> {
         let goal = Acquiring { lock: self, mode };
         let may_suspend = waiting.host.can_suspend();
         if may_suspend {
@@ -146,8 +159,7 @@ impl Lock {
         }
         let mut was_late = false;
         while self.outwait_other_fiber(waiting)? {
-            let contender = self.server.backend.clone().contend();
-            let won = waiting.run(&goal, contender, may_suspend)?;
+            let won = waiting.run(&goal, contend(), may_suspend)?;
             let Some(Won { prize, claim, lease, sent }) = won else { break };
             let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
             if self.held().is_some() {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::held::{Held, Loss};
+use super::wait_limit::WaitLimit;
 use super::{Host, Lock, Wait};
 use crate::error::{Error, Result};
 
@@ -33,7 +34,16 @@ pub trait Lockable {
         wait: Wait,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<Guarded<T>> {
-        let section = self.enter(host, wait)?;
+        self.guard(host, self.enter(host, wait)?, work)
+    }
+
+    /// The same in a section that has been entered.
+    fn guard<T>(
+        &self,
+        host: &dyn Host,
+        section: Self::Section,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<Guarded<T>> {
         let value = work();
         let left = self.leave(host, section, value.is_ok());
         match (value?, left) {
@@ -42,19 +52,39 @@ pub trait Lockable {
             (_, Err(other)) => Err(other),
         }
     }
+}
 
+impl Lock {
     /// The stampede guard: only a caller that finds nothing, even under the lock, builds.
-    fn remember<T>(
-        &self,
+    pub fn remember<T>(
+        self: &Rc<Self>,
         host: &dyn Host,
         wait: Wait,
         mut fetch: impl FnMut() -> Result<Option<T>>,
         build: impl FnOnce() -> Result<T>,
     ) -> Result<Guarded<T>> {
-        match fetch()? {
-            Some(value) => Ok(Guarded { value, lost: None }),
-            None => self.synchronized(host, wait, || fetch()?.map_or_else(build, Ok)),
+        if let Some(value) = fetch()? {
+            return Ok(Guarded { value, lost: None });
         }
+        let limit = self.wait_limit(host, wait);
+        let mut section = self.enter_within(host, limit)?;
+        if self.attempts() > 1 && section.held.hold.began >= limit.started {
+            // Whoever it has waited for has probably built. All waiters let the next one pass, and so fetch together.
+            self.waive_minimum();
+            section.close(self, host)?;
+            if let Some(value) = fetch()? {
+                return Ok(Guarded { value, lost: None });
+            }
+            section = self.enter_within(host, limit)?;
+        }
+        self.guard(host, section, || fetch()?.map_or_else(build, Ok))
+    }
+
+    fn enter_within(self: &Rc<Self>, host: &dyn Host, limit: WaitLimit) -> Result<Section> {
+        if !self.acquire(host, self.policy.mode, limit)? {
+            self.ran_out(host, limit, true)?;
+        }
+        Section::of(self, host)
     }
 }
 
@@ -95,11 +125,7 @@ impl Lockable for Rc<Lock> {
     type Section = Section;
 
     fn enter(&self, host: &dyn Host, wait: Wait) -> Result<Section> {
-        let limit = self.wait_limit(host, wait);
-        if !self.acquire(host, self.policy.mode, limit)? {
-            self.ran_out(host, limit, true)?;
-        }
-        Section::of(self, host)
+        self.enter_within(host, self.wait_limit(host, wait))
     }
 
     fn leave(&self, host: &dyn Host, section: Section, may_fail: bool) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::retrying::call;
-use crate::backend::{Backend, Claim, Expiry, Grant, Mode, Renewal};
+use crate::backend::{Backend, Claim, Expiry, Grant, Mode, NewRecord, Renewal};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::net::Repeat;
@@ -54,6 +54,8 @@ struct Terms {
     revision: u32,
     /// Drawn once for each time that it is exclusive.
     fence: Option<u64>,
+    /// A call of `once()` or `forget()` is under way.
+    has_record_writer: bool,
     /// Why the latest renewal failed, until one succeeds.
     renewal_failure: Option<Box<str>>,
 }
@@ -86,6 +88,7 @@ impl Hold {
             floor: sent,
             revision: 0,
             fence: None,
+            has_record_writer: false,
             renewal_failure: None,
         };
         terms.plan_renewal(sent, lease, limit);
@@ -186,6 +189,18 @@ impl Hold {
             let fence = call(backend, Repeat::Allowed, || self.grant.fence(&claim))?;
             self.terms.lock().fence = fence;
             Ok(fence.is_some())
+        })
+    }
+
+    /// Returns what it was before.
+    pub fn set_has_record_writer(&self, has_one: bool) -> bool {
+        std::mem::replace(&mut self.terms.lock().has_record_writer, has_one)
+    }
+
+    pub fn write_record(&self, backend: &dyn Backend, record: NewRecord, repeat: Repeat) -> Result<bool> {
+        let claim = self.claim();
+        self.despite_forgetting(backend, &claim, || {
+            call(backend, repeat, || self.grant.write_record(&claim, record))
         })
     }
 

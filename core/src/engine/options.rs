@@ -13,7 +13,7 @@ use crate::token::Token;
 pub const MAX_PERMITS: i64 = 10_000;
 const DEFAULT_TTL: f64 = 30.0;
 const SHORTEST_SECONDS: f64 = 0.001;
-const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 86_400.0;
+pub(super) const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 86_400.0;
 const DEFAULT_RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// As the caller gave them. Times are seconds.

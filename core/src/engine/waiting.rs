@@ -231,7 +231,7 @@ impl<'a> Waiting<'a> {
                         "another reader of lock {key} is promoting too, and each would wait for the other"
                     )));
                 }
-                Ok(Attempt::Deadlock) => return Ok(None),
+                Ok(Attempt::Deadlock | Attempt::Needless) => return Ok(None),
                 Ok(Attempt::Busy(_)) if deadline.has_passed() || !self.activity.wait() => return Ok(None),
                 Ok(Attempt::Busy(busy)) => {
                     retry.as_mut().map(Retry::note_answer);

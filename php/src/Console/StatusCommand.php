@@ -4,6 +4,9 @@ declare(strict_types=1);
 
 namespace DistLock\Console;
 
+use DistLock\Lock;
+use DistLock\LockException;
+use DistLock\UnsupportedException;
 use Symfony\Component\Console\Input\InputArgument;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
@@ -16,7 +19,7 @@ final class StatusCommand extends LockCommand
         parent::configure();
         $this
             ->setName('status')
-            ->setDescription('Show who holds a lock')
+            ->setDescription('Show who holds a lock, and whether it has a result')
             ->addArgument('key', InputArgument::REQUIRED, 'Name of the lock')
             ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON object');
     }
@@ -24,8 +27,9 @@ final class StatusCommand extends LockCommand
     protected function execute(InputInterface $input, OutputInterface $output): int
     {
         $key = $input->getArgument('key');
-        $holder = $this->namedLock($input)->holder();
-        $details = HolderDetails::of($holder);
+        $lock = $this->namedLock($input);
+        $holder = $lock->holder();
+        $details = HolderDetails::of($holder) + ['result' => self::resultOf($lock)];
         if ($input->getOption('json')) {
             $lines = [Text::json(['key' => $key, 'locked' => $holder !== null] + $details)];
         } else {
@@ -40,5 +44,17 @@ final class StatusCommand extends LockCommand
         }
         $output->writeln(array_filter($lines), OutputInterface::OUTPUT_RAW);
         return ExitCode::Success->value;
+    }
+
+    /** Someone who may not read the result can still see the holder. */
+    private static function resultOf(Lock $lock): ?string
+    {
+        try {
+            return $lock->onceState();
+        } catch (UnsupportedException) {
+            return null;
+        } catch (LockException) {
+            return 'unreadable';
+        }
     }
 }

@@ -11,6 +11,9 @@ namespace DistLock\Testing;
  */
 final class FakeHold
 {
+    /** A call of once() or forget() is under way. */
+    public bool $hasRecordWriter = false;
+
     /** False once it was released, broken or ran out. Its holder may not know yet. */
     public bool $isStored = true;
 

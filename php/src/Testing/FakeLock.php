@@ -122,6 +122,29 @@ final class FakeLock extends Lock
         return $find() ?? $this->synchronized(fn (): mixed => $find() ?? $build(), $wait);
     }
 
+    public function once(
+        callable $work,
+        float $keep,
+        ?float $wait = null,
+        float $stale = 0,
+        #[\SensitiveParameter] ?string $fingerprint = null,
+        ?callable $recover = null,
+        array $classes = [],
+    ): mixed {
+        $call = new FakeOnce($this, 'once()', $keep, $stale, $fingerprint, $classes);
+        return $call->once($work, $recover, $this->waitOf($wait, mustSucceed: true));
+    }
+
+    public function forget(): bool
+    {
+        return (new FakeOnce($this, 'forget()'))->forget($this->waitOf(null));
+    }
+
+    public function onceState(): ?string
+    {
+        return (new FakeOnce($this, 'onceState()'))->state();
+    }
+
     public function extend(?float $ttl = null): bool
     {
         $lease = FakeOptions::lease('ttl', $ttl ?? $this->options->ttl);

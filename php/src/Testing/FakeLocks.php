@@ -149,7 +149,7 @@ final class FakeLocks extends Locks
         return $this->server->history($this->pid);
     }
 
-    /** Frees every key, ends an outage and empties the history. */
+    /** Frees every key, forgets every result, ends an outage and empties the history. */
     public function reset(): void
     {
         $this->server->reset();

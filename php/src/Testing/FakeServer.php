@@ -16,6 +16,9 @@ final class FakeServer
     /** The id of the process under test. */
     public readonly int $pid;
 
+    /** @var array<string, FakeRecord> by name */
+    public array $records = [];
+
     private int $latestPid;
 
     private readonly float $origin;
@@ -263,7 +266,7 @@ final class FakeServer
     public function reset(): void
     {
         $this->breakAll();
-        [$this->toLose, $this->history, $this->isDown] = [[], [], false];
+        [$this->toLose, $this->history, $this->records, $this->isDown] = [[], [], [], false];
     }
 
     private function readClock(): float

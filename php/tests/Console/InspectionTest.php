@@ -36,6 +36,20 @@ final class InspectionTest extends TestCase
         $this->assertSame([0, "was free\n", ''], $run('unlock', '--force'));
     }
 
+    public function testStatusShowsAResultOrAnInterruptedRun(): void
+    {
+        $run = fn (string ...$words) => (new Cli([...$words, $this->key], self::redis()->url()))->finish()[1];
+        $lock = $this->plainLock();
+        $this->assertThrows(LostException::class, fn () => $lock->once(function () use ($run): void {
+            $this->assertStringEndsWith("result: running\n", $run('status'));
+            $run('unlock', '--force');
+        }, 600));
+        $this->assertSame("free\nresult: interrupted\n", $run('status'));
+        $lock->once(fn () => 1, 600);
+        $this->assertSame("was free\n", $run('unlock', '--force'));
+        $this->assertSame('fresh', json_decode($run('status', '--json'))->result);
+    }
+
     public function testEveryCommandTakesThePrefix(): void
     {
         $run = fn (string ...$words) => (new Cli($words, self::redis()->url()))->finish();

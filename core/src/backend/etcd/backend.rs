@@ -10,9 +10,11 @@ use super::grant::{HeldEntry, MAX_SWAPS, Removal, keeps_changing, remove};
 use super::inspection::{holder, list_page};
 use super::look::look;
 use super::queue::{Phase, Queue, QueueEntry};
+use super::records;
 use super::warnings::warnings;
 use crate::backend::{
-    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, Page, Pattern, RecordQuery,
+    Renewal, Resumed,
 };
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
@@ -136,5 +138,9 @@ impl Backend for Etcd {
         successor: Option<(&'a Token, Lease)>,
     ) -> Answer<'a, Option<Resumed>> {
         Eventual::later(async move { self.client.answer(self.take_over(key, token, successor)).await })
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        self.client.answer(records::read(&self.client, query))
     }
 }

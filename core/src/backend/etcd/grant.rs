@@ -13,8 +13,9 @@ use super::errors::NO_SPACE;
 use super::leases::{OwnLease, is_past_reuse, rounded_up};
 use super::messages::{self, Operation, Transaction, Watched};
 use super::queue::{Phase, Queue, QueueEntry, read_entry};
+use super::records;
 use super::watch::Watch;
-use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Mode, Note, Request};
+use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Mode, NewRecord, Note, Request};
 use crate::clock::{Deadline, Instant, Lease, unix_time};
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure, Outcome};
@@ -27,7 +28,7 @@ pub(super) const MAX_SWAPS: usize = 8;
 const MAX_LEASES: usize = 256;
 
 pub(super) struct HeldEntry {
-    client: Arc<Client>,
+    pub client: Arc<Client>,
     known: Mutex<Known>,
     /// The cluster's revision at the latest look that found the entry.
     pub intact_at: AtomicI64,
@@ -238,6 +239,10 @@ impl Grant for Arc<HeldEntry> {
     fn demote<'a>(&'a self, _claim: &'a Claim) -> Answer<'a, bool> {
         let shared = |entry| Some(QueueEntry { phase: Phase::Held, mode: Mode::Shared, ..entry });
         self.client.answer(self.update(shared, None, Deadline::NONE))
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        self.client.answer(records::write(self, &claim.key, record))
     }
 }
 

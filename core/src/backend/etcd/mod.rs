@@ -16,6 +16,7 @@ mod login;
 mod look;
 mod messages;
 mod queue;
+mod records;
 mod seats;
 mod url;
 mod warnings;
@@ -35,7 +36,7 @@ pub const ETCD: Declaration = Declaration {
     location: Location::Cluster,
     has_table: false,
     default_prefix: "",
-    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
+    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits, Feature::Records],
     open: |servers, _| match url::parse(servers) {
         Ok(client) => Ok(Arc::new(backend::Etcd { kind: &ETCD, client: Arc::new(client) })),
         Err(reason) => Err(Error::invalid("server", reason)),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::directory::LockDirectory;
 use super::files::FileContender;
 use super::memory::{CurrentTable, MemoryContender};
-use super::{inspection, warnings};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime};
+use super::{inspection, records, warnings};
+use crate::backend::{Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, RecordQuery};
 use crate::key::Key;
 use crate::runtime::Eventual;
 
@@ -47,5 +47,10 @@ impl Backend for LocalBackend {
             None => inspection::holder_of_file(&self.directory, key),
         };
         Eventual::now(holder.map_err(|cause| self.directory.error(cause)))
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        let read = records::read(&self.directory, query.key).map_err(|cause| self.directory.error(cause));
+        Eventual::now(read.map(|found| found.map(FoundRecord::settled)))
     }
 }

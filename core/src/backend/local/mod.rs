@@ -13,6 +13,7 @@ mod memory;
 mod platform;
 mod priority;
 mod queue;
+mod records;
 mod retry;
 mod shared_file;
 mod sweep;
@@ -39,12 +40,18 @@ pub const FILE: Declaration = Declaration {
     location: Location::Directory,
     has_table: false,
     default_prefix: "",
-    features: &[Feature::Fence, Feature::Readers, Feature::Permits],
+    features: &[Feature::Fence, Feature::Readers, Feature::Permits, Feature::Records],
     open: open_files,
 };
 
-pub const MEMORY: Declaration =
-    Declaration { code: 1, name: "memory", schemes: &["memory"], open: open_memory, ..FILE };
+pub const MEMORY: Declaration = Declaration {
+    code: 1,
+    name: "memory",
+    schemes: &["memory"],
+    features: &[Feature::Fence, Feature::Readers, Feature::Permits],
+    open: open_memory,
+    ..FILE
+};
 
 fn open_files(path: &[&[u8]], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(LocalBackend { kind: &FILE, directory: LockDirectory::new(path[0])?, table: None }))

@@ -1,4 +1,4 @@
-//! Removing the files that nobody has open. Whoever makes files pays for it, so they cannot pile up.
+//! Removing the files that nobody has open, and expired results. Whoever makes files pays for it, so they cannot pile up.
 //!
 //! A sweep reads a bounded part of the directory, and the next goes on where it stopped. So it takes
 //! no longer beside many other files.
@@ -11,6 +11,7 @@ use rustix::fs::{self, AtFlags};
 
 use super::directory::is_lock_file_name;
 use super::platform;
+use super::records::{is_record_name, remove_if_expired};
 use super::shared_file::{OPENERS, SharedFile, has_fence_ahead_of_clock};
 use crate::clock::Instant;
 use crate::directory::{Directory, is_same_file, open_in};
@@ -56,13 +57,22 @@ pub fn sweep(directory: &Directory) -> io::Result<usize> {
     }
     let (mut names, mut entries) = (Vec::new(), 0);
     let next = platform::read_directory(&handle, u64::from_le_bytes(start), |name| {
-        names.extend(name.to_str().ok().filter(|name| is_lock_file_name(name)).map(str::to_owned));
+        names.extend(
+            name.to_str()
+                .ok()
+                .filter(|name| is_lock_file_name(name) || is_record_name(name))
+                .map(str::to_owned),
+        );
         entries += 1;
         names.len() < FILES_PER_SWEEP && entries < ENTRIES_PER_SWEEP
     });
     for name in names {
         // Another user's file is for that user's sweep.
-        let _ = open_and_remove(&handle, &name);
+        let _ = if is_record_name(&name) {
+            remove_if_expired(&handle, &name)
+        } else {
+            open_and_remove(&handle, &name)
+        };
     }
     let cursor = match (cursor, next) {
         (Some(cursor), _) => cursor,

@@ -8,7 +8,9 @@ use super::grant::MemcachedGrant;
 use super::node::MemcachedNode;
 use super::queue::Queues;
 use crate::backend::node::{Call, Epoch, Node, single};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Resumed};
+use crate::backend::{
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, RecordQuery, Renewal, Resumed,
+};
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::key::Key;
@@ -87,5 +89,11 @@ impl Backend for MemcachedBackend {
     ) -> Answer<'a, Option<Resumed>> {
         let grant = MemcachedGrant::boxed(&self.node, &self.queues, Epoch::default());
         Eventual::later(async move { single::resume(&*self.node, grant, key, token, successor).await })
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        self.node.answer(async move {
+            Ok(self.node.read_record(query.key, Call::new(query.deadline)).await?.map(FoundRecord::settled))
+        })
     }
 }

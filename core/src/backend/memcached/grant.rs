@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::node::MemcachedNode;
 use super::queue::Queues;
 use crate::backend::node::{Call, Epoch, HeldIn, Node};
-use crate::backend::{Answer, Claim, Expiry, Grant, Renewal};
+use crate::backend::{Answer, Claim, Expiry, Grant, NewRecord, Renewal};
 use crate::clock::Deadline;
 use crate::net::InUse;
 
@@ -52,5 +52,9 @@ impl Grant for MemcachedGrant {
 
     fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {
         self.node.answer(self.node.extend(claim, expiry, Call::new(deadline)))
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        self.node.answer(self.node.write_record(claim, record, Call::default()))
     }
 }

@@ -9,6 +9,7 @@ mod login;
 mod marker;
 mod node;
 mod queue;
+mod records;
 mod requested_leases;
 mod url;
 mod warnings;
@@ -30,7 +31,7 @@ pub const MEMCACHED: Declaration = Declaration {
     location: Location::Servers,
     has_table: false,
     default_prefix: "lock:",
-    features: &[Feature::Leases],
+    features: &[Feature::Leases, Feature::Records],
     open: |servers, _| open(servers).map_err(|reason| Error::invalid("server", reason)),
 };
 

@@ -15,10 +15,11 @@ use memcache::exp::MetaOp;
 use super::codec::{self, EXPIRED, Item, MemcachedConnection, Response, Text, item_name};
 use super::login::Login;
 use super::marker::{self, Reading};
+use super::records;
 use super::requested_leases::{RequestedLeases, hold_name};
 use super::warnings;
 use crate::backend::node::{Call, CleanUps, Forced, Marker, Node, Sighting, Taken};
-use crate::backend::{Claim, Expiry, Holder, Mode, Renewal};
+use crate::backend::{Claim, Expiry, Holder, Mode, NewRecord, Renewal};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::key::Key;
@@ -26,9 +27,9 @@ use crate::net::{Address, InUse, Pool};
 use crate::token::{MAX_TOKEN_BYTES, Token};
 
 /// The server's clock counts whole seconds and now and then skips one.
-const PADDING_SECONDS: u64 = 2;
+pub(super) const PADDING_SECONDS: u64 = 2;
 /// Anything longer is read as a date.
-const LONGEST_SECONDS: u64 = 30 * 86_400;
+pub(super) const LONGEST_SECONDS: u64 = 30 * 86_400;
 const MAX_CONFLICTS: u8 = 16;
 /// What a hand-over writes where the item's own lease is unknown. The new owner's lease follows at once.
 const HAND_OVER_LEASE: Lease = Lease::Finite(Duration::from_secs(600));
@@ -36,7 +37,7 @@ const CAS_DISABLED: &str = "it runs with CAS disabled (-C), so a lock's owner ca
 const LEASE_UNKNOWN: &str = "resume() with keepToken must know the lease that is left, \
     which needs Memcached 1.6 or later with no twemproxy in front";
 
-type MemcachedCall = Call<MemcachedConnection>;
+pub(super) type MemcachedCall = Call<MemcachedConnection>;
 
 pub(super) struct MemcachedNode {
     name: String,
@@ -214,6 +215,14 @@ impl Node for MemcachedNode {
 
     async fn warnings(&self, _is_in_quorum: bool) -> Vec<String> {
         warnings::unsafe_settings(&self.login).await
+    }
+
+    async fn read_record(&self, key: &Key, call: MemcachedCall) -> Outcome<Option<Vec<u8>>> {
+        records::read(self, key, call).await
+    }
+
+    async fn write_record(&self, claim: &Claim, record: NewRecord<'_>, call: MemcachedCall) -> Outcome<bool> {
+        records::write(self, claim, record, call).await
     }
 }
 

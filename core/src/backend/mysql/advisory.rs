@@ -6,8 +6,10 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::epoch;
+use super::records::MysqlRecords;
 use super::server::{Flavor, IS_WRITABLE, connect};
 use crate::backend::sql::advisory::{Cancel, Database, Dialect, Epoch, Modes, unless_hidden};
+use crate::backend::sql::records::RecordsDialect;
 use crate::backend::sql::{Row, Settings, SqlConnection, Statement};
 use crate::backend::{Holder, Mode};
 use crate::clock::Deadline;
@@ -98,6 +100,13 @@ impl Database for Named {
     fn holder(&self, row: &Row) -> Holder {
         let host = row.text(0).map(|client| client.rsplit_once(':').map_or(client, |(host, _port)| host));
         Holder { host: host.map(Into::into), ..Holder::default() }
+    }
+
+    fn records(&self) -> Outcome<Box<dyn RecordsDialect>> {
+        let cause =
+            "once() keeps results in a table, so the URL must name a database, as in mysql://host/app";
+        self.0.database.as_ref().ok_or_else(|| Failure::new(Cause::Unsupported, cause))?;
+        Ok(Box::new(MysqlRecords { scope: String::new() }))
     }
 }
 

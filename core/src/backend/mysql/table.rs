@@ -6,9 +6,11 @@ use futures_lite::future::zip;
 
 use super::errors::NO_SUCH_TABLE;
 use super::queue::NamedQueue;
+use super::records::MysqlRecords;
 use super::server::{Flavor, IS_WRITABLE, connect};
 use crate::backend::Expiry;
 use crate::backend::sql::leased::{Confirmation, RowId, TableConnection, TableDialect, fence_id, rows_near};
+use crate::backend::sql::records::RecordsDialect;
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::clock::{Deadline, Lease};
 use crate::failure::{Cause, Failure, Outcome};
@@ -16,7 +18,7 @@ use crate::key::{Key, MARKER};
 use crate::runtime::Task;
 use crate::token::Token;
 
-const LIVE: &str = "expires_at > UTC_TIMESTAMP(6)";
+pub(super) const LIVE: &str = "expires_at > UTC_TIMESTAMP(6)";
 const MICROS_LEFT: &str = "TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at)";
 const NEVER: &str = "TIMESTAMP'9999-12-31 00:00:00'";
 /// Another type can admit two holders: a `datetime` without a fraction ends a lease up to a second early.
@@ -237,6 +239,14 @@ impl TableDialect for MysqlTable {
             list(ids.iter().copied())
         )
     }
+
+    fn records(&self) -> Box<dyn RecordsDialect> {
+        Box::new(MysqlRecords { scope: self.table.clone() })
+    }
+
+    fn is_held(&self, row: &RowId) -> String {
+        format!("EXISTS (SELECT 1 FROM {} lease WHERE {} LOCK IN SHARE MODE)", self.table, is_live(row))
+    }
 }
 
 /// A semi-synchronous server that has waited too long for its replica goes on without it. One that no replica
@@ -268,18 +278,18 @@ fn are_live<'a>(rows: impl Iterator<Item = &'a RowId> + Clone) -> String {
 
 /// A demoted server's rows prove nothing, yet an administrator can still renew them. There the sum overflows,
 /// which fails the statement.
-fn live_on_primary() -> String {
+pub(super) fn live_on_primary() -> String {
     format!("{LIVE} AND ~0 + (NOT {IS_WRITABLE}) > 0")
 }
 
-fn end(lease: Lease) -> String {
+pub(super) fn end(lease: Lease) -> String {
     match lease.millis() {
         Some(millis) => format!("UTC_TIMESTAMP(6) + INTERVAL {millis}000 MICROSECOND"),
         None => NEVER.into(),
     }
 }
 
-fn literal(bytes: &[u8]) -> String {
+pub(super) fn literal(bytes: &[u8]) -> String {
     format!("x'{}'", hex::encode(bytes))
 }
 

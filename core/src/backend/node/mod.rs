@@ -15,7 +15,7 @@ pub use call::{Call, CleanUps};
 pub use epoch::{Epoch, Marker, MarkerView, Phase, Sighting, Taken};
 pub use reclaim::HeldIn;
 
-use crate::backend::{Answer, Claim, Expiry, Holder, Mode, Renewal};
+use crate::backend::{Answer, Claim, Expiry, Holder, Mode, NewRecord, Renewal};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::failure::{Failure, Outcome};
@@ -94,6 +94,16 @@ pub trait Node: Send + Sync + Sized + 'static {
     fn holder(&self, key: &Key, call: Call<Self::Link>) -> impl Pending<Option<Holder>>;
 
     fn force_unlock(&self, key: &Key, call: Call<Self::Link>) -> impl Pending<Forced>;
+
+    fn read_record(&self, key: &Key, call: Call<Self::Link>) -> impl Pending<Option<Vec<u8>>>;
+
+    /// False unless the record [may replace](NewRecord::may_replace) what is there. An empty token needs no hold.
+    fn write_record(
+        &self,
+        claim: &Claim,
+        record: NewRecord<'_>,
+        call: Call<Self::Link>,
+    ) -> impl Pending<bool>;
 
     fn warnings(&self, is_in_quorum: bool) -> impl Future<Output = Vec<String>> + Send;
 

@@ -8,8 +8,10 @@ use uuid::Uuid;
 use super::epoch;
 use super::errors::{DEADLOCK, STARTING_OR_STOPPING};
 use super::login::{self, CancelKey};
+use super::records::PostgresRecords;
 use super::server::{APPLICATION, AS_LOGIN, CONFIRMED, Facts, IS_PRIMARY, Postgres, STARTED};
 use crate::backend::sql::advisory::{Cancel, Database, Dialect, Epoch, Modes, Pinning};
+use crate::backend::sql::records::RecordsDialect;
 use crate::backend::sql::{Row, SILENCE, Settings, SqlConnection, Statement};
 use crate::backend::{Holder, Mode};
 use crate::clock::Deadline;
@@ -57,6 +59,10 @@ impl Database for Postgres {
         let (pid, host) = application.strip_prefix(APPLICATION).and_then(|rest| rest.split_once(':')).unzip();
         let host = host.filter(|_| application.len() < NAME_BYTES).or(row.text(1));
         Holder { host: host.map(Into::into), pid: pid.and_then(|pid| pid.parse().ok()), ..Holder::default() }
+    }
+
+    fn records(&self) -> Outcome<Box<dyn RecordsDialect>> {
+        Ok(Box::new(PostgresRecords::of_sessions(self.options.schema.as_deref())))
     }
 }
 
@@ -208,5 +214,12 @@ impl Dialect for Statements {
 
     fn pinning(&self) -> Option<&Pinning> {
         self.pinning.as_ref()
+    }
+
+    fn is_alive(&self) -> String {
+        match self.pinning {
+            Some(_) => format!("{} IS NOT NULL AND {IS_PRIMARY}", self.process),
+            None => format!("({})", self.keep_alive()),
+        }
     }
 }

@@ -6,6 +6,7 @@ mod epoch;
 mod errors;
 mod login;
 mod queue;
+mod records;
 mod server;
 mod table;
 mod url;
@@ -24,7 +25,7 @@ pub const ADVISORY: Declaration = Declaration {
     location: Location::Hosts,
     has_table: false,
     default_prefix: "",
-    features: &[Feature::Fence, Feature::Readers],
+    features: &[Feature::Fence, Feature::Readers, Feature::Records],
     open: |server, table| open(server[0], table),
 };
 
@@ -33,7 +34,7 @@ pub const TABLE: Declaration = Declaration {
     name: "postgres-table",
     title: "PostgresLock with a table",
     has_table: true,
-    features: &[Feature::Leases, Feature::Fence],
+    features: &[Feature::Leases, Feature::Fence, Feature::Records],
     ..ADVISORY
 };
 

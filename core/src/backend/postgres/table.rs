@@ -3,9 +3,11 @@
 
 use super::errors::NO_SUCH_TABLE;
 use super::queue::{AdvisoryQueue, wake_first};
+use super::records::PostgresRecords;
 use super::server::{CONFIRMED, Postgres};
 use crate::backend::Expiry;
 use crate::backend::sql::leased::{RowId, TableConnection, TableDialect, fence_id, rows_near};
+use crate::backend::sql::records::RecordsDialect;
 use crate::backend::sql::{Row, Rows, Settings, SqlConnection};
 use crate::clock::{Deadline, Lease};
 use crate::failure::{Cause, Failure, Outcome};
@@ -13,14 +15,14 @@ use crate::key::{Key, MARKER};
 use crate::runtime::Task;
 use crate::token::Token;
 
-const WRITING: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
+pub(super) const WRITING: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
 const READING: &str = "SET LOCAL bytea_output = hex";
 /// A crash that undoes the release of such a lease costs no more than a killed holder does.
 const ENDS_SOON: &str = "expires_at < clock_timestamp() + interval '30 s'";
 /// `now()` stands still while a statement waits for a row.
-const LIVE: &str = "expires_at > clock_timestamp()";
+pub(super) const LIVE: &str = "expires_at > clock_timestamp()";
 /// A demoted server's rows prove nothing. It refuses changes by itself, and this fails a read there.
-const ON_PRIMARY: &str = "1 / (current_setting('transaction_read_only') = 'off')::int = 1";
+pub(super) const ON_PRIMARY: &str = "1 / (current_setting('transaction_read_only') = 'off')::int = 1";
 const MICROS_LEFT: &str = "greatest(extract(epoch FROM expires_at - clock_timestamp()) * 1000000, 0)::int8";
 const NEVER: &str = "timestamptz '9999-12-31 00:00:00+00'";
 const COLUMNS: [(&str, &str); 6] = [
@@ -235,6 +237,14 @@ impl TableDialect for PostgresTable {
              SELECT id FROM {table} WHERE id IN ({ids}) AND NOT {LIVE} FOR UPDATE SKIP LOCKED))"
         )
     }
+
+    fn records(&self) -> Box<dyn RecordsDialect> {
+        Box::new(PostgresRecords::beside(&self.table))
+    }
+
+    fn is_held(&self, row: &RowId) -> String {
+        format!("EXISTS (SELECT 1 FROM {} lease WHERE {} FOR SHARE)", self.table, is_live(row))
+    }
 }
 
 fn is_live(row: &RowId) -> String {
@@ -245,7 +255,7 @@ fn pair(row: &RowId) -> String {
     format!("{}, {}", literal(&row.id), literal(&row.hold))
 }
 
-fn end(lease: Lease) -> String {
+pub(super) fn end(lease: Lease) -> String {
     match lease.millis() {
         Some(millis) => format!("clock_timestamp() + {millis}::float8 * interval '1 ms'"),
         None => NEVER.into(),
@@ -253,6 +263,6 @@ fn end(lease: Lease) -> String {
 }
 
 /// It means the same whatever `standard_conforming_strings` is.
-fn literal(bytes: &[u8]) -> String {
+pub(super) fn literal(bytes: &[u8]) -> String {
     format!(r"E'\\x{}'::bytea", hex::encode(bytes))
 }

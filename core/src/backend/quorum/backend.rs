@@ -5,10 +5,13 @@ use std::time::Duration;
 
 use super::contender::Rounds;
 use super::fan_out::{Patience, Quorum};
+use super::records;
 use super::resume::resume;
 use super::votes::NodeSet;
 use crate::backend::node::{Node, Sighting};
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Resumed};
+use crate::backend::{
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, RecordQuery, Renewal, Resumed,
+};
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::key::Key;
@@ -130,5 +133,9 @@ impl<N: Node> Backend for QuorumBackend<N> {
         successor: Option<(&'a Token, Lease)>,
     ) -> Answer<'a, Option<Resumed>> {
         Eventual::later(resume(self.quorum.clone(), |grant| Box::new(grant), key, token, successor))
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        Eventual::later(records::read(&self.quorum, query))
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use super::fan_out::{FanOut, LONG_PATIENCE, Patience, Quorum, SHORT_PATIENCE};
+use super::records;
 use super::votes::{NodeSet, Vote, Votes};
 use crate::backend::node::{Call, Epoch, HeldIn, Node, Pending, Reply};
-use crate::backend::{Answer, Claim, Expiry, Grant, Mode, Renewal};
+use crate::backend::{Answer, Claim, Expiry, Grant, Mode, NewRecord, Renewal};
 use crate::clock::Deadline;
 use crate::error::Result;
 use crate::net::InUse;
@@ -183,5 +184,9 @@ impl<N: Node> Grant for QuorumGrant<N> {
             }
             quorum.verdict(&votes)
         })
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        Eventual::later(records::write(self, claim, record))
     }
 }

@@ -7,6 +7,7 @@ mod backend;
 mod contender;
 mod fan_out;
 mod grant;
+mod records;
 mod resume;
 mod votes;
 

@@ -9,7 +9,8 @@ use super::inspection;
 use super::node::RedisNode;
 use crate::backend::node::{Call, Epoch, Node, single};
 use crate::backend::{
-    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, Page, Pattern, RecordQuery,
+    Renewal, Resumed,
 };
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
@@ -86,5 +87,15 @@ impl Backend for RedisBackend {
     ) -> Answer<'a, Option<Resumed>> {
         let grant = Box::new(RedisGrant::new(self.node.clone(), Epoch::default()));
         Eventual::later(async move { single::resume(&*self.node, grant, key, token, successor).await })
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        self.node.answer(async move {
+            Ok(self.node.read_record(query.key, Call::new(query.deadline)).await?.map(FoundRecord::settled))
+        })
+    }
+
+    fn ends_records_on_time(&self) -> bool {
+        true
     }
 }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use redis::{Cmd, ToRedisArgs, cmd};
 
+use super::records;
 use super::side_key::SideKeys;
 use crate::backend::node::Marker;
-use crate::backend::{Claim, Expiry, Mode};
+use crate::backend::{Claim, Expiry, Mode, NewRecord};
 use crate::clock::{Lease, unix_time};
 use crate::key::MARKER;
 use crate::net::Listener;
@@ -43,6 +44,8 @@ pub(super) enum Verb<'a> {
     /// With the hold's age and the note's text.
     WriteNote(Duration, &'a [u8]),
     RemoveNote,
+    ReadRecord,
+    WriteRecord(NewRecord<'a>),
 }
 
 /// A waiter's place in one node's queue.
@@ -75,7 +78,10 @@ impl Verb<'_> {
     /// Whether it can do without its side keys, at the cost of the queue.
     pub fn works_on_main_key_alone(&self, mode: Mode) -> bool {
         mode == Mode::Exclusive
-            && !matches!(self, Self::Fence(_) | Self::Demote | Self::WriteNote(..) | Self::RemoveNote)
+            && !matches!(
+                self,
+                Self::Fence(_) | Self::Demote | Self::WriteNote(..) | Self::RemoveNote | Self::WriteRecord(_)
+            )
     }
 }
 
@@ -99,11 +105,13 @@ struct Script {
 static LOCK: LazyLock<Script> = LazyLock::new(|| Script::new(1, include_str!("lua/lock.lua")));
 static NOTES: LazyLock<Script> = LazyLock::new(|| Script::new(2, include_str!("lua/notes.lua")));
 static FENCE: LazyLock<Script> = LazyLock::new(|| Script::new(4, include_str!("lua/fence.lua")));
+static RECORD: LazyLock<Script> = LazyLock::new(|| Script::new(8, include_str!("lua/record.lua")));
 
 // The roles of the side keys that follow the main key, in the order in which the scripts name them.
 const GROUP: &[&str] = &["members"];
 const QUEUE: &[&str] = &["members", "queue", "waiters"];
 const NOTE: &[&str] = &["members", "queue", "waiters", "note"];
+const RESULT: &[&str] = &[records::ROLE];
 
 impl Script {
     fn new(bit: u8, source: &'static str) -> Self {
@@ -128,6 +136,12 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
             command.arg("SET").arg(key.name()).arg(token.as_bytes()).arg("NX").arg(expiry);
             return command;
         }
+        Verb::ReadRecord => {
+            command.arg("GET").arg(SideKeys::of(key).name(records::ROLE));
+            return command;
+        }
+        Verb::WriteRecord(record) if record.is_blank => (&RECORD, "remove-record", RESULT, None),
+        Verb::WriteRecord(_) => (&RECORD, "write-record", RESULT, None),
         Verb::Acquire(lease, _) => (&LOCK, "acquire", QUEUE, Some(lease)),
         Verb::StepBack(_) => (&LOCK, "step-back", QUEUE, None),
         Verb::Promote(lease, _) => (&LOCK, "promote", QUEUE, Some(lease)),
@@ -165,6 +179,7 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
             or_empty(&mut command, may_replace.then_some("replace"));
             or_empty(command.arg(mode_name(*mode)), lease.millis()).arg(marker.text()).arg(channel)
         }
+        Verb::WriteRecord(record) => or_empty(&mut command, record.life.millis()).arg(record.bytes),
         Verb::Fence(chosen) => or_empty(&mut command, chosen),
         Verb::WriteNote(held, text) => {
             command.arg(if token.is_chosen() { "c" } else { "g" }).arg(held.as_millis() as u64).arg(text)

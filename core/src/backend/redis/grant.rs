@@ -9,7 +9,7 @@ use super::node::RedisNode;
 use super::queue::Waiter;
 use super::replies::Verdict;
 use crate::backend::node::{Call, Epoch, HeldIn, Node, UNANSWERED_CHANGE};
-use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Note, Renewal, Request};
+use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, NewRecord, Note, Renewal, Request};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
 use crate::failure::{Cause, Failure};
@@ -72,6 +72,10 @@ impl Grant for RedisGrant {
 
     fn demote<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
         self.node.answer(self.node.demote(claim, Call::default()))
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        self.node.answer(self.node.write_record(claim, record, Call::default()))
     }
 }
 

@@ -17,6 +17,7 @@ mod node;
 mod operations;
 mod queue;
 mod reader;
+mod records;
 mod redlock;
 mod replicas;
 mod replies;
@@ -46,7 +47,7 @@ pub const REDIS: Declaration = Declaration {
     location: Location::Server,
     has_table: false,
     default_prefix: "lock:",
-    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits],
+    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits, Feature::Records],
     open: |server, _| open(server).map_err(|reason| Error::invalid("server", reason)),
 };
 
@@ -56,7 +57,7 @@ pub const REDLOCK: Declaration = Declaration {
     class: "RedLock",
     title: "RedLock",
     location: Location::Servers,
-    features: &[Feature::Leases, Feature::Fence, Feature::Readers],
+    features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Records],
     open: |servers, _| open_redlock(servers).map_err(|reason| Error::invalid("servers", reason)),
     ..REDIS
 };

@@ -300,7 +300,7 @@ impl RedisNode {
     fn must_replicate(&self, claim: &Claim, verb: &Verb) -> bool {
         let matters = match verb {
             Verb::Set(_) | Verb::Acquire(..) | Verb::Promote(..) => true,
-            Verb::Extend(_) | Verb::Find(Some(_)) | Verb::Fence(_) => true,
+            Verb::Extend(_) | Verb::Find(Some(_)) | Verb::Fence(_) | Verb::WriteRecord(_) => true,
             // Otherwise a deposed master's successor would keep the key for the rest of its lease.
             Verb::Release(_) => matches!(self.topology, Topology::Sentinel(_)) && !claim.token.is_chosen(),
             _ => false,

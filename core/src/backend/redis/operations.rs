@@ -6,11 +6,12 @@ use std::time::Duration;
 use super::codec::RedisConnection;
 use super::commands::{Place, Verb};
 use super::node::{RedisCall, RedisNode};
+use super::records;
 use super::replies::{self, Verdict, yes_or_no};
 use super::topology::Topology;
 use super::{look, warnings};
 use crate::backend::node::{Forced, Marker, Node, Pending, Sighting, Taken};
-use crate::backend::{Claim, Expiry, Holder, Mode, Note, Renewal};
+use crate::backend::{Claim, Expiry, Holder, Mode, NewRecord, Note, Renewal};
 use crate::clock::{Instant, Lease};
 use crate::failure::Outcome;
 use crate::key::Key;
@@ -129,6 +130,14 @@ impl Node for RedisNode {
     async fn warnings(&self, is_in_quorum: bool) -> Vec<String> {
         warnings::unsafe_settings(self, is_in_quorum).await
     }
+
+    async fn read_record(&self, key: &Key, call: RedisCall) -> Outcome<Option<Vec<u8>>> {
+        records::read(self, key, call).await
+    }
+
+    async fn write_record(&self, claim: &Claim, record: NewRecord<'_>, call: RedisCall) -> Outcome<bool> {
+        records::write(self, claim, record, call).await
+    }
 }
 
 impl RedisNode {
@@ -176,6 +185,6 @@ impl RedisNode {
 }
 
 /// The claim for an operation that concerns no hold of ours.
-fn nobody(key: &Key) -> Claim {
+pub(super) fn nobody(key: &Key) -> Claim {
     Claim { key: key.clone(), token: Token::default(), mode: Mode::Exclusive }
 }

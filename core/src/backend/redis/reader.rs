@@ -6,8 +6,8 @@ use redis::{PushKind, Value, parse_redis_value};
 use super::errors::unexpected;
 use crate::failure::{Failure, Outcome};
 
-/// What is kept of a string that is a whole reply. It has room for `CLUSTER NODES`.
-const LONGEST_TEXT: usize = 512 << 10;
+/// What is kept of a string that is a whole reply. It has room for `CLUSTER NODES`, and for a record.
+const LONGEST_TEXT: usize = crate::backend::MAX_RECORD_BYTES;
 /// What is kept of a string in a list. A longer one is an application's name or value, and equals nothing of ours.
 const LONGEST_ITEM: usize = 32 << 10;
 /// Redis stores no longer string.

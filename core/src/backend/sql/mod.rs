@@ -5,6 +5,7 @@ pub mod advisory;
 mod codec;
 pub mod leased;
 mod login;
+pub mod records;
 mod tls_options;
 mod url;
 

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 use super::cache::KeyFile;
 use super::{contents, protocol};
 use crate::backend::local::marks::Mark;
+use crate::backend::local::records;
 use crate::backend::local::verdict::Promotion;
 use crate::backend::local::watcher::Watcher;
-use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, Request};
+use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Mode, NewRecord, Request};
 use crate::clock::{Deadline, Instant};
 use crate::error::Result;
 use crate::runtime::Eventual;
@@ -72,6 +73,13 @@ impl Grant for FileGrant {
     fn demote<'a>(&'a self, _: &'a Claim) -> Answer<'a, bool> {
         self.has_range_locks.store(true, Relaxed);
         self.answer(|file| Ok(protocol::demote(file.shared.file()?)? && contents::wake_waiters(file)?))
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        self.answer(|file| {
+            Ok(file.shared.is_in_place()?
+                && records::write(&file.directory, &claim.key, record).map(|()| true)?)
+        })
     }
 }
 

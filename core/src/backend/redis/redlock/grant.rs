@@ -5,7 +5,9 @@ use crate::backend::redis::commands::Verb;
 use crate::backend::redis::node::RedisNode;
 use crate::backend::redis::queue::Waiter;
 use crate::backend::redis::replies::Verdict;
-use crate::backend::{Answer, Attempt, Claim, Contender, Expiry, Grant, Mode, Note, Renewal, Request};
+use crate::backend::{
+    Answer, Attempt, Claim, Contender, Expiry, Grant, Mode, NewRecord, Note, Renewal, Request,
+};
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
 use crate::runtime::Eventual;
@@ -85,6 +87,10 @@ impl Grant for RedLockGrant {
 
     fn demote<'a>(&'a self, claim: &'a Claim) -> Answer<'a, bool> {
         self.demote_on(NodeSet::MAX, claim)
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        self.plain.write_record(claim, record)
     }
 }
 

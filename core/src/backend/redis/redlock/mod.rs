@@ -13,7 +13,8 @@ use super::node::RedisNode;
 use crate::backend::node::Node;
 use crate::backend::quorum::{QuorumBackend, majority, resume};
 use crate::backend::{
-    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Page, Pattern, Renewal, Resumed,
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, Page, Pattern, RecordQuery,
+    Renewal, Resumed,
 };
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
@@ -106,5 +107,13 @@ impl Backend for RedLock {
     ) -> Answer<'a, Option<Resumed>> {
         let into_grant = |plain| Box::new(RedLockGrant { plain, ticket: None }) as _;
         Eventual::later(resume(self.0.quorum.clone(), into_grant, key, token, successor))
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        self.0.read_record(query)
+    }
+
+    fn ends_records_on_time(&self) -> bool {
+        true
     }
 }

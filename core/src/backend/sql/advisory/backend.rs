@@ -11,7 +11,10 @@ use super::dialect::Database;
 use super::lock::SessionLock;
 use super::session::Session;
 use crate::backend::sql::login::SILENCE;
-use crate::backend::{Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Renewal, Warnings};
+use crate::backend::sql::records;
+use crate::backend::{
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, RecordQuery, Renewal, Warnings,
+};
 use crate::clock::Deadline;
 use crate::error::Result;
 use crate::failure::Outcome;
@@ -69,6 +72,16 @@ impl Backend for Client {
 
     fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
         Eventual::later(self.ask_each_session(batch, move |session| session.look(deadline)))
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        let ask = move |sql: String| async move { self.ask_aside(&sql, query.deadline).await };
+        let read = async move { records::read(&*self.database.records()?, query.key, ask).await };
+        Eventual::later(async { read.await.map_err(|failure| self.error(failure)) })
+    }
+
+    fn ends_records_on_time(&self) -> bool {
+        true
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::epoch::Epoch;
 use crate::backend::sql::codec::{Row, SqlConnection, Statement};
+use crate::backend::sql::records::RecordsDialect;
 use crate::backend::sql::url::Settings;
 use crate::backend::{Holder, Mode};
 use crate::failure::{Failure, Outcome};
@@ -23,6 +24,8 @@ pub trait Database: Send + Sync + 'static {
     fn find_holder(&self, name: &str) -> String;
 
     fn holder(&self, row: &Row) -> Holder;
+
+    fn records(&self) -> Outcome<Box<dyn RecordsDialect>>;
 }
 
 /// The statements for one session. Each selects yes or no, unless it says otherwise.
@@ -78,6 +81,11 @@ pub trait Dialect: Send + Sync {
 
     fn pinning(&self) -> Option<&Pinning> {
         None
+    }
+
+    /// `keep_alive` as a condition. It is for another session if this one is pinned.
+    fn is_alive(&self) -> String {
+        format!("({})", self.keep_alive())
     }
 }
 

@@ -3,8 +3,9 @@
 use super::lock::SessionLock;
 use super::queue::{PendingAcquire, Progress};
 use crate::backend::sql::codec::Rows;
+use crate::backend::sql::records;
 use crate::backend::{
-    Answer, Attempt, Busy, Claim, Contender, Feature, Grant, Mode, Owner, Renewal, Request,
+    Answer, Attempt, Busy, Claim, Contender, Feature, Grant, Mode, NewRecord, Owner, Renewal, Request,
 };
 use crate::clock::{Deadline, Instant};
 use crate::error::{Error, Result};
@@ -90,6 +91,21 @@ impl Grant for SessionLock {
             let demoted = lock.ask(&sql).await?;
             lock.set_may_hold(Mode::Exclusive, false);
             Ok(demoted.flag() == Some(true))
+        })
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        let lock = self.latest();
+        // A pinned session is in a transaction that never commits.
+        let ask = move |sql: String, deadline| async move {
+            match lock.session.dialect.pinning() {
+                Some(_) => lock.client.ask_aside(&sql, deadline).await,
+                None => lock.ask(&sql).await,
+            }
+        };
+        lock.answer(async move {
+            let (sql, is_held) = (lock.client.database.records()?, lock.session.dialect.is_alive());
+            records::write(&*sql, &claim.key, record, &is_held, ask).await
         })
     }
 }

@@ -12,8 +12,10 @@ use super::grant::HeldRow;
 use super::inspection::list_page;
 use super::warnings::warnings;
 use crate::backend::sql::codec::Row;
+use crate::backend::sql::records;
 use crate::backend::{
-    Answer, Backend, Contender, Grant, Holder, Kind, Lifetime, Mode, Page, Pattern, Renewal, Resumed,
+    Answer, Backend, Contender, FoundRecord, Grant, Holder, Kind, Lifetime, Mode, Page, Pattern, RecordQuery,
+    Renewal, Resumed,
 };
 use crate::clock::{Deadline, Lease};
 use crate::error::Result;
@@ -143,6 +145,18 @@ impl Backend for LeasedRows {
             let grant = |row| Box::new(HeldRow::new(&self.client, row));
             Ok(found.map(|(row, lease)| Resumed { grant: grant(row), mode: Mode::Exclusive, lease }))
         })
+    }
+
+    fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
+        Eventual::later(async move {
+            let (client, sql) = (&self.client, self.client.sql.records());
+            let ask = |sql| client.ask_on(None, sql, query.deadline);
+            records::read(&*sql, query.key, ask).await.map_err(|failure| client.error(failure))
+        })
+    }
+
+    fn ends_records_on_time(&self) -> bool {
+        true
     }
 }
 

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use crate::backend::Expiry;
 use crate::backend::sql::codec::{Rows, SqlConnection};
+use crate::backend::sql::records::RecordsDialect;
 use crate::backend::sql::url::Settings;
 use crate::clock::Lease;
 use crate::failure::{Failure, Outcome};
@@ -116,6 +117,11 @@ pub trait TableDialect: Send + Sync + 'static {
 
     /// Deletes those of the rows that are still expired.
     fn prune(&self, ids: &[&[u8]]) -> String;
+
+    fn records(&self) -> Box<dyn RecordsDialect>;
+
+    /// A condition: the row is live, and stays this hold's until the statement has ended.
+    fn is_held(&self, row: &RowId) -> String;
 }
 
 /// The statements of one session for the queue of a row.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::client::Client;
 use super::dialect::RowId;
-use crate::backend::{Answer, Claim, Expiry, Grant};
+use crate::backend::sql::records;
+use crate::backend::{Answer, Claim, Expiry, Grant, NewRecord};
 use crate::clock::Deadline;
 use crate::error::Error;
 use crate::net::InUse;
@@ -55,6 +56,19 @@ impl Grant for HeldRow {
                 ));
             }
             Ok(self.verify(claim).await?.then_some(fence))
+        })
+    }
+
+    fn write_record<'a>(&'a self, claim: &'a Claim, record: NewRecord<'a>) -> Answer<'a, bool> {
+        Eventual::later(async move {
+            let (client, sql, is_held) =
+                (&self.client, self.client.sql.records(), self.client.sql.is_held(&self.row));
+            let ask = |sql, deadline| async move {
+                client.write_on(&*client.session(deadline).await?, sql, deadline).await
+            };
+            records::write(&*sql, &claim.key, record, &is_held, ask)
+                .await
+                .map_err(|failure| client.error(failure))
         })
     }
 }

@@ -1,0 +1,31 @@
+--TEST--
+After a build, the waiters of remember() fetch together
+--FILE--
+<?php
+
+use DistLock\Harness\{Backend, Clock, Expect, Peer, TempDir};
+
+require __DIR__ . '/../support/bootstrap.php';
+
+$backend = Backend::start();
+$directory = TempDir::create();
+$waiters = [new Peer(), new Peer(), new Peer()];
+$backend->lock('key')->remember(fn () => null, function () use ($backend, $directory, $waiters): bool {
+    foreach ($waiters as $waiter) {
+        $waiter->begin(fn () => $backend->lock('key')->remember(function () use ($directory): ?string {
+            if (!file_exists("$directory/built")) {
+                return null;
+            }
+            touch("$directory/fetching-" . getmypid());
+            Clock::until(fn () => count(glob("$directory/fetching-*")) === 3, 'all to be fetching');
+            return 'value';
+        }, fn () => 'built again'));
+        $waiter->awaitWait();
+    }
+    return touch("$directory/built");
+});
+Expect::same(['value', 'value', 'value'], array_map(fn (Peer $waiter) => $waiter->result(), $waiters));
+echo "done\n";
+?>
+--EXPECT--
+done
