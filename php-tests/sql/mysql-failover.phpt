@@ -20,7 +20,7 @@ array_map($cycle, $locks);
 
 $named->lock();
 $server->restart();
-Expect::lost($named);
+Expect::true($named->unlock());
 $cycle($named);
 
 // root may write there, so only our own check can refuse.

@@ -16,7 +16,7 @@ $backend = (new Backend('postgres', [$pooler->url()], []))->withOptions('grace='
 $holder->lock();
 Expect::false($rival->tryLock());
 
-// Otherwise it would make PgBouncer try the server too early, and then pause for server_login_retry.
+// The holder would make PgBouncer try the server too early, and then pause for server_login_retry.
 $holder->process->freeze();
 $server->restart();
 $holder->process->thaw();

@@ -27,7 +27,7 @@ Expect::same(0, $server->pdo()->query('SELECT COUNT(*) FROM pg_largeobject_metad
 
 $lock->lock();
 $server->kill();
-Expect::lost($lock);
+Expect::throws(BackendException::class, $lock->unlock(...), 'may have been lost before');
 touch("$server->dir/data/standby.signal");
 $server->start();
 Expect::throws(BackendException::class, $lock->tryLock(...), 'read-only replica');

@@ -19,9 +19,22 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// True if the server had the hold until now.
 pub(super) fn release(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
-    // A hold that can be reclaimed has had no rival. Where that is not known, it counts as lost.
-    let is_reclaimed = || hold.reclaim_now(&**backend, &hold.claim()) == Ok(true);
-    Ok(release_stored(backend, hold)? || (is_reclaimed() && release_stored(backend, hold)?))
+    if release_stored(backend, hold)? {
+        return Ok(true);
+    }
+    // A hold that can be reclaimed has had no rival.
+    match hold.reclaim_now(&**backend, &hold.claim()) {
+        Ok(true) => release_stored(backend, hold),
+        // A session ends with its server, so nothing has shown a loss.
+        Err(Error::Backend(failure)) if !has_lease(backend) => {
+            freed_but(failure, "may have been lost before")
+        }
+        _ => Ok(false),
+    }
+}
+
+fn freed_but(failure: Failure, doubt: &str) -> Result<bool> {
+    Err(Error::Backend(Failure::new(Cause::Other, format_args!("{failure}; the lock is free, but {doubt}"))))
 }
 
 /// The same, with no reclaim.
@@ -37,12 +50,6 @@ pub(super) fn release_stored(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Re
         unanswered = unanswered.take().or(Some(failure).filter(|one| one.may_have_run || cuts_lease))
     };
     let released = call_noting_failures(&**backend, Repeat::Allowed, release, note);
-    let freed_but = |first: Failure, doubt| {
-        Err(Error::Backend(Failure::new(
-            Cause::Other,
-            format_args!("{first}; the lock is free, but {doubt}"),
-        )))
-    };
     match (released, unanswered) {
         // The first request may yet run, and would end a later hold with this token.
         (Ok(_), Some(first)) if is_by_chosen_token => freed_but(first, "its token is not safe to use again"),
