@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace DistLock\Torture;
 
-use DistLock\Harness\{Clock, MemcachedServer, PostgresServer, Proxy, RedisCluster, RedisServer, SentinelGroup, Server};
+use DistLock\Harness\{Clock, MemcachedServer, Proxy, RedisCluster, RedisServer, SentinelGroup, Server, SqlServer};
 
 /**
  * Faults that make servers forget their locks, with no pause before a restart. See Faults.
@@ -16,6 +16,9 @@ final class ForgettingFaults
 {
     /** Seconds between the preparation and the harm. Earlier faults wear off, and a snapshot grows old. */
     private const LULL = 1.0;
+
+    /** The names of the faults that can bring back a key which had been released. */
+    private const WITH_OLD_DATA = '/snapshot|failover|master (killed|cut off)/';
 
     public function __construct(
         private readonly Settings $settings,
@@ -36,7 +39,10 @@ final class ForgettingFaults
             !$hasKeepers => [],
             default => array_map($this->onSomeServers(...), self::ofServers($this->rig->servers[0])),
         };
-        return array_map(fn (\Closure $fault) => fn () => $this->play($fault()), $faults);
+        foreach ($faults as $name => $fault) {
+            $faults[$name] = fn () => $this->play($fault(), (bool) preg_match(self::WITH_OLD_DATA, $name));
+        }
+        return $faults;
     }
 
     /** @return array<string, \Closure(list<Server>): \Generator> */
@@ -65,7 +71,7 @@ final class ForgettingFaults
         return fn () => $fault($this->settings->flaw ? $all : Dice::some($all, mt_rand(1, count($all))));
     }
 
-    private function play(\Generator $fault): \Generator
+    private function play(\Generator $fault, bool $hasOldData): \Generator
     {
         $mishap = $this->settings->hasKeepers() && $this->settings->flaw === null ? mt_rand(1, 8) : null;
         // On a busy machine the workers may still be starting.
@@ -76,7 +82,7 @@ final class ForgettingFaults
         $fault->current();
         yield from self::wait(self::LULL);
 
-        $this->history->forgettings[] = $forgetting = new Forgetting($calmSince, hrtime(true));
+        $this->history->forgettings[] = $forgetting = new Forgetting($calmSince, hrtime(true), $hasOldData);
         $paused = $mishap === 1 ? $this->pauseKeeper($forgetting) : null;
         for ($fault->next(); $fault->valid(); $fault->next()) {
             yield $fault->current();
@@ -141,15 +147,10 @@ final class ForgettingFaults
         array_map(fn (Server $server) => $server->start(), $servers);
     }
 
-    /** @param array{Server} $servers */
+    /** @param array{SqlServer} $servers */
     private static function restartCleanly(array $servers): \Generator
     {
         yield;
-        [$server] = $servers;
-        // The signals that the distributions' service files send.
-        posix_kill($server->pid(), $server instanceof PostgresServer ? SIGINT : SIGTERM);
-        $hasExited = fn () => str_contains(file_get_contents("/proc/{$server->pid()}/stat"), ') Z ');
-        Clock::until($hasExited, 'the server to shut down');
-        $server->restart();
+        $servers[0]->restartCleanly();
     }
 }
