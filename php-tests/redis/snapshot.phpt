@@ -9,7 +9,7 @@ require __DIR__ . '/../support/bootstrap.php';
 
 $backend = Backend::start('redis')->withOptions('grace=' . Clock::scaled(2));
 $redis = $backend->stores[0];
-$keys = ['after a writer', 'after readers', 'shorter', 'reader', 'permit', 'foreign'];
+$keys = ['after a writer', 'after readers', 'shorter', 'reader', 'permit', 'attached', 'foreign'];
 $make = fn (string $key) => $backend->lock($key, ttl: 300, permits: $key === 'permit' ? 2 : 1);
 [$old, $new] = [array_combine($keys, array_map($make, $keys)), array_combine($keys, array_map($make, $keys))];
 $old[] = $make('permit');
@@ -27,6 +27,7 @@ $demoted->demote();
 foreach (array_diff_key($new, ['shorter' => 1]) as $key => $lock) {
     Expect::true($key === 'reader' ? $lock->lockShared() : $lock->lock());
 }
+$new['attached']->disown();
 $redis->restart();
 
 Expect::true($backend->canLock('free'));

@@ -114,7 +114,6 @@ impl Node for MemcachedNode {
         claim: &Claim,
         lease: Lease,
         marker: Marker,
-        _may_replace: bool,
         call: MemcachedCall,
     ) -> Outcome<bool> {
         let connection = call.connection(false, || self.connection(call.deadline)).await?;

@@ -7,7 +7,7 @@
 //! | marker | a caller | a holder from an earlier epoch |
 //! |---|---|---|
 //! | `Young` | waits | writes its hold again where there is room |
-//! | `Restored`: young, and keys of an earlier epoch are back | waits | also replaces a lock of ours, unless it is only attached |
+//! | `Restored`: young, and keys of an earlier epoch are back | waits | also replaces a lock of ours that nobody has reclaimed |
 //! | `Settled` | may enter | has lost, unless its hold is still there |
 //!
 //! The first client to have seen a young marker for the length of the grace settles it. Every write counts only by

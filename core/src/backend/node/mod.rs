@@ -60,13 +60,11 @@ pub trait Node: Send + Sync + Sized + 'static {
     }
 
     /// Writes a forgotten hold again. False if there is no room, or the young `marker` is no longer the server's.
-    /// With `may_replace`, a lock of ours that is in the way is taken for one that has ended.
     fn restore(
         &self,
         claim: &Claim,
         lease: Lease,
         marker: Marker,
-        may_replace: bool,
         call: Call<Self::Link>,
     ) -> impl Pending<bool>;
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use super::{Call, Epoch, Node, Phase};
+use super::{Call, Epoch, Node};
 use crate::backend::{Expiry, Renewal};
 use crate::clock::Instant;
 use crate::failure::Outcome;
@@ -54,10 +54,9 @@ impl HeldIn {
                 return Ok(false);
             }
             let give_up_at = *give_up_at.get_or_insert(Instant::after(LONGEST_RIVALRY));
-            let may_replace = marker.phase == Phase::Restored && !is_attached;
             let is_held = match marker.is_settled() {
                 true => node.extend(claim, Expiry::AtLeast(*lease), call.clone()).await?,
-                false => node.restore(claim, *lease, marker, may_replace, call.clone()).await?,
+                false => node.restore(claim, *lease, marker, call.clone()).await?,
             };
             let tried = marker;
             if !is_held {

@@ -32,8 +32,8 @@ pub(super) enum Verb<'a> {
     /// Frees the token's hold, and whatever this ticket has or waits for.
     Release(Option<&'a Token>),
     Verify,
-    /// Writes a forgotten hold again, while the marker is this one. With true, it may replace a lock of ours.
-    Reclaim(Lease, Marker, bool),
+    /// Writes a forgotten hold again, while the marker is this one.
+    Reclaim(Lease, Marker),
     Extend(Expiry),
     /// Looks for the token's hold, and may give it to a successor.
     Find(Option<&'a Token>),
@@ -147,7 +147,7 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
         Verb::Promote(lease, _) => (&LOCK, "promote", QUEUE, Some(lease)),
         Verb::Demote => (&LOCK, "demote", QUEUE, None),
         Verb::Release(_) => (&LOCK, "release", QUEUE, None),
-        Verb::Reclaim(lease, ..) => (&LOCK, "reclaim", GROUP, Some(lease)),
+        Verb::Reclaim(lease, _) => (&LOCK, "reclaim", &["members", "reclaimed"][..], Some(lease)),
         Verb::Verify => (&LOCK, "verify", group, None),
         Verb::Extend(Expiry::AtLeast(lease)) => (&LOCK, "extend-at-least", group, Some(lease)),
         Verb::Extend(Expiry::Exactly(lease)) => (&LOCK, "extend-exactly", group, Some(lease)),
@@ -175,9 +175,8 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
     command.arg(operation).arg(token.as_bytes()).arg(unix_time().as_millis() as u64);
     match *verb {
         Verb::Release(other) | Verb::Find(other) => or_empty(&mut command, other.map(Token::as_bytes)),
-        Verb::Reclaim(lease, marker, may_replace) => {
-            or_empty(&mut command, may_replace.then_some("replace"));
-            or_empty(command.arg(mode_name(*mode)), lease.millis()).arg(marker.text()).arg(channel)
+        Verb::Reclaim(lease, marker) => {
+            or_empty(command.arg("").arg(mode_name(*mode)), lease.millis()).arg(marker.text()).arg(channel)
         }
         Verb::WriteRecord(record) => or_empty(&mut command, record.life.millis()).arg(record.bytes),
         Verb::Fence(chosen) => or_empty(&mut command, chosen),

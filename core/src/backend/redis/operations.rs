@@ -77,15 +77,8 @@ impl Node for RedisNode {
         Ok(!marker.map_err(|failure| self.leave(&connection, failure))?.is_settled())
     }
 
-    fn restore(
-        &self,
-        claim: &Claim,
-        lease: Lease,
-        marker: Marker,
-        may_replace: bool,
-        call: RedisCall,
-    ) -> impl Pending<bool> {
-        self.run(claim, Verb::Reclaim(lease, marker, may_replace), call, yes_or_no)
+    fn restore(&self, claim: &Claim, lease: Lease, marker: Marker, call: RedisCall) -> impl Pending<bool> {
+        self.run(claim, Verb::Reclaim(lease, marker), call, yes_or_no)
     }
 
     async fn look(&self, batch: &[Renewal<'_>], call: RedisCall) -> Outcome<Vec<Outcome<Sighting>>> {

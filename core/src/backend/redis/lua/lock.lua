@@ -258,15 +258,17 @@ end
 
 -- Writes a forgotten hold again, in the grace of a new epoch. The marker is in another slot, so it is no declared key.
 if operation == 'reclaim' then
-  local may_replace, expected, marker_name = ARGV[4] ~= '', ARGV[7], ARGV[8]
+  local expected, marker_name, reclaimed = ARGV[7], ARGV[8], KEYS[3]
+  local is_restored = expected:find('restored')
   if holds(token) == mode then
-    admit(token, mode, longer(lease, remaining(token)))
-    return 1
-  end
-  if (redis.call('GET', marker_name) or ''):sub(1, #expected) ~= expected then return 0 end
-  if not has_room(mode) then
+    lease = longer(lease, remaining(token))
+  elseif (redis.call('GET', marker_name) or ''):sub(1, #expected) ~= expected then
+    return 0
+  elseif not has_room(mode) then
     -- Holds that had ended can come back with a snapshot. A foreign value may be a real holder, who knows of no grace.
     local is_ours = names_group() or value:find('^%x+%-%x+%-%x+%-%x+%-%x+:.*:%d+$')
+    local is_live = reclaimed and group() ~= mode and redis.call('GET', reclaimed) == expected .. ' ' .. value
+    local may_replace = is_restored and not is_live
     if not (value == token or (is_ours and may_replace)) then return 0 end
     if group() ~= mode then
       redis.call('DEL', lock, members or lock)
@@ -274,6 +276,8 @@ if operation == 'reclaim' then
     end
   end
   admit(token, mode, lease)
+  -- Tells this hold from the snapshot's, for as long as the longest grace.
+  if is_restored and reclaimed then redis.call('SET', reclaimed, expected .. ' ' .. value, 'PX', '60000') end
   return 1
 end
 
