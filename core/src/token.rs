@@ -61,6 +61,11 @@ impl Token {
         Ok(Self { value: Some(value.into()), chosen: true })
     }
 
+    /// For a ticket that carries a token.
+    pub fn followed_by(&self, more: &[u8]) -> Self {
+        Self { value: Some([self.as_bytes(), more].concat().into()), chosen: self.chosen }
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         self.value.as_deref().unwrap_or_default()
     }

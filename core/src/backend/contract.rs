@@ -94,6 +94,15 @@ pub trait Contender<T>: Send {
     /// engine runs it to its end, and a request with an unknown outcome is not taken back.
     fn attempt<'a>(&'a mut self, request: &'a Request) -> Answer<'a, Attempt<T>>;
 
+    /// Called before the first attempt, if at all. A release may then write this caller's whole hold, under the
+    /// token of an earlier attempt, and the lease may have begun a little before the attempt that is granted.
+    fn allow_direct_hand_over(&mut self) {}
+
+    /// The token and the lease of such a grant, to an attempt that asked for `lease`.
+    fn granted_as(&self, _lease: Lease) -> Option<(Token, Lease)> {
+        None
+    }
+
     /// Ends at `until` or at a wake-up; true for a wake-up.
     fn wait(&mut self, until: Instant) -> Answer<'_, bool> {
         Eventual::later(async move {

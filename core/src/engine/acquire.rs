@@ -159,13 +159,18 @@ impl Lock {
         }
         let mut was_late = false;
         while self.outwait_other_fiber(waiting)? {
-            let won = waiting.run(&goal, contend(), may_suspend)?;
+            let mut contender = contend();
+            // A suspended fiber may not run for long, and would keep the lock from everyone meanwhile.
+            if !may_suspend && self.policy.suits_direct_hand_over() {
+                contender.allow_direct_hand_over();
+            }
+            let won = waiting.run(&goal, contender, may_suspend)?;
             let Some(Won { prize, claim, lease, sent }) = won else { break };
             let hold = Arc::new(self.new_hold(prize, claim, sent, lease));
             if self.held().is_some() {
                 // Another fiber got there first, as a second reader can, and an object has one hold.
                 release::release(&self.server.backend, &hold)?;
-            } else if hold.is_certain() && self.reach_full_lease(&hold, lease)? {
+            } else if hold.is_certain() && self.reach_full_lease(&hold)? {
                 return self.take(waiting, hold, false).map(|()| true);
             } else {
                 // Once may be a pause of this process; twice means a lease too short for the server.
@@ -180,9 +185,9 @@ impl Lock {
     }
 
     /// Follows a first lease that was kept short. False if the hold is lost.
-    fn reach_full_lease(&self, hold: &Arc<Hold>, first: Lease) -> Result<bool> {
+    fn reach_full_lease(&self, hold: &Arc<Hold>) -> Result<bool> {
         let full = self.policy.full_lease();
-        if first == full {
+        if self.policy.first_lease() == full {
             return Ok(true);
         }
         self.policy.min_hold.inspect(|least| hold.raise_floor(Instant::after(*least)));

@@ -198,6 +198,12 @@ impl Policy {
         self.full_lease().min(if is_chosen { self.longest_unseen_lease } else { Lease::Endless })
     }
 
+    /// Whether the lease may begin a little early, and is short enough for a hold that nobody may ever see.
+    pub fn suits_direct_hand_over(&self) -> bool {
+        let is_exact = !self.renew || self.min_hold.is_some() || self.max_hold.is_some();
+        !is_exact && self.token.is_none() && self.lease <= self.longest_unseen_lease
+    }
+
     /// The token for a new hold, which has inherited that `minimum`.
     pub fn token_keeping(&self, minimum: Option<Duration>) -> Token {
         match &self.token {

@@ -218,7 +218,11 @@ impl<'a> Waiting<'a> {
             let outcome = self.attempt(goal, contender, &self.keep(request))?;
             match outcome {
                 Ok(Attempt::Granted(prize)) => {
-                    return Ok(Some(Won { prize, claim: claim.into_inner(), lease, sent }));
+                    let mut won = Won { prize, claim: claim.into_inner(), lease, sent };
+                    if let Some(granted) = contender.granted_as(lease) {
+                        (won.claim.token, won.lease) = granted;
+                    }
+                    return Ok(Some(won));
                 }
                 Ok(Attempt::InGrace) => {
                     self.attempts -= 1;

@@ -127,7 +127,7 @@ impl<C: Codec> Connection<C> {
         listener.attach(self.0.clone());
         let mut state = self.0.state.lock();
         if state.socket.is_err() {
-            return listener.notify();
+            return listener.notify(None);
         }
         state.listeners.retain(|_, all| {
             all.retain(|one| one.strong_count() > 0);
@@ -256,7 +256,7 @@ impl<C: Codec> State<C> {
                     self.last_reply = Some(self.silent_since);
                     self.is_stalled &= !self.unanswered.is_empty();
                 }
-                Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten()),
+                Frame::Event(topic) => notify(self.listeners.get(&topic).into_iter().flatten(), Some(&topic)),
             }
         }
         Ok(has_read)
@@ -279,13 +279,13 @@ impl<C: Codec> State<C> {
         for slot in self.unanswered.drain(..) {
             slot.fill(Err(failure.clone().with_unknown_outcome(true)));
         }
-        notify(std::mem::take(&mut self.listeners).values().flatten());
+        notify(std::mem::take(&mut self.listeners).values().flatten(), None);
         self.socket = Err(failure);
     }
 }
 
-fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>) {
-    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify());
+fn notify<'a>(listeners: impl Iterator<Item = &'a Weak<Listener>>, topic: Option<&[u8]>) {
+    listeners.filter_map(Weak::upgrade).for_each(|listener| listener.notify(topic));
 }
 
 impl<C: Codec> Drop for State<C> {

@@ -6,11 +6,12 @@ use std::task::{Context, Poll};
 
 use parking_lot::Mutex;
 
-use crate::runtime::{Signal, Source, watch};
+use crate::runtime::{Slot, Source, watch};
 
 #[derive(Default)]
 pub struct Listener {
-    has_heard: Signal,
+    /// The topic of the latest event, or `None` for the end of the connection.
+    has_heard: Slot<Option<Vec<u8>>>,
     connection: Mutex<Option<Arc<dyn Source>>>,
 }
 
@@ -25,6 +26,13 @@ impl Listener {
     /// False if the waiter must poll.
     pub fn is_attached(&self) -> bool {
         self.connection.lock().is_some()
+    }
+
+    /// Whether the latest thing that it has heard is an event on `topic`.
+    pub fn has_heard_of(&self, topic: &[u8]) -> bool {
+        self.has_heard
+            .get()
+            .is_some_and(|heard| heard.map_or(flaw!("hang-up-hands-over"), |one| one == topic))
     }
 
     pub fn poll_heard(&self, context: &Context) -> Poll<()> {
@@ -44,7 +52,7 @@ impl Listener {
         drop(previous);
     }
 
-    pub(super) fn notify(&self) {
-        self.has_heard.raise();
+    pub(super) fn notify(&self, topic: Option<&[u8]>) {
+        self.has_heard.fill(topic.map(Vec::from));
     }
 }

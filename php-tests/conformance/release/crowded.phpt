@@ -1,5 +1,5 @@
 --TEST--
-A waiter of the release gets its turns among waiters of this build that never pause
+A waiter of either build gets its turns among waiters of the other that never pause
 --ENV--
 NEEDS=release lease
 --INI--
@@ -18,6 +18,14 @@ $crowd->awaitTurns(5);
 $crowd->add($released, 'lock');
 $crowd->awaitTurns(5);
 $crowd->stop();
+
+if ($backend->has('order')) {
+    $crowd = new Crowd($released, 'key', array_fill(0, 6, 'lock'));
+    $crowd->awaitTurns(5);
+    $crowd->add($backend, 'lock');
+    $crowd->awaitTurns(5);
+    $crowd->stop();
+}
 echo "done\n";
 ?>
 --EXPECT--

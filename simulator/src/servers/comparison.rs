@@ -83,6 +83,7 @@ fn redis_request(random: &mut Rng) -> Vec<u8> {
         "HGET|HDEL|ZREM|ZRANK|ZSCORE KEY NAME",
         "ZADD KEY 1|2|-4503599627370496|+inf NAME",
         "ZADD KEY NX 1|3 NAME",
+        "ZPOPMIN KEY",
         "ZRANGE KEY 0|1|-1|-2|-9 0|-1|9",
         "ZRANGE KEY 0|-2 0|-1 WITHSCORES",
         "ZREMRANGEBYSCORE KEY -inf 1|2",

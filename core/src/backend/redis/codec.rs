@@ -67,7 +67,7 @@ impl Resp {
         self.expected.push_back(framing);
     }
 
-    /// A message is a ticket.
+    /// A message is a ticket, or the token of a hold that has been handed over.
     /// The end of a subscription, as when its slot moves, is news of its channel.
     fn on_push(&mut self, kind: &[u8], data: &[Value]) -> Option<Frame<Value>> {
         match (kind, data) {

@@ -22,7 +22,7 @@ const PLACE_LIFE_MILLIS: u64 = 1500;
 pub(super) enum Verb<'a> {
     /// Takes a free key exclusively, whoever waits.
     Set(Lease),
-    /// Takes the key in turn, or the reservation of the place's ticket.
+    /// Takes the key in turn, or what has been passed to the place.
     Acquire(Lease, Option<Place>),
     /// Passes a lock that was won on too few nodes to the waiters ahead of this place, and waits there again.
     StepBack(Place),
@@ -53,6 +53,8 @@ pub(super) enum Verb<'a> {
 pub(super) struct Place {
     /// Stands for the waiter. It is never a hold's token, so a lock under it is only reserved.
     pub ticket: Token,
+    /// The token under which the ticket asks for the whole hold, if it does.
+    pub heir: Option<Token>,
     /// Lower goes first. Without one, the node goes by arrival.
     pub rank: Option<u64>,
     /// Whether the waiter stays in the queue if the lock is busy.

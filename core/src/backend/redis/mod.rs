@@ -4,6 +4,7 @@ mod backend;
 mod codec;
 mod commands;
 mod contender;
+mod direct;
 mod discovery;
 mod errors;
 mod grant;
@@ -11,8 +12,6 @@ mod inspection;
 mod login;
 mod look;
 mod marker;
-#[cfg(test)]
-mod model;
 mod node;
 mod operations;
 mod queue;

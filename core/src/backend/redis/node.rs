@@ -111,6 +111,10 @@ impl RedisNode {
                     (_, Err(failure)) if failure.is_of_connection() => return Err(failure),
                     _ => Box::pin(self.undo(verdict, claim, &verb, &call, &mut connection)).await?,
                 }
+                if verb.place().is_some_and(|place| place.heir.is_some()) {
+                    // Its token has had its one place in the queue.
+                    break;
+                }
                 must_refresh = true;
             }
             Ok(Verdict::InGrace)
@@ -128,10 +132,11 @@ impl RedisNode {
         connection: &mut RedisConnection,
     ) -> Outcome<()> {
         let nobody = Claim { token: Token::default(), ..claim.clone() };
+        let may_hold = verdict.is_yes() || verb.place().is_some_and(|place| place.heir.is_some());
         let (claim, undo) = match (verb, verb.place().map(|place| &place.ticket)) {
             (Verb::Promote(..), _) if verdict.is_yes() => (claim, Verb::Demote),
             (_, None) if !verdict.is_yes() => return Ok(()),
-            (_, ticket) => (if verdict.is_yes() { claim } else { &nobody }, Verb::Release(ticket)),
+            (_, ticket) => (if may_hold { claim } else { &nobody }, Verb::Release(ticket)),
         };
         let undone = self.execute(claim, &undo, call, connection, replies::yes_or_no).await;
         undone.map(drop).map_err(|failure| failure.with_unknown_outcome(true))

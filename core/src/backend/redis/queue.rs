@@ -1,13 +1,14 @@
 //! One caller in the queue of a server, or in those of all the nodes of a RedLock.
 //!
-//! The queue gives order and wake-ups only. Each attempt asks the server, so a lost, late or false wake-up costs
-//! time and nothing else.
+//! A wake-up only makes the waiter ask the server, so a lost, late or false one costs time and nothing else. The
+//! one message on which a waiter enters is the subject of `direct`.
 
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
+use super::codec::RedisConnection;
 use super::commands::{Place, Verb};
 use super::node::RedisNode;
 use super::replies::Verdict;
@@ -24,12 +25,12 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 /// After the first node's wake-up, the time that a majority gets to follow.
 const WAKE_UP_SPREAD: Duration = Duration::from_millis(10);
 
-/// Dropping it leaves the queues, and passes on a lock that was reserved just as the wait ended.
+/// Dropping it leaves the queues, and passes on a lock that it was given just as the wait ended.
 #[derive(Default)]
 pub(super) struct Waiter {
     /// One for each node, once it has joined.
     places: Vec<(Arc<RedisNode>, Place)>,
-    /// Once it has joined: its key and mode, with an empty token.
+    /// Once it has joined: its key and mode, with the token that it may be handed, or an empty one.
     claim: Option<Claim>,
     /// Attempts take their turn. Until then an exclusive one is a plain `SET`, which is all that a free lock needs.
     goes_in_turn: bool,
@@ -39,9 +40,43 @@ pub(super) struct Waiter {
 impl Waiter {
     /// Comes before each attempt to take the lock.
     pub fn prepare(&mut self, nodes: &[Arc<RedisNode>], request: &Request) {
-        self.goes_in_turn = self.was_busy || nodes[0].contention.was_busy(&request.claim.key);
+        self.goes_in_turn = self.expects_others(&nodes[0], request);
         // The nodes of a quorum see waiters arrive in different orders, and must still pick the same one.
         self.join(nodes, request, self.goes_in_turn, nodes.len() > 1);
+    }
+
+    fn expects_others(&self, node: &RedisNode, request: &Request) -> bool {
+        self.was_busy || node.contention.was_busy(&request.claim.key)
+    }
+
+    pub fn is_about_to_join(&self, node: &RedisNode, request: &Request) -> bool {
+        request.will_wait && self.claim.is_none() && self.expects_others(node, request)
+    }
+
+    /// Comes before `prepare`, for a ticket that asks for the whole hold of `claim`.
+    pub fn join_with(&mut self, node: &Arc<RedisNode>, claim: &Claim, ticket: Token) {
+        let heir = Some(claim.token.clone());
+        let place = Place { ticket, heir, rank: None, stays: true, listener: Arc::default() };
+        self.places = vec![(node.clone(), place)];
+        self.claim = Some(if flaw!("heir-keeps-hold") {
+            Claim { token: Token::default(), ..claim.clone() }
+        } else {
+            claim.clone()
+        });
+    }
+
+    /// Whether the latest news is that the hold has been handed over.
+    pub fn has_heard_token(&self) -> bool {
+        let has_heard = |place: &Place| Some(place.listener.has_heard_of(place.heir.as_ref()?.as_bytes()));
+        self.places.first().and_then(|(_, place)| has_heard(place)) == Some(true)
+    }
+
+    /// Gives up its places, in the background. On `behind`, a request that joins the queue may still run.
+    pub fn leave(&mut self, behind: Option<RedisConnection>) {
+        let Some(claim) = self.claim.take() else { return };
+        for (node, place) in self.places.drain(..) {
+            node.clean_up(claim.clone(), Some(place.ticket), behind.clone());
+        }
     }
 
     /// Comes before each attempt to promote. Promoters settle who began first by rank, even on one node.
@@ -52,7 +87,8 @@ impl Waiter {
     fn join(&mut self, nodes: &[Arc<RedisNode>], request: &Request, may_join: bool, is_ranked: bool) {
         if may_join && request.will_wait && self.claim.is_none() {
             let (ticket, rank) = (Token::generate(), is_ranked.then(|| unix_time().as_micros() as u64));
-            let place = || Place { ticket: ticket.clone(), rank, stays: true, listener: Arc::default() };
+            let place =
+                || Place { ticket: ticket.clone(), heir: None, rank, stays: true, listener: Arc::default() };
             self.places = nodes.iter().map(|node| (node.clone(), place())).collect();
             self.claim = Some(Claim { token: Token::default(), ..request.claim.clone() });
         }
@@ -102,7 +138,7 @@ impl Waiter {
     pub fn busy(&self, replies: &[Verdict]) -> Busy {
         let (mut pause, mut near_front) = (LONGEST_PAUSE, self.places.len());
         for reply in replies {
-            if let Verdict::Busy { lease_ends_in, is_far_back } = *reply {
+            if let Verdict::Busy { lease_ends_in, is_far_back, .. } = *reply {
                 pause = pause.min(lease_ends_in.unwrap_or(pause));
                 near_front = near_front.saturating_sub(is_far_back.into());
             }
@@ -139,9 +175,6 @@ impl Waiter {
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        let Some(claim) = &self.claim else { return };
-        for (node, place) in &self.places {
-            node.clean_up(claim.clone(), Some(place.ticket.clone()), None);
-        }
+        self.leave(None);
     }
 }

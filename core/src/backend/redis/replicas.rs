@@ -21,6 +21,16 @@ pub(super) enum Replicas {
 }
 
 impl Replicas {
+    /// Whether a write on this connection counts as soon as it has run, as far as is known without asking.
+    pub fn need_not_confirm(self, topology: &Topology, connection: &RedisConnection) -> bool {
+        match self {
+            Self::Exactly(count) => count == 0,
+            Self::OneIfAny => {
+                matches!(topology, Topology::Cluster(_)) && remembered(connection) == Some(false)
+            }
+        }
+    }
+
     /// Call it once the write has been answered. `is_contended` says that others wait for the same key.
     pub async fn confirm(
         self,

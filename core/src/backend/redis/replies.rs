@@ -19,6 +19,8 @@ pub(super) enum Verdict {
         lease_ends_in: Option<Duration>,
         /// Others are ahead in the queue, and look often enough for all.
         is_far_back: bool,
+        /// The caller's ticket was in the queue already.
+        has_kept_place: bool,
     },
     /// The key is in use with this other number of permits.
     Permits(u32),
@@ -53,7 +55,7 @@ pub(super) fn yes_or_no(value: &Value) -> Option<bool> {
 pub(super) fn set(value: &Value) -> Option<Verdict> {
     match value {
         Value::Okay => Some(Verdict::Granted(Epoch::default())),
-        Value::Nil => Some(Verdict::Busy { lease_ends_in: None, is_far_back: false }),
+        Value::Nil => Some(Verdict::Busy { lease_ends_in: None, is_far_back: false, has_kept_place: false }),
         _ => None,
     }
 }
@@ -71,10 +73,11 @@ fn verdict(value: &Value) -> Option<Verdict> {
         return Some(if is_granted { Verdict::Granted(Epoch::default()) } else { Verdict::Lost });
     }
     match tagged(value)? {
-        (word @ (b"busy" | b"behind"), left, []) => Some(Verdict::Busy {
+        (word @ (b"busy" | b"behind"), left, kept @ ([] | [_])) => Some(Verdict::Busy {
             // A key lives through the millisecond in which its lease ends.
             lease_ends_in: left.map(|left| Duration::from_millis(left + 1)),
             is_far_back: word == b"behind",
+            has_kept_place: !kept.is_empty(),
         }),
         (b"permits", count, []) => Some(Verdict::Permits(count?.try_into().ok()?)),
         (b"rival", _, []) => Some(Verdict::Rival),

@@ -16,6 +16,7 @@ use crate::clock::{ANSWER_GRACE, Deadline, Instant};
 use crate::failure::{Cause, Outcome};
 use crate::key::Key;
 use crate::sys::random_id;
+use crate::token::Token;
 
 /// How long waiters poll after a subscription has failed, before one tries again.
 const POLLING_TIME: Duration = Duration::from_secs(5);
@@ -82,7 +83,8 @@ impl Subscriptions {
     ) -> Outcome<Option<Vec<u8>>> {
         let id = connection.with_codec(|codec| *codec.id.get_or_insert_with(random_id));
         let channel = side_key(key, &format!("wake:{}", id.simple()));
-        for topic in [place.ticket.as_bytes(), &channel] {
+        let tokens = place.heir.iter().chain([&place.ticket]).map(Token::as_bytes);
+        for topic in tokens.chain([&channel[..]]) {
             connection.add_listener(topic, &place.listener);
         }
         let has_channel = || connection.with_codec(|codec| codec.channels.contains(&channel));

@@ -16,9 +16,8 @@ pub enum Effect {
 pub fn effect(command: &[u8]) -> Effect {
     match command {
         b"SET" | b"HSET" | b"ZADD" => Effect::Grows,
-        b"DEL" | b"PEXPIRE" | b"PEXPIREAT" | b"PERSIST" | b"HDEL" | b"ZREM" | b"ZREMRANGEBYSCORE" => {
-            Effect::Changes
-        }
+        b"DEL" | b"PEXPIRE" | b"PEXPIREAT" | b"PERSIST" | b"HDEL" | b"ZREM" | b"ZREMRANGEBYSCORE"
+        | b"ZPOPMIN" => Effect::Changes,
         _ => Effect::Reads,
     }
 }
@@ -123,6 +122,10 @@ fn on_sorted_set(members: &mut SortedSet, command: &[u8], arguments: &[&[u8]]) -
     let score = |score: f64| Reply::text(score.to_string());
     Some(match (command, arguments) {
         (b"ZCARD", []) => Reply::count(members.len()),
+        (b"ZPOPMIN", []) => {
+            let first = members.drain(..members.len().min(1));
+            Reply::Array(first.flat_map(|(number, name)| [Reply::text(name), score(number)]).collect())
+        }
         (b"ZRANK", [name]) => find(members, name).map_or(Reply::Nil, Reply::count),
         (b"ZSCORE", [name]) => find(members, name).map_or(Reply::Nil, |at| score(members[at].0)),
         (b"ZREM", [name]) => {

@@ -6,7 +6,8 @@
 -- outlive their main key. A caller that passes only the main key sees a group as a foreign holder, and has no queue.
 --
 -- The queue is a sorted set of tickets, and a hash with each one's "deadline mode channel". When a waiter's turn
--- comes, the lock is reserved for it: its ticket holds the lock for a second, in which it must come to acquire.
+-- comes, the lock is reserved for it for a second, in which it must come to acquire. A ticket may instead ask for the
+-- whole hold, as "token lease", with the name and the text of a marker behind. direct.rs has that rule.
 --
 -- Redis runs Lua 5.1 and Dragonfly 5.4, which compares strings as text and tells 1 from 1.0. So numbers come in
 -- through `tonumber` or `score`, and go out through `integer`. A lease is milliseconds, or '' for none.
@@ -27,7 +28,7 @@ if was_exclusive then
   -- Deletes first: a server that is out of memory then still runs the rest.
   redis.call('DEL', lock)
   value = false
-  head = queue and redis.call('ZRANGE', queue, '0', '0')[1]
+  head = queue and redis.call('ZPOPMIN', queue)[1]
   if not head then return 1 end
 elseif operation == 'acquire' and value == ticket and ticket ~= '' and mode == 'exclusive' and lease ~= '' then
   redis.call('SET', lock, token, 'PX', lease)
@@ -184,16 +185,19 @@ local function queue_time()
   return server_time() or tonumber(caller_time)
 end
 
+-- A waiter looks twice a second, which keeps its deadline further off than this.
+local PUNCTUAL = 750
+
 -- true if it was there.
 local function dequeue(id)
-  if queue and id ~= '' and redis.call('ZREM', queue, id) == 1 then
+  if queue and id ~= '' and (id == head or redis.call('ZREM', queue, id) == 1) then
     redis.call('HDEL', waiters, id)
     return true
   end
 end
 
--- Queues the caller, which keeps its rank if it is there already. Without a rank it joins at the end, and
--- this returns how many are ahead of it, counting up to two.
+-- Queues the caller, which keeps its rank if it is there already, and returns whether it is new. Without a rank
+-- it joins at the end, and this also returns how many are ahead of it, counting up to two.
 local function enqueue(as_mode, at_rank)
   if not queue then return end
   local last = at_rank == '' and redis.call('ZRANGE', queue, '-2', '-1', 'WITHSCORES')
@@ -203,16 +207,17 @@ local function enqueue(as_mode, at_rank)
   redis.call('HSET', waiters, ticket, integer(queue_time() + tonumber(life)) .. ' ' .. as_mode .. ' ' .. channel)
   redis.call('PEXPIRE', queue, life)
   redis.call('PEXPIRE', waiters, life)
-  return is_new and last and #last / 2
+  return is_new, is_new and last and #last / 2
 end
 
--- The ticket, mode and channel of the first waiter whose deadline has not passed. `first` saves a read.
+-- The ticket, mode, channel and time left of the first waiter whose deadline has not passed. `first` saves a read.
 local function first_waiter(first)
   while queue do
     first = first or redis.call('ZRANGE', queue, '0', '0')[1]
     if not first then return end
     local deadline, wanted, listens_on = (redis.call('HGET', waiters, first) or ''):match('^(%d+) (%S+) (.*)$')
-    if deadline and tonumber(deadline) >= queue_time() then return first, wanted, listens_on end
+    local time_left = deadline and tonumber(deadline) - queue_time()
+    if time_left and time_left >= 0 then return first, wanted, listens_on, time_left end
     dequeue(first)
     first = nil
   end
@@ -228,15 +233,45 @@ local function has_room(wanted)
 end
 
 -- false only if the waiter is surely gone. A channel starts with 's' for sharded, or 'p'.
-local function wake(id, listens_on)
+local function wake(message, listens_on)
   if listens_on == '' then return true end
-  return redis.pcall(listens_on:sub(1, 1) == 's' and 'SPUBLISH' or 'PUBLISH', listens_on:sub(2), id) ~= 0
+  return redis.pcall(listens_on:sub(1, 1) == 's' and 'SPUBLISH' or 'PUBLISH', listens_on:sub(2), message) ~= 0
+end
+
+-- Asked beforehand: a message also reaches the subscribers of a replica, whom PUBLISH does not count.
+local function listens_here(listens_on)
+  if listens_on == '' then return false end
+  local counts = redis.pcall('PUBSUB', listens_on:sub(1, 1) == 's' and 'SHARDNUMSUB' or 'NUMSUB', listens_on:sub(2))
+  return (counts[2] or 0) > 0
+end
+
+-- The marker is in another slot, so it is no declared key.
+local function is_marker(name, expected)
+  local marker = redis.pcall('GET', name)
+  return type(marker) == 'string' and marker:sub(1, #expected) == expected
+end
+
+-- The token, lease, marker's name and marker's text of a ticket that asks for the whole hold.
+local function terms(id)
+  return id:match('^(%S+:%d+) (%d+) ?(%S*) ?(.*)$')
+end
+
+-- A waiter enters on hearing its token, so that hold stays whatever comes of the message.
+local function give_turn(id, wanted, listens_on, time_left)
+  local heir, length, marker_name, expected = terms(id)
+  if heir and time_left > PUNCTUAL and listens_here(listens_on) and (expected == '' or is_marker(marker_name, expected)) then
+    admit(heir, wanted, length)
+    wake(heir, listens_on)
+  else
+    admit(heir or id, wanted, RESERVATION)
+    if not wake(id, listens_on) then dismiss(heir or id) end
+  end
 end
 
 -- Passes the lock to waiters in order while there is room, and stops at `own`. true if nobody is ahead of that.
 local function pass_on(own, first)
   while not value or group() do
-    local id, wanted, listens_on = first_waiter(first)
+    local id, wanted, listens_on, time_left = first_waiter(first)
     first = nil
     if not id or id == own then return true end
     if wanted == 'promote' then
@@ -247,8 +282,7 @@ local function pass_on(own, first)
       dequeue(id)
     elseif has_room(wanted) and (wanted == 'exclusive' or server_time()) then
       dequeue(id)
-      admit(id, wanted, RESERVATION)
-      if not wake(id, listens_on) then dismiss(id) end
+      give_turn(id, wanted, listens_on, time_left)
     else
       return false
     end
@@ -293,7 +327,7 @@ if operation == 'release' then
   local is_member = holds(token)
   if is_member then dismiss(token) end
   if holds(ticket) then dismiss(ticket) end
-  if dequeue(ticket) then head = nil end
+  if dequeue(ticket) and ticket == head then head = nil end
   pass_on(nil, head)
   return (was_exclusive or is_member) and 1 or 0
 end
@@ -303,6 +337,9 @@ if operation == 'acquire' then
   local is_unused = not holds(token)
   if is_unused and holds(ticket) == mode then
     replace(ticket, token, mode, lease)
+    return 1
+  elseif not is_unused and terms(ticket) == token then
+    admit(token, mode, lease)
     return 1
   end
 
@@ -320,8 +357,10 @@ if operation == 'acquire' then
 
   if life == '' or not queue then return busy('busy') end
   -- The first two watch for a release that nobody announces, on behalf of the rest.
-  local ahead = enqueue(mode, rank) or redis.call('ZRANK', queue, ticket)
-  return busy(ahead >= 2 and 'behind' or 'busy')
+  local is_new, ahead = enqueue(mode, rank)
+  local reply = (ahead or redis.call('ZRANK', queue, ticket)) >= 2 and {'behind', -1} or busy('busy')
+  if not is_new then reply[3] = 'kept' end
+  return reply
 end
 
 -- A waiter that won too few nodes of a quorum makes way for those ahead of it, but not for those behind.
