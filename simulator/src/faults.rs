@@ -181,6 +181,8 @@ fn evict(connection: &Rc<Connection>, _: Time) -> Time {
     let (node, keys) = (node_of(connection), node_of(connection).keys());
     if !keys.is_empty() {
         let (name, _) = pick(&keys);
+        // Only this leaves a queue in an epoch that has ended.
+        let name = if world().plan.is_crowded && one_in(2) { checks::EPOCH_MARKER.into() } else { name };
         trace!("FAULT s{} evicts {}", connection.node, name.escape_ascii());
         node.forget([name]);
         checks::note_forgetting();

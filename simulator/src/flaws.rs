@@ -28,43 +28,43 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "short-hand-over",
         text: "A waiter is told that it has the whole hold, but has only a reservation",
-        shows_in: is_one_redis,
+        shows_in: |plan| plan.is_crowded,
         edits: &[("admit(heir, wanted, length)", "admit(heir, wanted, RESERVATION)")],
     },
     Flaw {
         name: "hand-over-in-grace",
         text: "A hold is handed over whatever the marker says",
-        shows_in: |plan| is_one_redis(plan) && plan.weather == Weather::Forgetful,
+        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Forgetful,
         edits: &[("(expected == '' or is_marker(marker_name, expected))", "true")],
     },
     Flaw {
         name: "lease-from-message",
         text: "A lease that was handed over counts from the message, not from the latest look",
-        shows_in: is_one_redis,
+        shows_in: |plan| plan.is_crowded,
         edits: &[],
     },
     Flaw {
         name: "stale-hand-over",
         text: "A waiter enters on the message of a hold that had ended before its latest look",
-        shows_in: |plan| is_one_redis(plan) && plan.weather >= Weather::Stormy,
+        shows_in: |plan| plan.is_crowded && plan.has_force_unlock && plan.weather >= Weather::Stormy,
         edits: &[],
     },
     Flaw {
         name: "hang-up-hands-over",
         text: "A waiter takes the end of its connection for the message of a hand-over",
-        shows_in: |plan| is_one_redis(plan) && plan.weather > Weather::Calm,
+        shows_in: |plan| plan.is_crowded && plan.weather > Weather::Calm,
         edits: &[],
     },
     Flaw {
         name: "heir-keeps-token",
         text: "A waiter keeps its token after a look that went unanswered",
-        shows_in: |plan| is_one_redis(plan) && plan.weather >= Weather::Stormy,
+        shows_in: |plan| plan.is_crowded && plan.weather >= Weather::Stormy,
         edits: &[],
     },
     Flaw {
         name: "heir-keeps-hold",
         text: "A waiter that gives up does not release what it may have been handed",
-        shows_in: |plan| is_one_redis(plan) && plan.weather == Weather::Calm,
+        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Calm,
         edits: &[],
     },
     Flaw {
@@ -127,10 +127,6 @@ pub const FLAWS: &[Flaw] = &[
         edits: &[("redis.call('PEXPIRE', waiters, life)", "")],
     },
 ];
-
-fn is_one_redis(plan: &Plan) -> bool {
-    plan.protocol == Protocol::Redis && plan.nodes == 1
-}
 
 impl Flaw {
     pub fn named(name: &str) -> Result<&'static Self, String> {

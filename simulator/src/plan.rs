@@ -51,6 +51,8 @@ pub struct Plan {
     /// One piece of work in this many takes about as long as a lease.
     pub long_work: u32,
     pub has_force_unlock: bool,
+    /// Processes without Fibers wait for one key of one Redis, so that most holds are handed over.
+    pub is_crowded: bool,
     /// The clients stop after this many.
     pub holds: u64,
 }
@@ -78,6 +80,7 @@ impl Plan {
             has_short_leases: true,
             long_work: pick(random, &[5, 50, 200, 200]),
             has_force_unlock: random.u8(..3) == 0,
+            is_crowded: (protocol, nodes) == (Redis, 1) && random.u8(..4) == 0,
             holds,
         }
     }

@@ -20,6 +20,7 @@ counts! {
     MemcachedHold = "holds on one Memcached",
     MemcachedQuorumHold = "holds on a Memcached quorum",
     HoldAfterWait = "holds after a wait",
+    DirectHandOver = "holds handed over directly",
     SharedHold = "shared holds",
     Permit = "permits",
     ChosenToken = "holds with a chosen token",

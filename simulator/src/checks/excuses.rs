@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 use super::hold::Belief;
 use super::{Hold, fences, ledger};
+use crate::report::Count;
 use crate::time::Time;
 use crate::world::{now, world};
 
@@ -17,6 +18,9 @@ pub enum Erasure {
     /// By a restart, a flush or an eviction.
     Forgotten,
 }
+
+/// More than can be erased during one wait.
+const RECENT: usize = 16;
 
 struct Erased {
     time: Time,
@@ -35,6 +39,12 @@ pub fn note_erasure(node: usize, key: usize, token: Vec<u8>, how: Erasure) {
             ledger().excuses.0.borrow_mut().push(Erased { time: now(), node, key, token })
         }
     }
+}
+
+/// The server has told these tokens' waiter that the lock is busy, so no earlier hold of theirs excuses anything.
+pub(super) fn withdraw(is_told: impl Fn(&[u8]) -> bool) {
+    let all = &mut *ledger().excuses.0.borrow_mut();
+    all.iter_mut().rev().take(RECENT).filter(|one| is_told(&one.token)).for_each(|one| one.token.clear());
 }
 
 /// Without its counters a quorum has only its clocks, which differ. One server's clock keeps the order.
@@ -59,8 +69,12 @@ pub(super) fn may_be_overlapped(hold: &Hold, belief: Belief) -> bool {
 }
 
 /// Whether its release may succeed although it was overlapped: the servers that know may be the silent ones.
+/// And a holder cannot tell `forceUnlock()` from forgetting if a new epoch begins before it has looked.
 pub(super) fn may_miss_overlap() -> bool {
-    world().plan.nodes > 1
+    let (plan, report) = (&world().plan, world().report.borrow());
+    let has_new_epoch =
+        [Count::Restart, Count::Flush, Count::Eviction].iter().any(|kind| report.get(*kind) > 0);
+    plan.nodes > 1 || (plan.has_force_unlock && plan.has_grace && has_new_epoch)
 }
 
 /// For records whose tokens no caller knows: one that keeps a key for `minHold`, and a grant on its way.

@@ -12,7 +12,7 @@ use crate::world::{now, violate, world};
 pub(super) const LONGEST_UNCLAIMED: Time = 8 * SECOND;
 
 /// The one key that is meant to stay.
-const EPOCH_MARKER: &[u8] = b"~distlock~epoch";
+pub const EPOCH_MARKER: &[u8] = b"~distlock~epoch";
 
 #[derive(Default)]
 pub(super) struct Leftovers {

@@ -1,5 +1,6 @@
 //! What must be true of every round. The clients say what they were told, and each file checks one promise.
 
+mod direct;
 mod exclusion;
 mod excuses;
 mod fences;
@@ -13,11 +14,12 @@ use std::cell::RefCell;
 use std::ptr;
 use std::rc::Rc;
 
+pub use direct::note_request;
 pub use exclusion::Question;
 pub use excuses::{Erasure, note_erasure, note_forgetting};
 pub use fences::{FenceRequest, write_fenced};
 pub use hold::Hold;
-pub use leftovers::{check_nothing_is_left, note_left};
+pub use leftovers::{EPOCH_MARKER, check_nothing_is_left, note_left};
 pub use limits::note_taker;
 pub use losses::{Ending, check_interrupt, note_told};
 pub use waits::{Waiter, check_error};
@@ -35,6 +37,7 @@ pub struct Ledger {
     excuses: excuses::Excuses,
     fences: fences::Fences,
     leftovers: leftovers::Leftovers,
+    messages: direct::Messages,
     minimums: limits::Minimums,
     waiters: waits::Waiters,
 }
@@ -53,6 +56,7 @@ pub fn begin(hold: &Rc<Hold>, is_new: bool) {
     observe(hold);
     if is_new {
         limits::check_minimum(hold);
+        direct::check_is_founded(hold);
     }
 }
 

@@ -76,7 +76,8 @@ struct Client {
 }
 
 pub fn start_process() {
-    start(pick(&[0..=0, 0..=0, 0..=0, 1..=2, 1..=3]), Client::work_through_jobs);
+    let fibers = pick(&[0..=0, 0..=0, 0..=0, 1..=2, 1..=3]);
+    start(if world().plan.is_crowded { 0..=0 } else { fibers }, Client::work_through_jobs);
 }
 
 /// A new process, in which every key must be free.
@@ -125,6 +126,8 @@ impl Client {
             self.sleep(within(0..=longest_pause));
             if !world().board.tokens.borrow().is_empty() && one_in(3) {
                 self.take_over();
+            } else if plan.is_crowded && plan.has_force_unlock && one_in(10) {
+                self.force_unlock();
             } else {
                 pick_weighted(JOBS)(self);
             }

@@ -59,7 +59,8 @@ impl Settings {
 
 impl Client {
     pub(super) fn any_key(&self) -> usize {
-        within(0..=world().plan.keys as u64 - 1) as usize
+        let (plan, last) = (&world().plan, world().plan.keys - 1);
+        if plan.is_crowded && !one_in(20) { last } else { within(0..=last as u64) as usize }
     }
 
     /// One that has been used before, as a rule, and perhaps by another Fiber right now.
@@ -90,7 +91,11 @@ impl Client {
         let settings = Settings::draw(key, token, reentrant);
         let options = Options {
             ttl: Some(settings.ttl),
-            default_ttl: if world().plan.has_short_leases { pick(&[1.0, 30.0]) } else { 30.0 },
+            default_ttl: if world().plan.has_short_leases && !world().plan.is_crowded {
+                pick(&[1.0, 30.0])
+            } else {
+                30.0
+            },
             renew: Some(settings.renew),
             min_hold: settings.min_hold,
             max_hold: settings.max_hold,

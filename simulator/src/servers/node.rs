@@ -105,6 +105,9 @@ impl Node {
                 output[answered..].iter().map(|(_, bytes)| shown(bytes)).collect::<Vec<_>>().join(" | ")
             );
             count(Count::Request);
+            let marker =
+                || service.records(checks::EPOCH_MARKER).pop().map(|one| one.token).unwrap_or_default();
+            checks::note_request(request, &output[answered..], marker);
             answered = output.len();
             self.recording.borrow_mut().iter_mut().for_each(|all| all.push((from.handle, request.into())));
         }

@@ -1,0 +1,52 @@
+//! A waiter never enters on a hold that one Redis handed over outside a settled epoch.
+
+use std::cell::RefCell;
+
+use super::{Hold, excuses, ledger};
+use crate::plan::Protocol;
+use crate::report::Count;
+use crate::servers::ClientId;
+use crate::world::{count, violate, world};
+
+#[derive(Default)]
+pub(super) struct Messages {
+    latest: RefCell<Vec<u8>>,
+    /// The tokens that were announced while the marker was young or gone, and have not been asked about since.
+    unfounded: RefCell<Vec<Vec<u8>>>,
+}
+
+/// `output` is all that `request` has made the server send, and `marker` reads its marker.
+pub fn note_request(request: &[u8], output: &[(ClientId, Vec<u8>)], marker: impl Fn() -> Vec<u8>) {
+    let plan = &world().plan;
+    if (plan.protocol, plan.nodes) != (Protocol::Redis, 1) {
+        return;
+    }
+    let has_ticket_of = |token: &[u8]| contains(request, &[token, b" "].concat());
+    ledger().messages.unfounded.borrow_mut().retain(|token| !has_ticket_of(token));
+    for (_, bytes) in output {
+        let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end).collect();
+        match lines[..] {
+            [_, _, b"busy" | b"behind", ..] => excuses::withdraw(has_ticket_of),
+            // A ticket holds the lock itself, unless it names a token.
+            [_, _, b"message", _, _, _, token, _] if !token.contains(&b' ') => {
+                let is_founded = !plan.has_grace || contains(&marker(), b"settled");
+                ledger().messages.unfounded.borrow_mut().extend((!is_founded).then(|| token.into()));
+                ledger().messages.latest.replace(token.into());
+            }
+            _ => (),
+        }
+    }
+}
+
+pub(super) fn check_is_founded(hold: &Hold) {
+    if *ledger().messages.latest.borrow() == hold.token {
+        count(Count::DirectHandOver);
+    }
+    if ledger().messages.unfounded.borrow().contains(&hold.token) {
+        violate(format!("the grace was skipped: {hold} was handed over outside a settled epoch"));
+    }
+}
+
+fn contains(text: &[u8], part: &[u8]) -> bool {
+    text.windows(part.len()).any(|window| window == part)
+}
