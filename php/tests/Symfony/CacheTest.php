@@ -78,7 +78,8 @@ final class CacheTest extends TestCase
     {
         $cache = ['app' => 'cache.adapter.redis', 'default_redis_provider' => self::redis()->url()];
         $cache['pools'] = array_map(fn (array $pool) => $pool + ['public' => true], $pools);
-        $framework = ['cache' => $cache, 'messenger' => ['enabled' => true]];
+        // The profiler puts a service of its own in front of each pool.
+        $framework = ['cache' => $cache, 'messenger' => ['enabled' => true], 'profiler' => $pools !== []];
         $settings = ['framework' => $framework, 'distlock' => ['url' => $lockUrl, 'cache' => true]];
         $app = new SymfonyApp($settings);
         $app->boot();
