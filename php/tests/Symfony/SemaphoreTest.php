@@ -19,6 +19,7 @@ use Symfony\Component\Semaphore\Exception\RuntimeException;
 use Symfony\Component\Semaphore\Exception\SemaphoreExpiredException;
 use Symfony\Component\Semaphore\Key;
 use Symfony\Component\Semaphore\SemaphoreFactory;
+use Symfony\Component\Semaphore\Store\StoreFactory;
 
 final class SemaphoreTest extends TestCase
 {
@@ -91,5 +92,11 @@ final class SemaphoreTest extends TestCase
         self::assertSame(['false', 'false', 'true', 'true'], (new Stampede($this->key))->run($page));
         self::assertSame($isWired, $app->service(Partner::class)->semaphores !== null);
         self::assertSame([], self::redis()->call('KEYS', "semaphore:$this->key"));
+        if ($isWired) {
+            $settings['distlock']['semaphores'] = false;
+            $kept = (new SymfonyApp($settings))->service(Partner::class)->semaphores->createSemaphore($this->key, 1);
+            $symfonys = (new SemaphoreFactory(StoreFactory::createStore($url)))->createSemaphore($this->key, 1);
+            self::assertSame([true, false], [$kept->acquire(), $symfonys->acquire()]);
+        }
     }
 }
