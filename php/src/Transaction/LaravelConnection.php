@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace DistLock\Transaction;
 
-use Illuminate\Container\Container;
 use Illuminate\Contracts\Events\Dispatcher;
 use Illuminate\Database\Connection as Database;
 use Illuminate\Database\Events\TransactionBeginning;
@@ -13,9 +12,6 @@ use Illuminate\Events\NullDispatcher;
 /** @internal */
 final class LaravelConnection implements Connection
 {
-    /** RefreshDatabase and DatabaseTransactions install it, from Laravel 10. */
-    private const MANAGER_OF_TESTS = 'Illuminate\Foundation\Testing\DatabaseTransactionsManager';
-
     /** The level outside our transaction: 0, or 1 in a test that wraps itself in one. */
     private int $outerLevel = 0;
 
@@ -89,13 +85,17 @@ final class LaravelConnection implements Connection
         $this->connection->rollBack(0);
     }
 
+    /** Whether a test with RefreshDatabase or DatabaseTransactions is running. Both traits have this method. */
     private function isWrappedByTest(): bool
     {
-        $app = Container::getInstance();
-        $manager = $this->manager();
-        return class_exists(self::MANAGER_OF_TESTS)
-            ? $manager !== null && is_a($manager, self::MANAGER_OF_TESTS)
-            : $app->bound('env') && $app->make('env') === 'testing';
+        /** @var list<array{object?: object}> $frames */
+        $frames = debug_backtrace(DEBUG_BACKTRACE_PROVIDE_OBJECT | DEBUG_BACKTRACE_IGNORE_ARGS);
+        foreach ($frames as $frame) {
+            if (isset($frame['object']) && method_exists($frame['object'], 'beginDatabaseTransaction')) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** @param \Closure(): mixed $step */

@@ -13,6 +13,7 @@ use DistLock\Tests\Support\TestCase;
 use DistLock\TimeoutException;
 use Illuminate\Database\Events\TransactionBeginning;
 use Illuminate\Foundation\Testing\DatabaseTransactionsManager;
+use Illuminate\Foundation\Testing\RefreshDatabase;
 
 /** transaction() with each library's connection, on each database. */
 final class LibrariesTest extends TestCase
@@ -213,7 +214,17 @@ final class LibrariesTest extends TestCase
             $connection->setTransactionManager(new DatabaseTransactionsManager(['main']));
         }
         $connection->beginTransaction();
-        $sell = fn (\Closure $work) => $app[Locks::class]->transaction('stock', $connection, $work);
+        $test = new class () {
+            use RefreshDatabase;
+
+            public function sell(Locks $locks, object $connection, \Closure $work): mixed
+            {
+                return $locks->transaction('stock', $connection, $work);
+            }
+        };
+        $sell = fn (\Closure $work) => $test->sell($app[Locks::class], $connection, $work);
+        $outsideTheTest = fn () => $app[Locks::class]->transaction('stock', $connection, self::fail(...));
+        self::assertThrows(LockException::class, $outsideTheTest);
         self::assertSame(1, $sell(Stockroom::sell(...)));
         $failing = fn () => [Stockroom::sell($connection), throw new \DomainException()];
         self::assertThrows(\DomainException::class, fn () => $sell($failing));
