@@ -88,7 +88,7 @@ final class Checker
         foreach ($this->history->forgettings as $forgetting) {
             foreach ($rows as $row) {
                 [$end, $lostAt] = [$this->history->end($row), $this->history->losses[$row] ?? PHP_INT_MAX];
-                if (!$forgetting->protects($this->history->worker($row), $end, isset($this->history->disowned[$row]))) {
+                if (!$forgetting->protects($this->history->worker($row), $end)) {
                     continue;
                 }
                 if ($lostAt > $forgetting->began && $lostAt < $forgetting->over) {

@@ -23,11 +23,8 @@ final class Forgetting
     public array $absent = [];
 
     /** @param int $calmSince since when there had been no other fault of the servers or the network */
-    public function __construct(
-        public readonly int $calmSince,
-        public readonly int $began,
-        private readonly bool $hasOldData,
-    ) {
+    public function __construct(public readonly int $calmSince, public readonly int $began)
+    {
     }
 
     /** The time after which a hold does not count, since nobody could reclaim it. */
@@ -42,14 +39,10 @@ final class Forgetting
         };
     }
 
-    /**
-     * Whether a keeper's hold had to survive. It had not if an earlier fault or a long outage can have ended it,
-     * and an attached hold gives way to an earlier holder's key.
-     */
-    public function protects(int $worker, int $validUntil, bool $isAttached): bool
+    /** Whether a keeper's hold had to survive. It had not if an earlier fault or a long outage can have ended it. */
+    public function protects(int $worker, int $validUntil): bool
     {
         return !$this->wasAbsent($worker)
-            && !($isAttached && $this->hasOldData)
             && $validUntil > $this->calmSince
             && $this->back - $this->began < 1e9 * Keeper::LEASE / 2;
     }

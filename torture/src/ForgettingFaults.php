@@ -17,9 +17,6 @@ final class ForgettingFaults
     /** Seconds between the preparation and the harm. Earlier faults wear off, and a snapshot grows old. */
     private const LULL = 1.0;
 
-    /** The names of the faults that can bring back a key which had been released. */
-    private const WITH_OLD_DATA = '/snapshot|failover|master (killed|cut off)/';
-
     public function __construct(
         private readonly Settings $settings,
         private readonly Rig $rig,
@@ -39,10 +36,7 @@ final class ForgettingFaults
             !$hasKeepers => [],
             default => array_map($this->onSomeServers(...), self::ofServers($this->rig->servers[0])),
         };
-        foreach ($faults as $name => $fault) {
-            $faults[$name] = fn () => $this->play($fault(), (bool) preg_match(self::WITH_OLD_DATA, $name));
-        }
-        return $faults;
+        return array_map(fn (\Closure $fault) => fn () => $this->play($fault()), $faults);
     }
 
     /** @return array<string, \Closure(list<Server>): \Generator> */
@@ -71,7 +65,7 @@ final class ForgettingFaults
         return fn () => $fault($this->settings->flaw ? $all : Dice::some($all, mt_rand(1, count($all))));
     }
 
-    private function play(\Generator $fault, bool $hasOldData): \Generator
+    private function play(\Generator $fault): \Generator
     {
         $mishap = $this->settings->hasKeepers() && $this->settings->flaw === null ? mt_rand(1, 8) : null;
         // On a busy machine the workers may still be starting.
@@ -82,7 +76,7 @@ final class ForgettingFaults
         $fault->current();
         yield from self::wait(self::LULL);
 
-        $this->history->forgettings[] = $forgetting = new Forgetting($calmSince, hrtime(true), $hasOldData);
+        $this->history->forgettings[] = $forgetting = new Forgetting($calmSince, hrtime(true));
         $paused = $mishap === 1 ? $this->pauseKeeper($forgetting) : null;
         for ($fault->next(); $fault->valid(); $fault->next()) {
             yield $fault->current();

@@ -12,8 +12,7 @@ final class History
     /** No fault keeps a request on its way for this many nanoseconds. */
     private const LONGEST_DELAY = 10_000_000_000;
 
-    private const LINE
-        = '/(begin|valid|end|disown|lost|fence|write|force|progress) (\d+) (\d+)(?: (\d+) (\S+) (\S+))?$/';
+    private const LINE = '/(begin|valid|end|lost|fence|write|force|progress) (\d+) (\d+)(?: (\d+) (\S+) (\S+))?$/';
 
     /** @var list<int> */
     public array $ids = [];
@@ -41,9 +40,6 @@ final class History
 
     /** @var array<int, int> by row: when a keeper found its hold gone */
     public array $losses = [];
-
-    /** @var array<int, int> by row: when a keeper disowned its hold, and stayed attached */
-    public array $disowned = [];
 
     /** @var list<Forgetting> */
     public array $forgettings = [];
@@ -144,8 +140,6 @@ final class History
             $this->validUntil[$row] = max($this->validUntil[$row], $number);
         } elseif ($event === 'end') {
             $this->ends[$row] = min($this->ends[$row], $number);
-        } elseif ($event === 'disown') {
-            $this->disowned[$row] = $number;
         } elseif ($event === 'lost') {
             $this->losses[$row] = $number;
         } elseif ($event === 'fence') {

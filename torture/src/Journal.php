@@ -99,11 +99,6 @@ final class Journal
         array_map($this->end(...), array_keys($this->open));
     }
 
-    public function disowned(int $hold): void
-    {
-        $this->write('disown', $hold, hrtime(true));
-    }
-
     /** A keeper has found that its hold is gone. */
     public function lost(int $hold): void
     {

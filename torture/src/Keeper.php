@@ -58,7 +58,6 @@ final class Keeper
         }
         // As the frameworks' stores hold. Nobody else gets the token, and the lease outlasts the work and an outage.
         if ($disowns && $lock->extend(1.5 * self::LEASE)) {
-            $this->place->journal->disowned($hold);
             $lock->disown();
         }
     }
