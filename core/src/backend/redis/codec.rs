@@ -44,6 +44,7 @@ pub struct Resp {
     pub(super) channels: BTreeSet<Vec<u8>>,
     /// After a subscription has failed, waiters poll until then: for this key, or with `None` for any.
     pub(super) polls_until: Option<(Instant, Option<Vec<u8>>)>,
+    pub(super) database: u32,
     pub(super) marker_name: Vec<u8>,
     pub(super) marker_view: MarkerView,
     /// The start of the run id in the latest marker, or 0. It outlives the connection, so that a restart shows.

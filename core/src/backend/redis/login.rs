@@ -141,7 +141,7 @@ impl Login {
         };
         let marker_name = marker::name(members.as_deref()).filter(|_| has_marker);
         let lacks_slot = marker_name.is_none() && members.is_some_and(|members| members.contains("myself"));
-        connection.with_codec(|codec| codec.lacks_slot = lacks_slot);
+        connection.with_codec(|codec| (codec.lacks_slot, codec.database) = (lacks_slot, self.database));
         marker::introduce(&connection, marker_name);
         Ok(connection)
     }

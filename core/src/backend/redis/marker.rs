@@ -137,6 +137,7 @@ fn script(codec: &Resp, grace: Duration, is_alone: bool) -> Cmd {
         .arg(epoch(Marker::new(Phase::Young)))
         .arg(if is_counted { CLIENTS_CHANNEL } else { b"" })
         .arg(last_run_id.map(|id| format!("{id:016x}")).unwrap_or_default())
+        .arg(codec.database)
         .clone()
 }
 

@@ -1,6 +1,7 @@
 -- Returns the marker of this server's epoch, "<epoch> <phase> <run id>", and makes or settles it if that is due.
 -- node/epoch.rs has the rule. `known` is an epoch that this connection has seen, and so cannot be from before a restart.
-local name, known, settle, new_epoch, clients_channel, last_run_id = KEYS[1], (table.unpack or unpack)(ARGV)
+local name = KEYS[1]
+local known, settle, new_epoch, clients_channel, last_run_id, database = (table.unpack or unpack)(ARGV)
 
 local marker = redis.call('GET', name)
 local epoch, phase, run_id = (marker or ''):match('^(%x+) (%a+) (%S+)$')
@@ -14,6 +15,8 @@ end
 local server = redis.call('INFO', 'server')
 local own_run_id = server:match('run_id:(%x+)')
 if not own_run_id then return false end
+-- SWAPDB brings the marker of another database.
+if database ~= '0' then own_run_id = own_run_id .. '/' .. database end
 if run_id == own_run_id then return marker end
 
 -- The caller counts itself, unless it may not subscribe.
