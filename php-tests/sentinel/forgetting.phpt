@@ -26,13 +26,13 @@ foreach ($faults as $what => $fault) {
     Expect::true($writer->tryLock() && $reader->tryLockShared(), $what);
     $fence = $writer->fence();
     Expect::same([], $replica->keys(), $what);
-    $closesConnections = in_array($what, ['empty', 'dead']);
-    $closesConnections && $waiter->beginWait('lock', Clock::patience());
+    $isAlive = $what === 'deposed, and alive';
+    $isAlive || $waiter->beginWait('lock', Clock::patience());
 
     $fault($group);
     Expect::false($rival->tryLock(), $what);
     Expect::same($writer->token(), $group->get('lock:written'), $what);
-    $closesConnections || $waiter->beginWait('lock', Clock::patience());
+    $isAlive && $waiter->beginWait('lock', Clock::patience());
     Expect::true($waiter->peer->staysBusy(0) && $reader->unlock() && $waiter->result() && $waiter->unlock(), $what);
     Expect::true($writer->unlock() && $rival->tryLock() && $rival->fence() > $fence && $rival->unlock(), $what);
 }

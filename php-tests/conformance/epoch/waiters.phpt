@@ -9,11 +9,13 @@ use DistLock\Harness\{Backend, Clock, Expect};
 
 require __DIR__ . '/../../support/bootstrap.php';
 
-$backend = Backend::start()->withOptions('grace=' . Clock::scaled(2));
+$backend = Backend::start()->withOptions('grace=' . Clock::scaled(2) . '&timeout=' . Clock::scaled(0.5));
 ($holder = $backend->lock('key'))->lock();
 $waiters = [$backend->remoteLock('key'), $backend->remoteLock('key')];
 array_map(fn ($waiter) => $waiter->beginWait('lock', Clock::patience()), $waiters);
 
+$backend->eachStore(fn ($store) => $store->freeze());
+Expect::true($waiters[0]->peer->staysBusy(Clock::scaled(2.5)), 'while it is silent for longer than the timeout');
 $backend->eachStore(fn ($store) => $store->kill());
 $waitOn = function (string $when, float $seconds) use ($waiters): void {
     foreach ($waiters as $waiter) {
