@@ -16,7 +16,9 @@ use super::errors::NO_LEASE;
 use super::grant::HeldEntry;
 use super::leases::{OwnLease, WaitingLease};
 use super::messages::{self, Condition, Found, Keys, Operation, Reply, Transaction, Verdict, Watched};
-use super::queue::{Phase, Queue, QueueEntry, blocker, first_page, has_only_readers, other_permits};
+use super::queue::{
+    Phase, Queue, QueueEntry, blocker, first_page, first_values, has_only_readers, other_permits,
+};
 use super::seats::Seat;
 use super::watch::Watch;
 use crate::backend::{Answer, Attempt, Busy, Contender, Grant, Mode, Request, permits_differ};
@@ -161,8 +163,8 @@ impl Waiter {
             None => held.read(),
         };
         let leases: Vec<_> = waiting_lease.iter().map(|lease| lease.own).chain([lease]).collect();
-        let look = Operation::Read(first_page(prefix, 0));
-        let reply = self.write(&leases, take(vec![join, look]), deadline).await?;
+        let (names, values) = (Operation::Read(first_page(prefix, 0)), Operation::Read(first_values(prefix)));
+        let reply = self.write(&leases, take(vec![join, names, values]), deadline).await?;
         let revision = reply.header.revision;
         let written = match (reply.body.first_read().and_then(QueueEntry::parse), waiting) {
             _ if reply.body.succeeded => Some(held.clone().created_at(revision)),
@@ -184,7 +186,7 @@ impl Waiter {
         client.give_back(lease);
         match &self.place {
             Some(place) if place.entry.created != revision => self.look(prefix, deadline).await,
-            _ => Ok(Step::Saw(reply.into_last_read())),
+            _ => Ok(Step::Saw(reply.into_page_with_values())),
         }
     }
 

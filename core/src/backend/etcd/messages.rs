@@ -237,6 +237,9 @@ pub(super) struct Found {
     /// Of all the keys in the range, whatever its limit.
     #[serde(deserialize_with = "number")]
     pub count: i64,
+    /// For a page of names: our own entries among them with their values, if the same request has read those.
+    #[serde(skip)]
+    pub values: Option<Vec<Pair>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -287,6 +290,13 @@ impl Reply<Verdict> {
     pub fn into_last_read(mut self) -> Reply<Found> {
         let found = self.body.responses.pop().and_then(|last| last.response_range);
         Reply { header: self.header, body: found.unwrap_or_default() }
+    }
+
+    /// The page of names that its last operation but one has read, with the values that the last has.
+    pub fn into_page_with_values(mut self) -> Reply<Found> {
+        let values = self.body.responses.pop().and_then(|last| last.response_range).map(|found| found.kvs);
+        let page = self.into_last_read();
+        Reply { body: Found { values, ..page.body }, ..page }
     }
 }
 

@@ -17,6 +17,8 @@ const FIRST_PAGE: usize = 3;
 /// With the longest names and tokens, so many entries still fit in a reply, and a condition for each in a
 /// transaction.
 pub(super) const PAGE: usize = 128;
+/// So many pages are read however long that takes, since an event loop may keep a Fiber waiting between them.
+const PAGES_WITHOUT_LIMIT: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -161,14 +163,16 @@ impl Queue {
         let mut queue =
             Self { entries: Vec::new(), revision: first.header.revision, length: first.body.count };
         let (mut names, end) = (first.body, Instant::after(client.login.transport.timeout));
+        let mut pages = 0;
         loop {
-            queue.entries.extend(read_entries(client, prefix, &names.kvs, deadline).await?);
+            pages += 1;
+            queue.entries.extend(read_entries(client, prefix, &names, deadline).await?);
             // Each entry is created at a revision of its own, so this skips none.
             let up_to = names.kvs.last().map_or(0, |oldest| oldest.create_revision.saturating_sub(1));
             if !names.more || up_to <= 0 || enough(&queue.entries) {
                 return Ok(queue);
             }
-            if end.has_passed() {
+            if pages > PAGES_WITHOUT_LIMIT && end.has_passed() {
                 return Err(Failure::new(
                     Cause::Other,
                     "the keys under the lock's name did not end within the timeout",
@@ -220,18 +224,25 @@ pub(super) fn prefix_of_entry(name: &[u8]) -> Option<&[u8]> {
 async fn read_entries(
     client: &Client,
     prefix: &[u8],
-    names: &[Pair],
+    page: &Found,
     deadline: Deadline,
 ) -> Outcome<Vec<QueueEntry>> {
-    let marked = [prefix, MARKER.as_bytes()].concat();
-    let candidates = names.iter().filter(|name| prefix_of_entry(&name.key) == Some(prefix));
+    let marked = marked(prefix);
+    let candidates = page.kvs.iter().filter(|name| prefix_of_entry(&name.key) == Some(prefix));
     let (ours, others): (Vec<_>, Vec<_>) = candidates.partition(|name| name.key.starts_with(&marked));
     let mut entries: Vec<_> = others.iter().copied().filter_map(QueueEntry::parse).collect();
     if let (Some(newest), Some(oldest)) = (ours.first(), ours.last()) {
-        let range = by_age(&marked, oldest.create_revision, newest.create_revision, None);
-        entries.extend(
-            client.ask(messages::range(range), deadline).await?.body.kvs.iter().filter_map(QueueEntry::parse),
-        );
+        let (from, up_to) = (oldest.create_revision, newest.create_revision);
+        let read;
+        let values = match &page.values {
+            Some(values) => values,
+            None => {
+                read = client.ask(messages::range(by_age(&marked, from, up_to, 0, false)), deadline).await?;
+                &read.body.kvs
+            }
+        };
+        entries
+            .extend(values.iter().filter(|pair| pair.create_revision >= from).filter_map(QueueEntry::parse));
     }
     // Since 3.7 a page has no leases either, and only its lease tells a key of etcd's mutex from data.
     let unsure: Vec<_> = others.into_iter().filter(|name| name.lease == 0).collect();
@@ -263,16 +274,26 @@ pub(super) fn first_page(prefix: &[u8], up_to: i64) -> Range {
     page(prefix, up_to, FIRST_PAGE)
 }
 
-fn page(prefix: &[u8], up_to: i64, limit: usize) -> Range {
-    by_age(prefix, 0, up_to, Some(limit))
+/// Our own entries among those of the present [`first_page`], and perhaps older ones, with their values.
+pub(super) fn first_values(prefix: &[u8]) -> Range {
+    by_age(&marked(prefix), 0, 0, FIRST_PAGE, false)
 }
 
-/// The keys that were created between two revisions: the names of the `newest` so many, or else all with values.
-fn by_age(prefix: &[u8], from: i64, up_to: i64, newest: Option<usize>) -> Range {
+/// What the names of our own entries start with.
+fn marked(prefix: &[u8]) -> Vec<u8> {
+    [prefix, MARKER.as_bytes()].concat()
+}
+
+fn page(prefix: &[u8], up_to: i64, limit: usize) -> Range {
+    by_age(prefix, 0, up_to, limit, true)
+}
+
+/// The newest of the keys that were created between two revisions.
+fn by_age(prefix: &[u8], from: i64, up_to: i64, limit: usize, keys_only: bool) -> Range {
     Range::ByAge {
         keys: Keys::under(prefix),
-        limit: newest.unwrap_or(0),
-        keys_only: newest.is_some(),
+        limit,
+        keys_only,
         sort_target: "CREATE",
         sort_order: "DESCEND",
         min_create_revision: from.to_string(),
