@@ -60,7 +60,8 @@ final class InspectionTest extends TestCase
         $this->assertSame(75, $run('run', '--prefix=app:', '-n', $this->key, '--', 'true')[0]);
         $this->assertSame("unlocked\n", $run('unlock', '--force', '--prefix=app:', $this->key)[1]);
         $this->assertThrows(LostException::class, $lock->unlock(...));
-        self::redis()->call('ACL', 'SETUSER', $this->key, 'on', '>secret', '~app:*', '&*', '+@all');
+        $rights = ['~app:*', '~~distlock~epoch*', '&*', '+@all'];
+        self::redis()->call('ACL', 'SETUSER', $this->key, 'on', '>secret', ...$rights);
         $url = "redis://$this->key:secret@" . self::redis()->address();
         $this->assertSame([69, 0], [$run('check', $url)[0], $run('check', '--prefix=app:', $url)[0]]);
     }
