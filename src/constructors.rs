@@ -1,5 +1,7 @@
 //! The lock classes, which differ only in their constructors, and `Lock::for()`.
 
+use std::cell::RefCell;
+
 use distlock_core::backend::{Kind, Location, Target, etcd, local, memcached, mysql, postgres, redis};
 use distlock_core::error::quoted;
 use distlock_core::{Error, Result};
@@ -179,14 +181,30 @@ fn lock_for(call: &Call) -> Result<Zval> {
 }
 
 pub fn target_of(urls: &[Text], table: Option<Text>) -> Result<Sourced<Target<Text>>> {
-    let mut target = Target::from_urls(&urls.iter().map(|url| &**url).collect::<Vec<_>>())?
-        .map(Text::new)
-        .with_table(table)?;
+    let mut target = parse_urls(urls)?.with_table(table)?;
     let mut source = "url";
     if target.kind.location == Location::Directory && target.locations[0].is_blank() {
         (target.locations[0], source) = path_or_default(None)?;
     }
     Ok((target, source))
+}
+
+/// URLs, and what they name.
+type Parsed = (Vec<Vec<u8>>, Target<Vec<u8>>);
+
+// The frameworks' adapters give the same URLs for every lock.
+thread_local!(static LATEST_URLS: RefCell<Option<Parsed>> = const { RefCell::new(None) });
+
+fn parse_urls(urls: &[Text]) -> Result<Target<Text>> {
+    let given = || urls.iter().map(|url| &**url);
+    let known = LATEST_URLS.take().filter(|(known, _)| known.iter().map(Vec::as_slice).eq(given()));
+    let parsed = match known {
+        Some(parsed) => parsed,
+        None => (given().map(Vec::from).collect(), Target::from_urls(&given().collect::<Vec<_>>())?),
+    };
+    let target = parsed.1.map(Text::new);
+    LATEST_URLS.set(Some(parsed));
+    Ok(target)
 }
 
 /// Sorts the variadic arguments into the places of `names`, as PHP would for declared parameters.

@@ -70,7 +70,7 @@ impl fmt::Display for Key {
 }
 
 pub(crate) fn has_marker(bytes: &[u8]) -> bool {
-    bytes.windows(MARKER.len()).any(|window| window == MARKER.as_bytes())
+    bytes.contains(&b'~') && bytes.windows(MARKER.len()).any(|window| window == MARKER.as_bytes())
 }
 
 pub(crate) fn reserved(parameter: &'static str) -> Error {

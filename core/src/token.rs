@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use smallvec::SmallVec;
 use uuid::fmt::Hyphenated;
 use uuid::{Builder, Uuid, Version};
 
@@ -45,9 +46,10 @@ impl Token {
     fn of_this_process(id: Uuid) -> Self {
         static ORIGIN: PerProcess<OnceLock<String>> = PerProcess::new();
         let origin = ORIGIN.get().get_or_init(|| format!(":{}:{}", host_name(), Process::current().id()));
-        let mut uuid = [0; Hyphenated::LENGTH];
-        id.hyphenated().encode_lower(&mut uuid);
-        Self { value: Some(uuid.into_iter().chain(origin.bytes()).collect()), chosen: false }
+        let mut text = SmallVec::<[u8; 128]>::from_slice(&[0; Hyphenated::LENGTH]);
+        id.hyphenated().encode_lower(&mut text);
+        text.extend_from_slice(origin.as_bytes());
+        Self { value: Some(text[..].into()), chosen: false }
     }
 
     pub fn chosen(value: &[u8]) -> Result<Self> {

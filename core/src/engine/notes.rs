@@ -43,6 +43,8 @@ struct Schedule {
     last_added: Option<Instant>,
     /// Shared by the holds that one loop takes.
     last_text: Arc<Vec<u8>>,
+    /// The file and line that it names.
+    last_origin: Option<(Vec<u8>, u32)>,
 }
 
 /// Each hold has one, so it is small.
@@ -58,17 +60,15 @@ struct Planned {
 impl Notes {
     /// Returns the slot to give to `remove`. Without a thread there is no note, and the hold goes on.
     pub fn add(self: &Arc<Self>, hold: &Arc<Hold>, origin: Option<Origin>) -> Option<u32> {
-        let text = match origin {
-            Some(Origin { file, line, .. }) => Note::text(file, line, b""),
-            None => Note::text(b"", 0, b""),
-        };
+        let (file, line) = origin.map_or((&b""[..], 0), |origin| (origin.file, origin.line));
         let mut schedule = self.schedule.lock();
         if schedule.last_added.is_none() {
             spawn(self.clone().run()).ok()?;
         }
         schedule.last_added = Some(hold.began);
-        if *schedule.last_text != text {
-            schedule.last_text = text.into();
+        if schedule.last_origin.as_ref().is_none_or(|last| (&last.0[..], last.1) != (file, line)) {
+            schedule.last_text = Note::text(file, line, b"").into();
+            schedule.last_origin = Some((file.into(), line));
         }
         let text = schedule.last_text.clone();
         let entry =

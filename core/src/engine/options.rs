@@ -90,25 +90,26 @@ pub(super) struct Policy {
 /// The options lack the token and the path, which the policy has.
 struct Latest(Options<'static>, Kind, Rc<Policy>);
 
-thread_local!(static LATEST: RefCell<Option<Latest>> = const { RefCell::new(None) });
+thread_local!(static LATEST: RefCell<[Option<Latest>; 2]> = const { RefCell::new([None, None]) });
 
 impl Policy {
-    /// Locks that are made alike, one after another, are checked once and keep one copy.
+    /// Locks that are made alike, one after another, are checked once and keep one copy. A framework's
+    /// adapter takes turns with two kinds.
     pub fn shared(options: &Options, backend: &dyn Backend) -> Result<Rc<Self>> {
         let plain = Options { token: None, activity_path: None, ..*options };
-        LATEST.with_borrow_mut(|latest| match latest {
-            Some(Latest(known, kind, policy))
-                if (&*known, *kind, policy.lifetime) == (&plain, backend.kind(), backend.lifetime())
+        let (own_kind, lifetime) = (backend.kind(), backend.lifetime());
+        LATEST.with_borrow_mut(|latest| {
+            let fits = |Latest(known, kind, policy): &&Latest| {
+                (known, *kind, policy.lifetime) == (&plain, own_kind, lifetime)
                     && policy.token.as_ref().map(Token::as_bytes) == options.token
-                    && policy.publisher.as_deref().map(Publisher::path) == options.activity_path =>
-            {
-                Ok(policy.clone())
+                    && policy.publisher.as_deref().map(Publisher::path) == options.activity_path
+            };
+            if let Some(Latest(.., policy)) = latest.iter().flatten().find(fits) {
+                return Ok(policy.clone());
             }
-            _ => {
-                let policy = Rc::new(Self::new(options, backend)?);
-                *latest = Some(Latest(plain, backend.kind(), policy.clone()));
-                Ok(policy)
-            }
+            let policy = Rc::new(Self::new(options, backend)?);
+            latest[1] = latest[0].replace(Latest(plain, own_kind, policy.clone()));
+            Ok(policy)
         })
     }
 

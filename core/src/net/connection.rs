@@ -150,16 +150,14 @@ impl<C: Codec> Connection<C> {
 
     /// Takes in what came while nobody waited, such as the server's closing of the connection.
     pub fn catch_up(&self) {
+        self.0.state.lock().catch_up(Instant::now());
+    }
+
+    /// Catches up, and tells whether it takes new work.
+    pub fn is_working_at(&self, now: Instant) -> bool {
         let mut state = self.0.state.lock();
-        // With requests queued, or with a reply just read, this has just been done.
-        if state.unanswered.is_empty()
-            && state.last_reply.is_some_and(|read| !(read + JUST_READ).has_passed())
-        {
-            return;
-        }
-        if state.socket.as_ref().is_ok_and(|socket| socket.outbox.is_empty()) {
-            state.receive_waiting();
-        }
+        state.catch_up(now);
+        state.socket.is_ok() && !state.is_retired && !state.is_stalled
     }
 
     /// Why it has ended, if it has.
@@ -220,6 +218,15 @@ impl<C: Codec> Source for Shared<C> {
 }
 
 impl<C: Codec> State<C> {
+    fn catch_up(&mut self, now: Instant) {
+        // With requests queued, or with a reply just read, this has just been done.
+        let has_just_read =
+            self.unanswered.is_empty() && self.last_reply.is_some_and(|read| now < read + JUST_READ);
+        if !has_just_read && self.socket.as_ref().is_ok_and(|socket| socket.outbox.is_empty()) {
+            self.receive_waiting();
+        }
+    }
+
     fn flush(&mut self) {
         if let Ok(Err(failure)) = self.socket.as_mut().map(Socket::flush) {
             // A server that turns a client away says why, and then closes.
@@ -243,7 +250,7 @@ impl<C: Codec> State<C> {
 
     fn read_frames(&mut self) -> Outcome<bool> {
         let Ok(socket) = &mut self.socket else { return Ok(false) };
-        let has_read = socket.receive()?;
+        let (has_read, mut read_at) = (socket.receive()?, None);
         while !socket.inbox.is_empty()
             && let Some(frame) = self.codec.parse(&mut socket.inbox)?
         {
@@ -252,7 +259,7 @@ impl<C: Codec> State<C> {
                     let slot = self.unanswered.pop_front();
                     slot.ok_or_else(|| Failure::disconnected("it sent a reply to no request"))?
                         .fill(Ok(reply));
-                    self.silent_since = Instant::now();
+                    self.silent_since = *read_at.get_or_insert_with(Instant::now);
                     self.last_reply = Some(self.silent_since);
                     self.is_stalled &= !self.unanswered.is_empty();
                 }
@@ -320,6 +327,9 @@ impl<C: Codec> PendingReply<C> {
     }
 
     pub async fn get(self, deadline: Deadline) -> Outcome<C::Reply> {
+        if let Some(reply) = self.slot.take() {
+            return reply;
+        }
         self.wait(deadline).await?;
         self.slot.take().unwrap_or_else(|| Err(Failure::new(Cause::Other, "the reply was taken twice")))
     }
@@ -336,10 +346,8 @@ impl<C: Codec> PendingReply<C> {
     /// Each reply to an earlier request starts the time anew.
     async fn wait(&self, deadline: Deadline) -> Outcome<()> {
         poll_fn(|context| {
-            let connection = match (self.poll_arrival(context), self.connection.upgrade()) {
-                (Poll::Pending, Some(connection)) => connection,
-                _ => return Poll::Ready(Ok(())),
-            };
+            let pending = self.poll_arrival(context).is_pending().then(|| self.connection.upgrade());
+            let Some(connection) = pending.flatten() else { return Poll::Ready(Ok(())) };
             let mut state = connection.state.lock();
             let until =
                 |state: &State<C>| deadline.for_reply(self.sent.max(state.silent_since), connection.timeout);
@@ -358,7 +366,9 @@ impl<C: Codec> PendingReply<C> {
 
     fn poll_arrival(&self, context: &Context) -> Poll<()> {
         let arrival = self.slot.poll_filled(context);
-        if let (Poll::Pending, Some(connection)) = (arrival, self.connection.upgrade()) {
+        if arrival.is_pending()
+            && let Some(connection) = self.connection.upgrade()
+        {
             watch(connection);
         }
         arrival

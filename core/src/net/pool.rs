@@ -86,7 +86,8 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
         let first = |working: &[&T]| (!working.is_empty()).then_some(0);
-        match self.choose(route, first) {
+        let working = self.0.get().state.lock().first_working(route);
+        match working {
             Some(working) => Ok(working),
             // Boxed, so that every request's future stays small.
             None => Box::pin(self.choose_or_connect(route, deadline, first, connect)).await,
@@ -160,6 +161,15 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
 }
 
 impl<T: Pooled, Route: PartialEq> State<T, Route> {
+    /// The usual case of `choose`: the first connection on the route works.
+    fn first_working(&mut self, route: &Route) -> Option<T> {
+        let (member, now) = (self.members.iter_mut().find(|one| one.route == *route)?, Instant::now());
+        member.item.connection().is_working_at(now).then(|| {
+            member.last_used = now;
+            member.item.clone()
+        })
+    }
+
     fn choose(&mut self, route: &Route, choose: impl FnOnce(&[&T]) -> Option<usize>) -> Option<T> {
         self.members.retain(|member| {
             if member.route == *route {

@@ -57,7 +57,11 @@ thread_local!(static AWAITED: RefCell<Interests> = const { RefCell::new(Interest
 
 /// Has `source` served while the future that is being polled waits.
 pub fn watch(source: Arc<dyn Source>) {
-    AWAITED.with_borrow_mut(|awaited| awaited.add([&source]));
+    AWAITED.with_borrow_mut(|awaited| {
+        if !awaited.sources.iter().any(|known| Arc::ptr_eq(known, &source)) {
+            awaited.sources.push(source);
+        }
+    });
 }
 
 /// Has the future that is being polled polled again at `time`.
@@ -86,12 +90,18 @@ pub(super) fn sleep(sources: &[Arc<dyn Source>], until: Instant, wakeup: &Wakeup
     if crate::clock::fake::now().is_some() {
         return crate::clock::fake::advance_to(until);
     }
-    let interests: SmallVec<[_; FEW]> =
-        sources.iter().filter_map(|source| Some((source, source.interest()?))).collect();
+    let mut interests = SmallVec::<[_; FEW]>::new();
+    for source in sources {
+        if let Some(interest) = source.interest() {
+            interests.push((source, interest));
+        }
+    }
     let notifier = wakeup.notifier().ok();
     let (mut descriptors, mut polled) = (PollSet::default(), SmallVec::<[_; FEW]>::new());
     for (source, interest) in &interests {
-        polled.extend(descriptors.add(&interest.descriptor, interest.write).then_some(source));
+        if descriptors.add(&interest.descriptor, interest.write) {
+            polled.push(source);
+        }
     }
     let longest = match notifier.as_ref().is_some_and(|notifier| descriptors.add_notifier(notifier)) {
         _ if !wakeup.begin_sleep() => Duration::ZERO,

@@ -20,7 +20,7 @@ impl<T> Default for Slot<T> {
 impl<T> Slot<T> {
     pub fn fill(&self, value: T) {
         let (_, wakers) = std::mem::replace(&mut *self.0.lock(), (Some(value), SmallVec::new()));
-        wakers.into_iter().for_each(Waker::wake);
+        wakers.iter().for_each(Waker::wake_by_ref);
     }
 
     pub fn take(&self) -> Option<T> {

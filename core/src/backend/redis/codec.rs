@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::errors::{refusal, unexpected};
 use super::reader::Reader;
-use crate::backend::node::MarkerView;
+use crate::backend::node::{Marker, MarkerView};
 use crate::clock::{Deadline, Instant};
 use crate::failure::Outcome;
 use crate::net::{Codec, Connection, Frame, PendingReply};
@@ -49,6 +49,8 @@ pub struct Resp {
     pub(super) marker_view: MarkerView,
     /// The start of the run id in the latest marker, or 0. It outlives the connection, so that a restart shows.
     pub(super) last_run_id: Arc<AtomicU64>,
+    /// The latest plain reply that had a marker, which need not be parsed again.
+    pub(super) parsed_marker: Option<(Vec<u8>, Marker)>,
     /// The latest `WAIT` for the replicas, which later writers may share.
     pub(super) latest_wait: Option<PendingReply<Resp>>,
     /// Whether enough replicas are connected, and until when that counts without asking.
@@ -65,6 +67,11 @@ impl Resp {
         out: &mut Vec<u8>,
     ) {
         commands.into_iter().for_each(|command| command.write_packed_command(out));
+        self.expect(framing);
+    }
+
+    /// For a request that the caller writes itself.
+    pub(super) fn expect(&mut self, framing: Framing) {
         self.expected.push_back(framing);
     }
 

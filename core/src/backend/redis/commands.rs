@@ -1,10 +1,12 @@
 //! Redis's operations on a lock, as commands.
 
+use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use redis::{Cmd, ToRedisArgs, cmd};
+use redis::{Cmd, cmd};
 
+use super::packer::Packer;
 use super::records;
 use super::side_key::SideKeys;
 use crate::backend::node::Marker;
@@ -129,18 +131,26 @@ pub(super) fn probe(needs_key: bool) -> Cmd {
 
 /// Sends a script whole unless it is in `known`, to which it is then added. `channel` is where to announce the
 /// turn of the verb's place, and is empty for a waiter that polls. A reclaim has the marker's name in its place.
-pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], known: &mut u8) -> Cmd {
-    let (Claim { key, token, mode }, mut command) = (claim, Cmd::with_capacity(16, 512));
+pub(super) fn write(
+    claim: &Claim,
+    verb: &Verb,
+    keys: Keys,
+    channel: &[u8],
+    known: &mut u8,
+    out: &mut Vec<u8>,
+) {
+    let (Claim { key, token, mode }, mut command) = (claim, Packer::new(out));
     let group = if *mode == Mode::Exclusive { &[] } else { GROUP };
     let (script, operation, roles, lease) = match *verb {
         Verb::Set(lease) => {
-            let expiry = lease.millis().map(|millis| ("PX", millis));
-            command.arg("SET").arg(key.name()).arg(token.as_bytes()).arg("NX").arg(expiry);
-            return command;
+            command.text("SET").bytes(key.name()).bytes(token.as_bytes()).text("NX");
+            if let Some(millis) = lease.millis() {
+                command.text("PX").number(millis);
+            }
+            return command.finish();
         }
         Verb::ReadRecord => {
-            command.arg("GET").arg(SideKeys::of(key).name(records::ROLE));
-            return command;
+            return command.text("GET").bytes(SideKeys::of(key).name(records::ROLE)).finish();
         }
         Verb::WriteRecord(record) if record.is_blank => (&RECORD, "remove-record", RESULT, None),
         Verb::WriteRecord(_) => (&RECORD, "write-record", RESULT, None),
@@ -161,50 +171,50 @@ pub(super) fn command(claim: &Claim, verb: &Verb, keys: Keys, channel: &[u8], kn
         Verb::RemoveNote => (&NOTES, "remove-note", NOTE, None),
     };
     match *known & script.bit {
-        0 => command.arg("EVAL").arg(script.source),
-        _ => command.arg("EVALSHA").arg(&script.hash),
+        0 => command.text("EVAL").text(script.source),
+        _ => command.text("EVALSHA").text(&script.hash),
     };
     *known |= script.bit;
 
     let roles = if keys == Keys::Main { &[] } else { roles };
     let guard = (keys == Keys::AllOrNone && roles.contains(&"members")).then_some(&"absent");
-    command.arg(1 + roles.len() + guard.iter().len()).arg(key.name());
+    command.number((1 + roles.len() + guard.iter().len()) as u64).bytes(key.name());
     let mut side_keys = SideKeys::of(key);
     for role in roles.iter().chain(guard) {
-        command.arg(side_keys.name(role));
+        command.bytes(side_keys.name(role));
     }
 
-    command.arg(operation).arg(token.as_bytes()).arg(unix_time().as_millis() as u64);
+    command.text(operation).bytes(token.as_bytes()).number(unix_time().as_millis() as u64);
     match *verb {
-        Verb::Release(other) | Verb::Find(other) => or_empty(&mut command, other.map(Token::as_bytes)),
+        Verb::Release(other) | Verb::Find(other) => command.bytes(other.map_or(b"", Token::as_bytes)),
         Verb::Reclaim(lease, marker) => {
-            or_empty(command.arg("").arg(mode_name(*mode)), lease.millis()).arg(marker.text()).arg(channel)
+            command.text("").text(&mode_name(*mode)).number_or_empty(lease.millis());
+            command.text(&marker.text()).bytes(channel)
         }
-        Verb::WriteRecord(record) => or_empty(&mut command, record.life.millis()).arg(record.bytes),
-        Verb::Fence(chosen) => or_empty(&mut command, chosen),
-        Verb::WriteNote(held, text) => {
-            command.arg(if token.is_chosen() { "c" } else { "g" }).arg(held.as_millis() as u64).arg(text)
-        }
+        Verb::WriteRecord(record) => command.number_or_empty(record.life.millis()).bytes(record.bytes),
+        Verb::Fence(chosen) => command.number_or_empty(chosen),
+        Verb::WriteNote(held, text) => command
+            .text(if token.is_chosen() { "c" } else { "g" })
+            .number(held.as_millis() as u64)
+            .bytes(text),
         _ => {
             let place = verb.place();
-            or_empty(&mut command, place.map(|place| place.ticket.as_bytes())).arg(mode_name(*mode));
-            or_empty(&mut command, lease.and_then(Lease::millis));
-            or_empty(&mut command, place.and_then(|place| place.rank));
-            or_empty(&mut command, place.filter(|place| place.stays).map(|_| PLACE_LIFE_MILLIS)).arg(channel)
+            command.bytes(place.map_or(b"", |place| place.ticket.as_bytes())).text(&mode_name(*mode));
+            command.number_or_empty(lease.and_then(Lease::millis));
+            command.number_or_empty(place.and_then(|place| place.rank));
+            command
+                .number_or_empty(place.filter(|place| place.stays).map(|_| PLACE_LIFE_MILLIS))
+                .bytes(channel)
         }
     };
-    command
+    command.finish();
 }
 
-fn or_empty(command: &mut Cmd, argument: Option<impl ToRedisArgs>) -> &mut Cmd {
-    if argument.is_some() { command.arg(argument) } else { command.arg("") }
-}
-
-fn mode_name(mode: Mode) -> String {
+fn mode_name(mode: Mode) -> Cow<'static, str> {
     match mode {
         Mode::Exclusive => "exclusive".into(),
         Mode::Shared => "shared".into(),
-        Mode::Permit(count) => format!("permits:{count}"),
+        Mode::Permit(count) => format!("permits:{count}").into(),
     }
 }
 
@@ -214,7 +224,8 @@ fn a_connection_sends_each_script_whole_once() {
     let (claim, mut known) = (Claim { key, token: Token::generate(), mode: Mode::Exclusive }, 0);
     for expected in ["\r\nEVAL\r\n", "\r\nEVALSHA\r\n"] {
         for verb in [Verb::Demote, Verb::Inspect, Verb::Fence(None)] {
-            let sent = command(&claim, &verb, Keys::All, b"", &mut known).get_packed_command();
+            let mut sent = Vec::new();
+            write(&claim, &verb, Keys::All, b"", &mut known, &mut sent);
             assert!(String::from_utf8_lossy(&sent).contains(expected));
         }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use redis::{Cmd, Value, cmd};
 
 use super::codec::{Framing, RedisConnection, Resp, unless_error};
+use super::packer::Packer;
 use super::side_key::{SLOTS, name_in_slot};
 use crate::backend::node::{Marker, MarkerView, Phase};
 use crate::clock::Deadline;
@@ -62,7 +63,8 @@ impl Reading {
             Some(Marker::HIDDEN) => None,
             Some(_) => {
                 let get = |codec: &mut Resp, out: &mut Vec<u8>| {
-                    codec.write([&std::mem::take(cmd("GET").arg(&codec.marker_name))], Framing::OneFrame, out)
+                    Packer::new(out).text("GET").bytes(&codec.marker_name).finish();
+                    codec.expect(Framing::OneFrame);
                 };
                 Some(Self { reply: connection.send(get), is_checked: false })
             }
@@ -100,8 +102,12 @@ impl Reading {
 
 /// The marker in a plain reply, if it is of the epoch that the connection knows.
 fn recognize(connection: &RedisConnection, value: &Value) -> Option<Marker> {
-    let marker = parse(value)?;
+    let Value::BulkString(text) = value else { return None };
     connection.with_codec(|codec| {
+        let marker = match &codec.parsed_marker {
+            Some((known, marker)) if known == text => *marker,
+            _ => codec.parsed_marker.insert((text.clone(), Marker::parse(text)?)).1,
+        };
         let view = &mut codec.marker_view;
         view.marker().is_some_and(|known| known.epoch == marker.epoch).then(|| view.note(marker))
     })

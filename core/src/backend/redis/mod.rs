@@ -14,6 +14,7 @@ mod look;
 mod marker;
 mod node;
 mod operations;
+mod packer;
 mod queue;
 mod reader;
 mod records;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use redis::{ServerError, Value, cmd};
 
 use super::codec::{Framing, RedisConnection};
-use super::commands::{Keys, Verb, command};
+use super::commands::{self, Keys, Verb};
 use super::errors::{are_keys_apart, lacks_command, refusal, unexpected};
 use super::login::{Connections, Login, Purpose};
 use super::marker::{self, Reading};
@@ -244,11 +244,11 @@ impl RedisNode {
                 if resends_script || codec.lacks_evalsha {
                     codec.known_scripts = 0;
                 }
-                let command = command(claim, verb, keys, &channel, &mut codec.known_scripts);
                 match is_asking {
-                    true => codec.write([&cmd("ASKING"), &command], Framing::SecondFrame, out),
-                    false => codec.write([&command], Framing::OneFrame, out),
+                    true => codec.write([&cmd("ASKING")], Framing::SecondFrame, out),
+                    false => codec.expect(Framing::OneFrame),
                 }
+                commands::write(claim, verb, keys, &channel, &mut codec.known_scripts, out);
             });
             let reading =
                 verb.needs_marker().then(|| Reading::plain(connection, || self.is_alone())).flatten();

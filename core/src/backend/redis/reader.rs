@@ -89,6 +89,7 @@ impl Reader {
         let [kind, text @ .., b'\r', b'\n'] = &bytes[..end] else { return Err(unexpected()) };
         let value = match (*kind, text) {
             (b'+', b"OK") => Value::Okay,
+            (b':', b"1") => Value::Int(1),
             (b':', _) => Value::Int(number(text)?),
             (b'_', b"") | (b'$' | b'*', b"-1") => Value::Nil,
             (b'*' | b'~' | b'>' | b'%', _) => {

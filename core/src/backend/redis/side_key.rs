@@ -1,5 +1,7 @@
 //! Names for what belongs to a lock but is not its main key.
 
+use smallvec::SmallVec;
+
 use crate::key::{Key, MARKER};
 
 pub(super) const SLOTS: usize = 16384;
@@ -27,12 +29,14 @@ pub(super) fn side_key(key: &Key, role: &str) -> Vec<u8> {
 pub(super) fn name_in_slot(start: &[u8], slot: u16) -> Vec<u8> {
     let mut sum = Checksum::new();
     sum.update(start);
-    SideKeys { name: start.into(), start: start.len(), steering: Some((sum, slot)) }.name("").to_vec()
+    SideKeys { name: SmallVec::from_slice(start), start: start.len(), steering: Some((sum, slot)) }
+        .name("")
+        .to_vec()
 }
 
 /// Makes several side keys of one lock, and sums their common start once.
 pub(super) struct SideKeys {
-    name: Vec<u8>,
+    name: SmallVec<[u8; 128]>,
     start: usize,
     /// The sum of the start and the slot to reach, unless a tag decides the slot.
     steering: Option<(Checksum, u16)>,
@@ -40,8 +44,7 @@ pub(super) struct SideKeys {
 
 impl SideKeys {
     pub fn of(key: &Key) -> Self {
-        let mut name = Vec::with_capacity(key.name().len() + 64);
-        name.extend_from_slice(key.name());
+        let mut name = SmallVec::from_slice(key.name());
         name.extend_from_slice(MARKER.as_bytes());
         let steering = tag(key.name()).is_none().then(|| {
             let mut sum = Checksum::new();
