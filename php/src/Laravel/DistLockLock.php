@@ -32,6 +32,10 @@ final class DistLockLock extends LaravelLock
 
     private readonly Owner $identity;
 
+    private readonly string $prefix;
+
+    private readonly string $key;
+
     private ?float $retryInterval = null;
 
     /** While this lives, the extension takes the hold back from a server that has forgotten it. */
@@ -52,6 +56,10 @@ final class DistLockLock extends LaravelLock
     ) {
         parent::__construct($name, $seconds, '');
         $this->identity = new Owner($owner);
+        // The name has Laravel's prefixes. One from php.ini would part it from Laravel's own locks.
+        // Events and statistics leave the prefix out, so a session's ID goes there.
+        $cut = SessionIds::isIn($name) ? -SessionIds::SHOWN_CHARACTERS : 0;
+        [$this->prefix, $this->key] = Limits::prefixAndKey(substr($name, 0, $cut), substr($name, $cut));
     }
 
     /** @internal For a process that is about to be killed, and so runs none of those callbacks any further. */
@@ -80,12 +88,12 @@ final class DistLockLock extends LaravelLock
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
         $wait = min(max(0.0, (float) $seconds), Limits::LONGEST_SECONDS);
-        $timedOut = fn (?TimeoutException $cause = null): bool => throw new LockTimeoutException(
-            $cause?->getMessage() ?? "{$this->label()} was not acquired in $wait s.",
-        );
-        return is_callable($callback)
-            ? $this->run($callback, $wait, $timedOut)
-            : $this->acquireDetached($wait) || $timedOut();
+        if (is_callable($callback)) {
+            $timedOut = fn (TimeoutException $cause): bool => throw new LockTimeoutException($cause->getMessage());
+            return $this->run($callback, $wait, $timedOut);
+        }
+        return $this->acquireDetached($wait)
+            || throw new LockTimeoutException("{$this->label()} was not acquired in $wait s.");
     }
 
     public function release(): bool
@@ -211,7 +219,7 @@ final class DistLockLock extends LaravelLock
 
     private function releaseOwn(): bool
     {
-        if (($running = $this->ownRunning()) !== null) {
+        if (self::$running !== [] && ($running = $this->ownRunning()) !== null) {
             // A hold that was lost stays listed, so that the end of its callback reports it.
             if (!$running->unlock()) {
                 return false;
@@ -219,7 +227,7 @@ final class DistLockLock extends LaravelLock
             unset(self::$running[$this->id()]);
             return true;
         }
-        if (($uncommitted = $this->ownUncommitted()) !== null) {
+        if ($this->database !== null && ($uncommitted = $this->ownUncommitted()) !== null) {
             Transactions::forget($uncommitted);
             return $uncommitted->release();
         }
@@ -289,15 +297,13 @@ final class DistLockLock extends LaravelLock
         Transactions::releaseRolledBack();
         // Without leases the extension makes no token, and a release from inside the callback needs one.
         $token = $this->source->hasLeases() ? $this->identity->nextToken() : Limits::token($this->owner());
-        return $this->newLock(ttl: $ttl, renew: $renew, token: $token);
+        return $this->newLock(['ttl' => $ttl, 'renew' => $renew, 'token' => $token]);
     }
 
-    private function newLock(mixed ...$options): Lock
+    /** @param array<string, mixed> $options */
+    private function newLock(array $options = []): Lock
     {
-        // The name has Laravel's prefixes. One from php.ini would part it from Laravel's own locks.
-        // Events and statistics leave the prefix out, so a session's ID goes there.
-        $cut = SessionIds::isIn($this->name) ? -SessionIds::SHOWN_CHARACTERS : 0;
-        $options += ['prefix' => substr($this->name, 0, $cut), 'retryInterval' => $this->retryInterval];
-        return $this->source->make(substr($this->name, $cut), ...$options);
+        $options += ['prefix' => $this->prefix, 'retryInterval' => $this->retryInterval];
+        return $this->source->makeFitted($this->key, $options);
     }
 }

@@ -57,6 +57,9 @@ final class Transactions
 
     public static function releaseRolledBack(): void
     {
+        if (self::$holds === []) {
+            return;
+        }
         self::release(array_filter(
             self::$holds,
             fn (UncommittedHold $hold): bool => $hold->level > $hold->connection->transactionLevel(),

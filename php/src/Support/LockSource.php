@@ -59,6 +59,17 @@ final class LockSource
         if (is_string($options['prefix'] ?? null)) {
             [$options['prefix'], $key] = Limits::prefixAndKey($options['prefix'], $key);
         }
+        return $this->makeFitted($key, $options);
+    }
+
+    /**
+     * The same for a key and a prefix that Limits::prefixAndKey() has given.
+     *
+     * @param array<mixed> $options
+     */
+    public function makeFitted(string $key, array $options): Lock
+    {
+        $options += $this->options;
         return $this->fake?->for($key, ...$options) ?? Lock::for($key, $this->url->reveal(), ...$options);
     }
 
