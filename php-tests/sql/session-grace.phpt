@@ -43,6 +43,7 @@ foreach (['mysql' => MysqlServer::class, 'postgres' => PostgresServer::class] as
     Expect::true($later->tryLock() && $later->waited() < 20 && $later->unlock(), "$name: a later process");
 }
 
+Expect::contains('track_counts', implode(DistLock\check($with('options=-ctrack_counts%3Doff')->url())));
 $server->pdo()->exec('CREATE USER app; REVOKE EXECUTE ON FUNCTION pg_stat_get_archiver FROM PUBLIC');
 $blind = $with('user=app');
 Expect::contains('cannot see when the server started', implode(DistLock\check($blind->url())));

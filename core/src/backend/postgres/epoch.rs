@@ -15,12 +15,13 @@ const STATISTICS_RESET: &str =
     "least(pg_stat_get_bgwriter_stat_reset_time(), (pg_stat_get_archiver()).stats_reset)";
 /// The marker is a scan of this table, which every role may read and no application does.
 const MARKER: &str = "information_schema.sql_sizing";
+const IS_COUNTING: &str = "current_setting('track_counts') = 'on'";
 
 /// The epoch, and a condition that is true for as long as the session's statements run in it.
 pub async fn read(connection: &SqlConnection, facts: &Facts) -> Outcome<Option<(Epoch, String)>> {
     let start = format!("greatest({POSTMASTER_START}, {STATISTICS_RESET})");
     let age = format!("greatest({} - {}, 0)", micros("clock_timestamp()"), micros(&start));
-    let sql = format!("SELECT {}, {age}", micros(&start));
+    let sql = format!("SELECT {}, {age}, {IS_COUNTING}", micros(&start));
     let found = unless_hidden(connection.ask(&sql, Deadline::NONE).await)?;
     let row = found.and_then(|mut found| found.rows.pop()).unwrap_or_default();
     let (Some(id), Some(age_at_login)) = (row.number(0), row.number(1)) else { return Ok(None) };
@@ -40,19 +41,24 @@ pub async fn read(connection: &SqlConnection, facts: &Facts) -> Outcome<Option<(
         )
     };
     let flush = if facts.version >= VERSION_15 { "; SELECT pg_stat_force_next_flush()" } else { "" };
+    let warning = if row.flag(2) != Some(true) {
+        Some("turn track_counts on, or a long recovery uses up the grace")
+    } else if facts.is_pooled && facts.version < VERSION_16 {
+        Some("before PostgreSQL 16 the grace can be over before a pooler has reconnected, so use a table")
+    } else {
+        None
+    };
     let epoch = Epoch {
         id,
         age: Duration::from_micros(age_at_login),
         read_marker: format!(
-            "SELECT pg_stat_clear_snapshot(); SELECT CASE WHEN current_setting('track_counts') = 'on' \
+            "SELECT pg_stat_clear_snapshot(); SELECT CASE WHEN {IS_COUNTING} \
              AND has_table_privilege(marker, 'SELECT') THEN {is_set} END, {age} \
              FROM to_regclass('{MARKER}') marker"
         ),
         parse_marker,
         set_marker: format!("SELECT count(*) FROM {MARKER} WHERE {is_current}{flush}"),
-        warning: (facts.is_pooled && facts.version < VERSION_16).then_some(
-            "before PostgreSQL 16 the grace can be over before a pooler has reconnected, so use a table",
-        ),
+        warning,
     };
     Ok(Some((epoch, is_current)))
 }
