@@ -1,21 +1,42 @@
 //! The faults. Each strikes as a packet is sent, received or answered, where it does the most harm.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::os::{Connection, Cut, Direction, Obstacle, after};
 use crate::plan::{Protocol, Weather};
 use crate::report::Count;
-use crate::servers::{Node, Refusal};
+use crate::servers::{EPOCH_MARKER, Node, Refusal};
 use crate::time::{MILLISECOND, SECOND, Time, as_seconds};
 use crate::world::{count, now, of_any_scale, one_in, pick, pick_weighted, within, world};
 use crate::{checks, client};
 
-/// It is given the connection and a length, and returns for how long it disturbs.
-type Inject = fn(&Rc<Connection>, Time) -> Time;
+/// It is given the connection and a length, and returns whom it disturbs for how long.
+type Inject = fn(&Rc<Connection>, Time) -> Disturbance;
+
+#[derive(Default)]
+struct Disturbance {
+    length: Time,
+    /// `None` stands for all.
+    process: Option<u32>,
+    node: Option<usize>,
+    kind: Kind,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// It keeps some clients from a server that others may reach.
+    #[default]
+    Separation,
+    Restart,
+    /// One that ends no connection, as when a machine loses its power.
+    SilentRestart,
+    Forgetting,
+}
 
 /// Each with its weight, and the mildest weather that has it.
-const FAULTS: [(u32, Weather, Count, Inject); 10] = [
+const FAULTS: [(u32, Weather, Count, Inject); 11] = [
     (3, Weather::Mild, Count::Delay, delay),
     (8, Weather::Mild, Count::Stall, stall),
     (5, Weather::Mild, Count::Cut, cut),
@@ -24,15 +45,16 @@ const FAULTS: [(u32, Weather, Count, Inject); 10] = [
     (2, Weather::Mild, Count::Restart, restart),
     (2, Weather::Stormy, Count::Kill, kill),
     (2, Weather::Forgetful, Count::Restart, restart_empty),
-    (2, Weather::Forgetful, Count::Flush, flush),
-    (4, Weather::Forgetful, Count::Eviction, evict),
+    (3, Weather::Forgetful, Count::Snapshot, restart_from_snapshot),
+    (3, Weather::Forgetful, Count::Flush, flush),
+    (2, Weather::Forgetful, Count::Eviction, evict),
 ];
 
 #[derive(Default)]
 pub struct Faults {
     offers_to_skip: Cell<u64>,
     /// When each fault began and ended.
-    periods: RefCell<Vec<(Time, Time)>>,
+    periods: RefCell<Vec<(Range<Time>, Disturbance)>>,
     are_over: Cell<bool>,
 }
 
@@ -40,12 +62,44 @@ impl Faults {
     /// Returns when the last has ended.
     pub fn stop(&self) -> Time {
         self.are_over.set(true);
-        self.periods.borrow().iter().map(|(_, end)| *end).max().unwrap_or(0)
+        self.periods.borrow().iter().map(|(period, _)| period.end).max().unwrap_or(0)
     }
 
     /// The lengths of all faults between `start` and now, added up.
     pub fn disturbance_since(&self, start: Time) -> Time {
-        self.periods.borrow().iter().map(|(from, to)| now().min(*to).saturating_sub(start.max(*from))).sum()
+        self.total(start..now(), |_| true)
+    }
+
+    /// The same for those that keep a process from a server that is up.
+    pub fn separation(&self, process: u32, node: usize, during: Range<Time>) -> Time {
+        self.total(during, |one| {
+            one.kind == Kind::Separation
+                && one.process.is_none_or(|id| id == process)
+                && one.node.is_none_or(|index| index == node)
+        })
+    }
+
+    /// Whether a request since `start` may have gone unanswered.
+    pub fn has_blocked_since(&self, start: Time) -> bool {
+        self.total(start..now(), |one| one.kind != Kind::Forgetting) > 0
+    }
+
+    pub fn count_since(&self, start: Time) -> u64 {
+        self.periods.borrow().iter().filter(|(period, _)| period.end >= start).count() as u64
+    }
+
+    /// Whether there was no fault from `start` until `first`, and after it only restarts that the clients noticed.
+    pub fn are_only_restarts(&self, start: Time, first: Time) -> bool {
+        self.total(first..now(), |one| one.kind == Kind::Restart) > 0
+            && self.total(start..first, |_| true) == 0
+            && self.total(first..now(), |one| matches!(one.kind, Kind::Separation | Kind::SilentRestart)) == 0
+    }
+
+    fn total(&self, during: Range<Time>, counts: impl Fn(&Disturbance) -> bool) -> Time {
+        let overlap = |period: &Range<Time>| {
+            period.end.min(during.end).min(now()).saturating_sub(period.start.max(during.start))
+        };
+        self.periods.borrow().iter().filter(|(_, one)| counts(one)).map(|(period, _)| overlap(period)).sum()
     }
 }
 
@@ -56,15 +110,16 @@ pub fn offer(connection: &Rc<Connection>) {
         return faults.offers_to_skip.set(left);
     }
     // A second fault often follows within a few packets.
-    faults.offers_to_skip.set(within(0..=if one_in(3) { 8 } else { 400 } * plan.nodes as u64));
+    faults.offers_to_skip.set(within(0..=if one_in(3) { 8 } else { plan.fault_gap } * plan.nodes as u64));
     let (most_at_once, longest) = match plan.weather {
         Weather::Calm => return,
         Weather::Mild => (1, SECOND),
         Weather::Stormy | Weather::Forgetful => (3, 4 * SECOND),
     };
-    if faults.are_over.get()
-        || faults.periods.borrow().iter().filter(|(_, end)| *end > now()).count() >= most_at_once
-    {
+    if plan.weather == Weather::Forgetful && one_in(2) {
+        node_of(connection).save_snapshot();
+    }
+    if faults.are_over.get() || faults.count_since(now()) >= most_at_once {
         return;
     }
     let (kind, inject) =
@@ -73,16 +128,16 @@ pub fn offer(connection: &Rc<Connection>) {
         }));
     count(Count::Fault);
     count(kind);
-    let length = inject(connection, of_any_scale(4 * MILLISECOND..=longest));
+    let disturbance = inject(connection, of_any_scale(4 * MILLISECOND..=longest));
     // Connecting again takes a few round trips.
-    faults.periods.borrow_mut().push((now(), now() + length + 12 * plan.latency));
+    faults.periods.borrow_mut().push((now()..now() + disturbance.length + 12 * plan.latency, disturbance));
 }
 
 fn node_of(connection: &Connection) -> &'static Node {
     &world().nodes[connection.node]
 }
 
-fn obstruct(connection: &Connection, length: Time, delay: Option<Time>) {
+fn obstruct(connection: &Connection, length: Time, delay: Option<Time>) -> Disturbance {
     let (process, node) = (Some(connection.process.id), Some(connection.node));
     let (handle, process, node) = pick(&[
         (Some(connection.handle), process, node),
@@ -102,48 +157,52 @@ fn obstruct(connection: &Connection, length: Time, delay: Option<Time>) {
     );
     let until = now() + length;
     world().network.borrow_mut().add(Obstacle { connection: handle, process, node, direction, until, delay });
+    Disturbance { length: length + delay.unwrap_or(0), process, node, kind: Kind::Separation }
 }
 
-fn delay(connection: &Rc<Connection>, length: Time) -> Time {
-    let most = length / within(2..=20);
-    obstruct(connection, length, Some(most));
-    length + most
+fn delay(connection: &Rc<Connection>, length: Time) -> Disturbance {
+    obstruct(connection, length, Some(length / within(2..=20)))
 }
 
-fn stall(connection: &Rc<Connection>, length: Time) -> Time {
-    obstruct(connection, length, None);
-    length
+fn stall(connection: &Rc<Connection>, length: Time) -> Disturbance {
+    obstruct(connection, length, None)
 }
 
-fn cut(connection: &Rc<Connection>, _: Time) -> Time {
+fn cut(connection: &Rc<Connection>, _: Time) -> Disturbance {
     let how = pick(&[Cut::Reset, Cut::Unnoticed, Cut::ClientSide, Cut::HalfClose]);
     trace!("FAULT cut of c{} of p{}: {how:?}", connection.handle, connection.process.id);
     connection.cut(how);
     // A client that awaits a reply learns nothing until it times out.
-    if matches!(how, Cut::Unnoticed) { unnoticed_for() } else { 0 }
+    let length = if matches!(how, Cut::Unnoticed) { unnoticed_for() } else { 0 };
+    Disturbance {
+        length,
+        process: Some(connection.process.id),
+        node: Some(connection.node),
+        kind: Kind::Separation,
+    }
 }
 
 fn unnoticed_for() -> Time {
     crate::time::from_seconds(world().plan.timeout)
 }
 
-fn pause(connection: &Rc<Connection>, length: Time) -> Time {
+fn pause(connection: &Rc<Connection>, length: Time) -> Disturbance {
     trace!("FAULT p{} is paused for {:.3} s", connection.process.id, as_seconds(length));
     connection.process.pause(length);
-    length
+    Disturbance { length, process: Some(connection.process.id), ..Disturbance::default() }
 }
 
-fn kill(connection: &Rc<Connection>, _: Time) -> Time {
+fn kill(connection: &Rc<Connection>, _: Time) -> Disturbance {
     let (process, vanishes) = (connection.process, one_in(3));
     if !process.is_dead.get() {
         trace!("FAULT p{} {}", process.id, if vanishes { "vanishes" } else { "is killed" });
         process.kill(vanishes);
         client::replace(process);
     }
-    0
+    Disturbance { process: Some(process.id), ..Disturbance::default() }
 }
 
-fn refuse(connection: &Rc<Connection>, length: Time) -> Time {
+fn refuse(connection: &Rc<Connection>, length: Time) -> Disturbance {
     use Refusal::*;
     let refusal = pick(match world().plan.protocol {
         Protocol::Redis => &[OutOfMemory, TooManyClients, Loading, Busy, NoReplicas],
@@ -153,39 +212,49 @@ fn refuse(connection: &Rc<Connection>, length: Time) -> Time {
     let node = node_of(connection);
     node.set_refusal(Some(refusal));
     after(length, || node.set_refusal(None));
-    length
+    Disturbance { length, node: Some(connection.node), ..Disturbance::default() }
 }
 
 /// With its data, as Redis with `appendfsync always` or Memcached with a memory file.
-fn restart(connection: &Rc<Connection>, length: Time) -> Time {
+fn restart(connection: &Rc<Connection>, length: Time) -> Disturbance {
     let (node, is_noticed) = (node_of(connection), !one_in(4));
     trace!("FAULT s{} is down for {:.3} s", connection.node, as_seconds(length));
     node.stop(if is_noticed { Cut::Reset } else { Cut::Unnoticed });
     after(length, || node.start());
-    if is_noticed { length } else { length + unnoticed_for() }
+    let (length, kind) =
+        if is_noticed { (length, Kind::Restart) } else { (length + unnoticed_for(), Kind::SilentRestart) };
+    Disturbance { length, kind, ..Disturbance::default() }
 }
 
-fn restart_empty(connection: &Rc<Connection>, length: Time) -> Time {
+fn restart_empty(connection: &Rc<Connection>, length: Time) -> Disturbance {
     flush(connection, length);
     restart(connection, length)
 }
 
-fn flush(connection: &Rc<Connection>, _: Time) -> Time {
+/// Memcached has none, and comes back empty.
+fn restart_from_snapshot(connection: &Rc<Connection>, length: Time) -> Disturbance {
+    trace!("FAULT s{} goes back to its snapshot", connection.node);
+    node_of(connection).load_snapshot();
+    checks::note_forgetting();
+    restart(connection, length)
+}
+
+fn flush(connection: &Rc<Connection>, _: Time) -> Disturbance {
     trace!("FAULT s{} loses all its keys", connection.node);
     node_of(connection).flush();
     checks::note_forgetting();
-    0
+    Disturbance { kind: Kind::Forgetting, ..Disturbance::default() }
 }
 
-fn evict(connection: &Rc<Connection>, _: Time) -> Time {
+fn evict(connection: &Rc<Connection>, _: Time) -> Disturbance {
     let (node, keys) = (node_of(connection), node_of(connection).keys());
     if !keys.is_empty() {
         let (name, _) = pick(&keys);
         // Only this leaves a queue in an epoch that has ended.
-        let name = if world().plan.is_crowded && one_in(2) { checks::EPOCH_MARKER.into() } else { name };
+        let name = if world().plan.is_crowded && one_in(2) { EPOCH_MARKER.into() } else { name };
         trace!("FAULT s{} evicts {}", connection.node, name.escape_ascii());
-        node.forget([name]);
+        node.evict(&name);
         checks::note_forgetting();
     }
-    0
+    Disturbance { kind: Kind::Forgetting, ..Disturbance::default() }
 }

@@ -1,6 +1,6 @@
 //! Bugs that `--break` puts into the shipped code, to show that the checks find them.
 
-use crate::plan::{Plan, Protocol, Weather};
+use crate::plan::{Plan, Protocol, SHORTEST_FAULT_GAP, Weather};
 use crate::world::world;
 
 pub struct Flaw {
@@ -9,7 +9,7 @@ pub struct Flaw {
     /// Each replaces a text in the Lua scripts. A flaw with none is a `flaw!` of this name in `core`.
     edits: &'static [(&'static str, &'static str)],
     /// Leaves out the rounds that cannot show it.
-    pub shows_in: fn(&Plan) -> bool,
+    shows_in: fn(&Plan) -> bool,
 }
 
 pub const FLAWS: &[Flaw] = &[
@@ -126,11 +126,89 @@ pub const FLAWS: &[Flaw] = &[
         shows_in: |plan| plan.protocol == Protocol::Redis && plan.weather >= Weather::Stormy,
         edits: &[("redis.call('PEXPIRE', waiters, life)", "")],
     },
+    Flaw {
+        name: "no-second-renewal",
+        text: "A renewal that has failed is not tried again",
+        shows_in: |plan| plan.weather == Weather::Mild && plan.long_work < 10 && plan.timeout < 0.2,
+        edits: &[],
+    },
+    Flaw { name: "no-grace", text: "A new epoch is settled at once", shows_in: is_forgetful, edits: &[] },
+    Flaw {
+        name: "no-looks",
+        text: "A holder does not look at its holds between renewals",
+        shows_in: has_long_forgotten_holds,
+        edits: &[],
+    },
+    Flaw {
+        name: "no-reclaim",
+        text: "A holder gives up what its server has forgotten",
+        shows_in: is_forgetful,
+        edits: &[],
+    },
+    Flaw {
+        name: "unheeded-look",
+        text: "A look that finds a hold deleted does not end it",
+        shows_in: |plan| plan.has_force_unlock && plan.long_work < 10 && plan.weather == Weather::Calm,
+        edits: &[],
+    },
+    Flaw {
+        name: "reclaim-in-old-epoch",
+        text: "A hold that forceUnlock() has broken is reclaimed",
+        shows_in: |plan| plan.has_force_unlock && plan.nodes == 1,
+        edits: &[],
+    },
+    Flaw {
+        name: "reclaim-after-grace",
+        text: "A hold is reclaimed from a server that has let others in",
+        shows_in: |plan| has_long_forgotten_holds(plan) && plan.nodes == 1,
+        edits: &[],
+    },
+    Flaw {
+        name: "trusted-snapshot",
+        text: "The marker in a snapshot counts after the restart",
+        shows_in: is_forgetful_redis,
+        edits: &[("if run_id == own_run_id then", "if run_id then")],
+    },
+    Flaw {
+        name: "snapshot-wins",
+        text: "A hold that a snapshot has brought back keeps its key from the live holder",
+        shows_in: is_forgetful_redis,
+        edits: &[("is_ours and may_replace", "false")],
+    },
+    Flaw {
+        name: "uncounted-clients",
+        text: "A caller skips the grace although the server has other clients",
+        shows_in: is_forgetful_redis,
+        edits: &[("clients_channel)[2] == 1", "clients_channel)[2] >= 1")],
+    },
+    Flaw {
+        name: "impatient-waiter",
+        text: "A wait ends when its server restarts",
+        shows_in: |plan| plan.weather == Weather::Mild && plan.nodes == 1 && plan.long_work < 10,
+        edits: &[],
+    },
 ];
+
+fn is_forgetful(plan: &Plan) -> bool {
+    plan.weather == Weather::Forgetful
+}
+
+fn is_forgetful_redis(plan: &Plan) -> bool {
+    is_forgetful(plan) && (plan.protocol, plan.nodes) == (Protocol::Redis, 1)
+}
+
+fn has_long_forgotten_holds(plan: &Plan) -> bool {
+    is_forgetful(plan) && plan.long_work < 10
+}
 
 impl Flaw {
     pub fn named(name: &str) -> Result<&'static Self, String> {
         FLAWS.iter().find(|flaw| flaw.name == name).ok_or_else(|| "there is no such flaw; see --flaws".into())
+    }
+
+    /// The more faults a round has, the sooner a flaw shows.
+    pub fn may_show_in(&self, plan: &Plan) -> bool {
+        plan.fault_gap == SHORTEST_FAULT_GAP && (self.shows_in)(plan)
     }
 
     /// Only a script that has the texts of all edits is changed.

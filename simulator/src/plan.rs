@@ -8,6 +8,7 @@ use crate::time::{Clock, MICROSECOND, SECOND, Time};
 pub const KEYS: [&str; 4] = ["apple", "berry", "cherry", "damson"];
 pub const PREFIX: &str = "lock:";
 pub const FIRST_PORT: u16 = 7000;
+pub const SHORTEST_FAULT_GAP: u64 = 400;
 /// In parts per million. Two clocks differ by just under the 1% that a lease allows for.
 const DRIFT: u64 = 4900;
 
@@ -37,6 +38,8 @@ pub struct Plan {
     /// Redis without RESP3, or Memcached without meta commands.
     pub has_old_servers: bool,
     pub weather: Weather,
+    /// The most packets between two faults, for each server. Where faults are few, they excuse little.
+    pub fault_gap: u64,
     /// The usual time that a packet takes.
     pub latency: Time,
     /// The `timeout` in the URLs, in seconds.
@@ -70,7 +73,8 @@ impl Plan {
             protocol,
             nodes,
             has_old_servers: random.u8(..6) == 0,
-            weather: pick(random, &[Calm, Mild, Stormy, Stormy, Forgetful]),
+            weather: pick(random, &[Calm, Mild, Stormy, Forgetful, Forgetful]),
+            fault_gap: pick(random, &[SHORTEST_FAULT_GAP, 2000, 2000, 6000, 6000]),
             latency: pick(random, &[30, 200, 1500]) * MICROSECOND,
             timeout: pick(random, &[0.1, 0.5, 2.0]),
             has_grace: true,

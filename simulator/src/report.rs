@@ -49,8 +49,10 @@ counts! {
     Loss = "losses",
     LossWatched = "losses told by onLost",
     FaultSurvived = "holds that outlived a fault",
+    Reclaimed = "holds that outlived a server's forgetting",
+    RestartOutwaited = "waits that outlived a restart",
     LateWrite = "late writes refused",
-    ExcusedOverlap = "second holders after a broken or forgotten hold",
+    ExcusedOverlap = "second holders in a case that is not covered",
 
     Delay = "delays",
     Stall = "stalls",
@@ -60,6 +62,7 @@ counts! {
     Drift = "drifting clocks",
     Refusal = "refusals",
     Restart = "restarts",
+    Snapshot = "restarts from a snapshot",
     Flush = "flushes",
     Eviction = "evictions",
 }

@@ -30,7 +30,7 @@ impl Round {
         let mut random = Rng::with_seed(xxh3_64_with_seed(&self.number.to_le_bytes(), self.seed));
         let mut plans = std::iter::repeat_with(|| Plan::draw(&mut random, HOLDS));
         let mut plan =
-            plans.find(|plan| self.flaw.is_none_or(|flaw| (flaw.shows_in)(plan))).expect("plans never end");
+            plans.find(|plan| self.flaw.is_none_or(|flaw| flaw.may_show_in(plan))).expect("plans never end");
         plan.has_grace = self.has_grace;
         adjust(&mut plan);
         World::begin(plan, random, self.flaw, is_traced)

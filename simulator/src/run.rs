@@ -103,6 +103,8 @@ impl Worker {
     fn start(run: &Run, rounds: Range<u64>) -> std::io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(run.options().split(' ')).args(["--batch", &format!("{rounds:?}")]);
+        // A seventh of the time goes into malloc(), and a larger cache halves that.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=4096");
         Ok(Self(command.stdout(Stdio::piped()).spawn()?, rounds))
     }
 

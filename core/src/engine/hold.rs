@@ -241,7 +241,13 @@ impl Hold {
             Lease::Endless => Lease::Endless,
         };
         let (grant, is_attached) = (&*self.grant, terms.is_attached);
-        terms.is_certain().then(|| Renewal { grant, claim: claim.clone(), lease, is_wanted, is_attached })
+        (terms.is_certain() && !flaw!("no-reclaim")).then(|| Renewal {
+            grant,
+            claim: claim.clone(),
+            lease,
+            is_wanted,
+            is_attached,
+        })
     }
 
     /// Restarts the lease, within `maxHold` if `bounded`. False if the hold is lost.
@@ -351,6 +357,7 @@ impl Hold {
                 terms.plan_renewal(pending.sent, pending.lease, self.limit);
             }
             Ok(false) if undisturbed => terms.certain_until = self.began,
+            Err(_) if flaw!("no-second-renewal") => terms.renew_at = Instant::NEVER,
             _ => terms.renew_soon(),
         }
     }

@@ -51,7 +51,7 @@ impl Lookout {
                 self.0.visit(|holds| holds.iter().map(|(_, hold)| hold).filter(is_due).cloned().collect());
             let Some::<Vec<_>>(due) = due else { return };
             next = started + BETWEEN_LOOKS * if due.len() > MANY_HOLDS { 2 } else { 1 };
-            for batch in due.chunks(BATCH) {
+            for batch in due.chunks(BATCH).filter(|_| !flaw!("no-looks")) {
                 // A bug that one round meets must not end all later ones.
                 let is_answered = AssertUnwindSafe(look(&*backend, batch)).catch_unwind().await;
                 if !is_answered.unwrap_or(true) && due.len() <= MANY_HOLDS {
@@ -78,7 +78,7 @@ async fn look(backend: &dyn Backend, holds: &[Arc<Hold>]) -> bool {
     let gone = holds.iter().zip(&questions).zip(answers).filter(|(_, answer)| *answer == Ok(false));
     let reclaim = async |hold: &Hold, question: &Pending| {
         let answer = hold.reclaim(question, Deadline::with_grace(Instant::after(LONGEST_LOOK))).await;
-        if answer == Ok(false) {
+        if answer == Ok(false) && !flaw!("unheeded-look") {
             hold.lose_unless_changed_since(question);
         }
         answer.is_ok()

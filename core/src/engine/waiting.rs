@@ -35,6 +35,7 @@ impl Outage {
         let end = if deadline == Instant::NEVER { Instant::after(LONGEST_OUTAGE) } else { deadline };
         let (end, backoff) = self.0.get_or_insert((end, Backoff::up_to(Duration::from_millis(100))));
         let may_pass = matches!(failure.cause, Unreachable | Disconnected | Silent | RefusedForNow | Demoted);
+        let may_pass = may_pass && !flaw!("impatient-waiter");
         let may_repeat = !(failure.may_have_run && claim.token.is_chosen());
         (may_pass && may_repeat && !end.has_passed()).then(|| backoff.next_pause().min(end.left()))
     }

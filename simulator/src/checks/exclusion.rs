@@ -8,8 +8,9 @@ use distlock_core::backend::Mode;
 use super::hold::Belief;
 use super::{Hold, excuses, holds_of, observe};
 use crate::report::Count;
+use crate::servers::Node;
 use crate::time::as_seconds;
-use crate::world::{count, violate, world};
+use crate::world::{count, now, violate, world};
 
 /// The other holds that their callers believe in, if they leave no room for this one.
 fn rivals(hold: &Hold, mode: Mode, counts: impl Fn(&Hold, Belief) -> bool) -> Vec<Rc<Hold>> {
@@ -27,21 +28,36 @@ fn unexcused_rivals(hold: &Hold, mode: Mode) -> Vec<Rc<Hold>> {
 }
 
 pub(super) fn check_is_alone(hold: &Hold, belief: Belief) {
-    if rivals(hold, belief.mode, |_, _| true).is_empty() {
+    let all = rivals(hold, belief.mode, |_, _| true);
+    if all.is_empty() {
         return;
     }
-    if excuses::may_be_overlapped(hold, belief) {
-        if !hold.was_overlapped.replace(true) {
-            count(Count::ExcusedOverlap);
-        }
-    } else if let Some(rival) = unexcused_rivals(hold, belief.mode).first() {
-        violate(format!("two holders: {hold} and {rival}"));
+    match (excuses::may_be_overlapped(hold, belief), unexcused_rivals(hold, belief.mode).first()) {
+        (false, Some(rival)) => violate(format!("two holders: {hold} and {rival}")),
+        (true, Some(_)) => note_overlap(hold),
+        (false, None) => all.iter().for_each(|rival| note_overlap(rival)),
+        (true, None) => (),
+    }
+}
+
+/// In a grace, the excused hold may yet be the one that is reclaimed.
+fn note_overlap(hold: &Hold) {
+    let is_excused = hold.belief().is_some_and(|belief| excuses::may_be_overlapped(hold, belief));
+    if is_excused
+        && world().nodes.iter().all(Node::is_settled)
+        && hold.overlapped_at.replace(Some(now())).is_none()
+    {
+        count(Count::ExcusedOverlap);
     }
 }
 
 /// This fails long before a second holder happens to come at the wrong moment.
 pub(super) fn check_is_stored(hold: &Hold, belief: Belief) {
-    let nodes = (hold.stored_on(belief) | excuses::erased_on(hold)).count_ones() as usize;
+    let stored = hold.stored_on(belief);
+    if stored.count_ones() as usize >= world().plan.majority() {
+        return;
+    }
+    let nodes = (stored | excuses::excused_on(hold) | excuses::awaited_on(hold)).count_ones() as usize;
     if nodes < world().plan.majority() {
         let left = as_seconds(belief.left);
         violate(format!(

@@ -62,7 +62,7 @@ pub fn write_fenced(hold: &Hold, fence: u64) {
         return written.set(fence.min(fences.drawn[hold.key()].get()));
     }
     count(Count::LateWrite);
-    if fences.era.get() == 0 && hold.belief().is_some() && excuses::erased_on(hold) == 0 {
+    if fences.era.get() == 0 && hold.belief().is_some() && excuses::excused_on(hold) == 0 {
         violate(format!("a fence did not rise: the write of {hold} was refused while it was certain"));
     }
 }

@@ -5,14 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{holds_of, ledger};
 use crate::plan::{KEYS, Weather};
+use crate::servers::EPOCH_MARKER;
 use crate::time::{SECOND, Time};
 use crate::world::{now, violate, world};
 
 /// Longer than a `MultiLock` waits with some of its keys, and than Memcached keeps a key for `minHold`.
 pub(super) const LONGEST_UNCLAIMED: Time = 8 * SECOND;
-
-/// The one key that is meant to stay.
-pub const EPOCH_MARKER: &[u8] = b"~distlock~epoch";
 
 #[derive(Default)]
 pub(super) struct Leftovers {

@@ -1,11 +1,15 @@
-//! A loss is final, has a cause, and is reported exactly once.
+//! A loss is final, has a cause, is known within a second, and is reported exactly once.
 
 use distlock_core::{Error, Result};
 
+use super::hold::Belief;
 use super::{Hold, Question, excuses, note_left};
 use crate::report::Count;
-use crate::time::{Time, as_seconds, from_seconds};
+use crate::time::{MILLISECOND, SECOND, Time, as_seconds, from_seconds};
 use crate::world::{count, now, violate, world};
+
+/// A request that a fault has met may take this long to time out, and the look after it to end.
+const RECOVERY: Time = 1500 * MILLISECOND;
 
 /// A renewal is due after a third of the lease. What is left must cover the fault and the retry after it.
 fn longest_harmless_fault(lease: Time) -> Time {
@@ -30,8 +34,10 @@ pub(super) fn note_loss(hold: &Hold) {
     let may_expire = !settings.renew
         || disturbance >= longest_harmless_fault(hold.shortest_lease.get())
         || (disturbance > 0 && hold.was_changed.get());
-    let was_ended =
-        hold.is_attached.get() || hold.is_broken_by_own_thread.get() || excuses::erased_on(hold) != 0;
+    let was_ended = hold.is_attached.get()
+        || hold.is_broken_by_own_thread.get()
+        || excuses::excused_on(hold) != 0
+        || excuses::may_be_released_as_lost(hold);
     if !(was_ended || (may_expire && has_lasted(hold.shortest_lease.get()))) {
         let (faults, lease) = (as_seconds(disturbance), as_seconds(hold.shortest_lease.get()));
         violate(format!("a needless loss: {hold} has a lease of {lease} s, and met {faults:.3} s of faults"));
@@ -47,6 +53,18 @@ pub fn note_told(hold: &Hold) {
 pub(super) fn check_is_not_back(hold: &Hold) {
     if hold.is_lost.get() {
         violate(format!("a lost hold came back: {hold}"));
+    }
+}
+
+/// Within a second, a hold that was erased is reclaimed or known as lost.
+pub(super) fn check_is_noticed(hold: &Hold, belief: Belief) {
+    let Some(erased) = excuses::last_erased(hold) else { return };
+    let since = world().nodes.iter().map(|node| node.epoch_began()).fold(erased, Time::max);
+    if now() > since + SECOND
+        && (hold.stored_on(Belief { left: 0, ..belief }).count_ones() as usize) < world().plan.majority()
+        && world().faults.disturbance_since(now().saturating_sub(RECOVERY)) == 0
+    {
+        violate(format!("a loss went unnoticed: {hold} was erased {:.3} s ago", as_seconds(now() - erased)));
     }
 }
 
@@ -74,6 +92,9 @@ impl<'a> Ending<'a> {
         let disturbance = world().faults.disturbance_since(hold.entered_at);
         if hold.belief().is_some() {
             (disturbance > 0).then(|| count(Count::FaultSurvived));
+            excuses::last_erased(hold)
+                .filter(|_| excuses::excused_on(hold) == 0)
+                .inspect(|_| count(Count::Reclaimed));
             (now() - hold.entered_at > from_seconds(hold.object.settings.ttl)).then(|| count(Count::Renewed));
         }
         Self { hold, question: Question::begin(hold), was_lost: hold.is_lost.get() }
@@ -81,7 +102,7 @@ impl<'a> Ending<'a> {
 
     pub fn check_success(&self, call: &str) {
         self.question.check_yes(call);
-        if self.hold.was_overlapped.get() && !excuses::may_miss_overlap() {
+        if self.hold.overlapped_at.get().is_some_and(|time| !excuses::may_miss_overlap(time)) {
             violate(format!(
                 "a loss went unreported: {call} succeeded on {}, which was overlapped",
                 self.hold

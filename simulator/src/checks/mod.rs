@@ -16,10 +16,10 @@ use std::rc::Rc;
 
 pub use direct::note_request;
 pub use exclusion::Question;
-pub use excuses::{Erasure, note_erasure, note_forgetting};
+pub use excuses::{Erasure, note_erasure, note_forgetting, note_record_in_grace, note_skipped_grace};
 pub use fences::{FenceRequest, write_fenced};
 pub use hold::Hold;
-pub use leftovers::{EPOCH_MARKER, check_nothing_is_left, note_left};
+pub use leftovers::{check_nothing_is_left, note_left};
 pub use limits::note_taker;
 pub use losses::{Ending, check_interrupt, note_told};
 pub use waits::{Waiter, check_error};
@@ -53,6 +53,7 @@ fn holds_of(key: usize) -> Vec<Rc<Hold>> {
 /// A call has returned `hold`. It `is_new` unless it was handed over.
 pub fn begin(hold: &Rc<Hold>, is_new: bool) {
     ledger().holds.borrow_mut().push(hold.clone());
+    excuses::note_hold(hold);
     observe(hold);
     if is_new {
         limits::check_minimum(hold);
@@ -77,6 +78,7 @@ pub fn observe(hold: &Hold) {
     losses::check_is_not_back(hold);
     exclusion::check_is_alone(hold, belief);
     exclusion::check_is_stored(hold, belief);
+    losses::check_is_noticed(hold, belief);
     limits::check_maximum(hold, belief);
 }
 

@@ -3,19 +3,21 @@
 use std::cell::RefCell;
 use std::ptr;
 
-use distlock_core::Error;
 use distlock_core::backend::Mode;
 use distlock_core::failure::Cause;
+use distlock_core::{Error, Result};
 
 use super::{excuses, ledger};
 use crate::os::{Task, running};
 use crate::plan::{KEYS, Protocol, Weather};
 use crate::report::Count;
+use crate::servers::Node;
 use crate::time::{MILLISECOND, Time, as_seconds};
 use crate::world::{count, now, violate, world};
 
 /// A server gets a quarter of a second for each last answer, and a retry may follow a pause.
 const LONGEST_OVERRUN: Time = 750 * MILLISECOND;
+const LONGEST_GRACE: Time = 2200 * MILLISECOND;
 
 #[derive(Default)]
 pub(super) struct Waiters(RefCell<Vec<Waiter>>);
@@ -37,11 +39,11 @@ impl Waiter {
         waiter
     }
 
-    /// `is_granted` is `None` after an error.
-    pub fn end(self, is_granted: Option<bool>) {
+    pub fn end(self, outcome: &Result<bool>) {
+        let is_granted = outcome.as_ref().ok().copied();
         ledger().waiters.0.borrow_mut().retain(|other| !ptr::eq(other.task, self.task));
         let (waited, disturbance) = (now() - self.since, world().faults.disturbance_since(self.since));
-        let is_late = waited > self.limit / 100 * 101 + disturbance + LONGEST_OVERRUN + longest_graces();
+        let is_late = waited > self.limit / 100 * 101 + disturbance + LONGEST_OVERRUN + self.longest_graces();
         if is_late || (is_granted == Some(false) && waited < self.limit / 100 * 99) {
             let (key, waited, limit) = (KEYS[self.key], as_seconds(waited), as_seconds(self.limit));
             violate(format!(
@@ -51,6 +53,29 @@ impl Waiter {
         }
         if is_granted == Some(true) {
             self.check_order();
+        }
+        self.check_rides_out(outcome);
+    }
+
+    /// A caller waits out a grace past its own deadline if need be. Each fault can make that begin again.
+    fn longest_graces(self) -> Time {
+        let is_in_grace = |node: &Node| node.was_in_grace_since(self.since);
+        let graces = 1 + world().faults.count_since(self.since);
+        if world().nodes.iter().any(is_in_grace) { graces * LONGEST_GRACE } else { 0 }
+    }
+
+    /// Once a server has answered a wait, restarts do not end that.
+    fn check_rides_out(self, outcome: &Result<bool>) {
+        let answered = self.since + 60 * world().plan.latency + 5 * MILLISECOND;
+        if !world().faults.are_only_restarts(self.since, answered) {
+            return;
+        }
+        match outcome {
+            Ok(_) => count(Count::RestartOutwaited),
+            Err(error @ Error::Backend(_)) if now() - self.since < self.limit / 100 * 99 => {
+                violate(format!("a restart ended a wait: {} for {}: {error}", self.task, KEYS[self.key]))
+            }
+            Err(_) => (),
         }
     }
 
@@ -75,14 +100,6 @@ impl Waiter {
             }
         }
     }
-}
-
-/// A caller waits out the grace of each new epoch, past its own deadline if need be.
-fn longest_graces() -> Time {
-    let report = world().report.borrow();
-    let epochs: u64 =
-        [Count::Restart, Count::Flush, Count::Eviction].map(|kind| report.get(kind)).iter().sum();
-    if world().plan.has_grace { epochs * 2500 * MILLISECOND } else { 0 }
 }
 
 /// For an error of a call that began at `since`.

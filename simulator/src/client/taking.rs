@@ -35,7 +35,7 @@ impl Client {
             true => self.call(object, format_args!("lockShared({wait:?})"), || lock.lock_shared(self, wait)),
             false => self.call(object, format_args!("lock({wait:?})"), || lock.lock(self, wait)),
         });
-        waiter.inspect(|waiter| waiter.end(outcome.as_ref().ok().copied()));
+        waiter.inspect(|waiter| waiter.end(&outcome));
         match outcome {
             Ok(true) => return Some(self.enter(object, asked_at)),
             Ok(false) => (),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ClientId, Output, Record, Refusal, Service, parse, split_line};
+use super::{ClientId, EPOCH_MARKER, Output, Phase, Record, Refusal, Service, parse, split_line};
 use crate::time::{SECOND, Time};
 use crate::trace::shown;
 
@@ -157,8 +157,17 @@ impl Service for Memcached {
         }
     }
 
-    fn note_flush(&mut self) {
+    fn flush(&mut self) {
+        self.items.clear();
         self.flushes += 1;
+    }
+
+    fn load_snapshot(&mut self) {
+        self.items.clear();
+    }
+
+    fn phase(&self) -> Option<Phase> {
+        Phase::of(&self.get(EPOCH_MARKER)?.value)
     }
 
     fn keys(&self) -> Vec<(Vec<u8>, bool)> {

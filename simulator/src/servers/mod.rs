@@ -12,6 +12,9 @@ use crate::flaws::Flaw;
 use crate::plan::Protocol;
 use crate::time::Time;
 
+/// The one key that is meant to stay.
+pub const EPOCH_MARKER: &[u8] = b"~distlock~epoch";
+
 pub type ClientId = usize;
 
 /// Bytes for clients, in order. A request can cause a message to another client.
@@ -36,6 +39,25 @@ pub enum Refusal {
     NoReplicas,
 }
 
+/// What the marker of a server's epoch says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Young,
+    Restored,
+    Settled,
+}
+
+impl Phase {
+    fn of(marker: &[u8]) -> Option<Self> {
+        match marker.split(|byte| *byte == b' ').nth(1)? {
+            b"young" => Some(Self::Young),
+            b"restored" => Some(Self::Restored),
+            b"settled" => Some(Self::Settled),
+            _ => None,
+        }
+    }
+}
+
 pub trait Service {
     /// Sets the server's wall clock, for all that follows.
     fn set_time(&mut self, since_1970: Time);
@@ -50,11 +72,18 @@ pub trait Service {
 
     fn set_refusal(&mut self, refusal: Option<Refusal>);
 
-    /// Begins a new life. Its keys are a matter of `remove`.
+    /// Begins a new life. It keeps its keys.
     fn restart(&mut self);
 
-    /// Only counts it, for the server's statistics.
-    fn note_flush(&mut self);
+    fn flush(&mut self);
+
+    fn save_snapshot(&mut self) {}
+
+    /// Replaces its keys with those of the last snapshot, if it keeps one, and otherwise with none.
+    fn load_snapshot(&mut self);
+
+    /// `None` if its marker is missing, or is known to be from before a restart.
+    fn phase(&self) -> Option<Phase>;
 
     /// Every key that has not expired, and whether it will.
     fn keys(&self) -> Vec<(Vec<u8>, bool)>;

@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::{ClientId, Output, Record, Refusal, Service, new_service};
+use super::{ClientId, EPOCH_MARKER, Output, Phase, Record, Refusal, Service, new_service};
 use crate::checks::{self, Erasure};
 use crate::faults;
 use crate::flaws::Flaw;
 use crate::os::{Connection, Cut};
 use crate::plan::{Plan, stored_name};
 use crate::report::Count;
-use crate::time::Clock;
+use crate::time::{Clock, Time};
 use crate::trace::shown;
 use crate::world::{count, now, world};
 
@@ -27,6 +27,11 @@ pub struct Node {
     clients: RefCell<BTreeMap<ClientId, Peer>>,
     is_down: Cell<bool>,
     is_full: Cell<bool>,
+    /// When it last started, or lost its marker.
+    epoch_began: Cell<Time>,
+    /// That of its marker, and when it last had one in a grace.
+    phase: Cell<Option<Phase>>,
+    last_in_grace: Cell<Option<Time>>,
     /// Every request in order, if someone has asked for them.
     pub recording: RefCell<Option<Output>>,
 }
@@ -40,6 +45,9 @@ impl Node {
             clients: RefCell::default(),
             is_down: Cell::default(),
             is_full: Cell::default(),
+            epoch_began: Cell::default(),
+            phase: Cell::default(),
+            last_in_grace: Cell::default(),
             recording: RefCell::default(),
         }
     }
@@ -75,9 +83,12 @@ impl Node {
     pub fn receive(&self, from: &Rc<Connection>, bytes: Vec<u8>, breaks: Option<usize>) {
         let mut output = Output::new();
         match breaks {
-            Some(key) => self.erasing(key..key + 1, Erasure::Broken, || self.serve(from, bytes, &mut output)),
+            Some(key) => {
+                self.erasing(key..key + 1, Erasure::Deleted, || self.serve(from, bytes, &mut output))
+            }
             None => self.serve(from, bytes, &mut output),
         }
+        self.follow_grace();
         for (client, bytes) in output {
             let to = self.clients.borrow().get(&client).map(|(to, _)| to.clone());
             if let Some(to) = to {
@@ -105,14 +116,48 @@ impl Node {
                 output[answered..].iter().map(|(_, bytes)| shown(bytes)).collect::<Vec<_>>().join(" | ")
             );
             count(Count::Request);
-            let marker =
-                || service.records(checks::EPOCH_MARKER).pop().map(|one| one.token).unwrap_or_default();
+            let marker = || service.records(EPOCH_MARKER).pop().map(|one| one.token).unwrap_or_default();
             checks::note_request(request, &output[answered..], marker);
             answered = output.len();
             self.recording.borrow_mut().iter_mut().for_each(|all| all.push((from.handle, request.into())));
         }
         unserved.extend(rest);
         output.dedup_by(|(later, more), (client, bytes)| later == client && (bytes.append(more), true).1);
+    }
+
+    pub fn epoch_began(&self) -> Time {
+        self.epoch_began.get()
+    }
+
+    /// Whether it lets callers in.
+    pub fn is_settled(&self) -> bool {
+        !world().plan.has_grace || (self.is_up() && self.phase.get() == Some(Phase::Settled))
+    }
+
+    pub fn was_in_grace_since(&self, start: Time) -> bool {
+        self.last_in_grace.get() >= Some(start)
+    }
+
+    fn begin_epoch(&self) {
+        self.epoch_began.set(now());
+        self.phase.set(self.service().phase());
+    }
+
+    /// Tells the checks what requests have done to a server that is not settled.
+    fn follow_grace(&self) {
+        if self.is_settled() {
+            return;
+        }
+        let Some(phase) = self.service().phase() else { return };
+        match (self.phase.replace(Some(phase)), phase) {
+            (None, Phase::Settled) => return checks::note_skipped_grace(self.index),
+            _ => self.last_in_grace.set(Some(now())),
+        }
+        for key in 0..world().plan.keys {
+            for record in self.records(key) {
+                checks::note_record_in_grace(self.index, key, record.token, phase);
+            }
+        }
     }
 
     pub fn records(&self, key: usize) -> Vec<Record> {
@@ -136,27 +181,37 @@ impl Node {
     pub fn start(&self) {
         if self.is_down.replace(false) {
             self.service().restart();
+            self.begin_epoch();
         }
     }
 
     pub fn flush(&self) {
-        self.forget(self.keys().into_iter().map(|(name, _)| name));
-        self.service().note_flush();
+        self.erasing(0..world().plan.keys, Erasure::Forgotten, || self.service().flush());
+        self.begin_epoch();
     }
 
-    pub fn forget(&self, names: impl IntoIterator<Item = Vec<u8>>) {
-        self.erasing(0..world().plan.keys, Erasure::Forgotten, || {
-            names.into_iter().for_each(|name| self.service().remove(&name));
-        });
+    pub fn save_snapshot(&self) {
+        self.service().save_snapshot();
     }
 
-    /// Tells the checks which records of these keys `change` has removed.
+    pub fn load_snapshot(&self) {
+        self.erasing(0..world().plan.keys, Erasure::Forgotten, || self.service().load_snapshot());
+    }
+
+    pub fn evict(&self, name: &[u8]) {
+        self.erasing(0..world().plan.keys, Erasure::Deleted, || self.service().remove(name));
+        if name == EPOCH_MARKER {
+            self.begin_epoch();
+        }
+    }
+
+    /// Tells the checks which records of these keys `change` has removed or weakened.
     fn erasing(&self, keys: std::ops::Range<usize>, how: Erasure, change: impl FnOnce()) {
         let before: Vec<_> = keys.map(|key| (key, self.records(key))).collect();
         change();
         for (key, records) in before {
             let kept = self.records(key);
-            for gone in records.into_iter().filter(|old| kept.iter().all(|new| new.token != old.token)) {
+            for gone in records.into_iter().filter(|old| !kept.contains(old)) {
                 checks::note_erasure(self.index, key, gone.token, how);
             }
         }

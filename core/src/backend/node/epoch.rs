@@ -100,6 +100,7 @@ impl MarkerView {
 
     /// The young marker that has had its `grace`.
     pub fn due(&self, grace: Duration) -> Option<Marker> {
+        let grace = if flaw!("no-grace") { Duration::ZERO } else { grace };
         self.0
             .filter(|(marker, since)| !marker.is_settled() && (*since + grace).has_passed())
             .map(|(marker, _)| marker)

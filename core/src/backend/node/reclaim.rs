@@ -37,7 +37,7 @@ impl HeldIn {
     ) -> Outcome<bool> {
         let (Renewal { claim, lease, is_wanted, is_attached, .. }, held_in) = (request, self.get());
         let mut marker = node.marker(&claim.key, true, call.clone()).await?;
-        if marker.epoch == held_in {
+        if marker.epoch == held_in && !flaw!("reclaim-in-old-epoch") {
             // The marker is read last, so that a flush in between does not look like a deletion.
             let is_held = node.verify(claim, call.clone()).await?;
             marker = node.marker(&claim.key, false, call.clone()).await?;
@@ -54,7 +54,12 @@ impl HeldIn {
                 return Ok(false);
             }
             let give_up_at = *give_up_at.get_or_insert(Instant::after(LONGEST_RIVALRY));
-            let is_held = match marker.is_settled() {
+            let writes_anyway = if marker.epoch == held_in {
+                flaw!("reclaim-in-old-epoch")
+            } else {
+                flaw!("reclaim-after-grace")
+            };
+            let is_held = match marker.is_settled() && !writes_anyway {
                 true => node.extend(claim, Expiry::AtLeast(*lease), call.clone()).await?,
                 false => node.restore(claim, *lease, marker, call.clone()).await?,
             };

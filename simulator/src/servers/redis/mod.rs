@@ -10,11 +10,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use distlock_core::key::MARKER;
 
-use self::keyspace::{Entry, Value};
+use self::keyspace::{Entry, Keyspace, Value};
 use self::resp::{Reply, parse_request};
 use self::scripts::Script;
 use self::store::Store;
-use super::{ClientId, Output, Record, Refusal, Service, parse};
+use super::{ClientId, EPOCH_MARKER, Output, Phase, Record, Refusal, Service, parse};
 use crate::flaws::Flaw;
 use crate::time::{MILLISECOND, Time};
 use crate::trace::shown;
@@ -23,6 +23,7 @@ pub struct Redis {
     has_resp3: bool,
     flaw: Option<&'static Flaw>,
     store: Store,
+    snapshot: Keyspace,
     /// By their hashes.
     scripts: BTreeMap<Vec<u8>, Script>,
     resp3_clients: BTreeSet<ClientId>,
@@ -30,8 +31,8 @@ pub struct Redis {
 
 impl Redis {
     pub fn new(is_old: bool, flaw: Option<&'static Flaw>) -> Self {
-        let (store, scripts, resp3_clients) = Default::default();
-        Self { has_resp3: !is_old, flaw, store, scripts, resp3_clients }
+        let (store, snapshot, scripts, resp3_clients) = Default::default();
+        Self { has_resp3: !is_old, flaw, store, snapshot, scripts, resp3_clients }
     }
 
     fn answer(&mut self, client: ClientId, words: &[&[u8]]) -> Reply {
@@ -108,8 +109,22 @@ impl Service for Redis {
         (self.store.started, self.store.has_flushed) = (self.store.keys.now, false);
     }
 
-    fn note_flush(&mut self) {
+    fn flush(&mut self) {
+        self.store.keys = Keyspace::default();
         self.store.has_flushed = true;
+    }
+
+    fn save_snapshot(&mut self) {
+        self.snapshot = self.store.keys.clone();
+    }
+
+    fn load_snapshot(&mut self) {
+        self.store.keys = self.snapshot.clone();
+    }
+
+    fn phase(&self) -> Option<Phase> {
+        let text = self.store.keys.text(EPOCH_MARKER).ok()??;
+        Phase::of(text).filter(|_| text.ends_with(self.store.run_id().as_bytes()))
     }
 
     fn keys(&self) -> Vec<(Vec<u8>, bool)> {

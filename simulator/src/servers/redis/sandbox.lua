@@ -13,6 +13,7 @@ redis = {
   setresp = function() error('the simulated Redis lacks setresp') end,
 }
 KEYS, ARGV = {}, {}
+collectgarbage('setpause', 400)
 
 setmetatable(_G, {
   __index = function(_, name) error('Script attempted to access nonexistent global variable ' .. name) end,

@@ -1,9 +1,10 @@
 //! Runs the backend's scripts on Lua 5.1, as Redis does.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use mlua::{Function, Lua, LuaString, MultiValue, Value, Variadic};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::resp::{Reply, Words};
 use super::store::Store;
@@ -13,8 +14,8 @@ use crate::flaws::Flaw;
 struct Interpreter {
     lua: Lua,
     run_script: Function,
-    /// By the source that was sent.
-    compiled: RefCell<HashMap<Vec<u8>, Script>>,
+    /// By a hash of the source that was sent.
+    compiled: RefCell<BTreeMap<u64, Script>>,
 }
 
 #[derive(Clone)]
@@ -50,7 +51,7 @@ impl Script {
                 let hash = sha1_smol::Sha1::from(source).digest().to_string();
                 Self { hash, function: function.unwrap_or_else(|error| panic!("{error}")) }
             };
-            compiled.borrow_mut().entry(source.into()).or_insert_with(compile).clone()
+            compiled.borrow_mut().entry(xxh3_64(source)).or_insert_with(compile).clone()
         })
     }
 

@@ -44,8 +44,8 @@ impl Store {
                 Reply::count(subscribers.len())
             }
             [b"INFO", b"server"] => {
-                let (started, uptime) = (self.started, (self.keys.now - self.started) / SECOND);
-                Reply::text(format!("# Server\r\nrun_id:{started:040x}\r\nuptime_in_seconds:{uptime}\r\n"))
+                let (run_id, uptime) = (self.run_id(), (self.keys.now - self.started) / SECOND);
+                Reply::text(format!("# Server\r\nrun_id:{run_id}\r\nuptime_in_seconds:{uptime}\r\n"))
             }
             [b"INFO", b"replication"] => {
                 Reply::text(format!("# Replication\r\nmaster_replid2:{:040}\r\n", 0))
@@ -60,6 +60,10 @@ impl Store {
             _ => commands::run(&mut self.keys, words)
                 .unwrap_or_else(|| panic!("the simulated Redis lacks `{}`", shown(&words.join(&b' ')))),
         }
+    }
+
+    pub fn run_id(&self) -> String {
+        format!("{:0<40x}", self.started)
     }
 
     fn subscribers(&self, channel: &[u8]) -> Vec<ClientId> {
