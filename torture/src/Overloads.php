@@ -62,6 +62,8 @@ final class Overloads
         try {
             do {
                 $locks[] = $lock = $this->rig->backend->lock('filler ' . count($locks));
+                // This takes seconds, in which the other lanes go on.
+                count($locks) % 256 || yield 0;
             } while ($lock->tryLock());
         } catch (BackendException) {
             yield Dice::between(0.1, 1);
