@@ -14,7 +14,13 @@ $directory = __DIR__ . '/../../examples';
 // What each needs, and a pattern for each line of its output with how often it comes.
 $examples = [
     'stock' => ['', ['Sold one' => 3, 'Out of stock' => 5, 'Left: 0' => 1]],
-    'order-once' => ['', ['Shipped order 42' => 1, 'Order 42 was shipped already' => 3]],
+    'order-once' => [
+        '',
+        [
+            'Shipped order 42' => 1, 'Order 42 has the tracking number T-42' => 4,
+            'Asking the warehouse about order 43' => 1, 'Order 43 has the tracking number T-43' => 1,
+        ],
+    ],
     'cron-job' => ['', ['10:00: importing' => 1, '10:01: skipped.*' => 1, '10:02: importing' => 1]],
     'once-per-period' => ['lease', ['web1: sending the newsletter' => 1, 'web[23]: skipped.*' => 2]],
     'generate-file' => ['', ['Generating the report' => 1, 'Sending 12 rows' => 4]],
@@ -39,10 +45,7 @@ $examples = [
     'leader' => ['', ['Daemon \d leads' => 2, 'The leader crashes' => 1, 'Sent messages 1, 2, 3, 4' => 1]],
     'stale-page' => [
         '',
-        [
-            'Rendering version 1' => 1, 'Serving version 1' => 4,
-            'Rendering version 2' => 1, 'Serving stale version 1' => 3, 'Serving version 2' => 2,
-        ],
+        ['Rendering version 1' => 1, 'Serving version 1' => 7, 'Rendering version 2' => 1, 'Serving version 2' => 2],
     ],
     'change-permits' => [
         'permits',

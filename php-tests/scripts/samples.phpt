@@ -22,9 +22,10 @@ $prelude = sprintf(
     var_export($directory, true),
     $redis->port,
 );
-foreach (['ship', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRetry'] as $work) {
+foreach (['ship', 'charge', 'findCharge', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRetry'] as $work) {
     $prelude .= "function $work() { echo \"worked\\n\"; return 'result'; }";
 }
+$prelude .= '[$id, $body] = [7, "{}"];';
 $epilogue = 'exit(($report ?? "result") === "result" && ($left ?? "result") === "result" ? 0 : 1);';
 
 // What the crontab line finds on a host.

@@ -1,5 +1,5 @@
 --TEST--
-Of 64 callers on a cold key one runs the work, and the others get its result without the lock
+Of 64 callers on a cold key one runs the work, and waiters get a result without the lock
 --ENV--
 NEEDS=once pcntl
 --FILE--
@@ -23,11 +23,8 @@ $callers = 64;
     };
     for ($caller = 0; $caller < $callers; $caller++) {
         if (pcntl_fork() === 0) {
-            // The outer hold outlasts the waiters, so none of them can have needed the lock.
-            $lock = $backend->lock($directory);
-            $result = $lock->once(fn () => $lock->lock(0) ? $work() : null, 600, wait: Clock::patience());
+            $result = $backend->lock($directory)->once($work, 600, wait: Clock::patience());
             file_put_contents("$directory/results", "$result\n", FILE_APPEND);
-            $lock->holdCount() && Clock::until(fn () => count(file("$directory/results")) === $callers, 'the results');
             exit;
         }
     }
@@ -37,6 +34,18 @@ $callers = 64;
 });
 Expect::same(1, count($runs = file("$directory/runs")));
 Expect::same(array_fill(0, $callers, $runs[0]), file("$directory/results"));
+
+// This hold outlasts the waiters, so none of them can have needed the lock.
+[$lock, $waiters] = [$backend->lock('key'), [new Peer(), new Peer()]];
+$wait = function () use ($backend): string {
+    return $backend->lock('key')->once(fn () => 'ran again', 600);
+};
+$lock->lock();
+$lock->once(function () use ($waiters, $wait): string {
+    array_map(fn (Peer $waiter) => [$waiter->begin($wait), $waiter->awaitWait()], $waiters);
+    return 'result';
+}, 600);
+Expect::same(['result', 'result'], array_map(fn (Peer $waiter) => $waiter->result(), $waiters));
 echo "done\n";
 ?>
 --EXPECT--

@@ -15,12 +15,14 @@ $slow = $backend->proxied()->withOptions('timeout=30');
 $never = fn () => throw new AssertionError('it ran again');
 
 $first = new Peer();
-$first->begin(fn (PeerContext $context) => $slow->lock('key')->once(function () use ($context): string {
-    $context->tell();
-    $context->hear();
-    $context->tell();
-    return 'late';
-}, 600));
+$first->begin(function (PeerContext $context) use ($slow): string {
+    return $slow->lock('key')->once(function () use ($context): string {
+        $context->tell();
+        $context->hear();
+        $context->tell();
+        return 'late';
+    }, 600);
+});
 $first->hear();
 $slow->eachProxy(fn (Proxy $proxy) => $proxy->holdRequests());
 $first->tell();

@@ -46,7 +46,9 @@ pub(super) enum Verb<'a> {
     /// With the hold's age and the note's text.
     WriteNote(Duration, &'a [u8]),
     RemoveNote,
-    ReadRecord,
+    ReadRecord {
+        by_script: bool,
+    },
     WriteRecord(NewRecord<'a>),
 }
 
@@ -84,7 +86,12 @@ impl Verb<'_> {
         mode == Mode::Exclusive
             && !matches!(
                 self,
-                Self::Fence(_) | Self::Demote | Self::WriteNote(..) | Self::RemoveNote | Self::WriteRecord(_)
+                Self::Fence(_)
+                    | Self::Demote
+                    | Self::WriteNote(..)
+                    | Self::RemoveNote
+                    | Self::ReadRecord { .. }
+                    | Self::WriteRecord(_)
             )
     }
 }
@@ -149,7 +156,8 @@ pub(super) fn write(
             }
             return command.finish();
         }
-        Verb::ReadRecord => {
+        Verb::ReadRecord { by_script: true } => (&RECORD, "read-record", RESULT, None),
+        Verb::ReadRecord { by_script: false } => {
             return command.text("GET").bytes(SideKeys::of(key).name(records::ROLE)).finish();
         }
         Verb::WriteRecord(record) if record.is_blank => (&RECORD, "remove-record", RESULT, None),

@@ -18,7 +18,9 @@ pub(super) async fn read(node: &RedisNode, key: &Key, call: RedisCall) -> Outcom
         Value::Nil => Some(None),
         _ => None,
     };
-    node.run(&nobody(key), Verb::ReadRecord, call, bytes).await
+    // A proxy that shards has sent the write to the server of the script's first key. None of those speaks RESP3.
+    let is_direct = node.link(key, &call, false).await?.with_codec(|codec| codec.is_resp3);
+    node.run(&nobody(key), Verb::ReadRecord { by_script: !is_direct }, call, bytes).await
 }
 
 pub(super) async fn write(

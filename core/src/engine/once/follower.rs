@@ -21,7 +21,7 @@ const PAUSES_IN_WAIT: u32 = 5;
 /// How often the lock is tried while a run seems to be under way.
 const TRY_INTERVAL: Duration = Duration::from_millis(100);
 /// A holder that has begun no run by then does something else. Only the queue is fair against its like.
-const TIME_TO_BEGIN: Duration = Duration::from_millis(250);
+const TIME_TO_BEGIN: Duration = Duration::from_millis(500);
 
 type Granted = Box<dyn Grant>;
 

@@ -1,7 +1,8 @@
--- Writes or removes the record of once(), unless a later one is there. An empty token needs no hold.
+-- Reads the record of once(), or writes or removes it unless a later one is there. An empty token needs no hold.
 local lock, key = KEYS[1], KEYS[2]
 local operation, token, life, record = ARGV[1], ARGV[2], ARGV[4], ARGV[5]
 
+if operation == 'read-record' then return redis.call('GET', key) end
 if token ~= '' and redis.pcall('GET', lock) ~= token then return 0 end
 
 local function version(text)
