@@ -100,6 +100,15 @@ pub const FLAWS: &[Flaw] = &[
         edits: &[],
     },
     Flaw {
+        name: "late-result",
+        text: "A run of once() stores its result, whoever holds the lock",
+        shows_in: |plan| plan.protocol == Protocol::Redis && plan.has_force_unlock,
+        edits: &[
+            ("if token ~= '' and redis.pcall('GET', lock) ~= token then return 0 end", ""),
+            ("stored ~= record and version(stored) >= version(record)", "false"),
+        ],
+    },
+    Flaw {
         name: "silent-loss",
         text: "unlock() does not throw for a lost hold",
         shows_in: |_| true,

@@ -91,6 +91,7 @@ pub fn note_skipped_grace(node: usize) {
 
 /// Without its counters a quorum has only its clocks to keep the order of fencing tokens.
 pub fn note_forgetting() {
+    super::results::note_data_loss();
     let clocks = || world().nodes.iter().map(|node| (node.clock.rate, node.clock.since_1970));
     if clocks().min() != clocks().max() {
         fences::start_afresh();

@@ -8,6 +8,7 @@ mod hold;
 mod leftovers;
 mod limits;
 mod losses;
+mod results;
 mod waits;
 
 use std::cell::RefCell;
@@ -22,6 +23,7 @@ pub use hold::Hold;
 pub use leftovers::{check_nothing_is_left, note_left};
 pub use limits::note_taker;
 pub use losses::{Ending, check_interrupt, note_told};
+pub use results::{OnceCall, while_forgetting};
 pub use waits::{Waiter, check_error};
 
 use crate::os::{Process, after, running};
@@ -39,6 +41,7 @@ pub struct Ledger {
     leftovers: leftovers::Leftovers,
     messages: direct::Messages,
     minimums: limits::Minimums,
+    results: results::Results,
     waiters: waits::Waiters,
 }
 

@@ -7,6 +7,7 @@ mod host;
 mod inspection;
 mod multi;
 mod objects;
+mod once;
 mod taking;
 
 use std::cell::{Cell, RefCell};
@@ -34,6 +35,7 @@ type Job = fn(&Client);
 const JOBS: &[(u32, Job)] = &[
     (70, Client::lock_and_use),
     (12, Client::synchronize),
+    (8, Client::run_once),
     (3, Client::lock_in_scope),
     (3, Client::lock_several),
     (2, Client::inspect),
