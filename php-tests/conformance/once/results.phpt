@@ -12,7 +12,8 @@ require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
 $never = fn () => throw new AssertionError('it ran again');
-$once = fn (string $key, callable $work, mixed ...$terms) => $backend->lock($key)->once($work, ...$terms + ['keep' => 600]);
+$once = fn (string $key, callable $work, mixed ...$terms) => $backend->lock($key)
+    ->once($work, ...$terms + ['keep' => 600]);
 
 $everyByte = implode(array_map(chr(...), range(0, 255)));
 $values = [null, false, 0, -1.5, '', $everyByte, 'O:8:"stdClass":0:{}', ['a' => [1, null]], str_repeat('x', 524_276)];

@@ -17,7 +17,8 @@ $work = function () use ($backend, $recover): string {
     Expect::same('later', $recover());
     return 'late';
 };
-Expect::same('late', Expect::throws(LockException::class, fn () => $backend->lock('key')->once($work, 600))->getResult());
+$loss = Expect::throws(LockException::class, fn () => $backend->lock('key')->once($work, 600));
+Expect::same('late', $loss->getResult());
 Expect::same('later', $recover());
 echo "done\n";
 ?>

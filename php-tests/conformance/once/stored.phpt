@@ -17,7 +17,8 @@ $store = fn () => Expect::same('result', $lock->once(fn () => 'result', 600, fin
 $store();
 
 $record = current(Records::of($backend));
-Expect::matches('/^once1 \d{16} [\da-f]{16} ' . hash('sha256', 'secret body') . ' 0 \d+ \d+ [01]\ns:6:"result";$/', $record);
+$hash = hash('sha256', 'secret body');
+Expect::matches('/^once1 \d{16} [\da-f]{16} ' . $hash . ' 0 \d+ \d+ [01]\ns:6:"result";$/', $record);
 if ($backend->has('lease') && !str_starts_with($backend->name, 'memcached')) {
     $table = array_intersect_key($backend->arguments(), ['table' => true]);
     Expect::same([], iterator_to_array(DistLock\locks($backend->url(), ...$table)));

@@ -60,7 +60,8 @@ final class Records
         $client = $etcd->client();
         foreach ($client->call('kv/range', $range)['kvs'] ?? [] as $pair) {
             if (str_ends_with(base64_decode($pair['key']), '~distlock~result')) {
-                $write = fn ($bytes) => $client->call('kv/put', ['key' => $pair['key'], 'value' => base64_encode($bytes)]);
+                $write = fn (string $bytes) => $client
+                    ->call('kv/put', ['key' => $pair['key'], 'value' => base64_encode($bytes)]);
                 yield [base64_decode($pair['value'] ?? ''), $write];
             }
         }
@@ -89,7 +90,7 @@ final class Records
     private static function inRedis(RedisServer $server): array
     {
         $client = $server->client();
-        $found = fn (string $name) => [(string) $client->call('GET', $name), fn ($bytes) => $server->set($name, $bytes)];
+        $found = fn (string $key) => [(string) $client->call('GET', $key), fn ($bytes) => $server->set($key, $bytes)];
         return array_map($found, $client->call('KEYS', '*~distlock~result:*'));
     }
 }
