@@ -9,7 +9,7 @@ use crate::exceptions::{handler, throw_lost, throw_unstored};
 use crate::guarded::{WAIT, WORK, wait};
 use crate::host::Host;
 use crate::lock::{this, waiting};
-use crate::serialized::classes_in;
+use crate::serialized::{classes_in, may_have_class};
 use crate::zend::clean_up::run_guarded;
 use crate::zend::serialization::{class_exists, serialize, unserialize};
 use crate::zend::{Call, Callable, Function, Parameter, Text, Type, flow};
@@ -19,7 +19,7 @@ pub fn methods() -> Vec<Function> {
         WORK,
         Parameter::required("keep", Type::FLOAT),
         WAIT,
-        Parameter::defaulted("stale", Type::FLOAT, "0"),
+        Parameter::defaulted("stale", Type::FLOAT, "0.0"),
         Parameter::optional("fingerprint", Type::STRING).sensitive(),
         Parameter::optional("recover", Type::CALLABLE),
         Parameter::defaulted("classes", Type::ARRAY, "[]"),
@@ -76,7 +76,7 @@ impl Work<'_> {
     }
 
     fn decode(&self, text: &[u8]) -> Result<Zval> {
-        let classes = self.allowed_classes_in(text)?;
+        let classes = if may_have_class(text) { self.allowed_classes_in(text)? } else { Vec::new() };
         for class in &classes {
             if !class_exists(class)? {
                 return Err(refusal(class, "does not exist"));

@@ -4,6 +4,11 @@
 const DEEPEST: usize = 1024;
 const MALFORMED: &str = "it is damaged";
 
+/// A quick test, which is false for most texts without an object.
+pub fn may_have_class(text: &[u8]) -> bool {
+    memchr::memchr3_iter(b'O', b'C', b'E', text).any(|at| text.get(at + 1) == Some(&b':'))
+}
+
 /// Each class and enum once. The error says why the text must not be read.
 pub fn classes_in(mut text: &[u8]) -> Result<Vec<&[u8]>, &'static str> {
     let (mut classes, mut depth) = (Vec::new(), 0usize);

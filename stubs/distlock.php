@@ -176,7 +176,7 @@ namespace DistLock {
             callable $work,
             float $keep,
             ?float $wait = null,
-            float $stale = 0,
+            float $stale = 0.0,
             #[\SensitiveParameter] ?string $fingerprint = null,
             ?callable $recover = null,
             array $classes = [],

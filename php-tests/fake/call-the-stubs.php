@@ -20,7 +20,8 @@ foreach (get_defined_functions()['user'] as $name) {
 }
 ksort($calls);
 
-$argument = fn (ReflectionParameter $parameter) => (string) $parameter->getType() === 'array' ? [] : 'time';
+$byType = ['array' => [], 'float' => 1.0];
+$argument = fn (ReflectionParameter $parameter) => $byType["{$parameter->getType()}"] ?? 'time';
 foreach ($calls as $name => $call) {
     $function = new ReflectionFunction($call);
     $required = array_slice($function->getParameters(), 0, $function->getNumberOfRequiredParameters());

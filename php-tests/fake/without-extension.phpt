@@ -21,6 +21,8 @@ DistLock\MultiLock::__serialize
 DistLock\MultiLock::__unserialize
 DistLock\Scope::__construct
 DistLock\Scope::close
+DistLock\UnstoredResultException::getResult
+DistLock\UnstoredResultException::setResult
 DistLock\closeIdleConnections
 DistLock\endTask
 DistLock\listen

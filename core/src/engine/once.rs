@@ -284,16 +284,21 @@ impl Lock {
             stale.is_zero() && *keep > SHORTEST_LIFE && self.backend().ends_records_on_time();
         let result =
             KeptResult { fresh_until, stale_until: later(fresh_until, *stale), ends_on_server, data };
-        let mut record =
-            Record { version, fingerprint: fingerprint.clone(), run: None, result: Some(result) };
+        let record = Record { version, fingerprint: fingerprint.clone(), run: None, result: Some(result) };
         for _ in 0..MAX_WRITES {
             if self.write_record(host, held, &record, record.life())? {
                 return Ok(());
             }
-            // The same write may have run before, with its answer lost.
-            match self.read_bytes(host, true)? {
-                Some(found) if found.is_settled && found.bytes == record.encode(&self.key) => return Ok(()),
-                found => record.version = next_version(found.map_or(0, |found| record_version(&found.bytes))),
+            let Some(found) = self.read_bytes(host, true)? else { continue };
+            if found.bytes == record.encode(&self.key) {
+                // The same write has run before, and its answer was lost.
+                if found.is_settled {
+                    return Ok(());
+                }
+            } else if record_version(&found.bytes) >= version {
+                // A hold that was broken just before its server restarted is reclaimed, though another has been inside.
+                held.lose();
+                return self.count_loss(host, held).and(Err(self.lost(held)));
             }
         }
         Err(self.keeps_changing())

@@ -126,7 +126,7 @@ final class FakeLock extends Lock
         callable $work,
         float $keep,
         ?float $wait = null,
-        float $stale = 0,
+        float $stale = 0.0,
         #[\SensitiveParameter] ?string $fingerprint = null,
         ?callable $recover = null,
         array $classes = [],

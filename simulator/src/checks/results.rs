@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 
-use super::ledger;
+use super::{excuses, ledger};
 use crate::os::running;
 use crate::plan::KEYS;
 use crate::report::Count;
@@ -30,6 +30,8 @@ struct Run {
     is_kept_for_good: bool,
     /// Its work has returned or thrown.
     has_ended: bool,
+    /// A call that came during its work has begun a run too.
+    is_overtaken: bool,
 }
 
 fn history(key: usize) -> RefMut<'static, History> {
@@ -89,8 +91,17 @@ impl OnceCall {
                 && began_at < self.asked_at
                 && !history.may_be_gone(*last)
         });
+        for earlier in history.runs.iter_mut().filter(|run| !run.has_ended && run.began_at < self.asked_at) {
+            earlier.is_overtaken = true;
+        }
         let Self { asked_at, is_kept_for_good, .. } = *self;
-        history.runs.push(Run { asked_at, began_at: now(), is_kept_for_good, has_ended: false });
+        history.runs.push(Run {
+            asked_at,
+            began_at: now(),
+            is_kept_for_good,
+            has_ended: false,
+            is_overtaken: false,
+        });
         if let Some(run) = kept {
             violate(format!("a result was lost: {} runs {key} again after run {run}", running()));
         }
@@ -105,6 +116,17 @@ impl OnceCall {
 
     pub fn end_run(&self, run: usize) {
         history(self.key).runs[run].has_ended = true;
+    }
+
+    /// The run has been told that its result is stored.
+    pub fn check_stored(&self, run: usize) {
+        let history = history(self.key);
+        if history.runs[run].is_overtaken
+            && !history.may_be_lost(run)
+            && !excuses::may_be_reclaimed_after_break()
+        {
+            violate(format!("a late result was stored: run {run} of {} had been overtaken", KEYS[self.key]));
+        }
     }
 
     pub fn check_result(&self, run: usize) {

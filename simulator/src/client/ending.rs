@@ -74,7 +74,7 @@ impl Client {
         }
     }
 
-    fn break_key(&self, object: &Object) {
+    pub(super) fn break_key(&self, object: &Object) {
         checks::note_force_unlock(object.key);
         running().breaks.set(Some(object.key));
         if self.call(object, "forceUnlock", || object.lock.force_unlock(self)) == Ok(true) {

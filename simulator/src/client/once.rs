@@ -54,11 +54,17 @@ impl Client {
                 drop(self.call(&object, "forget", || object.lock.forget(self)))
             });
         }
+        if world().plan.has_force_unlock && one_in(3) {
+            self.break_key(&object);
+        }
         let call = OnceCall::begin(key, keep > 1.0);
         let once = || {
             let mut work = Work { client: self, call: &call, has_thrown: false };
             match object.lock.once(self, wait, Question::new(keep, 0.0, None)?, &mut work)? {
-                Once::Ran(run) => Ok(run),
+                Once::Ran(run) => {
+                    call.check_stored(run);
+                    Ok(run)
+                }
                 Once::Found(text) => {
                     count(Count::ResultFound);
                     Ok(String::from_utf8_lossy(&text).parse().expect("only numbers are stored"))
