@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 
-use super::{excuses, ledger};
+use super::ledger;
 use crate::os::running;
 use crate::plan::KEYS;
 use crate::report::Count;
@@ -121,10 +121,9 @@ impl OnceCall {
     /// The run has been told that its result is stored.
     pub fn check_stored(&self, run: usize) {
         let history = history(self.key);
-        if history.runs[run].is_overtaken
-            && !history.may_be_lost(run)
-            && !excuses::may_be_reclaimed_after_break()
-        {
+        // A hold that is broken just before a new epoch is reclaimed.
+        let has_new_epoch = world().nodes.iter().any(|node| node.epoch_began() >= self.asked_at);
+        if history.runs[run].is_overtaken && !history.may_be_lost(run) && !has_new_epoch {
             violate(format!("a late result was stored: run {run} of {} had been overtaken", KEYS[self.key]));
         }
     }
