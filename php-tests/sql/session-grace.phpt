@@ -5,7 +5,7 @@ NEEDS=mysql postgres
 --FILE--
 <?php
 
-use DistLock\Harness\{Backend, Clock, Expect, MysqlServer, PostgresServer};
+use DistLock\Harness\{Backend, Clock, Expect, MysqlServer, PostgresServer, Proxy};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -38,6 +38,12 @@ foreach (['mysql' => MysqlServer::class, 'postgres' => PostgresServer::class] as
     Expect::true($first->tryLock() && $first->waited() >= 0.2 && $first->unlock(), $name);
     $asleep->process->thaw();
     Expect::lost($asleep, "$name: its key is free again, but another has had it");
+
+    $proxy = new Proxy($server->port);
+    ($cutOff = $with("port=$proxy->port")->lock('cut off'))->lock();
+    $proxy->refuse();
+    Clock::until(fn () => $cutOff->remaining() === 0.0, 'the loss behind a dead proxy', Clock::scaled(5));
+    Expect::lost($cutOff, $name);
 
     $later = $patient->remoteLock('later');
     Expect::true($later->tryLock() && $later->waited() < 20 && $later->unlock(), "$name: a later process");

@@ -77,6 +77,11 @@ impl<C: Codec> Connection<C> {
         &self.0.address
     }
 
+    /// `None` for a unix socket.
+    pub fn local_port(&self) -> Option<u16> {
+        self.0.state.lock().socket.as_ref().ok()?.local_port()
+    }
+
     pub fn timeout(&self) -> Duration {
         self.0.timeout
     }

@@ -68,6 +68,10 @@ impl Socket {
         &self.address
     }
 
+    pub(super) fn local_port(&self) -> Option<u16> {
+        stream::local_port(&self.descriptor)
+    }
+
     pub fn has_tls(&self) -> bool {
         self.tls.is_some()
     }

@@ -35,6 +35,11 @@ pub fn is_connected(descriptor: &Private<OwnedFd>) -> io::Result<bool> {
     socket.take_error()?.map_or_else(|| Ok(socket.peer_addr().is_ok()), Err)
 }
 
+/// `None` for a unix socket.
+pub fn local_port(descriptor: &Private<OwnedFd>) -> Option<u16> {
+    Some(SockRef::from(descriptor.get().ok()?).local_addr().ok()?.as_socket()?.port())
+}
+
 pub fn send(descriptor: &Private<OwnedFd>, bytes: &[u8]) -> io::Result<usize> {
     SockRef::from(descriptor.get()?).send_with_flags(bytes, libc::MSG_NOSIGNAL)
 }

@@ -62,7 +62,7 @@ impl Named {
             Some(reply) => unless_hidden(reply.get(Deadline::NONE).await?)?,
             None => None,
         };
-        let epoch = start.and_then(|found| epoch::parse(found.rows.last()?));
+        let epoch = start.and_then(|found| epoch::parse(found.rows.last()?, connection.local_port()));
         let try_lock = format!("SELECT CONCAT(IF({IS_WRITABLE}, GET_LOCK(?, 0), NULL)) a");
         let try_lock = Prepared::new(&connection, try_lock).await?;
         let unlock = Prepared::new(&connection, "SELECT CONCAT(RELEASE_LOCK(?)) a".into()).await?;

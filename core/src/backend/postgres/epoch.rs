@@ -21,7 +21,7 @@ const IS_COUNTING: &str = "current_setting('track_counts') = 'on'";
 pub async fn read(connection: &SqlConnection, facts: &Facts) -> Outcome<Option<(Epoch, String)>> {
     let start = format!("greatest({POSTMASTER_START}, {STATISTICS_RESET})");
     let age = format!("greatest({} - {}, 0)", micros("clock_timestamp()"), micros(&start));
-    let sql = format!("SELECT {}, {age}, {IS_COUNTING}", micros(&start));
+    let sql = format!("SELECT {}, {age}, {IS_COUNTING}, inet_client_port()", micros(&start));
     let found = unless_hidden(connection.ask(&sql, Deadline::NONE).await)?;
     let row = found.and_then(|mut found| found.rows.pop()).unwrap_or_default();
     let (Some(id), Some(age_at_login)) = (row.number(0), row.number(1)) else { return Ok(None) };
@@ -51,6 +51,7 @@ pub async fn read(connection: &SqlConnection, facts: &Facts) -> Outcome<Option<(
     let epoch = Epoch {
         id,
         age: Duration::from_micros(age_at_login),
+        is_direct: !facts.is_pooled && row.number(3) == connection.local_port(),
         read_marker: format!(
             "SELECT pg_stat_clear_snapshot(); SELECT CASE WHEN {IS_COUNTING} \
              AND has_table_privilege(marker, 'SELECT') THEN {is_set} END, {age} \

@@ -18,6 +18,10 @@ pub fn is_connected(descriptor: &Private<OwnedFd>) -> io::Result<bool> {
     system().is_connected(descriptor.handle)
 }
 
+pub fn local_port(_: &Private<OwnedFd>) -> Option<u16> {
+    None
+}
+
 pub fn send(descriptor: &Private<OwnedFd>, bytes: &[u8]) -> io::Result<usize> {
     system().send(descriptor.handle, bytes).map(|()| bytes.len())
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::dialect::{Cancel, Database};
+use super::reclaim::is_restarting;
 use super::session::{Session, Sharing};
 use crate::backend::sql::codec::{Row, Rows, into_error};
 use crate::backend::{Kind, Mode, Owner};
@@ -103,6 +104,18 @@ impl Client {
         let (connection, _) =
             connected.ok_or_else(|| Failure::new(Cause::Silent, "timed out connecting"))??;
         Ok(connection.ask(session.dialect.is_waiting(), deadline).await?.rows.pop())
+    }
+
+    /// A server that stops refuses logins first, and then ends its sessions one by one. So it can pass a live
+    /// holder's lock to a waiter.
+    pub async fn check_not_stopping(&self, session: &Session, deadline: Deadline) -> Outcome<()> {
+        let asked = Instant::now();
+        match timeout(deadline.given_progress_at(asked), self.database.connect()).await {
+            Some(Err(failure)) if is_restarting(session, &failure, asked) => {
+                Err(failure.with_cause(Cause::Disconnected).with_unknown_outcome(false))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Ends the session's wait, if it is in one. The answer stays for the waiter.

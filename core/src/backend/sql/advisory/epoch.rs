@@ -27,6 +27,8 @@ pub struct Epoch {
     pub id: u64,
     /// Since the server lost its sessions, or less.
     pub age: Duration,
+    /// The server knows the connection by our own port, so no proxy is between us.
+    pub is_direct: bool,
     pub read_marker: String,
     pub parse_marker: fn(&Rows) -> Option<Marker>,
     /// It may take effect only once its session is outside a transaction.

@@ -5,6 +5,7 @@
 //! | the same epoch, or one whose grace is over | lost, since others can enter |
 //! | a new epoch in its grace | taken again |
 //! | a server that is down, stopping or starting | not known yet |
+//! | a proxy that is down | lost, since others may reach the server |
 //! | silence for as long as the grace, or any other refusal | lost |
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -58,7 +59,9 @@ impl SessionLock {
         }
         let now = Instant::now();
         let absence = *ended.absence.lock().get_or_insert(Absence { noticed: now, refused: now });
+        let is_direct = ended.dialect.epoch().is_some_and(|epoch| epoch.is_direct);
         match latest.move_to_new_session(request, absence.noticed, deadline).await {
+            Err(failure) if failure.cause == Cause::Unreachable && !is_direct => Ok(false),
             Err(failure) if is_restarting(ended, &failure, now) => {
                 *ended.absence.lock() = Some(Absence { refused: Instant::now(), ..absence });
                 Err(failure)
@@ -98,7 +101,7 @@ impl SessionLock {
     }
 }
 
-fn is_restarting(ended: &Session, failure: &Failure, asked: Instant) -> bool {
+pub fn is_restarting(ended: &Session, failure: &Failure, asked: Instant) -> bool {
     match failure.cause {
         // A slow failure is a time limit, and so silence.
         Cause::Unreachable => !(asked + ANSWER_GRACE).has_passed(),
