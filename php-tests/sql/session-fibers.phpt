@@ -30,7 +30,7 @@ foreach (SessionLocks::each('mysql', 'postgres') as $sql) {
     $rival->run(fn ($context) => $context->all->unlock());
     $loop->run();
     Expect::same(range(1, 40), array_map(fn (Fiber $fiber) => $fiber->getReturn(), $fibers));
-    Expect::between(1, 12, $proxy->counts()['connections'], $sql->name);
+    Expect::between(1, 12, $proxy->counts()['open'], $sql->name);
 }
 echo "done\n";
 ?>
