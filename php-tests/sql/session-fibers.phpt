@@ -5,7 +5,7 @@ NEEDS=mysql postgres
 --FILE--
 <?php
 
-use DistLock\Harness\{EventLoop, Expect, SessionLocks};
+use DistLock\Harness\{Clock, EventLoop, Expect, SessionLocks};
 
 require __DIR__ . '/../support/bootstrap.php';
 
@@ -30,7 +30,8 @@ foreach (SessionLocks::each('mysql', 'postgres') as $sql) {
     $rival->run(fn ($context) => $context->all->unlock());
     $loop->run();
     Expect::same(range(1, 40), array_map(fn (Fiber $fiber) => $fiber->getReturn(), $fibers));
-    Expect::between(1, 12, $proxy->counts()['open'], $sql->name);
+    // The proxy may not yet have seen the end of a waiter's brief login.
+    Clock::until(fn () => $proxy->counts()['open'] <= 12, "few sessions on $sql->name", Clock::scaled(1));
 }
 echo "done\n";
 ?>
