@@ -64,7 +64,7 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
         return $peer;
     }
 
-    /** How many requests $work sends to the shared Redis. */
+    /** How many requests $work sends to the shared Redis. A read of the epoch's marker is part of another's packet. */
     protected static function countRequests(callable $work): int
     {
         $monitor = self::redis()->client();
@@ -72,7 +72,7 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
         $work();
         self::redis()->call('ECHO', 'end of work');
         for ($count = 0; !str_contains($line = $monitor->read(), 'end of work');) {
-            $count += (int) !str_contains($line, ' lua] ');
+            $count += (int) !preg_match('/ lua\] |"GET" "~distlock~epoch"/', $line);
         }
         return $count;
     }
