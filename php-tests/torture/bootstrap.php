@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-require __DIR__ . '/../php-tests/support/bootstrap.php';
+require __DIR__ . '/../support/bootstrap.php';
 
 foreach (glob(__DIR__ . '/src/*.php') as $file) {
     require $file;
