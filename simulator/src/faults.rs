@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::os::{Connection, Cut, Direction, Obstacle, after};
-use crate::plan::{Protocol, Weather};
+use crate::plan::{Protocol, Weather, stored_name};
 use crate::report::Count;
 use crate::servers::{EPOCH_MARKER, Node, Refusal};
 use crate::time::{MILLISECOND, SECOND, Time, as_seconds};
@@ -131,6 +131,22 @@ pub fn offer(connection: &Rc<Connection>) {
     let disturbance = inject(connection, of_any_scale(4 * MILLISECOND..=longest));
     // Connecting again takes a few round trips.
     faults.periods.borrow_mut().push((now()..now() + disturbance.length + 12 * plan.latency, disturbance));
+}
+
+/// Holds up the message of a hand-over while the server loses that hold. Chance alone would seldom do both.
+pub fn offer_at_message(connection: &Rc<Connection>) {
+    let (faults, plan) = (&world().faults, &world().plan);
+    if !plan.is_crowded || plan.weather != Weather::Forgetful || faults.are_over.get() || !one_in(20) {
+        return;
+    }
+    [Count::Fault, Count::Stall, Count::Eviction].into_iter().for_each(count);
+    let stalled = stall(connection, within(100 * MILLISECOND..=700 * MILLISECOND));
+    let (name, end) = (stored_name(plan.keys - 1), now() + stalled.length + 12 * plan.latency);
+    trace!("FAULT s{} evicts {}", connection.node, name.escape_ascii());
+    node_of(connection).evict(&name);
+    checks::note_forgetting();
+    let evicted = Disturbance { kind: Kind::Forgetting, ..Disturbance::default() };
+    faults.periods.borrow_mut().extend([(now()..end, stalled), (now()..now() + 12 * plan.latency, evicted)]);
 }
 
 fn node_of(connection: &Connection) -> &'static Node {

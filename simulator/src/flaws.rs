@@ -46,7 +46,7 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "stale-hand-over",
         text: "A waiter enters on the message of a hold that had ended before its latest look",
-        shows_in: |plan| plan.is_crowded && plan.has_force_unlock && plan.weather >= Weather::Stormy,
+        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Forgetful,
         edits: &[],
     },
     Flaw {

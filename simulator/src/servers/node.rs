@@ -93,6 +93,9 @@ impl Node {
             let to = self.clients.borrow().get(&client).map(|(to, _)| to.clone());
             if let Some(to) = to {
                 faults::offer(&to);
+                if bytes.get(4..).is_some_and(|rest| rest.starts_with(b"$7\r\nmessage")) {
+                    faults::offer_at_message(&to);
+                }
                 if self.is_connected(client) {
                     to.reply(bytes);
                 }
