@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ffi::CString;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -20,6 +21,8 @@ use crate::sys::range_lock::{self, Access};
 
 /// One thread with very many holds leaves room for the others.
 const MAX_OWN_BLOCKS: usize = 256;
+/// A pad is larger than all the rest of a hold.
+const MAX_KEPT_PADS: usize = 32;
 
 pub struct Writer {
     table: TableFile,
@@ -31,7 +34,7 @@ pub struct Writer {
     blocks: RefCell<Vec<usize>>,
     free_slots: RefCell<Vec<usize>>,
     secret: Secret,
-    /// By the start of their slot. Each is computed when its slot is first used.
+    /// By the start of their slot. Those of the slots that were used first.
     pads: RefCell<BTreeMap<usize, Box<Pad>>>,
     /// Counts the entries, from a start that an earlier owner of the blocks is unlikely to have had.
     turn: Cell<u32>,
@@ -100,7 +103,15 @@ impl Writer {
         let start = free.or_else(|| self.grow())?;
         self.turn.set(self.turn.get().wrapping_add(1));
         let mut pads = self.pads.borrow_mut();
-        let pad = pads.entry(start).or_insert_with(|| Box::new(self.secret.pad(start)));
+        let unkept;
+        let pad: &Pad = match (pads.len() < MAX_KEPT_PADS, pads.entry(start)) {
+            (_, Entry::Occupied(kept)) => kept.into_mut(),
+            (true, Entry::Vacant(room)) => room.insert(Box::new(self.secret.pad(start))),
+            (false, _) => {
+                unkept = self.secret.pad(start);
+                &unkept
+            }
+        };
         self.slot(start).begin(subject, since, self.turn.get(), self.process.id(), self.home, pad);
         Some(start)
     }

@@ -128,7 +128,7 @@ impl Lock {
         registry::end_wait(self.identity(), fiber);
         self.sharers.note_attempt(caller, registry::next_sequence());
         self.latest_wait.set(LatestWait {
-            length: Instant::now().since(limit.started),
+            nanos: Instant::now().as_nanos().saturating_sub(limit.started.as_nanos()),
             attempts: waiting.attempts,
             was_shed: waiting.activity.was_shed(),
         });

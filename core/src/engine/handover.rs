@@ -186,7 +186,7 @@ impl Lock {
     pub fn force_unlock(&self, host: &dyn Host) -> Result<bool> {
         self.kind().require(Feature::Leases, "forceUnlock()")?;
         for (_, held) in holding().iter().filter(|(other, _)| other.has_same_key(self)) {
-            held.loss_cause.get_or_init(|| "this process called forceUnlock()".into());
+            held.loss_cause.get_or_init(|| "this process called forceUnlock()".to_owned().into());
             held.lose();
         }
         let force = || call(self.backend(), Repeat::Forbidden, || self.backend().force_unlock(&self.key));

@@ -1,6 +1,7 @@
 //! The owner's side of a hold. It stays on the owner's thread.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Server;
@@ -81,11 +82,11 @@ pub(super) struct Held {
     pub sequence: u64,
     pub loss: Cell<Loss>,
     /// Why it was lost, if more is known than that it was.
-    pub loss_cause: OnceCell<Box<str>>,
+    pub loss_cause: OnceCell<Rc<String>>,
     /// Taken when the hold ends, or when `onLost` has been called.
     pub watch: RefCell<Option<Box<Watch>>>,
     pub is_renewal_failure_reported: Cell<bool>,
-    pub registry_slot: usize,
+    pub registry_slot: u32,
     /// Of the objects that share a hold, one has this.
     pub upkeep: RefCell<Option<Upkeep>>,
     pub process: Process,

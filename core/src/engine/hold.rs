@@ -1,6 +1,8 @@
 //! One granted lock, and how long it is certain. Shared with the background thread.
 
 use std::borrow::Cow;
+use std::num::NonZeroU64;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -52,12 +54,12 @@ struct Terms {
     /// Rises around each change by the owner. A renewal that overlaps one proves nothing, as the
     /// server may have run the two in either order.
     revision: u32,
-    /// Drawn once for each time that it is exclusive.
-    fence: Option<u64>,
+    /// Drawn once for each time that it is exclusive. It is kept plus one, which halves its size.
+    fence: Option<NonZeroU64>,
     /// A call of `once()` or `forget()` is under way.
     has_record_writer: bool,
     /// Why the latest renewal failed, until one succeeds.
-    renewal_failure: Option<Box<str>>,
+    renewal_failure: Option<Arc<String>>,
 }
 
 /// A renewal or a look on its way.
@@ -167,7 +169,7 @@ impl Hold {
         self.terms.lock().phase != Phase::Ended
     }
 
-    pub fn renewal_failure(&self) -> Option<Box<str>> {
+    pub fn renewal_failure(&self) -> Option<Arc<String>> {
         self.terms.lock().renewal_failure.clone()
     }
 
@@ -179,7 +181,7 @@ impl Hold {
     }
 
     pub fn fence(&self) -> Option<u64> {
-        self.terms.lock().fence
+        self.terms.lock().fence.map(|kept| kept.get() - 1)
     }
 
     /// False if the hold is lost.
@@ -187,7 +189,7 @@ impl Hold {
         let claim = self.claim();
         self.despite_forgetting(backend, &claim, || {
             let fence = call(backend, Repeat::Allowed, || self.grant.fence(&claim))?;
-            self.terms.lock().fence = fence;
+            self.terms.lock().fence = fence.map(|number| NonZeroU64::MIN.saturating_add(number));
             Ok(fence.is_some())
         })
     }

@@ -85,7 +85,7 @@ impl Lock {
     }
 
     pub fn waited(&self) -> Duration {
-        self.latest_wait.get().length
+        self.latest_wait.get().length()
     }
 
     pub fn attempts(&self) -> u32 {
@@ -144,7 +144,7 @@ impl Lock {
         if held.process.is_current() {
             return Some(held);
         }
-        HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot));
+        HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot as usize));
         self.held.take();
         None
     }
@@ -331,7 +331,7 @@ impl Lock {
             loss_cause: OnceCell::new(),
             watch: RefCell::new(watch),
             is_renewal_failure_reported: Cell::new(false),
-            registry_slot: HOLDING.with_borrow_mut(|holding| holding.insert(Rc::downgrade(self))),
+            registry_slot: HOLDING.with_borrow_mut(|holding| holding.insert(Rc::downgrade(self))) as u32,
             upkeep: RefCell::new(upkeep),
             process: Process::current(),
             shown_token: OnceCell::new(),
@@ -445,7 +445,7 @@ impl Lock {
         let is_it = |present: &mut Rc<Held>| std::ptr::eq(&**present, held);
         let Some(ended) = self.held.borrow_mut().take_if(is_it) else { return false };
         registry::note_ended(&ended);
-        HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot));
+        HOLDING.with_borrow_mut(|holding| holding.try_remove(held.registry_slot as usize));
         self.freed.get().inspect(|freed| freed.raise());
         // The note is removed only after the hold has ended, or it could be written again.
         let upkeep = held.upkeep.take();

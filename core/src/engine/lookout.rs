@@ -26,7 +26,7 @@ const FIRST_LOOK_AFTER: Duration = Duration::from_millis(200);
 const AFTER_FAILURE: Duration = Duration::from_millis(100);
 /// A silent server must leave time to find its successor within the grace.
 const LONGEST_LOOK: Duration = Duration::from_millis(600);
-const BATCH: usize = 512;
+const BATCH: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Lookout(Roster<Arc<Hold>>);

@@ -12,9 +12,9 @@ thread_local!(static ENDED: RefCell<Vec<Weak<Held>>> = const { RefCell::new(Vec:
 // Each wait under way: the address of its lock, and its fiber.
 thread_local!(static WAITING: RefCell<Vec<(usize, Option<u64>)>> = const { RefCell::new(Vec::new()) });
 
-thread_local!(static SEQUENCE: Cell<u64> = const { Cell::new(0) });
+thread_local!(static SEQUENCE: Cell<u64> = const { Cell::new(1) });
 
-/// A number above every earlier one of this thread.
+/// A number above zero and every earlier one of this thread.
 pub(super) fn next_sequence() -> u64 {
     SEQUENCE.replace(SEQUENCE.get() + 1)
 }

@@ -14,10 +14,17 @@ use crate::key::Key;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct LatestWait {
-    pub length: Duration,
+    /// A `Duration` would make every lock object larger.
+    pub nanos: u64,
     pub attempts: u32,
     /// `maxWaiters` ended it.
     pub was_shed: bool,
+}
+
+impl LatestWait {
+    pub fn length(self) -> Duration {
+        Duration::from_nanos(self.nanos)
+    }
 }
 
 /// One lock, as those see it.
@@ -53,7 +60,7 @@ impl<'a> Reporter<'a> {
     /// Counts the event for this process and this machine, and then tells the listener.
     pub fn event(&self, kind: EventKind, hold: Option<&Hold>, message: Option<&str>) -> Result<()> {
         use EventKind::*;
-        let LatestWait { length: waited, attempts, was_shed } = self.wait;
+        let (waited, LatestWait { attempts, was_shed, .. }) = (self.wait.length(), self.wait);
         let held = hold.map_or(Duration::ZERO, |hold| Instant::now().since(hold.began));
         let mut tally = Tally {
             backend: self.backend.kind(),
@@ -96,7 +103,7 @@ impl<'a> Reporter<'a> {
                 "lock {key} is busy, and this machine allows only {limit} to wait for it{holder}"
             ));
         }
-        let (holder, waited) = (describe(holder().ok().flatten()), self.wait.length.as_secs_f64());
+        let (holder, waited) = (describe(holder().ok().flatten()), self.wait.length().as_secs_f64());
         Error::Timeout(format!("lock {key} was not acquired in {waited:.3} s{holder}"))
     }
 

@@ -30,7 +30,7 @@ impl Scope {
             lock.release_unasked(host, held);
             // Work that still runs under it finds it lost.
             held.loss.set(held.loss.get().max(Loss::Counted));
-            held.loss_cause.get_or_init(|| "its DistLock\\Scope was closed".into());
+            held.loss_cause.get_or_init(|| "its DistLock\\Scope was closed".to_owned().into());
             released += 1;
         }
         released

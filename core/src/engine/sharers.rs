@@ -9,6 +9,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::rc::Rc;
 
 use super::Host;
@@ -20,7 +21,7 @@ const MAX_REMEMBERED: usize = 10_000;
 #[derive(Default)]
 pub(super) struct Sharers {
     /// Most objects are used by one fiber alone, and never need the map.
-    only: Cell<Option<(u64, u64)>>,
+    only: Cell<Option<(u64, NonZeroU64)>>,
     all: RefCell<Option<Box<Fibers>>>,
 }
 
@@ -33,11 +34,13 @@ struct Fibers {
 
 impl Sharers {
     pub fn note_attempt(&self, fiber: u64, sequence: u64) {
-        let Some((earlier, at)) = self.only.replace(Some((fiber, sequence))) else { return };
+        let Some((earlier, at)) = self.only.replace(Some(fiber).zip(NonZeroU64::new(sequence))) else {
+            return;
+        };
         let mut all = self.all.borrow_mut();
         if earlier != fiber || all.is_some() {
             let tried_at = &mut all.get_or_insert_default().tried_at;
-            tried_at.extend([(earlier, at), (fiber, sequence)]);
+            tried_at.extend([(earlier, at.get()), (fiber, sequence)]);
             if tried_at.len() > MAX_REMEMBERED {
                 // Zero, the code outside any fiber, never ends.
                 let oldest = tried_at.range(1..).next().map_or(0, |(fiber, _)| *fiber);
