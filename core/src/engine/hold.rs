@@ -206,14 +206,13 @@ impl Hold {
         })
     }
 
-    /// Runs one of the owner's calls. If that finds the hold gone and it can be reclaimed, runs it again.
     fn despite_forgetting(
         &self,
         backend: &dyn Backend,
         claim: &Claim,
         ask: impl Fn() -> Result<bool>,
     ) -> Result<bool> {
-        Ok(ask()? || (self.reclaim_now(backend, claim)? && ask()?))
+        repeat_after_reclaim(ask, || self.reclaim_now(backend, claim))
     }
 
     /// Blocks the owner's thread. True if the hold is held afterwards.
@@ -370,6 +369,24 @@ impl Hold {
     }
 }
 
+/// Runs one of the owner's calls, and again whenever that finds the hold gone and it can be reclaimed.
+pub(super) fn repeat_after_reclaim(
+    mut ask: impl FnMut() -> Result<bool>,
+    reclaim: impl Fn() -> Result<bool>,
+) -> Result<bool> {
+    for _ in 0..MAX_RECLAIMS {
+        if ask()? {
+            return Ok(true);
+        }
+        if !reclaim()? {
+            break;
+        }
+    }
+    Ok(false)
+}
+
+/// A server that forgets this often during one call has lost the hold.
+const MAX_RECLAIMS: u32 = 16;
 const SHORTEST_RETRY: Duration = Duration::from_millis(2);
 const LONGEST_RETRY: Duration = Duration::from_millis(250);
 

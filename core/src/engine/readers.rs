@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::held::Held;
+use super::hold::repeat_after_reclaim;
 use super::waiting::Goal;
 use super::{Host, Lock, Wait};
 use crate::backend::{Claim, Feature, Mode};
@@ -27,14 +28,14 @@ impl Lock {
             self.timed(host, limit, None, |waiting| {
                 hold.check_undoubted()?;
                 let goal = Promoting { lock: self, held: &held };
-                let mut wait = || waiting.run(&goal, hold.grant.promoter()?, host.can_suspend());
-                let is_reclaimed =
-                    || Ok::<_, Error>(hold.is_wanted() && hold.reclaim_now(self.backend(), &hold.claim())?);
-                let won = match wait() {
-                    Err(Error::Lost(_)) if is_reclaimed()? => wait()?,
-                    outcome => outcome?,
+                let mut outcome = Ok(None);
+                let wait = || {
+                    outcome = waiting.run(&goal, hold.grant.promoter()?, host.can_suspend());
+                    Ok(!matches!(outcome, Err(Error::Lost(_))))
                 };
-                let Some(won) = won else { return Ok(false) };
+                let reclaim = || Ok(hold.is_wanted() && hold.reclaim_now(self.backend(), &hold.claim())?);
+                repeat_after_reclaim(wait, reclaim)?;
+                let Some(won) = outcome? else { return Ok(false) };
                 hold.promoted(won.sent, won.lease);
                 self.reschedule(&held);
                 Ok(true)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::hold::Hold;
+use super::hold::{Hold, repeat_after_reclaim};
 use super::retrying::call_noting_failures;
 use crate::backend::{Answer, Backend, Claim, Expiry, Lifetime};
 use crate::clock::{ANSWER_GRACE, Deadline, Instant, Lease};
@@ -19,18 +19,15 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// True if the server had the hold until now.
 pub(super) fn release(backend: &Arc<dyn Backend>, hold: &Arc<Hold>) -> Result<bool> {
-    if release_stored(backend, hold)? {
-        return Ok(true);
-    }
     // A hold that can be reclaimed has had no rival.
-    match hold.reclaim_now(&**backend, &hold.claim()) {
-        Ok(true) => release_stored(backend, hold),
+    let reclaim = || match hold.reclaim_now(&**backend, &hold.claim()) {
         // A session ends with its server, so nothing has shown a loss.
         Err(Error::Backend(failure)) if !has_lease(backend) => {
             freed_but(failure, "may have been lost before")
         }
-        _ => Ok(false),
-    }
+        answer => Ok(answer == Ok(true)),
+    };
+    repeat_after_reclaim(|| release_stored(backend, hold), reclaim)
 }
 
 fn freed_but(failure: Failure, doubt: &str) -> Result<bool> {
