@@ -12,7 +12,7 @@ use super::errors::{refusal, unexpected};
 use super::reader::Reader;
 use crate::backend::node::{Marker, MarkerView};
 use crate::clock::{Deadline, Instant};
-use crate::failure::Outcome;
+use crate::failure::{Cause, Outcome};
 use crate::net::{Codec, Connection, Frame, PendingReply};
 
 pub(super) type RedisConnection = Connection<Resp>;
@@ -44,6 +44,8 @@ pub struct Resp {
     pub(super) channels: BTreeSet<Vec<u8>>,
     /// After a subscription has failed, waiters poll until then: for this key, or with `None` for any.
     pub(super) polls_until: Option<(Instant, Option<Vec<u8>>)>,
+    /// It has yet to join the clients' channel, or a busy server may have refused that.
+    pub(super) must_be_counted: bool,
     pub(super) database: u32,
     pub(super) marker_name: Vec<u8>,
     pub(super) marker_view: MarkerView,
@@ -115,7 +117,10 @@ impl Codec for Resp {
                     *framing = Framing::OneFrame;
                     None
                 }
-                (Value::ServerError(_), Some(Framing::Subscription)) if self.is_resp3 => None,
+                (Value::ServerError(error), Some(Framing::Subscription)) if self.is_resp3 => {
+                    self.must_be_counted |= refusal(error).cause == Cause::RefusedForNow;
+                    None
+                }
                 (Value::Map(_) | Value::ServerError(_), Some(Framing::Subscription)) => {
                     Some(self.reply(value))
                 }
@@ -169,6 +174,16 @@ mod tests {
         let (map, one) = (Frame::Reply(Value::Map(Vec::new())), Frame::Reply(Value::Int(1)));
         let frames = [Frame::Event(b"a".into()), map, Frame::Event(b"t".into()), one];
         assert_eq!(assert_parses_in_any_pieces(codec, bytes.as_bytes(), 1), frames);
+    }
+
+    #[test]
+    fn a_subscription_is_tried_again_only_after_a_refusal_that_passes() {
+        for (error, is_tried_again) in [("BUSY running a script", true), ("NOPERM no", false)] {
+            let mut codec =
+                Resp { is_resp3: true, expected: [Framing::Subscription].into(), ..Resp::default() };
+            codec.parse(&mut format!("-{error}\r\n%0\r\n").as_str().into()).unwrap();
+            assert_eq!(codec.must_be_counted, is_tried_again);
+        }
     }
 
     proptest! {

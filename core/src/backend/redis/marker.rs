@@ -34,13 +34,23 @@ pub(super) fn name(members: Option<&str>) -> Option<Vec<u8>> {
 
 /// Ends a login. Without a name, the connection has no marker.
 pub(super) fn introduce(connection: &RedisConnection, name: Option<Vec<u8>>) {
-    let is_counted = connection.with_codec(|codec| {
+    connection.with_codec(|codec| {
         codec.marker_view = if name.is_some() { MarkerView::default() } else { MarkerView::hidden() };
         codec.marker_name = name.unwrap_or_default();
-        codec.is_resp3 && !codec.marker_view.is_hidden()
+        codec.must_be_counted = codec.is_resp3;
     });
-    if is_counted {
-        // Nobody waits for it: it leaves with the first request.
+    be_counted(connection);
+}
+
+/// A client that the server does not count would let another think that it is alone, and skip the grace.
+fn be_counted(connection: &RedisConnection) {
+    let must_subscribe = connection.with_codec(|codec| {
+        std::mem::take(&mut codec.must_be_counted)
+            && !codec.marker_view.is_hidden()
+            && !codec.channels.contains(CLIENTS_CHANNEL)
+    });
+    if must_subscribe {
+        // Nobody waits for it: it leaves with the next request.
         let commands = [cmd("SUBSCRIBE").arg(CLIENTS_CHANNEL).clone(), cmd("HELLO").arg(3).clone()];
         connection.send(|codec, out| codec.write(&commands, Framing::Subscription, out));
     }
@@ -58,6 +68,7 @@ impl Reading {
     ///
     /// `is_alone` says that this process holds nothing here.
     pub fn plain(connection: &RedisConnection, is_alone: impl FnOnce() -> bool) -> Option<Self> {
+        be_counted(connection);
         match connection.with_codec(|codec| codec.marker_view.marker()) {
             None => Some(Self::checked(connection, Duration::MAX, is_alone())),
             Some(Marker::HIDDEN) => None,
@@ -123,6 +134,7 @@ pub(super) async fn refresh(
     if connection.with_codec(|codec| codec.marker_view.is_hidden()) {
         return Ok(Marker::HIDDEN);
     }
+    be_counted(connection);
     Ok(Reading::checked(connection, grace, is_alone)
         .finish(connection, deadline)
         .await?
