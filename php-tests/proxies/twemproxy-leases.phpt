@@ -11,7 +11,8 @@ use DistLock\Harness\{Expect, MemcachedServer, TwemproxyServer};
 require __DIR__ . '/../support/bootstrap.php';
 
 $memcached = new MemcachedServer();
-$lock = new MemcacheLock('key', (new TwemproxyServer([$memcached]))->url(), ttl: 100);
+$url = (new TwemproxyServer([$memcached]))->url();
+$lock = new MemcacheLock('key', $url, ttl: 100);
 $seconds = fn () => (int) substr($memcached->call('mg key t'), strlen('HD t'));
 
 Expect::true($lock->tryLock() && $lock->extend(6000));
@@ -26,6 +27,11 @@ Expect::between(2900, 3002, $seconds());
 Expect::true($lock->resume($token));
 Expect::between(50, 102, $seconds());
 Expect::true($lock->unlock());
+
+$lock = new MemcacheLock('minimum', $url, ttl: 100, minHold: 50, token: 'chosen');
+Expect::true($lock->tryLock());
+Expect::same($lock->disown(), $lock->token(), 'disown() knows the lease that it has just written');
+Expect::true($lock->isHeld());
 echo "done\n";
 ?>
 --EXPECT--

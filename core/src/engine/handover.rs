@@ -8,12 +8,16 @@ use super::held::{Held, Upkeep};
 use super::hold::Hold;
 use super::lock::holding;
 use super::retrying::call;
+use super::waiting::Waiting;
 use super::{EventKind, Host, Lock, Wait, grace, release};
 use crate::backend::{Claim, Feature, Mode, Resumed, permits_differ};
 use crate::clock::{Instant, Lease};
 use crate::error::{Error, Result};
 use crate::net::Repeat;
 use crate::token::Token;
+
+/// Memcached may keep a key this much longer than the lease that it is certain of.
+const UNCERTAIN_LEASE: Duration = Duration::from_secs(2);
 
 impl Lock {
     /// If the server cannot be reached, the hold stays with this object.
@@ -24,9 +28,9 @@ impl Lock {
         if !self.ask(host, &held, |hold| hold.extend(self.backend(), lease, false))? {
             return Err(self.lost(&held));
         }
-        let token = self.token_to_pass_on(host, &held)?;
+        let swapped = self.swap_to_keep_minimum(host, &held)?;
         self.give_up(&held);
-        Ok(token)
+        Ok(swapped.as_ref().unwrap_or(&held.hold).token().clone())
     }
 
     /// Leaves the lease as it is, and this object attached to the hold.
@@ -36,18 +40,18 @@ impl Lock {
         if !self.is_still_held(host, &held)? {
             return Err(self.lost(&held));
         }
-        let token = self.token_to_pass_on(host, &held)?;
-        if token != *held.hold.token() {
+        if let Some(swapped) = self.swap_to_keep_minimum(host, &held)? {
             self.give_up(&held);
-            self.take_over(host, token.clone(), true)?;
-            return Ok(token);
+            let (token, limit) = (swapped.token().clone(), self.wait_limit(host, Wait::Try));
+            let attach = |waiting: &mut Waiting| self.take(waiting, Arc::new(swapped), true).map(|()| true);
+            return self.timed(host, limit, Some(host.fiber()), attach).map(|_| token);
         }
         held.watch.take();
         held.hold.note_attached();
         held.upkeep.borrow_mut().as_mut().map(Upkeep::stop_renewing);
         held.attachments.set(held.attachments.get().saturating_add(1));
         held.count.set(1);
-        Ok(token)
+        Ok(held.hold.token().clone())
     }
 
     fn hold_to_pass_on(&self, host: &dyn Host) -> Result<Rc<Held>> {
@@ -62,19 +66,22 @@ impl Lock {
     }
 
     /// Whoever gets the token must keep what is left of `minHold`. A generated one says so, and replaces a chosen one.
-    fn token_to_pass_on(&self, host: &dyn Host, held: &Held) -> Result<Token> {
-        let mut token = held.hold.token().clone();
-        let Some(minimum) = held.hold.time_to_floor().filter(|_| token.minimum_left().is_none()) else {
-            return Ok(token);
-        };
+    fn swap_to_keep_minimum(&self, host: &dyn Host, held: &Held) -> Result<Option<Hold>> {
+        let is_said = held.hold.token().minimum_left().is_some();
+        let Some(minimum) = held.hold.time_to_floor().filter(|_| !is_said) else { return Ok(None) };
+        let mut swapped = None;
         let is_held = self.ask(host, held, |hold| {
-            let left = Lease::between(Instant::now(), hold.certain_until().unwrap_or(hold.began));
-            token = Token::generate_with_minimum(minimum);
+            let (sent, token) = (Instant::now(), Token::generate_with_minimum(minimum));
+            let left = Lease::between(sent, hold.certain_until().unwrap_or(hold.began));
             // A swap whose answer is lost may have ended the hold.
             let swap = self.find(hold.token(), Some((&token, left.max(Lease::Finite(minimum)))));
-            Ok(swap.inspect_err(|_| held.lose())?.is_some())
+            swapped = swap.inspect_err(|_| held.lose())?.map(|Resumed { grant, mode, lease }| {
+                let claim = Claim { key: self.key.clone(), token, mode };
+                Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER)
+            });
+            Ok(swapped.as_ref().inspect(|hold| hold.raise_floor(sent + minimum)).is_some())
         })?;
-        if is_held { Ok(token) } else { Err(self.lost(held)) }
+        if is_held { Ok(swapped) } else { Err(self.lost(held)) }
     }
 
     /// As attaching and unlocking, but in one step where the backend allows.
@@ -141,8 +148,9 @@ impl Lock {
             if keep_token || minimum.is_some() || self.kind().supports(Feature::Readers) {
                 let Some(present) = self.find(&token, None)? else { return Ok(false) };
                 self.check_same_permits(present.mode)?;
-                // The lease covers the minimum, so a wrong wall clock cannot make that longer.
-                minimum = minimum.map(|left| left.min(present.lease.length().unwrap_or(Duration::MAX)));
+                // The lease covers the minimum, so a wrong wall clock cannot make that much longer.
+                let longest = present.lease.length().map_or(Duration::MAX, |left| left + UNCERTAIN_LEASE);
+                minimum = minimum.map(|left| left.min(longest));
                 found = Some((present, token.clone()));
             }
             if !keep_token {
