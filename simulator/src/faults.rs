@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
+use fastrand::Rng;
+
 use crate::os::{Connection, Cut, Direction, Obstacle, after};
 use crate::plan::{Protocol, Weather, stored_name};
 use crate::report::Count;
@@ -30,13 +32,11 @@ enum Kind {
     #[default]
     Separation,
     Restart,
-    /// One that ends no connection, as when a machine loses its power.
-    SilentRestart,
     Forgetting,
 }
 
 /// Each with its weight, and the mildest weather that has it.
-const FAULTS: [(u32, Weather, Count, Inject); 11] = [
+const FAULTS: [(u32, Weather, Count, Inject); 12] = [
     (3, Weather::Mild, Count::Delay, delay),
     (8, Weather::Mild, Count::Stall, stall),
     (5, Weather::Mild, Count::Cut, cut),
@@ -47,8 +47,18 @@ const FAULTS: [(u32, Weather, Count, Inject); 11] = [
     (2, Weather::Forgetful, Count::Restart, restart_empty),
     (3, Weather::Forgetful, Count::Snapshot, restart_from_snapshot),
     (3, Weather::Forgetful, Count::Flush, flush),
+    (1, Weather::Forgetful, Count::PausedFlush, flush_and_pause),
     (2, Weather::Forgetful, Count::Eviction, evict),
 ];
+
+/// A second fault often follows within this many packets.
+const BURST: u64 = 8;
+const COMMON_WEIGHT: u32 = 20;
+const OFFERS_PER_SNAPSHOT: u32 = 128;
+
+pub fn draw_kind(random: &mut Rng) -> Count {
+    FAULTS[random.usize(..FAULTS.len())].2
+}
 
 #[derive(Default)]
 pub struct Faults {
@@ -88,11 +98,11 @@ impl Faults {
         self.periods.borrow().iter().filter(|(period, _)| period.end >= start).count() as u64
     }
 
-    /// Whether there was no fault from `start` until `first`, and after it only restarts that the clients noticed.
+    /// Whether there was no fault from `start` until `first`, and after it only restarts.
     pub fn are_only_restarts(&self, start: Time, first: Time) -> bool {
         self.total(first..now(), |one| one.kind == Kind::Restart) > 0
             && self.total(start..first, |_| true) == 0
-            && self.total(first..now(), |one| matches!(one.kind, Kind::Separation | Kind::SilentRestart)) == 0
+            && self.total(first..now(), |one| one.kind == Kind::Separation) == 0
     }
 
     fn total(&self, during: Range<Time>, counts: impl Fn(&Disturbance) -> bool) -> Time {
@@ -107,25 +117,26 @@ impl Faults {
 pub fn offer(connection: &Rc<Connection>) {
     let (faults, plan) = (&world().faults, &world().plan);
     if let Some(left) = faults.offers_to_skip.get().checked_sub(1) {
-        return faults.offers_to_skip.set(left);
+        if plan.weather == Weather::Forgetful && one_in(OFFERS_PER_SNAPSHOT) {
+            node_of(connection).save_snapshot();
+        }
+        // Callers poll during a grace. At the usual rate of faults, few graces would ever end.
+        let is_ignored = left > BURST && !node_of(connection).is_settled() && !one_in(4);
+        return faults.offers_to_skip.set(left + u64::from(is_ignored));
     }
-    // A second fault often follows within a few packets.
-    faults.offers_to_skip.set(within(0..=if one_in(3) { 8 } else { plan.fault_gap } * plan.nodes as u64));
+    faults.offers_to_skip.set(within(0..=if one_in(3) { BURST } else { plan.fault_gap } * plan.nodes as u64));
     let (most_at_once, longest) = match plan.weather {
         Weather::Calm => return,
         Weather::Mild => (1, SECOND),
         Weather::Stormy | Weather::Forgetful => (3, 4 * SECOND),
     };
-    if plan.weather == Weather::Forgetful && one_in(2) {
-        node_of(connection).save_snapshot();
-    }
     if faults.are_over.get() || faults.count_since(now()) >= most_at_once {
         return;
     }
-    let (kind, inject) =
-        pick_weighted(&FAULTS.map(|(weight, from, kind, inject)| {
-            (if plan.weather >= from { weight } else { 0 }, (kind, inject))
-        }));
+    let (kind, inject) = pick_weighted(&FAULTS.map(|(weight, from, kind, inject)| {
+        let weight = if kind == plan.common_fault { weight + COMMON_WEIGHT } else { weight };
+        (if plan.weather >= from { weight } else { 0 }, (kind, inject))
+    }));
     count(Count::Fault);
     count(kind);
     let disturbance = inject(connection, of_any_scale(4 * MILLISECOND..=longest));
@@ -237,9 +248,8 @@ fn restart(connection: &Rc<Connection>, length: Time) -> Disturbance {
     trace!("FAULT s{} is down for {:.3} s", connection.node, as_seconds(length));
     node.stop(if is_noticed { Cut::Reset } else { Cut::Unnoticed });
     after(length, || node.start());
-    let (length, kind) =
-        if is_noticed { (length, Kind::Restart) } else { (length + unnoticed_for(), Kind::SilentRestart) };
-    Disturbance { length, kind, ..Disturbance::default() }
+    let length = if is_noticed { length } else { length + unnoticed_for() };
+    Disturbance { length, kind: Kind::Restart, ..Disturbance::default() }
 }
 
 fn restart_empty(connection: &Rc<Connection>, length: Time) -> Disturbance {
@@ -260,6 +270,12 @@ fn flush(connection: &Rc<Connection>, _: Time) -> Disturbance {
     node_of(connection).flush();
     checks::note_forgetting();
     Disturbance { kind: Kind::Forgetting, ..Disturbance::default() }
+}
+
+/// The process misses the whole grace, or nearly.
+fn flush_and_pause(connection: &Rc<Connection>, length: Time) -> Disturbance {
+    flush(connection, length);
+    pause(connection, within(1500 * MILLISECOND..=4 * SECOND))
 }
 
 fn evict(connection: &Rc<Connection>, _: Time) -> Disturbance {

@@ -1,6 +1,8 @@
 //! Bugs that `--break` puts into the shipped code, to show that the checks find them.
 
 use crate::plan::{Plan, Protocol, SHORTEST_FAULT_GAP, Weather};
+use crate::report::Count;
+use crate::time::MILLISECOND;
 use crate::world::world;
 
 pub struct Flaw {
@@ -34,7 +36,7 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "hand-over-in-grace",
         text: "A hold is handed over whatever the marker says",
-        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Forgetful,
+        shows_in: |plan| plan.is_crowded && is_forgetful(plan) && plan.common_fault == Count::Eviction,
         edits: &[("(expected == '' or is_marker(marker_name, expected))", "true")],
     },
     Flaw {
@@ -58,13 +60,13 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "heir-keeps-token",
         text: "A waiter keeps its token after a look that went unanswered",
-        shows_in: |plan| plan.is_crowded && plan.weather >= Weather::Stormy,
+        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Mild && plan.common_fault == Count::Cut,
         edits: &[],
     },
     Flaw {
         name: "heir-keeps-hold",
         text: "A waiter that gives up does not release what it may have been handed",
-        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Calm,
+        shows_in: |plan| plan.is_crowded && plan.weather == Weather::Calm && plan.latency > MILLISECOND,
         edits: &[],
     },
     Flaw {
@@ -138,14 +140,19 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "no-second-renewal",
         text: "A renewal that has failed is not tried again",
-        shows_in: |plan| plan.weather == Weather::Mild && plan.long_work < 10 && plan.timeout < 0.2,
+        shows_in: |plan| {
+            plan.weather == Weather::Mild
+                && plan.common_fault == Count::Refusal
+                && plan.long_work < 10
+                && plan.nodes == 1
+        },
         edits: &[],
     },
     Flaw { name: "no-grace", text: "A new epoch is settled at once", shows_in: is_forgetful, edits: &[] },
     Flaw {
         name: "no-looks",
         text: "A holder does not look at its holds between renewals",
-        shows_in: has_long_forgotten_holds,
+        shows_in: |plan| has_many_flushes(plan) && plan.nodes == 1,
         edits: &[],
     },
     Flaw {
@@ -169,31 +176,36 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "reclaim-after-grace",
         text: "A hold is reclaimed from a server that has let others in",
-        shows_in: |plan| has_long_forgotten_holds(plan) && plan.nodes == 1,
+        shows_in: |plan| is_forgetful(plan) && plan.nodes == 1 && plan.common_fault == Count::PausedFlush,
         edits: &[],
     },
     Flaw {
         name: "trusted-snapshot",
         text: "The marker in a snapshot counts after the restart",
-        shows_in: is_forgetful_redis,
+        shows_in: has_many_snapshots,
         edits: &[("if run_id == own_run_id then", "if run_id then")],
     },
     Flaw {
         name: "snapshot-wins",
         text: "A hold that a snapshot has brought back keeps its key from the live holder",
-        shows_in: is_forgetful_redis,
+        shows_in: has_many_snapshots,
         edits: &[("is_ours and may_replace", "false")],
     },
     Flaw {
         name: "uncounted-clients",
         text: "A caller skips the grace although the server has other clients",
-        shows_in: is_forgetful_redis,
+        shows_in: |plan| is_one_redis(plan) && has_many_flushes(plan) && !plan.has_old_servers,
         edits: &[("clients_channel)[2] == 1", "clients_channel)[2] >= 1")],
     },
     Flaw {
         name: "impatient-waiter",
         text: "A wait ends when its server restarts",
-        shows_in: |plan| plan.weather == Weather::Mild && plan.nodes == 1 && plan.long_work < 10,
+        shows_in: |plan| {
+            plan.weather == Weather::Mild
+                && plan.common_fault == Count::Restart
+                && plan.nodes == 1
+                && plan.timeout < 0.2
+        },
         edits: &[],
     },
 ];
@@ -202,12 +214,16 @@ fn is_forgetful(plan: &Plan) -> bool {
     plan.weather == Weather::Forgetful
 }
 
-fn is_forgetful_redis(plan: &Plan) -> bool {
-    is_forgetful(plan) && (plan.protocol, plan.nodes) == (Protocol::Redis, 1)
+fn is_one_redis(plan: &Plan) -> bool {
+    (plan.protocol, plan.nodes) == (Protocol::Redis, 1)
 }
 
-fn has_long_forgotten_holds(plan: &Plan) -> bool {
-    is_forgetful(plan) && plan.long_work < 10
+fn has_many_flushes(plan: &Plan) -> bool {
+    is_forgetful(plan) && plan.common_fault == Count::Flush
+}
+
+fn has_many_snapshots(plan: &Plan) -> bool {
+    plan.is_crowded && is_forgetful(plan) && plan.common_fault == Count::Snapshot && plan.long_work < 10
 }
 
 impl Flaw {

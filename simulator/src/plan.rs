@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 
+use crate::faults;
+use crate::report::Count;
 use crate::time::{Clock, MICROSECOND, SECOND, Time};
 
 /// A round uses the first few. No name is part of any other word of a trace.
@@ -40,6 +42,8 @@ pub struct Plan {
     pub weather: Weather,
     /// The most packets between two faults, for each server. Where faults are few, they excuse little.
     pub fault_gap: u64,
+    /// This kind strikes far more often than the others, if the weather has it.
+    pub common_fault: Count,
     /// The usual time that a packet takes.
     pub latency: Time,
     /// The `timeout` in the URLs, in seconds.
@@ -75,6 +79,7 @@ impl Plan {
             has_old_servers: random.u8(..6) == 0,
             weather: pick(random, &[Calm, Mild, Stormy, Forgetful, Forgetful]),
             fault_gap: pick(random, &[SHORTEST_FAULT_GAP, 2000, 2000, 6000, 6000]),
+            common_fault: faults::draw_kind(random),
             latency: pick(random, &[30, 200, 1500]) * MICROSECOND,
             timeout: pick(random, &[0.1, 0.5, 2.0]),
             has_grace: true,

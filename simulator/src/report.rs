@@ -3,7 +3,7 @@
 macro_rules! counts {
     ($($name:ident = $text:literal,)+) => {
         /// Something that must happen in every run, or the run has not tested it.
-        #[derive(Clone, Copy)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub enum Count { $($name),+ }
 
         const TEXTS: &[&str] = &[$($text),+];
@@ -68,6 +68,7 @@ counts! {
     Restart = "restarts",
     Snapshot = "restarts from a snapshot",
     Flush = "flushes",
+    PausedFlush = "flushes while a process is paused",
     Eviction = "evictions",
 }
 

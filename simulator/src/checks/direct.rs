@@ -4,11 +4,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use smallvec::SmallVec;
+
 use super::{Hold, excuses, ledger};
 use crate::plan::Protocol;
 use crate::report::Count;
 use crate::servers::ClientId;
 use crate::world::{count, violate, world};
+
+const LONGEST_ARGUMENTS: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Messages {
@@ -26,6 +30,8 @@ pub fn note_request(request: &[u8], output: &[(ClientId, Vec<u8>)], marker: impl
     if (plan.protocol, plan.nodes) != (Protocol::Redis, 1) {
         return;
     }
+    // The arguments come last, after the text of a script.
+    let request = &request[request.len().saturating_sub(LONGEST_ARGUMENTS)..];
     let has_ticket_of = |token: &[u8]| contains(request, &[token, b" "].concat());
     ledger().messages.unfounded.borrow_mut().retain(|token| !has_ticket_of(token));
     let Messages { released, reused, .. } = &ledger().messages;
@@ -64,7 +70,7 @@ pub(super) fn check_is_founded(hold: &Hold) {
     }
 }
 
-fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+fn lines(bytes: &[u8]) -> SmallVec<[&[u8]; 40]> {
     bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end).collect()
 }
 

@@ -28,26 +28,15 @@ fn unexcused_rivals(hold: &Hold, mode: Mode) -> Vec<Rc<Hold>> {
 }
 
 pub(super) fn check_is_alone(hold: &Hold, belief: Belief) {
-    let all = rivals(hold, belief.mode, |_, _| true);
-    if all.is_empty() {
+    if rivals(hold, belief.mode, |_, _| true).is_empty() {
         return;
     }
-    match (excuses::may_be_overlapped(hold, belief), unexcused_rivals(hold, belief.mode).first()) {
-        (false, Some(rival)) => violate(format!("two holders: {hold} and {rival}")),
-        (true, Some(_)) => note_overlap(hold),
-        (false, None) => all.iter().for_each(|rival| note_overlap(rival)),
-        (true, None) => (),
-    }
-}
-
-/// In a grace, the excused hold may yet be the one that is reclaimed.
-fn note_overlap(hold: &Hold) {
-    let is_excused = hold.belief().is_some_and(|belief| excuses::may_be_overlapped(hold, belief));
-    if is_excused
-        && world().nodes.iter().all(Node::is_settled)
-        && hold.overlapped_at.replace(Some(now())).is_none()
-    {
-        count(Count::ExcusedOverlap);
+    if excuses::may_be_overlapped(hold, belief) {
+        if !hold.was_overlapped.replace(true) {
+            count(Count::ExcusedOverlap);
+        }
+    } else if let Some(rival) = unexcused_rivals(hold, belief.mode).first() {
+        violate(format!("two holders: {hold} and {rival}"));
     }
 }
 
@@ -56,6 +45,9 @@ pub(super) fn check_is_stored(hold: &Hold, belief: Belief) {
     let stored = hold.stored_on(belief);
     if stored.count_ones() as usize >= world().plan.majority() {
         return;
+    }
+    if world().nodes.iter().all(Node::is_settled) && hold.stored_on(Belief { left: 0, ..belief }) == 0 {
+        hold.missed_at.set(Some(now()));
     }
     let nodes = (stored | excuses::excused_on(hold) | excuses::awaited_on(hold)).count_ones() as usize;
     if nodes < world().plan.majority() {

@@ -166,9 +166,9 @@ pub(super) fn may_be_overlapped(hold: &Hold, belief: Belief) -> bool {
     excused_on(hold) != 0 && kept_on() < world().plan.majority()
 }
 
-/// Whether a release may succeed although the hold was overlapped at that `time`. The servers that know may be the
+/// Whether a release may succeed although the hold was gone at that `time`. The servers that know may be the
 /// silent ones, or may have forgotten it.
-pub(super) fn may_miss_overlap(time: Time) -> bool {
+pub(super) fn may_miss_loss(time: Time) -> bool {
     world().plan.nodes > 1 || world().nodes[0].epoch_began() >= time
 }
 

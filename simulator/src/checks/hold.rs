@@ -31,8 +31,10 @@ pub struct Hold {
     pub loss_events: Cell<u32>,
     pub(super) is_broken_by_own_thread: Cell<bool>,
     pub(super) is_lost: Cell<bool>,
-    /// When a second holder was last inside, with an excuse.
-    pub(super) overlapped_at: Cell<Option<Time>>,
+    /// A second holder has been inside, with an excuse.
+    pub(super) was_overlapped: Cell<bool>,
+    /// When it was last seen on no server, while they let others in.
+    pub(super) missed_at: Cell<Option<Time>>,
 }
 
 /// What `assertHeld()` would go by.
@@ -59,7 +61,8 @@ impl Hold {
             loss_events: Cell::default(),
             is_broken_by_own_thread: Cell::default(),
             is_lost: Cell::default(),
-            overlapped_at: Cell::default(),
+            was_overlapped: Cell::default(),
+            missed_at: Cell::default(),
         })
     }
 

@@ -37,6 +37,11 @@ pub fn note_taker(key: usize) {
     ledger().minimums.0[key].update(|(since, until)| (since, until.saturating_sub(ahead)));
 }
 
+/// The taker of a hold with a minimum has chosen to let readers in.
+pub fn note_demotion(key: usize) {
+    ledger().minimums.0[key].take();
+}
+
 pub(super) fn note_release(hold: &Hold) {
     if hold.object.settings.min_hold.is_some() && now() < ledger().minimums.0[hold.key()].get().1 {
         count(Count::MinimumKept);

@@ -102,9 +102,9 @@ impl<'a> Ending<'a> {
 
     pub fn check_success(&self, call: &str) {
         self.question.check_yes(call);
-        if self.hold.overlapped_at.get().is_some_and(|time| !excuses::may_miss_overlap(time)) {
+        if self.hold.missed_at.get().is_some_and(|time| !excuses::may_miss_loss(time)) {
             violate(format!(
-                "a loss went unreported: {call} succeeded on {}, which was overlapped",
+                "a loss went unreported: {call} succeeded on {}, whose key had been free",
                 self.hold
             ));
         }

@@ -21,7 +21,7 @@ pub use excuses::{Erasure, note_erasure, note_forgetting, note_record_in_grace, 
 pub use fences::{FenceRequest, write_fenced};
 pub use hold::Hold;
 pub use leftovers::{check_nothing_is_left, note_left};
-pub use limits::note_taker;
+pub use limits::{note_demotion, note_taker};
 pub use losses::{Ending, check_interrupt, note_told};
 pub use results::{OnceCall, while_forgetting};
 pub use waits::{Waiter, check_error};

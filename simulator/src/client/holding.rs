@@ -13,6 +13,7 @@ use super::Client;
 use super::taking::any_wait;
 use crate::checks::{self, FenceRequest, Hold, Question};
 use crate::report::Count;
+use crate::servers::Node;
 use crate::time::{MILLISECOND, SECOND, from_seconds};
 use crate::world::{count, of_any_scale, one_in, pick, pick_weighted, within, world};
 
@@ -77,6 +78,13 @@ impl Client {
         } else {
             within(0..=4 * plan.latency)
         });
+        // Most holds are too short to meet a grace by chance.
+        if !world().nodes.iter().all(Node::is_settled)
+            && world().faults.count_since(hold.asked_at) > 0
+            && one_in(2)
+        {
+            self.sleep(within(0..=4 * SECOND));
+        }
         if !settings.watches {
             return;
         }
@@ -150,6 +158,7 @@ impl Client {
         hold.note_change(None);
         if lock.mode() == Some(Mode::Exclusive) {
             hold.fence.take();
+            checks::note_demotion(hold.key());
             if self.ask(hold, "demote", || lock.demote(self)) {
                 count(Count::Demotion);
             }

@@ -29,7 +29,7 @@ pub struct Node {
     is_full: Cell<bool>,
     /// When it last started, or lost its marker.
     epoch_began: Cell<Time>,
-    /// That of its marker, and when it last had one in a grace.
+    /// That of its marker, and when it last answered without a settled one.
     phase: Cell<Option<Phase>>,
     last_in_grace: Cell<Option<Time>>,
     /// Every request in order, if someone has asked for them.
@@ -151,10 +151,10 @@ impl Node {
         if self.is_settled() {
             return;
         }
+        self.last_in_grace.set(Some(now()));
         let Some(phase) = self.service().phase() else { return };
-        match (self.phase.replace(Some(phase)), phase) {
-            (None, Phase::Settled) => return checks::note_skipped_grace(self.index),
-            _ => self.last_in_grace.set(Some(now())),
+        if (self.phase.replace(Some(phase)), phase) == (None, Phase::Settled) {
+            return checks::note_skipped_grace(self.index);
         }
         for key in 0..world().plan.keys {
             for record in self.records(key) {
