@@ -54,11 +54,8 @@ impl HeldIn {
                 return Ok(false);
             }
             let give_up_at = *give_up_at.get_or_insert(Instant::after(LONGEST_RIVALRY));
-            let writes_anyway = if marker.epoch == held_in {
-                flaw!("reclaim-in-old-epoch")
-            } else {
-                flaw!("reclaim-after-grace")
-            };
+            let flaws = [flaw!("reclaim-after-grace"), flaw!("reclaim-in-old-epoch")];
+            let writes_anyway = flaws[usize::from(marker.epoch == held_in)];
             let is_held = match marker.is_settled() && !writes_anyway {
                 true => node.extend(claim, Expiry::AtLeast(*lease), call.clone()).await?,
                 false => node.restore(claim, *lease, marker, call.clone()).await?,
