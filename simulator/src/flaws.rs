@@ -104,7 +104,9 @@ pub const FLAWS: &[Flaw] = &[
     Flaw {
         name: "late-result",
         text: "A run of once() stores its result, whoever holds the lock",
-        shows_in: |plan| plan.protocol == Protocol::Redis && plan.has_force_unlock,
+        shows_in: |plan| {
+            plan.protocol == Protocol::Redis && plan.has_force_unlock && plan.weather == Weather::Calm
+        },
         edits: &[
             ("if token ~= '' and redis.pcall('GET', lock) ~= token then return 0 end", ""),
             ("stored ~= record and version(stored) >= version(record)", "false"),

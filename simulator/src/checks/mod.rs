@@ -23,7 +23,7 @@ pub use hold::Hold;
 pub use leftovers::{check_nothing_is_left, note_left};
 pub use limits::{note_demotion, note_taker};
 pub use losses::{Ending, check_interrupt, note_told};
-pub use results::{OnceCall, while_forgetting};
+pub use results::{OnceCall, key_with_run, while_forgetting};
 pub use waits::{Waiter, check_error};
 
 use crate::os::{Process, after, running};

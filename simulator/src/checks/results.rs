@@ -55,6 +55,11 @@ pub(super) fn note_data_loss() {
     (0..KEYS.len()).for_each(|key| history(key).lost_at = Some(now()));
 }
 
+/// A key whose latest run is at work, or has been interrupted.
+pub fn key_with_run() -> Option<usize> {
+    (0..KEYS.len()).find(|key| history(*key).runs.last().is_some_and(|run| !run.has_ended))
+}
+
 pub fn while_forgetting(key: usize, forget: impl FnOnce()) {
     history(key).forgets_under_way += 1;
     forget();

@@ -130,6 +130,8 @@ impl Client {
                 self.take_over();
             } else if plan.is_crowded && plan.has_force_unlock && one_in(10) {
                 self.force_unlock();
+            } else if let Some(key) = checks::key_with_run().filter(|_| plan.has_force_unlock && one_in(4)) {
+                self.overtake_run(key);
             } else {
                 pick_weighted(JOBS)(self);
             }

@@ -3,8 +3,8 @@
 use distlock_core::engine::{Job, Once, Question};
 use distlock_core::{Error, Result};
 
-use super::Client;
 use super::taking::any_wait;
+use super::{Client, Object};
 use crate::checks::{self, OnceCall};
 use crate::report::Count;
 use crate::time::{MILLISECOND, SECOND};
@@ -44,19 +44,24 @@ impl Job for Work<'_> {
 
 impl Client {
     pub(super) fn run_once(&self) {
-        let key = self.any_key();
-        if world().plan.permits_of(key) > 1 {
-            return;
-        }
-        let (object, wait, keep) = (self.new_object(key), any_wait(), pick(&[0.0, 0.0, 0.05, 86_400.0]));
-        if one_in(5) {
-            return checks::while_forgetting(key, || {
+        let object = self.new_object(self.any_key());
+        match world().plan.permits_of(object.key) {
+            1 if one_in(5) => checks::while_forgetting(object.key, || {
                 drop(self.call(&object, "forget", || object.lock.forget(self)))
-            });
+            }),
+            1 => self.call_once(&object),
+            _ => (),
         }
-        if world().plan.has_force_unlock && one_in(3) {
-            self.break_key(&object);
-        }
+    }
+
+    pub(super) fn overtake_run(&self, key: usize) {
+        let object = self.new_object(key);
+        self.break_key(&object);
+        self.call_once(&object);
+    }
+
+    fn call_once(&self, object: &Object) {
+        let (key, wait, keep) = (object.key, any_wait(), pick(&[0.0, 0.0, 0.05, 86_400.0]));
         let call = OnceCall::begin(key, keep > 1.0);
         let once = || {
             let mut work = Work { client: self, call: &call, has_thrown: false };
@@ -76,7 +81,7 @@ impl Client {
             }
         };
         let name = format_args!("once({wait:?}, keep: {keep})");
-        if let Ok(run) = self.perhaps_cancelled(key, || self.call(&object, name, once)) {
+        if let Ok(run) = self.perhaps_cancelled(key, || self.call(object, name, once)) {
             call.check_result(run);
         }
     }
