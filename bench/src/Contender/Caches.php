@@ -22,7 +22,8 @@ final class Caches
     {
         $url = "redis://127.0.0.1:$port";
         return [
-            'once()' => fn () => fn (string $key, Closure $work) => (new \RedisLock($key, $url))->once($work, self::KEEP),
+            'once()' => fn () => fn (string $key, Closure $work) => (new \RedisLock($key, $url))
+                ->once($work, self::KEEP),
             'remember()' => fn () => self::byHand($port, fn ($key, $fetch, $build) => (new \RedisLock($key, $url))
                 ->remember($fetch, $build)),
             'Laravel: lock()->block() around remember()' => fn () => self::laravel($port),
@@ -49,7 +50,8 @@ final class Caches
         $manager = new RedisManager(null, 'phpredis', ['default' => ['host' => '127.0.0.1', 'port' => $port]]);
         $cache = new Repository(new LaravelStore($manager));
         return fn (string $key, Closure $work): mixed => $cache->get("value:$key")
-            ?? $cache->lock($key, 30)->block(Cycle::AN_HOUR, fn () => $cache->remember("value:$key", self::KEEP, $work));
+            ?? $cache->lock($key, 30)
+                ->block(Cycle::AN_HOUR, fn () => $cache->remember("value:$key", self::KEEP, $work));
     }
 
     private static function symfony(int $port): Closure
