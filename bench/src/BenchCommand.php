@@ -30,8 +30,7 @@ final class BenchCommand extends Command
     {
         $isFull = $input->getArgument('scenario') === null;
         $runs = $isFull ? self::fullRun($input) : self::singleRun($input);
-        $drawsChart = $isFull && !$input->getOption('headline');
-        $chart = $input->getOption('chart') ?? ($drawsChart ? dirname(__DIR__, 2) . '/docs/waits.svg' : null);
+        $chart = $input->getOption('chart');
         if ($chart !== null && !array_key_exists(self::CHARTED_RUN, $runs)) {
             throw new InvalidArgumentException('--chart needs ' . self::CHARTED_RUN . '.');
         }
