@@ -54,7 +54,7 @@ const FAULTS: [(u32, Weather, Count, Inject); 12] = [
 /// A second fault often follows within this many packets.
 const BURST: u64 = 8;
 const COMMON_WEIGHT: u32 = 20;
-const OFFERS_PER_SNAPSHOT: u32 = 128;
+const OFFERS_PER_SNAPSHOT: u32 = 512;
 
 pub fn draw_kind(random: &mut Rng) -> Count {
     FAULTS[random.usize(..FAULTS.len())].2
@@ -158,6 +158,13 @@ pub fn offer_at_message(connection: &Rc<Connection>) {
     checks::note_forgetting();
     let evicted = Disturbance { kind: Kind::Forgetting, ..Disturbance::default() };
     faults.periods.borrow_mut().extend([(now()..end, stalled), (now()..now() + 12 * plan.latency, evicted)]);
+}
+
+/// A snapshot from just before a release brings back a hold that has ended.
+pub fn offer_snapshot() {
+    if world().plan.weather == Weather::Forgetful && one_in(4) {
+        world().nodes.iter().for_each(Node::save_snapshot);
+    }
 }
 
 fn node_of(connection: &Connection) -> &'static Node {

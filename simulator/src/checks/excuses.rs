@@ -19,7 +19,7 @@ const GRACE: Time = 2 * SECOND;
 const CUT_OFF: Time = 500 * MILLISECOND;
 /// A holder whose connection has ended is back within this time.
 const RECONNECTION: Time = 1500 * MILLISECOND;
-/// A holder waits longer than this for a caller to take back what it wrote before it knew of the grace.
+/// As long as its lease allows, a holder waits longer than this for a caller to take back what it wrote before it knew of the grace.
 const RIVALRY: Time = 350 * MILLISECOND;
 /// With the graces that it may meet.
 const LONGEST_WAIT: Time = 10 * SECOND;
@@ -139,7 +139,7 @@ fn was_cut_off(hold: &Hold, forgotten: &Event<Erasure>) -> bool {
 fn may_displace(other: &Event<Stay>, hold: &Hold) -> bool {
     let is_chosen = token::origin(&other.token).is_none();
     let is_of_stalled_caller = other.what.phase == Phase::Young
-        && other.what.until - other.time >= RIVALRY
+        && other.what.until - other.time >= RIVALRY.min(hold.shortest_lease.get() / 3)
         && !excuses().held_tokens.borrow().contains(&other.token);
     let is_earlier = |one: &Event<Erasure>| one.token == other.token && one.time <= hold.entered_at;
     // Its holder has lost it and did not know yet, so it reclaims too.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Client, Object};
 use crate::checks::{self, Hold};
+use crate::faults;
 use crate::os::running;
 use crate::report::Count;
 use crate::world::{count, one_in, pick_weighted, world};
@@ -25,6 +26,7 @@ impl Client {
     }
 
     pub(super) fn unlock(&self, hold: &Rc<Hold>) {
+        faults::offer_snapshot();
         let ending = checks::end(hold);
         let outcome = self.call_on(hold, "unlock", || hold.object.lock.unlock(self));
         ending.check_unlock(&outcome);

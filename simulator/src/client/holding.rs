@@ -89,7 +89,7 @@ impl Client {
             return;
         }
         let is_raised = || self.signals.interrupt.0.load(Relaxed);
-        checks::check_interrupt(hold, || self.sleep(30 * MILLISECOND), is_raised);
+        checks::check_interrupt(hold, || self.sleep(70 * MILLISECOND), is_raised);
         let loss = hold.object.lock.untold_loss().filter(|loss| is_raised() && loss.fiber() == self.fiber);
         if let Some(loss) = loss {
             let _ = self.call_on(hold, "onLost", || loss.announce(self));

@@ -42,7 +42,7 @@ fn a_wait_that_was_not_given_fails_instead_of_answering_false() {
     let counted =
         world.lock(&Options { retry_count: Some(4), retry_interval: Some(0.25), ..Options::default() });
     assert!(
-        matches!(counted.lock(&world, Wait::Unstated), Err(Error::Timeout(text)) if text.contains("foreign"))
+        matches!(counted.lock(&world, Wait::Unstated), Err(Error::Timeout(text)) if text.contains("another owner"))
     );
     assert_eq!(counted.waited(), seconds(1.0));
 
