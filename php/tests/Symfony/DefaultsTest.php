@@ -60,10 +60,16 @@ final class DefaultsTest extends TestCase
         }
     }
 
+    /** PHPUnit's iniSet() would leave an empty prefix, which is not the same as none given. */
+    protected function tearDown(): void
+    {
+        ini_restore('distlock.prefix');
+    }
+
     public function testOnlyAPrefixThatIsSetChangesSymfonysName(): void
     {
         foreach (['', 'shop:'] as $prefix) {
-            $prefix === '' || $this->iniSet('distlock.prefix', $prefix);
+            $prefix === '' || ini_set('distlock.prefix', $prefix);
             self::assertTrue(($lock = new Lock(new Key($this->key), $this->store()))->acquire());
             self::assertSame([$prefix . $this->key], self::redis()->call('KEYS', "*$this->key"));
             self::assertTrue(Services::locks(self::redis()->url(), [], false)->for($this->key)->isLocked());
