@@ -22,7 +22,8 @@ $prelude = sprintf(
     var_export($directory, true),
     $redis->port,
 );
-foreach (['ship', 'charge', 'findCharge', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRetry'] as $work) {
+$works = ['ship', 'charge', 'findCharge', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRetry'];
+foreach ($works as $work) {
     $prelude .= "function $work() { echo \"worked\\n\"; return 'result'; }";
 }
 $prelude .= '[$id, $body] = [7, "{}"];';
