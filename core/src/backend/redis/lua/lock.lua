@@ -294,6 +294,18 @@ end
 if operation == 'reclaim' then
   local expected, marker_name, reclaimed = ARGV[7], ARGV[8], KEYS[3]
   local is_restored = expected:find('restored')
+
+  -- A snapshot's members take no permit from a live holder, but those that were reclaimed do. The side key lists them.
+  local heading, permitted = expected .. ' ' .. GROUP .. mode, ''
+  if is_restored and reclaimed and mode:find('^permits') then
+    local listed = redis.call('GET', reclaimed) or ''
+    permitted = listed:sub(1, #heading) == heading and listed:sub(#heading + 1) or ''
+    if not (permitted .. GROUP):find(GROUP .. token .. GROUP, 1, true) then
+      if select(2, permitted:gsub(GROUP, '')) >= permits(mode) then return 0 end
+      permitted = permitted .. GROUP .. token
+    end
+  end
+
   if holds(token) == mode then
     lease = longer(lease, remaining(token))
   elseif (redis.call('GET', marker_name) or ''):sub(1, #expected) ~= expected then
@@ -301,7 +313,8 @@ if operation == 'reclaim' then
   elseif not has_room(mode) then
     -- Holds that had ended can come back with a snapshot. A foreign value may be a real holder, who knows of no grace.
     local is_ours = names_group() or value:find('^%x+%-%x+%-%x+%-%x+%-%x+:.*:%d+$')
-    local is_live = reclaimed and group() ~= mode and redis.call('GET', reclaimed) == expected .. ' ' .. value
+    local own = expected .. ' ' .. value .. GROUP
+    local is_live = reclaimed and group() ~= mode and ((redis.call('GET', reclaimed) or '') .. GROUP):sub(1, #own) == own
     local may_replace = is_restored and not is_live
     if not (value == token or (is_ours and may_replace)) then return 0 end
     if group() ~= mode then
@@ -311,7 +324,7 @@ if operation == 'reclaim' then
   end
   admit(token, mode, lease)
   -- Tells this hold from the snapshot's, for as long as the longest grace.
-  if is_restored and reclaimed then redis.call('SET', reclaimed, expected .. ' ' .. value, 'PX', '60000') end
+  if is_restored and reclaimed then redis.call('SET', reclaimed, expected .. ' ' .. value .. permitted, 'PX', '60000') end
   return 1
 end
 
