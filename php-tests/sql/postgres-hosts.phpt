@@ -43,7 +43,7 @@ $both = Lock::for('key', $url($standby->port, $primary->port));
 Expect::throws(BackendException::class, $both->tryLock(...), 'both primaries');
 
 $primary->kill();
-Expect::lost($holder);
+Expect::throws(BackendException::class, $holder->unlock(...), 'may have been lost');
 Expect::true(Lock::for('key', $spellings[1])->synchronized('is_object'), 'after a failover');
 echo "done\n";
 ?>

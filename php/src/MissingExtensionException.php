@@ -11,7 +11,7 @@ final class MissingExtensionException extends \LogicException
     {
         parent::__construct(
             'Real locks need the distlock extension, which this PHP does not load. Install its .deb, or run'
-            . ' scripts/install from its archive or checkout; docs/install.md has the other ways.'
+            . ' scripts/install from its archive or checkout, which put extension=distlock.so in php.ini.'
             . ' In tests, use DistLock\Testing\FakeLocks or the URL fake:// instead.',
         );
     }
