@@ -1,5 +1,7 @@
 --TEST--
 Hundreds of Fibers that wait to read all enter once the writer has left
+--ENV--
+NEEDS=large
 --FILE--
 <?php
 

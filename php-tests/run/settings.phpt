@@ -28,13 +28,14 @@ $run->process->thaw();
 Expect::same([76, ''], $run->finish());
 Expect::matches('/\Adistlock: .*ended the command\n\z/', $run->errors());
 
-// The limit counts processor time, which a supervisor would take hours to use up.
+// The limit counts processor time, which a supervisor would take hours to use up. On a busy machine, burning
+// a second of it can outlast the default lease.
 file_put_contents($burner = TempDir::create() . '/burn.php', '<?php pcntl_signal(SIGALRM, function () {
     while (getrusage()["ru_utime.tv_sec"] + getrusage()["ru_stime.tv_sec"] < 1);
     for ($end = hrtime(true) + 2e8; hrtime(true) < $end;);
     echo "burnt\n";
 });');
-$run = new Run($backend, 'key', 'kill -ALRM $PPID; read line', ini: [
+$run = new Run($backend, 'key', 'kill -ALRM $PPID; read line', ['--ttl', '10m'], [
     'max_execution_time' => 1,
     'auto_prepend_file' => $burner,
 ]);
