@@ -18,12 +18,17 @@ simulate() {
 stage_simulator() {
     $cargo || return 0
     say "The simulator, and the flaws that it must catch"
-    local simulated flaw
-    simulate 0 'the same answers' --compare
-    simulate 0 ' 0 violations' --seed 1 --holds 20000
-    simulate 0 ' 0 violations' --seed 2 --holds 2000
-    simulate 0 "^${simulated##*$'\n'}$" --seed 2 --holds 2000
-    for flaw in $("$root/scripts/simulate" --flaws | cut -d ' ' -f 1); do
+    local simulated flaw flaws
+    flaws=$("$root/scripts/simulate" --flaws | cut -d ' ' -f 1) || tally 0 1
+    {
+        simulate 0 'the same answers' --compare
+        simulate 0 ' 0 violations' --seed 1 --holds 20000
+        simulate 0 ' 0 violations' --seed 2 --holds 2000
+        simulate 0 "^${simulated##*$'\n'}$" --seed 2 --holds 2000
+    } &
+    local sound_runs=$!
+    for flaw in $flaws; do
         simulate 1 '^Seed 1, round' --seed 1 --break "$flaw"
     done
+    wait "$sound_runs"
 }
