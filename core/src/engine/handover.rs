@@ -41,6 +41,7 @@ impl Lock {
             return Err(self.lost(&held));
         }
         if let Some(swapped) = self.swap_to_keep_minimum(host, &held)? {
+            swapped.keep_fence_of(&held.hold);
             self.give_up(&held);
             let (token, limit) = (swapped.token().clone(), self.wait_limit(host, Wait::Try));
             let attach = |waiting: &mut Waiting| self.take(waiting, Arc::new(swapped), true).map(|()| true);

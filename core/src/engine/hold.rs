@@ -184,6 +184,12 @@ impl Hold {
         self.terms.lock().fence.map(|kept| kept.get() - 1)
     }
 
+    /// For the same hold under another token.
+    pub fn keep_fence_of(&self, earlier: &Self) {
+        let fence = earlier.terms.lock().fence;
+        self.terms.lock().fence = fence;
+    }
+
     /// False if the hold is lost.
     pub fn draw_fence(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();

@@ -24,6 +24,12 @@ foreach ($endings as $name => $end) {
         Expect::between(500, $backend->storedLease(601), $lock->holder()?->remaining, $key);
     }
 }
+if ($backend->has('fence')) {
+    ($lock = $backend->lock('fenced', minHold: 20, token: 'chosen'))->lock();
+    $fence = $lock->fence();
+    $lock->disown();
+    Expect::same($fence, $lock->fence(), 'under the new token');
+}
 echo "done\n";
 ?>
 --EXPECT--
