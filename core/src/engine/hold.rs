@@ -8,7 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::retrying::call;
-use crate::backend::{Backend, Claim, Expiry, Grant, Mode, NewRecord, Renewal};
+use crate::backend::{Backend, Claim, Expiry, Grant, Lifetime, Mode, NewRecord, Renewal};
 use crate::clock::{Deadline, Instant, Lease};
 use crate::error::{Error, Result};
 use crate::net::Repeat;
@@ -291,7 +291,10 @@ impl Hold {
         // Another writer may come before the next promotion.
         self.begin_change(|terms| (terms.mode, terms.fence) = (Mode::Shared, None))?;
         let demote = || call(backend, Repeat::Forbidden, || self.grant.demote(&claim));
-        self.finish_change(self.despite_forgetting(backend, &claim, demote), true, |_| ())
+        // Some nodes of a quorum may have demoted it, and would deny an exclusive hold. A session has one server.
+        let is_leased = matches!(backend.lifetime(), Lifetime::Lease { .. });
+        let reclaimed = self.claim_as(if is_leased { Mode::Shared } else { claim.mode });
+        self.finish_change(self.despite_forgetting(backend, &reclaimed, demote), true, |_| ())
     }
 
     /// Only `lease` is certain on the servers that granted the promotion.
