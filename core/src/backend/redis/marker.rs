@@ -19,7 +19,7 @@ pub(super) const CLIENTS_CHANNEL: &[u8] = b"~distlock~clients";
 
 /// The marker's name. A member of a Cluster needs one in a slot of its own, which `members` tells.
 ///
-/// It is the highest, since resharding begins with the lowest.
+/// It is the highest of its longest range: resharding begins with the lowest, and a stray slot that arrives changes nothing.
 pub(super) fn name(members: Option<&str>) -> Option<Vec<u8>> {
     let Some(members) = members else { return Some(NAME.into()) };
     let own = members.lines().find(|line| line.contains("myself"))?;
@@ -27,8 +27,10 @@ pub(super) fn name(members: Option<&str>) -> Option<Vec<u8>> {
         let (first, last) = word.split_once('-').unwrap_or((word, word));
         Some(first.parse::<u16>().ok()?..=last.parse().ok().filter(|last| usize::from(*last) < SLOTS)?)
     };
-    let mut slots =
-        own.rsplit(' ').take_while(|word| *word != "connected").filter_map(range).flat_map(Iterator::rev);
+    let mut ranges: Vec<_> =
+        own.rsplit(' ').take_while(|word| *word != "connected").filter_map(range).collect();
+    ranges.sort_by_key(|range| std::cmp::Reverse(range.len()));
+    let mut slots = ranges.into_iter().flat_map(Iterator::rev);
     slots.find(|slot| !own.contains(&format!("[{slot}->-"))).map(|slot| name_in_slot(NAME, slot))
 }
 
@@ -169,9 +171,9 @@ fn run_id(marker: &Value) -> Option<u64> {
 }
 
 #[test]
-fn a_member_takes_its_highest_slot_that_is_not_leaving() {
+fn a_member_takes_the_highest_slot_of_its_longest_range_that_is_not_leaving() {
     let members = "a 1.2.3.4:1@2 master - 0 0 1 connected 9000-16383\n\
-                   b 1.2.3.5:1@2 myself,master - 0 0 2 connected 0-7 100-102 [102->-a] [9000-<-a]\n";
+                   b 1.2.3.5:1@2 myself,master - 0 0 2 connected 0-1 100-102 500 [102->-a] [9000-<-a]\n";
     assert_eq!(super::side_key::slot(&name(Some(members)).unwrap()), 101);
     assert_eq!(name(Some("b 1.2.3.5:1@2 myself,slave a 0 0 2 connected\n")), None);
 }
