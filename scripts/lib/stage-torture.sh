@@ -1,18 +1,12 @@
 # shellcheck shell=bash disable=SC2154
 # The torture stage of scripts/test, which sets $root and $scratch.
 
-# torture_round STATUS PATTERN ARGUMENT...: passes if scripts/torture exits so and prints the pattern.
+# shellcheck source=scripts/lib/expect-run.sh
+source "$root/scripts/lib/expect-run.sh"
+
+# torture_round STATUS PATTERN ARGUMENT...
 torture_round() {
-    local expected=$1 pattern=$2 output status=0
-    shift 2
-    output=$("$root/scripts/torture" --seed 1 "$@" 2>&1) || status=$?
-    if ((status == expected)) && grep -q "$pattern" <<<"$output"; then
-        echo "$*: ${output##*$'\n'}"
-        tally 1 0
-    else
-        printf '%s\nfailed: scripts/torture --seed 1 %s\n' "$output" "$*"
-        tally 0 1
-    fi
+    expect_run torture "$1" "$2" --seed 1 "${@:3}"
 }
 
 # torture_every_backend THREADS: or those that --backend names.

@@ -257,11 +257,7 @@ pub trait Backend: Send + Sync {
 
     /// For each hold, in order: whether it is intact, on a server that is still in the epoch of its grant.
     /// It is called a few times a second for all holds, so it must be cheap.
-    fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
-        if matches!(self.lifetime(), Lifetime::Session { .. }) {
-            // Unlike `verify`, a keep-alive cancels no wait that is under way on the session.
-            return self.renew(batch, deadline);
-        }
+    fn look<'a>(&'a self, batch: &'a [Renewal], _deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
         Eventual::later(join_all(batch.iter().map(|one| one.grant.verify(&one.claim)).collect::<Vec<_>>()))
     }
 
