@@ -19,8 +19,13 @@ array_map(RedisQueue::of($backend, 'key')->join(...), $waiters);
 
 $migration = $backend->stores[0]->beginMigration('key');
 $migration->finish();
-$listening = fn () => count($migration->target->call('PUBSUB', 'SHARDCHANNELS'));
-Clock::until(fn () => $listening() === 3, 'the waiters to listen on the new node');
+$listening = function () use ($migration) {
+    $entries = (new RedisQueue($migration->target, 'key'))->sideKey('waiters');
+    $entries = $entries === null ? '' : implode(' ', $migration->target->call('HVALS', $entries));
+    $channels = $migration->target->call('PUBSUB', 'SHARDCHANNELS');
+    return count(array_filter($channels, fn ($channel) => str_contains($entries, $channel)));
+};
+Clock::until(fn () => $listening() === 3, 'the waiters to name their channels on the new node');
 
 Expect::true($lock->unlock());
 foreach ($waiters as $waiter) {

@@ -16,7 +16,6 @@ $sessions = fn (string $which) => $admin->query("SELECT pid FROM pg_locks WHERE 
 $holder->lock();
 $waiter->beginWait('lock', 10 * Clock::patience());
 Clock::until(fn () => $sessions('NOT granted')->fetch(), 'the wait');
-Clock::pass(0.2);
 
 // A smart shutdown ends no session, so the test can choose their order.
 posix_kill($server->pid(), SIGTERM);

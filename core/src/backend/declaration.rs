@@ -2,16 +2,9 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::sync::Arc;
-
-use super::Backend;
-use crate::error::Result;
 
 /// One entry of [`ALL`](super::ALL).
 pub type Kind = &'static Declaration;
-
-/// Takes the directory or the servers, and the table. It does no I/O.
-pub type Open = fn(&[&[u8]], Option<&[u8]>) -> Result<Arc<dyn Backend>>;
 
 pub struct Declaration {
     /// Its position in [`ALL`](super::ALL). The activity table stores it, and has room for 16.
@@ -28,7 +21,6 @@ pub struct Declaration {
     /// The prefix of a lock that is given none. It is empty where no data can have a lock's name.
     pub default_prefix: &'static str,
     pub features: &'static [Feature],
-    pub open: Open,
 }
 
 /// What says where its locks live.

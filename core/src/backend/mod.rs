@@ -29,21 +29,40 @@ pub use record::{FoundRecord, MAX_RECORD_BYTES, NewRecord, RECORD_TAG, RecordQue
 pub use target::Target;
 pub use warnings::Warnings;
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result};
 
+/// Takes the directory or the servers, and the table. It does no I/O.
+type Open = fn(&[&[u8]], Option<&[u8]>) -> Result<Arc<dyn Backend>>;
+
 /// Positions are stored, so a new backend goes last.
-pub const ALL: [Kind; 10] = [
-    &local::FILE,
-    &local::MEMORY,
-    &memcached::MEMCACHED,
-    &redis::REDIS,
-    &redis::REDLOCK,
-    &mysql::NAMED,
-    &mysql::TABLE,
-    &postgres::ADVISORY,
-    &postgres::TABLE,
-    &etcd::ETCD,
+const BACKENDS: [(Kind, Open); 10] = [
+    (&local::FILE, local::open_files),
+    (&local::MEMORY, local::open_memory),
+    (&memcached::MEMCACHED, |servers, _| {
+        memcached::open(servers).map_err(|why| Error::invalid("server", why))
+    }),
+    (&redis::REDIS, |server, _| redis::open(server).map_err(|why| Error::invalid("server", why))),
+    (&redis::REDLOCK, |servers, _| {
+        redis::open_redlock(servers).map_err(|why| Error::invalid("servers", why))
+    }),
+    (&mysql::NAMED, mysql::open),
+    (&mysql::TABLE, mysql::open),
+    (&postgres::ADVISORY, postgres::open),
+    (&postgres::TABLE, postgres::open),
+    (&etcd::ETCD, |servers, _| etcd::open(servers).map_err(|why| Error::invalid("server", why))),
 ];
+
+pub const ALL: [Kind; BACKENDS.len()] = {
+    let (mut all, mut code) = ([BACKENDS[0].0; BACKENDS.len()], 0);
+    while code < all.len() {
+        all[code] = BACKENDS[code].0;
+        assert!(all[code].code == code);
+        code += 1;
+    }
+    all
+};
 
 impl Declaration {
     pub fn require(&self, feature: Feature, what: &str) -> Result<()> {
@@ -63,9 +82,4 @@ impl Declaration {
         able.dedup();
         Error::Unsupported(format!("{} does not support {what}; these do: {}", self.title, able.join(", ")))
     }
-}
-
-#[test]
-fn codes_are_positions() {
-    assert!(ALL.iter().map(|kind| kind.code).eq(0..ALL.len()));
 }

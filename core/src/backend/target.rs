@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{ALL, Backend, Kind, Location};
+use super::{ALL, BACKENDS, Backend, Kind, Location};
 use crate::error::{Error, Result};
 use crate::net::url;
 
@@ -80,7 +80,7 @@ impl Target<&[u8]> {
         if self.locations.len() != 1 && !self.kind.location.takes_several_urls() {
             return Err(Error::invalid("server", "must name one server"));
         }
-        (self.kind.open)(&self.locations, self.table)
+        BACKENDS[self.kind.code].1(&self.locations, self.table)
     }
 }
 

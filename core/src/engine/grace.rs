@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use super::Host;
 use super::retrying::call;
+use super::sleep::sleep_through;
 use crate::backend::Backend;
 use crate::clock::Instant;
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::net::Repeat;
-use crate::runtime::{block_on, sleep_until};
+use crate::runtime::{Eventual, sleep_until};
 
 /// A server is seen to be past its grace this soon.
 const PAUSE: Duration = Duration::from_millis(25);
@@ -27,27 +29,36 @@ impl Grace {
         }
         Ok(Instant::after(PAUSE))
     }
+
+    fn pause(&mut self, host: &dyn Host, backend: &dyn Backend) -> Result<()> {
+        sleep_through(host, &mut Eventual::later(sleep_until(self.next_look(backend)?)), || ())
+    }
 }
 
-/// Blocks until the server's keys tell who holds `key`.
-pub(super) fn wait_out(backend: &dyn Backend, key: &Key) -> Result<()> {
+/// Waits until the server's keys tell who holds `key`. The program's code may run meanwhile.
+pub(super) fn wait_out(host: &dyn Host, backend: &dyn Backend, key: &Key) -> Result<()> {
     let mut grace = Grace::default();
     while is_in_grace(backend, key)? {
-        block_on(sleep_until(grace.next_look(backend)?));
+        grace.pause(host, backend)?;
     }
     Ok(())
 }
 
 /// Ends another's hold with `end`, which tells whether it found one. A hold that is missing in a grace may
-/// come back, so it is looked for until that is over.
-pub(super) fn end_hold(backend: &dyn Backend, key: &Key, end: impl Fn() -> Result<bool>) -> Result<bool> {
+/// come back, so it is looked for until that is over. The program's code may run between two calls of `end`.
+pub(super) fn end_hold(
+    host: &dyn Host,
+    backend: &dyn Backend,
+    key: &Key,
+    end: impl Fn() -> Result<bool>,
+) -> Result<bool> {
     let (mut grace, mut has_waited) = (Grace::default(), false);
     while !end()? {
         if !is_in_grace(backend, key)? {
             return Ok(has_waited && end()?);
         }
         has_waited = true;
-        block_on(sleep_until(grace.next_look(backend)?));
+        grace.pause(host, backend)?;
     }
     Ok(true)
 }

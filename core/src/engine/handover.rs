@@ -19,6 +19,8 @@ use crate::token::Token;
 /// Memcached may keep a key this much longer than the lease that it is certain of.
 const UNCERTAIN_LEASE: Duration = Duration::from_secs(2);
 
+const UNLOCK_FIRST: &str = "unlock it before resume()";
+
 impl Lock {
     /// If the server cannot be reached, the hold stays with this object.
     pub fn detach(&self, host: &dyn Host, ttl: Option<f64>) -> Result<Token> {
@@ -78,7 +80,7 @@ impl Lock {
             let swap = self.find(hold.token(), Some((&token, left.max(Lease::Finite(minimum)))));
             swapped = swap.inspect_err(|_| held.lose())?.map(|Resumed { grant, mode, lease }| {
                 let claim = Claim { key: self.key.clone(), token, mode };
-                Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER)
+                Hold::unrenewed(grant, claim, sent, lease)
             });
             Ok(swapped.as_ref().inspect(|hold| hold.raise_floor(sent + minimum)).is_some())
         })?;
@@ -89,9 +91,7 @@ impl Lock {
     pub fn unlock_by_token(self: &Rc<Self>, host: &dyn Host, token: &[u8]) -> Result<bool> {
         self.kind().require(Feature::Leases, "unlockByToken()")?;
         let token = Token::chosen(token)?;
-        if self.held().is_some() {
-            return Err(Error::Misuse(format!("this object holds lock {}; use unlock()", self.key)));
-        }
+        self.check_vacant(host, "use unlock()")?;
         if token.minimum_left().is_some() || self.backend().grant_for_release().is_none() {
             let attached = self.take_over_after_grace(host, token, true)?.then(|| self.held()).flatten();
             return attached.map_or(Ok(false), |held| self.undo_entry(host, &held));
@@ -99,11 +99,10 @@ impl Lock {
         let claim = Claim { key: self.key.clone(), token, mode: self.policy.mode };
         let release = || {
             let Some(grant) = self.backend().grant_for_release() else { return Ok(false) };
-            let (now, endless) = (Instant::now(), Lease::Endless);
-            let hold = Hold::new(grant, claim.clone(), now, endless, endless, Instant::NEVER);
+            let hold = Hold::unrenewed(grant, claim.clone(), Instant::now(), Lease::Endless);
             release::release_stored(&self.server.backend, &Arc::new(hold))
         };
-        match grace::end_hold(self.backend(), &self.key, release) {
+        match grace::end_hold(host, self.backend(), &self.key, release) {
             Ok(true) => self.reporter(host).event(EventKind::Released, None, None).map(|()| true),
             released => released.map_err(|error| self.reporter(host).error(error, None)),
         }
@@ -112,12 +111,7 @@ impl Lock {
     pub fn resume(self: &Rc<Self>, host: &dyn Host, token: &[u8], keep_token: bool) -> Result<bool> {
         self.kind().require(Feature::Leases, "resume()")?;
         let token = Token::chosen(token)?;
-        if self.held().is_some() || self.entered(host).is_some() {
-            return Err(Error::Misuse(format!(
-                "this object already holds lock {}; unlock it before resume()",
-                self.key
-            )));
-        }
+        self.check_vacant(host, UNLOCK_FIRST)?;
         match self.take_over_after_grace(host, token, keep_token)? {
             true if keep_token => Ok(true),
             true => self.announce(host).map(|()| true),
@@ -128,6 +122,13 @@ impl Lock {
         }
     }
 
+    fn check_vacant(&self, host: &dyn Host, advice: &str) -> Result<()> {
+        if self.held().is_none() && self.entered(host).is_none() {
+            return Ok(());
+        }
+        Err(Error::Misuse(format!("this object already holds lock {}; {advice}", self.key)))
+    }
+
     /// A snapshot can bring back a token that has been passed on, until its present holder has reclaimed the key.
     fn take_over_after_grace(
         self: &Rc<Self>,
@@ -135,7 +136,9 @@ impl Lock {
         token: Token,
         keep_token: bool,
     ) -> Result<bool> {
-        grace::wait_out(self.backend(), &self.key).map_err(|error| self.reporter(host).error(error, None))?;
+        grace::wait_out(host, self.backend(), &self.key)
+            .map_err(|error| self.reporter(host).error(error, None))?;
+        self.check_vacant(host, UNLOCK_FIRST)?;
         self.take_over(host, token, keep_token)
     }
 
@@ -166,7 +169,7 @@ impl Lock {
             self.check_same_permits(mode)?;
             let claim = Claim { key: self.key.clone(), token, mode };
             let hold = match keep_token {
-                true => Hold::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER),
+                true => Hold::unrenewed(grant, claim, sent, lease),
                 false => self.new_hold(grant, claim, sent, lease),
             };
             if !hold.is_certain() {
@@ -194,12 +197,16 @@ impl Lock {
     /// True if there was a hold to break. One of this thread's is known as lost at once.
     pub fn force_unlock(&self, host: &dyn Host) -> Result<bool> {
         self.kind().require(Feature::Leases, "forceUnlock()")?;
+        grace::end_hold(host, self.backend(), &self.key, || self.break_hold(host))
+            .map_err(|error| self.reporter(host).error(error, None))
+    }
+
+    fn break_hold(&self, host: &dyn Host) -> Result<bool> {
         for (_, held) in holding().iter().filter(|(other, _)| other.has_same_key(self)) {
             held.loss_cause.get_or_init(|| "this process called forceUnlock()".to_owned().into());
             held.lose();
         }
-        let force = || call(self.backend(), Repeat::Forbidden, || self.backend().force_unlock(&self.key));
-        let broken = grace::end_hold(self.backend(), &self.key, force);
+        let broken = call(self.backend(), Repeat::Forbidden, || self.backend().force_unlock(&self.key));
         // The caller ended its own hold on purpose, and may lock again. Another fiber must still hear of it.
         for held in self.held().into_iter().chain(self.sharers.broken_under(host)) {
             if held.fiber == host.fiber() || host.has_ended(held.fiber) {
@@ -209,6 +216,6 @@ impl Lock {
                 self.sharers.note_broken(held);
             }
         }
-        broken.map_err(|error| self.reporter(host).error(error, None))
+        broken
     }
 }

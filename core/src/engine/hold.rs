@@ -97,6 +97,11 @@ impl Hold {
         Self { grant, first_claim: claim, began: sent, limit, terms: Mutex::new(terms) }
     }
 
+    /// One that has no `maxHold` either.
+    pub fn unrenewed(grant: Box<dyn Grant>, claim: Claim, sent: Instant, lease: Lease) -> Self {
+        Self::new(grant, claim, sent, lease, Lease::Endless, Instant::NEVER)
+    }
+
     pub fn token(&self) -> &Token {
         &self.first_claim.token
     }

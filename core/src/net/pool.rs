@@ -1,6 +1,7 @@
 //! The connections of one backend. All threads of a process share them, and a forked child has none.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -11,6 +12,9 @@ use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::runtime::SharedJob;
 use crate::sys::PerProcess;
+
+/// A login that has been silent for this long may have lost its route, so another begins beside it.
+const SILENT_LOGIN: Duration = Duration::from_secs(2);
 
 /// A connection, or something that owns one.
 pub trait Pooled: Clone + Send + Sync + 'static {
@@ -45,7 +49,7 @@ struct Shared<T: Pooled, Route> {
 
 struct State<T: Pooled, Route> {
     members: Vec<Member<T, Route>>,
-    /// At most one for each route.
+    /// The newest comes last.
     logins: Vec<(Route, Login<T>)>,
 }
 
@@ -118,17 +122,11 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
                 if let Some(chosen) = state.choose(route, &mut choose) {
                     return Ok(chosen);
                 }
-                state.logins.retain(|(_, login)| login.is_running());
-                state
-                    .logins
-                    .iter()
-                    .find(|(known, _)| known == route)
-                    .map(|(_, login)| login.clone())
-                    .unwrap_or_else(|| {
-                        let login = SharedJob::new(shared.clone().add(route.clone(), connect()));
-                        state.logins.push((route.clone(), login.clone()));
-                        login
-                    })
+                state.login_to_join(route).unwrap_or_else(|| {
+                    let login = SharedJob::new(shared.clone().add(route.clone(), connect()));
+                    state.logins.push((route.clone(), login.clone()));
+                    login
+                })
             };
             let started = Instant::now();
             let opened = login.wait(deadline).await.unwrap_or_else(|| {
@@ -161,6 +159,15 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
 }
 
 impl<T: Pooled, Route: PartialEq> State<T, Route> {
+    /// Each further login gets twice the time, so that a slow server is not crowded.
+    fn login_to_join(&mut self, route: &Route) -> Option<Login<T>> {
+        self.logins.retain(|(_, login)| login.is_running());
+        let (earlier, (_, newest)) =
+            self.logins.iter().filter(|(known, _)| known == route).enumerate().last()?;
+        let patience = SILENT_LOGIN * (1 << earlier.min(16));
+        (!(newest.last_step() + patience).has_passed()).then(|| newest.clone())
+    }
+
     /// The usual case of `choose`: the first connection on the route works.
     fn first_working(&mut self, route: &Route) -> Option<T> {
         let (member, now) = (self.members.iter_mut().find(|one| one.route == *route)?, Instant::now());
@@ -196,8 +203,8 @@ impl<T: Pooled, Route: PartialEq + Send + Sync + 'static> Shared<T, Route> {
         // No request of the caller has been sent yet.
         let opened = connect.await.map_err(|failure| failure.with_unknown_outcome(false));
         let mut state = self.state.lock();
-        state.logins.retain(|(known, _)| *known != route);
         let item = opened?;
+        state.logins.retain(|(known, _)| *known != route);
         let connection = item.connection().clone();
         // A stalled one was kept until now, since the server might have taken no new client.
         state.members.retain(|old| old.route != route || !old.item.connection().is_stalled());

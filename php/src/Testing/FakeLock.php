@@ -242,7 +242,7 @@ final class FakeLock extends Lock
     public function unlockByToken(#[\SensitiveParameter] string $token): bool
     {
         if ($this->entry !== null) {
-            throw new LockException("this object holds {$this->label()}; use unlock()");
+            throw new LockException("this object already holds {$this->label()}; use unlock()");
         }
         return $this->takeOver($token, keepToken: true) && $this->undo($this->entry);
     }

@@ -24,8 +24,8 @@ mod watch;
 
 use std::sync::Arc;
 
-use super::{Declaration, Feature, Location};
-use crate::error::Error;
+use super::{Backend, Declaration, Feature, Location};
+use crate::net::url::Parsed;
 
 pub const ETCD: Declaration = Declaration {
     code: 9,
@@ -37,8 +37,8 @@ pub const ETCD: Declaration = Declaration {
     has_table: false,
     default_prefix: "",
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits, Feature::Records],
-    open: |servers, _| match url::parse(servers) {
-        Ok(client) => Ok(Arc::new(backend::Etcd { kind: &ETCD, client: Arc::new(client) })),
-        Err(reason) => Err(Error::invalid("server", reason)),
-    },
 };
+
+pub(super) fn open(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+    Ok(Arc::new(backend::Etcd { kind: &ETCD, client: Arc::new(url::parse(servers)?) }))
+}

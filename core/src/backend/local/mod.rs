@@ -41,7 +41,6 @@ pub const FILE: Declaration = Declaration {
     has_table: false,
     default_prefix: "",
     features: &[Feature::Fence, Feature::Readers, Feature::Permits, Feature::Records],
-    open: open_files,
 };
 
 pub const MEMORY: Declaration = Declaration {
@@ -49,15 +48,14 @@ pub const MEMORY: Declaration = Declaration {
     name: "memory",
     schemes: &["memory"],
     features: &[Feature::Fence, Feature::Readers, Feature::Permits],
-    open: open_memory,
     ..FILE
 };
 
-fn open_files(path: &[&[u8]], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
+pub(super) fn open_files(path: &[&[u8]], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(LocalBackend { kind: &FILE, directory: LockDirectory::new(path[0])?, table: None }))
 }
 
-fn open_memory(path: &[&[u8]], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
+pub(super) fn open_memory(path: &[&[u8]], _table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
     let directory = LockDirectory::new(path[0])?;
     let table = Some(Arc::new(CurrentTable::new(directory.clone())));
     Ok(Arc::new(LocalBackend { kind: &MEMORY, directory, table }))

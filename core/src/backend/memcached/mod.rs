@@ -19,7 +19,6 @@ use std::sync::Arc;
 use self::backend::MemcachedBackend;
 use super::quorum::QuorumBackend;
 use super::{Backend, Declaration, Feature, Location};
-use crate::error::Error;
 use crate::net::url::{Parsed, split_lists};
 
 pub const MEMCACHED: Declaration = Declaration {
@@ -32,10 +31,9 @@ pub const MEMCACHED: Declaration = Declaration {
     has_table: false,
     default_prefix: "lock:",
     features: &[Feature::Leases, Feature::Records],
-    open: |servers, _| open(servers).map_err(|reason| Error::invalid("server", reason)),
 };
 
-fn open(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+pub(super) fn open(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
     let mut nodes: Vec<_> = split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?;
     Ok(match nodes.len() {
         1 => Arc::new(MemcachedBackend::new(&MEMCACHED, nodes.remove(0))),

@@ -18,6 +18,7 @@ pub fn parse(row: &Row, local_port: Option<u16>) -> Option<Epoch> {
     let (started, now): (u64, u64) = (row.number(0)?, row.number(1)?);
     Some(Epoch {
         id: started,
+        has_coarse_id: true,
         age: Duration::from_secs(now.saturating_sub(started)),
         is_direct: row.text(2).and_then(|host| host.rsplit_once(':')?.1.parse().ok()) == local_port,
         read_marker: format!("SHOW GLOBAL STATUS WHERE Variable_name IN ('Uptime', '{MARKER}')"),

@@ -26,7 +26,6 @@ pub const NAMED: Declaration = Declaration {
     has_table: false,
     default_prefix: "",
     features: &[Feature::Records],
-    open: |server, table| open(server[0], table),
 };
 
 pub const TABLE: Declaration = Declaration {
@@ -38,8 +37,8 @@ pub const TABLE: Declaration = Declaration {
     ..NAMED
 };
 
-fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
-    let settings = url::parse(server)?;
+pub(super) fn open(server: &[&[u8]], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
+    let settings = url::parse(server[0])?;
     let label = settings.label(&url::PRODUCT);
     let Some(table) = table else { return Ok(sql::advisory::open(&NAMED, advisory::Named(settings), label)) };
     let table = url::table_name(table, &settings)?;

@@ -50,6 +50,7 @@ pub async fn read(connection: &SqlConnection, facts: &Facts) -> Outcome<Option<(
     };
     let epoch = Epoch {
         id,
+        has_coarse_id: false,
         age: Duration::from_micros(age_at_login),
         is_direct: !facts.is_pooled && row.number(3) == connection.local_port(),
         read_marker: format!(

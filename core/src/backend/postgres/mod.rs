@@ -26,7 +26,6 @@ pub const ADVISORY: Declaration = Declaration {
     has_table: false,
     default_prefix: "",
     features: &[Feature::Fence, Feature::Readers, Feature::Records],
-    open: |server, table| open(server[0], table),
 };
 
 pub const TABLE: Declaration = Declaration {
@@ -38,8 +37,8 @@ pub const TABLE: Declaration = Declaration {
     ..ADVISORY
 };
 
-fn open(server: &[u8], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
-    let (settings, options) = url::parse(server)?;
+pub(super) fn open(server: &[&[u8]], table: Option<&[u8]>) -> Result<Arc<dyn Backend>> {
+    let (settings, options) = url::parse(server[0])?;
     let label = settings.label(&url::PRODUCT);
     let server = server::Postgres::new(settings, options);
     let Some(table) = table else { return Ok(sql::advisory::open(&ADVISORY, server, label)) };

@@ -35,7 +35,6 @@ use self::redlock::RedLock;
 use self::topology::Topology;
 use super::quorum::QuorumBackend;
 use super::{Backend, Declaration, Feature, Location};
-use crate::error::Error;
 use crate::net::url::{Parsed, split_lists};
 
 pub const REDIS: Declaration = Declaration {
@@ -48,7 +47,6 @@ pub const REDIS: Declaration = Declaration {
     has_table: false,
     default_prefix: "lock:",
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Permits, Feature::Records],
-    open: |server, _| open(server).map_err(|reason| Error::invalid("server", reason)),
 };
 
 pub const REDLOCK: Declaration = Declaration {
@@ -58,18 +56,17 @@ pub const REDLOCK: Declaration = Declaration {
     title: "RedLock",
     location: Location::Servers,
     features: &[Feature::Leases, Feature::Fence, Feature::Readers, Feature::Records],
-    open: |servers, _| open_redlock(servers).map_err(|reason| Error::invalid("servers", reason)),
     ..REDIS
 };
 
-fn open(server: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+pub(super) fn open(server: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
     match split_lists(server)?[..] {
         [only] => Ok(Arc::new(RedisBackend { kind: &REDIS, node: Arc::new(url::parse(only)?) })),
         _ => Err("must name one server; use RedLock for a quorum, or redis+cluster:// for a cluster".into()),
     }
 }
 
-fn open_redlock(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
+pub(super) fn open_redlock(servers: &[&[u8]]) -> Parsed<Arc<dyn Backend>> {
     let mut nodes: Vec<_> = split_lists(servers)?.into_iter().map(url::parse).collect::<Parsed<_>>()?;
     if nodes.iter().any(|node| !matches!(node.topology, Topology::Single(_))) {
         return Err("must be independent servers, not a Sentinel group or a Cluster".into());

@@ -23,7 +23,13 @@ use crate::net::Pool;
 use crate::runtime::{Eventual, join_all};
 
 pub fn open(kind: Kind, database: impl Database, label: String) -> Arc<dyn Backend> {
-    Arc::new(Client { kind, database: Arc::new(database), label, pool: Pool::default() })
+    Arc::new(Client {
+        kind,
+        database: Arc::new(database),
+        label,
+        pool: Pool::default(),
+        checked_until: 0.into(),
+    })
 }
 
 impl Backend for Client {

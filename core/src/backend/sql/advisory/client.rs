@@ -1,6 +1,7 @@
 //! The sessions that this process has with one database.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::dialect::{Cancel, Database};
@@ -20,12 +21,16 @@ const SESSIONS_PER_THREAD: usize = 8;
 const NEARLY_OVER: Duration = Duration::from_millis(10);
 /// A cancel is lost if it overtakes its statement.
 const CANCEL_AGAIN: Duration = Duration::from_millis(25);
+const SHORT_WAIT: Duration = Duration::from_millis(100);
+const BETWEEN_CHECKS: Duration = Duration::from_secs(5);
 
 pub struct Client {
     pub kind: Kind,
     pub database: Arc<dyn Database>,
     pub label: String,
     pub pool: Pool<Arc<Session>>,
+    /// Until this instant, in nanoseconds, a grant after a short wait needs no `check_not_stopping`.
+    pub checked_until: AtomicU64,
 }
 
 impl Client {
@@ -107,9 +112,19 @@ impl Client {
     }
 
     /// A server that stops refuses logins first, and then ends its sessions one by one. So it can pass a live
-    /// holder's lock to a waiter.
-    pub async fn check_not_stopping(&self, session: &Session, deadline: Deadline) -> Outcome<()> {
+    /// holder's lock to a waiter. A login for each grant would cost a hot key most of its hand-overs, so a short wait
+    /// that closely follows a checked one goes without.
+    pub async fn check_not_stopping(
+        &self,
+        session: &Session,
+        queued: Instant,
+        deadline: Deadline,
+    ) -> Outcome<()> {
         let asked = Instant::now();
+        if asked < queued + SHORT_WAIT && asked.as_nanos() < self.checked_until.load(Relaxed) {
+            return Ok(());
+        }
+        self.checked_until.store((asked + BETWEEN_CHECKS).as_nanos(), Relaxed);
         match timeout(deadline.given_progress_at(asked), self.database.connect()).await {
             Some(Err(failure)) if is_restarting(session, &failure, asked) => {
                 Err(failure.with_cause(Cause::Disconnected).with_unknown_outcome(false))

@@ -25,6 +25,8 @@ const BETWEEN_READINGS: Duration = Duration::from_millis(100);
 /// One run of a server, as a login finds it.
 pub struct Epoch {
     pub id: u64,
+    /// Two starts within a second may have the same id.
+    pub has_coarse_id: bool,
     /// Since the server lost its sessions, or less.
     pub age: Duration,
     /// The server knows the connection by our own port, so no proxy is between us.

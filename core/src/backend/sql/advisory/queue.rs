@@ -15,8 +15,6 @@ use crate::runtime::{sleep_until, timeout};
 
 /// A blocked session is as silent as a dead server, so a second connection checks on it this often.
 const CHECK_EVERY: Duration = Duration::from_secs(5);
-/// A grant after a longer wait is checked with a new login. That would cost a busy lock most of its hand-overs.
-const SHORT_WAIT: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
@@ -39,7 +37,7 @@ pub struct PendingAcquire {
     /// The wait has the session to itself, with a short idle limit.
     is_alone: bool,
     check_at: Instant,
-    is_long_at: Instant,
+    queued_at: Instant,
 }
 
 impl PendingAcquire {
@@ -50,7 +48,7 @@ impl PendingAcquire {
             queued: None,
             is_alone: false,
             check_at: Instant::NEVER,
-            is_long_at: Instant::NEVER,
+            queued_at: Instant::NEVER,
         }
     }
 
@@ -142,7 +140,7 @@ impl PendingAcquire {
         self.is_alone = lock.session.lock_count() == 1 && lock.modes() == Some(Modes::default());
         lock.set_may_hold(self.mode, true);
         self.check_at = Instant::after(CHECK_EVERY);
-        self.is_long_at = Instant::after(SHORT_WAIT);
+        self.queued_at = Instant::now();
         self.queued.insert(lock.session.block(&lock.name, self.mode, ends, self.is_alone)).clone()
     }
 
@@ -182,10 +180,10 @@ impl PendingAcquire {
                     zip(self.end_wait(lock, deadline), session.keep_alive(deadline)).await;
                 self.queued = None;
                 return match restored.and(is_alive)? {
-                    true if self.is_long_at.has_passed() => {
-                        lock.client.check_not_stopping(session, deadline).await.map(|()| Progress::Won)
+                    true => {
+                        let checked = lock.client.check_not_stopping(session, self.queued_at, deadline);
+                        checked.await.map(|()| Progress::Won)
                     }
-                    true => Ok(Progress::Won),
                     false => Err(Failure::disconnected("the session ended during the wait")),
                 };
             }

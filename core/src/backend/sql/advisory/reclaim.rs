@@ -6,7 +6,7 @@
 //! | a new epoch in its grace | taken again |
 //! | a server that is down, stopping or starting | not known yet |
 //! | a proxy that is down | lost, since others may reach the server |
-//! | silence for as long as the grace, or any other refusal | lost |
+//! | silence or a full server for as long as the grace, or any other refusal | lost |
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
@@ -68,7 +68,8 @@ impl SessionLock {
             }
             Err(failure) => {
                 let has_time = !(absence.refused + self.client.database.settings().grace).has_passed();
-                if failure.is_of_connection() && has_time { Err(failure) } else { Ok(false) }
+                let may_pass = failure.is_of_connection() || failure.cause == Cause::RefusedForNow;
+                if may_pass && has_time { Err(failure) } else { Ok(false) }
             }
             answer => answer,
         }
@@ -86,8 +87,12 @@ impl SessionLock {
         let session = client.join(&self.name, self.owner, mode, is_new, deadline).await?;
         let next = self.on(session);
         let session = &next.session;
-        let epoch = |session: &Session| session.dialect.epoch().map(|epoch| epoch.id);
-        if epoch(session) == epoch(&self.session) || session.grace.is_over() {
+        let (ended, epoch) = (self.session.dialect.epoch(), session.dialect.epoch());
+        // Two runs of a server with a coarse id differ if only the earlier had got past its grace.
+        let is_same_run = ended.zip(epoch).is_some_and(|(ended, epoch)| {
+            ended.id == epoch.id && !(epoch.has_coarse_id && self.session.grace.is_over())
+        });
+        if is_same_run || session.grace.is_over() {
             return Ok(false);
         }
         next.set_may_hold(mode, true);

@@ -16,8 +16,8 @@ use crate::clock::{Deadline, Instant};
 use crate::failure::{Cause, Failure, Outcome};
 use crate::net::Pooled;
 
-/// A waiting statement holds back PostgreSQL's vacuum, so none lasts longer.
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+/// A waiting statement holds back PostgreSQL's vacuum, so none lasts longer. Its waiter then queues again.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// On a session with holds, whose keep-alive queues behind the wait.
 const LONGEST_WAIT_BESIDE_HOLDS: Duration = Duration::from_secs(5);
 /// How long a waiter that is stopped keeps a lock that the server has granted it meanwhile.
