@@ -24,7 +24,14 @@ final class ListCommand extends LockCommand
             ->setName('list')
             ->setDescription('List the locks on a server, from every machine')
             ->addArgument('pattern', InputArgument::OPTIONAL, 'Glob for the keys, after the prefix', '*')
-            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON array');
+            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON array')
+            ->setHelp(<<<'TEXT'
+                It works on Redis, on etcd and with --table. The pattern may have *, ? and [a-z], so quote it. Pass
+                --prefix '' to see the locks of every application, and -v to see the progress.
+
+                LEFT is the time until the lease ends. AGE and PLACE are known on Redis and etcd, once a lock has been
+                held for a second. With --json, each object has the fields of `status --json` that describe a holder.
+                TEXT);
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int

@@ -23,6 +23,26 @@ final class RunCommand extends LockCommand
 {
     private const UNITS = ['' => 1, 'ms' => 0.001, 's' => 1, 'm' => 60, 'h' => 3600];
 
+    private const HELP = <<<'TEXT'
+        A time is a number of seconds, or has a unit, as in 500ms, 30s, 10m and 1h.
+
+        The command gets DISTLOCK_KEY and, where the backend has fencing tokens, DISTLOCK_FENCE.
+        As with flock(1), it inherits the environment, descriptors and signal settings, and its
+        background processes keep the lock until they end or close the descriptor that they inherit.
+        It runs in a session of its own, so Ctrl-Z does nothing and it cannot open /dev/tty.
+
+        HUP, INT, QUIT, TERM, USR1, USR2 and WINCH are passed on. If INT, QUIT or TERM was, or a
+        signal ends the command, its remaining children get TERM, and KILL after --kill-after.
+
+        If the lock is broken, the command and its children get the same two signals, and may overlap
+        with the next holder meanwhile. If the lease cannot be renewed or --max-hold runs out, they get
+        KILL at that limit, and TERM shortly before. If distlock is killed, they get KILL at once.
+        Without /proc, only the command's process group is found.
+
+        Exit status: the command's own, or 75 if the lock is busy, 69 if the server is unavailable,
+        76 if the lock was lost or --max-hold ran out, 64 for wrong usage.
+        TEXT;
+
     /** @param list<string> $words the whole command line */
     public function __construct(private readonly array $words)
     {
@@ -47,12 +67,7 @@ final class RunCommand extends LockCommand
             ->addOption('shared', null, InputOption::VALUE_NONE, 'Run as a reader, beside other readers')
             ->addOption('close', 'o', InputOption::VALUE_NONE, 'Do not cover what the command leaves running')
             ->addUsage('--server redis://cache:6379 --wait 0 nightly -- php report.php --full')
-            ->setHelp(
-                "The command gets DISTLOCK_KEY and, where the backend has fencing tokens, DISTLOCK_FENCE.\n"
-                . "As with flock(1), its background processes keep the lock too. If it is lost, they are ended.\n\n"
-                . "Exit status: the command's own, or 75 if the lock is busy, 69 if the server is unavailable,\n"
-                . '76 if the lock was lost or --max-hold ran out, 64 for wrong usage.',
-            );
+            ->setHelp(self::HELP);
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int

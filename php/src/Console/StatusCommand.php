@@ -21,7 +21,15 @@ final class StatusCommand extends LockCommand
             ->setName('status')
             ->setDescription('Show who holds a lock, and whether it has a result')
             ->addArgument('key', InputArgument::REQUIRED, 'Name of the lock')
-            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON object');
+            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON object')
+            ->setHelp(<<<'TEXT'
+                Give the key without its prefix. The first line is `locked` or `free`, and the exit status is 0 for
+                both. `remaining` and `held` are in seconds. `result` appears if once() has left something on the key,
+                and is fresh, stale, running, interrupted or unreadable.
+
+                With --json, the object has key, locked, host, pid, remaining, held, waiters, file, line, request,
+                token and result. An unknown value is null.
+                TEXT);
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int

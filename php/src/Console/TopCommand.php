@@ -21,7 +21,15 @@ final class TopCommand extends ActivityCommand
             ->setName('top')
             ->setDescription('Show who holds and who waits for each lock on this machine')
             ->addOption('once', null, InputOption::VALUE_NONE, 'Print once, even on a terminal')
-            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON array');
+            ->addOption('json', null, InputOption::VALUE_NONE, 'Print one JSON array')
+            ->setHelp(<<<'TEXT'
+                It shows the processes of the user who runs it, or those of all users for root. Without --prefix it
+                shows every key. Keys whose holders wait for each other come first, marked CYCLE, and then those with
+                the most waiting. A cycle that passes through another machine cannot be seen.
+
+                With --json, each object has key, backend, server, cycle, holders and waiters. Each holder and waiter
+                has pid, seconds, request, file and line.
+                TEXT);
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int

@@ -31,7 +31,19 @@ final class UnlockCommand extends LockCommand
             ->addOption('pattern', null, InputOption::VALUE_REQUIRED, 'Glob for the keys, in place of one key')
             ->addOption('if-token', null, InputOption::VALUE_REQUIRED, 'Break only the hold that has this token')
             ->addOption('permits', null, InputOption::VALUE_REQUIRED, 'Number of permits, if the token holds one')
-            ->addOption('force', 'f', InputOption::VALUE_NONE, 'Break every hold, whoever has it');
+            ->addOption('force', 'f', InputOption::VALUE_NONE, 'Break every hold, whoever has it')
+            ->setHelp(<<<'TEXT'
+                It needs a backend with leases, and neither stops the holder nor removes a result of once().
+
+                --if-token exits with 75 if someone else has the lock, or if a --min-hold keeps the key taken. The
+                token of a reader or a permit removes only that holder.
+
+                --force removes every holder. If you have set a prefix, even an empty one, it refuses a string that
+                names no process, since that may be data. Use --if-token for such a lock.
+
+                --pattern shows the locks that `list` would show, and breaks them only with --force. It spares a holder
+                who has taken a lock since it was listed.
+                TEXT);
     }
 
     protected function execute(InputInterface $input, OutputInterface $output): int
