@@ -21,12 +21,24 @@ namespace DistLock {
      * - retryInterval: the longest pause between attempts where no wake-up comes. By default 0.1.
      * - retryCount: limits a wait that is given no $wait to retryCount * retryInterval.
      * - onTimeout: called with the lock, once, when a wait runs out.
-     * - permits: above 1, the lock is a semaphore with that many holders.
-     * - token: the owner token. By default a new one for each hold.
-     * - onLost: called with the lock, once, between two instructions, when a hold is found to be lost.
+     * - permits: above 1, the lock is a semaphore with that many holders. Callers that disagree get an exception.
+     * - token: the owner token. By default a new one for each hold. Another hold may have a chosen one, so distlock
+     *   sends no release when it is unsure of the outcome. After a BackendException or a loss, the key may then stay
+     *   taken until its lease ends, and the token should not be used again.
+     * - onLost: called with the lock, once, between two instructions, when a hold is found to be lost. It never runs
+     *   after the last unlock() or in a forked child, and cannot suspend. With Fibers it runs in whichever is running.
+     *   What it throws waits for the end of a finally block, a destructor or a signal handler, and is not thrown during
+     *   shutdown unless synchronized() was called there.
      * - maxWaiters: the most callers on this machine that may wait for the key. By default distlock.max_waiters.
-     * - minHold: the key stays taken for this long after the grant, even if its holder unlocks or dies sooner.
-     * - reentrant: objects with this option for one key, in one Fiber, share a hold.
+     *   A caller over the limit tries once, and then ends as if its wait had run out. 0 lets nobody wait, and
+     *   PHP_INT_MAX exempts a lock from the setting. The count may be off by a few when callers arrive together.
+     * - minHold: the key stays taken for this long after the grant, even if its holder unlocks or dies sooner. It
+     *   outlasts a hand-over, for which detach() and disown() replace a chosen token.
+     * - reentrant: objects with this option for one key, in one Fiber, share a hold, which ends when the last of them
+     *   unlocks. The options of the first object apply.
+     *
+     * An object has one hold at a time, so another Fiber that calls lock() on it waits. A Fiber whose own attempt has
+     * failed frees nothing with unlock(), but one that has never tried to take the object may unlock it.
      */
     abstract class Lock
     {
@@ -44,6 +56,9 @@ namespace DistLock {
 
         /**
          * Takes the lock, or counts one more entry if this object holds it.
+         *
+         * On a temporary object it throws LockException, except with minHold, since the lock would be released at once.
+         * A reader must call promote() instead.
          *
          * @param ?float $wait seconds; 0 tries once
          * @return bool false only if a $wait was given and ran out
@@ -124,6 +139,9 @@ namespace DistLock {
         /**
          * Runs $work under the lock, and always releases. An exception from $work wins over any other.
          *
+         * If the lease lasted through the work and only the release fails, it returns the value and raises a warning.
+         * Work that returns a generator is a LockException, since the generator would run after the release.
+         *
          * @template T
          * @param callable(static): T $work
          * @param ?float $wait seconds; 0 tries once
@@ -139,6 +157,8 @@ namespace DistLock {
 
         /**
          * The stampede guard: returns $fetch() unless null or false; else locks, fetches again, and only then builds.
+         *
+         * A caller that had to wait first fetches without the lock, so that all waiters fetch together.
          *
          * @template T
          * @param callable(): (T|false|null) $fetch
@@ -156,6 +176,14 @@ namespace DistLock {
 
         /**
          * Runs $work in one caller, stores its result on the lock's server, and gives that to every other caller.
+         *
+         * If $work throws, nothing is stored and one waiter runs it next. If $recover throws, the next caller recovers
+         * again. An interrupted run is remembered for $keep, $stale and a further week, and conflicts with other
+         * fingerprints during the first two. Only a hash of the fingerprint is stored, and having none counts as a
+         * different one.
+         *
+         * A result cannot contain a closure, a generator or a resource. A stored one that is damaged, or has a class
+         * that is not listed, is a LockException until it expires or forget() removes it.
          *
          * @template T
          * @param callable(static): T $work
@@ -273,6 +301,10 @@ namespace DistLock {
         /**
          * Who holds the lock; null if nobody does.
          *
+         * MySQL's named locks give no token or pid, and the host only for the same database user. A CacheLock gives no
+         * token or host, and with files the pid only while one process has the key's file open. On etcd, `held`
+         * compares the holder's clock with this one.
+         *
          * @throws BackendException
          */
         public function holder(): ?Holder
@@ -282,6 +314,9 @@ namespace DistLock {
 
         /**
          * Breaks anyone's hold. True if there was one.
+         *
+         * It throws LockException for a key that is clearly data. With an empty prefix on Redis or Memcached, any plain
+         * string could be another library's token, and is deleted.
          *
          * @throws UnsupportedException on a backend without leases
          * @throws BackendException
@@ -344,6 +379,12 @@ namespace DistLock {
 
         /**
          * Takes over a detached hold, in any process, and replaces its token, so that one of two takers wins.
+         *
+         * Pass only a token from detach() or disown(): that of a hold which is in use takes it from its holder. A
+         * reader is resumed as a reader, and a permit needs the same number of permits.
+         *
+         * Anyone with the token may end an attached hold, so assertHeld(), remaining() and entering it again ask the
+         * server. On etcd, attaching returns false in the last second of a lease.
          *
          * @param bool $keepToken only attach: the token stays, with no renewal and no automatic release
          * @return bool false if the hold is gone
@@ -415,7 +456,12 @@ namespace DistLock {
         }
     }
 
-    /** Several locks, all or none, taken in one canonical order under one deadline. */
+    /**
+     * Several locks, all or none, taken in one canonical order under one deadline.
+     *
+     * When the wait runs out, onTimeout is called on the member that stayed busy. The methods that a member's subclass
+     * overrides are not called.
+     */
     class MultiLock
     {
         /** @param Lock ...$locks 1 to 1,000 locks on any backends, with no key twice */
@@ -804,6 +850,11 @@ namespace DistLock {
     /**
      * Sets the listener for the rest of this request; null removes it. It is not told of events that it causes.
      *
+     * It runs on PHP's own thread, so a loss or a failed renewal is reported at the next call on that lock. What it
+     * throws reaches the caller, and leaks no lock. It is not told of a release by the cycle collector, after a fatal
+     * error or at the end of the request, although stats() counts those. A caller that distlock.max_waiters turns away
+     * is a `timeout` here, and `shed` in metrics().
+     *
      * @param ?callable(Event): mixed $listener
      * @return ?callable(Event): mixed the previous listener
      */
@@ -814,6 +865,9 @@ namespace DistLock {
 
     /**
      * For the rest of this request, a wait calls $wait instead of blocking the thread; null ends that.
+     *
+     * Call it after the Composer package has loaded, whose own set-up it replaces. A wait still blocks in a signal
+     * handler and, before PHP 8.4, in a destructor.
      *
      * @param ?callable(resource, float): mixed $wait returns once the stream is readable or the seconds have
      *     passed. Returning early is harmless. What it throws ends the wait
@@ -836,6 +890,9 @@ namespace DistLock {
     /**
      * Every hold and wait of this user's processes that share distlock.path, the oldest first. Root sees all users.
      *
+     * It shows what each process believes, so a holder whose lease has run out can appear beside its successor. A long
+     * key, server, request or file name is cut short with `...`.
+     *
      * @return list<Activity>
      * @throws BackendException if the activity table exists and cannot be read
      */
@@ -847,6 +904,8 @@ namespace DistLock {
     /**
      * The totals of the same processes, in Prometheus's text format.
      *
+     * The counters outlast the processes, and start from zero when the activity table's file is deleted.
+     *
      * @throws BackendException if the activity table exists and cannot be read
      */
     function metrics(): string
@@ -856,6 +915,10 @@ namespace DistLock {
 
     /**
      * The holder of each lock on a server whose name matches the glob, as a whole or after the default prefix.
+     *
+     * The glob has at most 4,096 bytes, and understands `*`, `?`, `[a-z]`, `[^a-z]` and a backslash as an escape. Locks
+     * come in no order and never twice. One that is taken or released meanwhile may be missing. It does not work
+     * through twemproxy.
      *
      * @param string|list<string> $url as for Lock::for()
      * @throws BackendException also while the listing is read
@@ -889,6 +952,9 @@ namespace DistLock {
 
     /**
      * This process's totals. Buckets are cumulative, and named by their upper bound in seconds.
+     *
+     * Under FPM they cover all requests of the worker, and a forked child starts from zero. `contended` has at most 64
+     * keys.
      *
      * @return array{
      *     backends: array<string, array{acquired: int, busy: int, timeout: int, released: int, lost: int,

@@ -27,7 +27,8 @@ class Locks
      * It does no I/O. Without the extension, a real URL fails at the first lock, so that an application still boots.
      *
      * @param string|list<string> $url as for Lock::for(), or fake:// for FakeLocks::shared()
-     * @param mixed ...$options those of Lock::for() and `wait`, by name, as the defaults of every lock
+     * @param mixed ...$options those of Lock::for() and `wait`, by name, as the defaults of every lock. `wait`
+     *     takes the place of retryCount, and distlock.max_wait caps it if that is set
      */
     public function __construct(#[\SensitiveParameter] string|array $url, mixed ...$options)
     {
@@ -71,6 +72,10 @@ class Locks
     /**
      * Locks, begins a transaction, runs $work($connection), commits and only then unlocks. Two such transactions on
      * one key never overlap and both commit, whatever happens to the lock's server.
+     *
+     * After a commit, a lost lock or a failed release is only an event. The work must not end the transaction, as by
+     * committing, reconnecting or, on MySQL, changing the schema. On SQLite, a wait with no limit ends after the busy
+     * timeout. In a Laravel test with RefreshDatabase, the transaction nests in that of the test.
      *
      * @template C of \PDO|DoctrineConnection|LaravelConnection
      * @template T

@@ -21,6 +21,10 @@ use Illuminate\Database\Connection;
  *
  * Unique jobs and the scheduler lock on throw-away objects and release in other processes, or never.
  * So a hold is detached at once, unless a callback shows where it ends or a transaction may yet undo it.
+ *
+ * Without a callback, 0 seconds means no expiry, except in a database store, whose lock_timeout applies. On Memcached,
+ * so does a time of 30 days or more. A callback may release its own lock early, but a release by another process is a
+ * loss.
  */
 final class DistLockLock extends LaravelLock
 {

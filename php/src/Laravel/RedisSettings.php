@@ -11,7 +11,10 @@ use Illuminate\Support\ConfigurationUrlParser;
 /**
  * Where Laravel's own Redis store keeps its locks. Ours go to the same keys, so each excludes the other.
  *
- * Settings are merged in the order of Laravel's connectors. docs/laravel.md lists what becomes of each.
+ * Settings are merged in the order of Laravel's connectors.
+ * Those for the server, login, database, prefix, timeouts and TLS apply to the locks. Those that only tune the client's
+ * own connection or its values are ignored. An unknown client or scheme is refused, and so is a setting with which
+ * Predis or the application chooses the server.
  *
  * @internal
  */

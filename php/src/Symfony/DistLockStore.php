@@ -11,7 +11,13 @@ use Symfony\Component\Lock\Exception\LockConflictedException;
 use Symfony\Component\Lock\Exception\LockExpiredException;
 use Symfony\Component\Lock\Key;
 
-/** A Symfony Lock store on any distlock backend. */
+/**
+ * A Symfony Lock store on any distlock backend.
+ *
+ * It accepts any name and TTL, but stores a lock for at least 0.05 s and at most ten years. On Memcached, a TTL of 30
+ * days or more never expires. isAcquired() throws BackendException in an outage. If a lock that had no reason to expire
+ * was lost, release() writes that to PHP's error log. To give a forked child a lock, serialize its Key before the fork.
+ */
 final class DistLockStore implements BlockingStoreInterface, BlockingSharedLockStoreInterface
 {
     /** The default of LockFactory::createLock() and of Symfony's own stores. */

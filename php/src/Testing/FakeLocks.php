@@ -12,6 +12,10 @@ use DistLock\Support\Waits;
 /**
  * Locks for tests, with or without the extension. They behave as those of one Redis server do, but live in this
  * process and on a clock of their own. A wait moves that clock and never sleeps.
+ *
+ * Nothing else runs during a wait, so one that could never end throws DeadlockException, and maxWaiters turns a caller
+ * away only if it is 0. onLost runs inside the call that causes or finds the loss. The methods here take keys without
+ * their prefix. Use all() for several keys, since `new MultiLock()` does not accept fake locks.
  */
 final class FakeLocks extends Locks
 {
