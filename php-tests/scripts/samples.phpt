@@ -1,7 +1,7 @@
 --TEST--
 Every sample of the README and the guide runs as printed, beside the application's data under the same names
 --ENV--
-NEEDS=phpredis pcntl sqlite
+NEEDS=phpredis sqlite
 --FILE--
 <?php
 
@@ -16,48 +16,38 @@ array_map(fn ($key, $value) => $redis->call('SET', $key, $value), array_keys($da
 
 $directory = TempDir::create();
 $prelude = sprintf(
-    '<?php require %s; ini_set("distlock.redis", getenv("REDIS_URL")); ini_set("distlock.path", %s);'
+    '<?php require %s; ini_set("distlock.path", %s);'
         . ' ($cache = new Redis())->connect("127.0.0.1", %d); $pdo = new PDO("sqlite::memory:");',
     var_export(__DIR__ . '/../../php/autoload.php', true),
     var_export($directory, true),
     $redis->port,
 );
-$works = ['ship', 'charge', 'findCharge', 'sell', 'import', 'transfer', 'buildReport', 'tellCustomerToRetry'];
+$works = ['ship', 'sell', 'import', 'transfer', 'buildReport'];
 foreach ($works as $work) {
     $prelude .= "function $work() { echo \"worked\\n\"; return 'result'; }";
 }
-$prelude .= '[$id, $body] = [7, "{}"];';
 $epilogue = 'exit(($report ?? "result") === "result" && ($left ?? "result") === "result" ? 0 : 1);';
 
-// What the crontab line finds on a host.
-$php = implode(' ', array_map(escapeshellarg(...), Php::command()));
-$programs = ['php' => $php, 'distlock' => "$php " . escapeshellarg(__DIR__ . '/../../php/bin/distlock')];
-foreach ($programs as $name => $command) {
-    file_put_contents("$directory/$name", "#!/bin/sh\nexec $command \"\$@\"\n");
-    chmod("$directory/$name", 0o755);
-}
-file_put_contents("$directory/import.php", "worked\n");
-$environment = ['REDIS_URL' => $backend->url(), 'LOCK_URL' => $backend->url(), 'PATH' => "$directory:/bin:/usr/bin"];
+$environment = ['REDIS_URL' => $backend->url(), 'LOCK_URL' => $backend->url()];
 
 foreach (['README.md', 'docs/guide.md'] as $page) {
     $text = file_get_contents(__DIR__ . "/../../$page");
     Expect::between(1, INF, preg_match_all('/^```(\w*)\n(.*?)^```/ms', $text, $found, PREG_SET_ORDER));
-    foreach ($found as [, $language, $sample]) {
+    foreach ($found as $number => [, $language, $sample]) {
         Expect::false((bool) preg_match('~://\w~', $sample), "a sample that names a host would reach for it: $sample");
         if ($language === 'sh') {
-            // demo.phpt and the tests under install/ run these, and the last one is running now.
-            Expect::matches('~^(scripts/(demo|install|test) +#.*\n)+$~', $sample);
+            // The tests under install/ run the first, and the second is running now.
+            Expect::matches('~^(scripts/(install|test) +#.*\n)+$~', $sample);
             continue;
         }
-        file_put_contents("$directory/sample.php", "$prelude\n$sample$epilogue");
-        [$status, $output] = Process::run(match ($language) {
-            'php' => [...Php::command(), "$directory/sample.php"],
-            'cron' => ['sh', '-c', 'cd "$0"; ' . preg_replace('/^(\S+ +){5}/', '', $sample), $directory],
-        }, $environment);
+        // The first sample of a page makes the service, and the others use it.
+        $service = $number === 0 ? '' : strtok($found[0][2], "\n");
+        file_put_contents("$directory/sample.php", "$prelude\n$service\n$sample$epilogue");
+        [$status, $output] = Process::run([...Php::command(), "$directory/sample.php"], $environment);
         Expect::matches('/^(worked\n)+$/', $output, $sample);
         Expect::same(0, $status, $sample);
         $locks = array_values(preg_grep('/~distlock~/', $redis->call('KEYS', 'lock:*'), PREG_GREP_INVERT));
-        Expect::same($language === 'cron' ? ['lock:import'] : [], $locks, $sample);
+        Expect::same([], $locks, $sample);
         Expect::same(array_values($data), $redis->call('MGET', ...array_keys($data)), $sample);
     }
 }
