@@ -386,6 +386,8 @@ namespace DistLock {
          * Anyone with the token may end an attached hold, so assertHeld(), remaining() and entering it again ask the
          * server. On etcd, attaching returns false in the last second of a lease.
          *
+         * On Memcached 1.5 or through twemproxy, a call that fails halfway leaves the hold a lease of ten minutes.
+         *
          * @param bool $keepToken only attach: the token stays, with no renewal and no automatic release
          * @return bool false if the hold is gone
          * @throws LostException in place of a false that is discarded
