@@ -29,7 +29,7 @@ static CLASSES: [Class; 7] = [
 ];
 
 fn global_name(class: &Class) -> &'static str {
-    class.name.trim_start_matches(NAMESPACE)
+    &class.name[NAMESPACE.len()..]
 }
 
 const KEY: Parameter = Parameter::required("key", Type::STRING);

@@ -27,8 +27,10 @@ impl Key {
             let reason = format!("must be at most {MAX_KEY_BYTES} bytes long, not {}", prefix.len());
             return Err(Error::invalid("prefix", reason));
         }
-        let name: Arc<[u8]> =
-            if prefix.is_empty() { key.into() } else { prefix.iter().chain(key).copied().collect() };
+        let mut name = Arc::<[u8]>::from_iter(std::iter::repeat_n(0, prefix.len() + key.len()));
+        let (start, end) = Arc::make_mut(&mut name).split_at_mut(prefix.len());
+        start.copy_from_slice(prefix);
+        end.copy_from_slice(key);
         if has_marker(&name) {
             return Err(reserved(if has_marker(prefix) { "prefix" } else { "key" }));
         }

@@ -19,13 +19,8 @@ array_map(RedisQueue::of($backend, 'key')->join(...), $waiters);
 
 $migration = $backend->stores[0]->beginMigration('key');
 $migration->finish();
-$listening = function () use ($migration) {
-    $entries = (new RedisQueue($migration->target, 'key'))->sideKey('waiters');
-    $entries = $entries === null ? '' : implode(' ', $migration->target->call('HVALS', $entries));
-    $channels = $migration->target->call('PUBSUB', 'SHARDCHANNELS');
-    return count(array_filter($channels, fn ($channel) => str_contains($entries, $channel)));
-};
-Clock::until(fn () => $listening() === 3, 'the waiters to name their channels on the new node');
+$moved = new RedisQueue($migration->target, 'key');
+Clock::until(fn () => $moved->listening('SHARDCHANNELS') === 3, 'the waiters to listen on the new node');
 
 Expect::true($lock->unlock());
 foreach ($waiters as $waiter) {

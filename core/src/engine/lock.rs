@@ -301,10 +301,14 @@ impl Lock {
 
     /// The other objects' shares in the same hold.
     pub(super) fn partners(&self, held: &Held) -> Vec<Rc<Held>> {
-        let all = if self.policy.reentrant { holding() } else { Vec::new() };
+        if self.policy.reentrant { Self::find_partners(held) } else { Vec::new() }
+    }
+
+    #[cold]
+    fn find_partners(held: &Held) -> Vec<Rc<Held>> {
         let is_partner =
             |other: &Rc<Held>| Arc::ptr_eq(&other.hold, &held.hold) && !std::ptr::eq(&**other, held);
-        all.into_iter().map(|(_, other)| other).filter(is_partner).collect()
+        holding().into_iter().map(|(_, other)| other).filter(is_partner).collect()
     }
 
     fn start_watch(&self, host: &dyn Host, hold: &Arc<Hold>) -> Result<Option<Box<Watch>>> {

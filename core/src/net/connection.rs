@@ -331,42 +331,53 @@ impl<C: Codec> PendingReply<C> {
         poll_fn(|context| self.poll_arrival(context)).await;
     }
 
-    pub async fn get(self, deadline: Deadline) -> Outcome<C::Reply> {
-        if let Some(reply) = self.slot.take() {
-            return reply;
-        }
-        self.wait(deadline).await?;
-        self.slot.take().unwrap_or_else(|| Err(Failure::new(Cause::Other, "the reply was taken twice")))
+    pub fn get(self, deadline: Deadline) -> impl Future<Output = Outcome<C::Reply>> {
+        poll_fn(move |context| self.poll(context, deadline, Slot::take))
     }
 
     /// Leaves the reply for the other copies of this handle.
-    pub async fn get_copy(&self, deadline: Deadline) -> Outcome<C::Reply>
+    pub fn get_copy(&self, deadline: Deadline) -> impl Future<Output = Outcome<C::Reply>>
     where
         C::Reply: Clone,
     {
-        self.wait(deadline).await?;
-        self.slot.get().unwrap_or_else(|| Err(Failure::new(Cause::Other, "the reply was taken twice")))
+        poll_fn(move |context| self.poll(context, deadline, Slot::get))
+    }
+
+    fn poll(
+        &self,
+        context: &Context,
+        deadline: Deadline,
+        read: fn(&Slot<Outcome<C::Reply>>) -> Option<Outcome<C::Reply>>,
+    ) -> Poll<Outcome<C::Reply>> {
+        if let Some(reply) = read(&self.slot) {
+            return Poll::Ready(reply);
+        }
+        self.poll_in_time(context, deadline).map(|in_time| {
+            in_time?;
+            read(&self.slot).unwrap_or_else(|| Err(Failure::new(Cause::Other, "the reply was taken twice")))
+        })
     }
 
     /// Each reply to an earlier request starts the time anew.
-    async fn wait(&self, deadline: Deadline) -> Outcome<()> {
-        poll_fn(|context| {
-            let pending = self.poll_arrival(context).is_pending().then(|| self.connection.upgrade());
-            let Some(connection) = pending.flatten() else { return Poll::Ready(Ok(())) };
-            let mut state = connection.state.lock();
-            let until =
-                |state: &State<C>| deadline.for_reply(self.sent.max(state.silent_since), connection.timeout);
-            // After a pause of this process, a reply that is already here still counts.
-            if until(&state).has_passed() && !self.has_arrived() {
-                state.receive_waiting();
-                if until(&state).has_passed() && !self.has_arrived() {
-                    return Poll::Ready(Err(self.time_out(&mut state)));
-                }
+    fn poll_in_time(&self, context: &Context, deadline: Deadline) -> Poll<Outcome<()>> {
+        let pending = self.slot.poll_filled(context).is_pending().then(|| self.connection.upgrade());
+        let Some(connection) = pending.flatten() else { return Poll::Ready(Ok(())) };
+        watch(connection.clone());
+        let mut state = connection.state.lock();
+        let until =
+            |state: &State<C>| deadline.for_reply(self.sent.max(state.silent_since), connection.timeout);
+        // After a pause of this process, a reply that is already here still counts.
+        if until(&state).has_passed() && !self.has_arrived() {
+            state.receive_waiting();
+            if self.has_arrived() {
+                return Poll::Ready(Ok(()));
             }
-            wake_at(until(&state));
-            if self.has_arrived() { Poll::Ready(Ok(())) } else { Poll::Pending }
-        })
-        .await
+            if until(&state).has_passed() {
+                return Poll::Ready(Err(self.time_out(&mut state)));
+            }
+        }
+        wake_at(until(&state));
+        Poll::Pending
     }
 
     fn poll_arrival(&self, context: &Context) -> Poll<()> {

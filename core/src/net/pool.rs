@@ -90,12 +90,16 @@ impl<T: Pooled, Route: Clone + PartialEq + Send + Sync + 'static> Pool<T, Route>
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
         let first = |working: &[&T]| (!working.is_empty()).then_some(0);
-        let working = self.0.get().state.lock().first_working(route);
-        match working {
+        match self.working(route) {
             Some(working) => Ok(working),
             // Boxed, so that every request's future stays small.
             None => Box::pin(self.choose_or_connect(route, deadline, first, connect)).await,
         }
+    }
+
+    /// The usual case of `get`, which needs no future.
+    pub fn working(&self, route: &Route) -> Option<T> {
+        self.0.get().state.lock().first_working(route)
     }
 
     /// `choose` picks one of the working connections by its index. It runs under the pool's mutex.

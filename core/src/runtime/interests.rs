@@ -70,9 +70,10 @@ pub fn wake_at(time: Instant) {
 }
 
 pub(super) fn poll<F: Future + ?Sized>(future: Pin<&mut F>, waker: &Waker) -> (Poll<F::Output>, Interests) {
-    let outer = AWAITED.replace(Interests::NONE);
-    let outcome = future.poll(&mut Context::from_waker(waker));
-    let interests = AWAITED.replace(outer);
+    let (outcome, interests) = AWAITED.with(|awaited| {
+        let outer = awaited.replace(Interests::NONE);
+        (future.poll(&mut Context::from_waker(waker)), awaited.replace(outer))
+    });
     interests.sources.iter().for_each(|source| source.flush());
     (outcome, interests)
 }

@@ -4,9 +4,11 @@
 //! in our code may hold a mutex that the task needs, so it runs on, and stops when it is about to leave.
 //! Whatever goes wrong, the signal's default action follows within [`LONGEST_DELAY`] of that stop.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, compiler_fence};
 use std::time::{Duration, Instant};
 use std::{mem, ptr, thread};
 
@@ -19,9 +21,13 @@ pub const LONGEST_DELAY: Duration = Duration::from_millis(100);
 
 struct Setup {
     start_task: fn() -> bool,
-    /// Not null on a thread that is in our code. The first use of a `thread_local!` may allocate.
+    /// The address of the thread's `IS_IN_OUR_CODE`, or null. The first use of a `thread_local!` may allocate, so
+    /// the handler comes this way.
     in_our_code: libc::pthread_key_t,
 }
+
+// With whether the key has its address.
+std::thread_local!(static IS_IN_OUR_CODE: (AtomicBool, Cell<bool>) = const { (AtomicBool::new(false), Cell::new(false)) });
 
 static SETUP: OnceLock<Setup> = OnceLock::new();
 /// A forked child inherits the handler, but has no task until it calls `prepare` itself.
@@ -74,8 +80,9 @@ pub extern "C" fn handle(signal: c_int) {
     if CAUGHT.compare_exchange(0, signal, SeqCst, SeqCst).is_ok() && !(setup.start_task)() {
         end_process();
     }
-    // SAFETY: the key is valid, and reading it takes no lock.
-    if unsafe { libc::pthread_getspecific(setup.in_our_code) }.is_null() {
+    // SAFETY: the key is valid, and reading it takes no lock. Its value is a flag that lasts as long as this thread.
+    let flag = unsafe { libc::pthread_getspecific(setup.in_our_code).cast::<AtomicBool>().as_ref() };
+    if !flag.is_some_and(|is_in_our_code| is_in_our_code.load(Relaxed)) {
         stop();
     }
 }
@@ -83,13 +90,22 @@ pub extern "C" fn handle(signal: c_int) {
 /// Says whether this thread is in our code from here on, and returns what held before. Once a signal has been
 /// caught, a thread that leaves never returns from this.
 pub fn set_in_our_code(is_inside: bool) -> bool {
-    let Some(setup) = SETUP.get() else { return false };
-    // SAFETY: the key is valid, and its value is only ever compared with null.
-    let was_inside = unsafe {
-        let before = libc::pthread_getspecific(setup.in_our_code);
-        libc::pthread_setspecific(setup.in_our_code, ptr::without_provenance(is_inside.into()));
-        !before.is_null()
-    };
+    let was_inside = IS_IN_OUR_CODE.with(|(flag, is_in_key)| {
+        if !is_in_key.get()
+            && let Some(setup) = SETUP.get()
+        {
+            // SAFETY: the key is valid, and the flag has no destructor, so it lasts as long as the thread.
+            is_in_key.set(
+                unsafe { libc::pthread_setspecific(setup.in_our_code, ptr::from_ref(flag).cast()) } == 0,
+            );
+        }
+        let was_inside = flag.load(Relaxed);
+        // Only this thread's own handler reads it.
+        compiler_fence(SeqCst);
+        flag.store(is_inside, Relaxed);
+        compiler_fence(SeqCst);
+        was_inside
+    });
     if !is_inside && CAUGHT.load(SeqCst) != 0 {
         stop();
     }

@@ -55,20 +55,24 @@ impl<T: Default> PerProcess<T> {
         Self { slot: AtomicPtr::new(ptr::null_mut()), value: PhantomData }
     }
 
+    #[inline]
     pub fn get(&self) -> &T {
         loop {
             let seen = self.slot.load(Ordering::Acquire);
             // SAFETY: a published pointer is freed only by `drop`, which has `&mut self`.
-            if let Some((owner, value)) = unsafe { seen.as_ref() }
-                && owner.is_current()
-            {
-                return value;
+            match unsafe { seen.as_ref() } {
+                Some((owner, value)) if owner.is_current() => return value,
+                _ => self.replace(seen),
             }
-            let fresh = Box::into_raw(Box::new((Process::current(), T::default())));
-            if self.slot.compare_exchange(seen, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
-                // SAFETY: `fresh` came from `into_raw` above and was never published.
-                drop(unsafe { Box::from_raw(fresh) });
-            }
+        }
+    }
+
+    #[cold]
+    fn replace(&self, seen: *mut (Process, T)) {
+        let fresh = Box::into_raw(Box::new((Process::current(), T::default())));
+        if self.slot.compare_exchange(seen, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
+            // SAFETY: `fresh` came from `into_raw` above and was never published.
+            drop(unsafe { Box::from_raw(fresh) });
         }
     }
 }

@@ -12,10 +12,8 @@ require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start()->proxied()->withOptions('timeout=600&connect_timeout=600');
 $lock = $backend->lock('key');
-$backend->eachProxy(fn ($proxy) => $proxy->holdReplies());
+$backend->eachProxy(fn ($proxy) => $proxy->dropReplies(1));
 Expect::throws(BackendException::class, fn () => $lock->lock(0.05), 'connecting');
-$backend->eachProxy(fn ($proxy) => $proxy->forgetConnections());
-$backend->eachProxy(fn ($proxy) => $proxy->heal());
 Clock::until(function () use ($lock) {
     try {
         return $lock->lock(0.05);

@@ -19,7 +19,7 @@ $second = $queue->join($backend->remoteLock('key'));
 
 Expect::between(2, 3, $redis->call('CLIENT', 'KILL', 'TYPE', 'pubsub'), 'the holder listens too, on RESP3');
 $redis->call('CLIENT', 'KILL', 'TYPE', 'normal');
-Clock::until(fn () => count($redis->call('PUBSUB', 'CHANNELS', '*wake*')) === 2, 'new subscriptions');
+Clock::until(fn () => $queue->listening() === 2, 'new subscriptions');
 
 Expect::true($lock->unlock());
 Expect::true($first->result(Clock::scaled(10)) && $first->unlock());

@@ -18,6 +18,15 @@ final class RedisQueue extends Queue
         return current(array_filter($this->server->call('KEYS', '*'), $isIt)) ?: null;
     }
 
+    /** The waiters whose entry names a channel that has a listener. After a new login, the entry changes last. */
+    public function listening(string $channels = 'CHANNELS'): int
+    {
+        $name = $this->sideKey('waiters');
+        $entries = $name === null ? '' : implode(' ', $this->server->call('HVALS', $name));
+        $isNamed = fn (string $channel) => str_contains($channel, 'wake') && str_contains($entries, $channel);
+        return count(array_filter($this->server->call('PUBSUB', $channels), $isNamed));
+    }
+
     public function length(): int
     {
         $name = $this->sideKey('queue');

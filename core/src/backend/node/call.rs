@@ -57,6 +57,12 @@ impl<Link: Clone> Call<Link> {
 }
 
 impl<C: Codec> Call<Connection<C>> {
+    /// The usual case of `connection`, which needs no future: there is nothing to follow, and no backlog.
+    pub fn plain_connection(&self, working: impl FnOnce() -> Option<Connection<C>>) -> Option<Connection<C>> {
+        let connection = self.behind.is_none().then(working)??;
+        (connection.unanswered() <= BACKLOG).then_some(connection).inspect(|plain| self.note_sent(plain))
+    }
+
     /// The connection to follow, while any request on it may still run. Otherwise the one that `working` gives.
     pub async fn connection<F: Future<Output = Outcome<Connection<C>>>>(
         &self,

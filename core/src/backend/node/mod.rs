@@ -11,6 +11,8 @@ pub mod single;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
+
 pub use call::{Call, CleanUps};
 pub use epoch::{Epoch, Marker, MarkerView, Phase, Sighting, Taken};
 pub use reclaim::HeldIn;
@@ -111,7 +113,7 @@ pub trait Node: Send + Sync + Sized + 'static {
 
     /// An operation's outcome, as the contract wants it.
     fn answer<'a, T>(&'a self, outcome: impl Pending<T> + 'a) -> Answer<'a, T> {
-        Eventual::later(async { outcome.await.map_err(|failure| self.error(failure)) })
+        Eventual::later(outcome.map_err(|failure| self.error(failure)))
     }
 }
 

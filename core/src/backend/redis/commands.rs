@@ -7,8 +7,7 @@ use std::time::Duration;
 use redis::{Cmd, cmd};
 
 use super::packer::Packer;
-use super::records;
-use super::side_key::SideKeys;
+use super::side_key::{Role, SlotSource};
 use crate::backend::node::Marker;
 use crate::backend::{Claim, Expiry, Mode, NewRecord};
 use crate::clock::{Lease, unix_time};
@@ -118,11 +117,22 @@ static NOTES: LazyLock<Script> = LazyLock::new(|| Script::new(2, include_str!("l
 static FENCE: LazyLock<Script> = LazyLock::new(|| Script::new(4, include_str!("lua/fence.lua")));
 static RECORD: LazyLock<Script> = LazyLock::new(|| Script::new(8, include_str!("lua/record.lua")));
 
-// The roles of the side keys that follow the main key, in the order in which the scripts name them.
-const GROUP: &[&str] = &["members"];
-const QUEUE: &[&str] = &["members", "queue", "waiters"];
-const NOTE: &[&str] = &["members", "queue", "waiters", "note"];
-const RESULT: &[&str] = &[records::ROLE];
+type KnownRole = LazyLock<Role>;
+
+static MEMBERS: KnownRole = LazyLock::new(|| Role::new("members"));
+static TICKETS: KnownRole = LazyLock::new(|| Role::new("queue"));
+static WAITERS: KnownRole = LazyLock::new(|| Role::new("waiters"));
+static NOTE_TEXT: KnownRole = LazyLock::new(|| Role::new("note"));
+static RECLAIMED: KnownRole = LazyLock::new(|| Role::new("reclaimed"));
+static COUNTER: KnownRole = LazyLock::new(|| Role::new("fence"));
+static STORED: KnownRole = LazyLock::new(|| Role::new("result"));
+static ABSENT: KnownRole = LazyLock::new(|| Role::new("absent"));
+
+// The side keys that follow the main key, in the order in which the scripts name them.
+static GROUP: &[&KnownRole] = &[&MEMBERS];
+static QUEUE: &[&KnownRole] = &[&MEMBERS, &TICKETS, &WAITERS];
+static NOTE: &[&KnownRole] = &[&MEMBERS, &TICKETS, &WAITERS, &NOTE_TEXT];
+static RESULT: &[&KnownRole] = &[&STORED];
 
 impl Script {
     fn new(bit: u8, source: &'static str) -> Self {
@@ -158,7 +168,7 @@ pub(super) fn write(
         }
         Verb::ReadRecord { by_script: true } => (&RECORD, "read-record", RESULT, None),
         Verb::ReadRecord { by_script: false } => {
-            return command.text("GET").bytes(SideKeys::of(key).name(records::ROLE)).finish();
+            return command.text("GET").side_key(key.name(), STORED.ending(SlotSource::of(key))).finish();
         }
         Verb::WriteRecord(record) if record.is_blank => (&RECORD, "remove-record", RESULT, None),
         Verb::WriteRecord(_) => (&RECORD, "write-record", RESULT, None),
@@ -167,13 +177,13 @@ pub(super) fn write(
         Verb::Promote(lease, _) => (&LOCK, "promote", QUEUE, Some(lease)),
         Verb::Demote => (&LOCK, "demote", QUEUE, None),
         Verb::Release(_) => (&LOCK, "release", QUEUE, None),
-        Verb::Reclaim(lease, _) => (&LOCK, "reclaim", &["members", "reclaimed"][..], Some(lease)),
+        Verb::Reclaim(lease, _) => (&LOCK, "reclaim", &[&MEMBERS, &RECLAIMED][..], Some(lease)),
         Verb::Verify => (&LOCK, "verify", group, None),
         Verb::Extend(Expiry::AtLeast(lease)) => (&LOCK, "extend-at-least", group, Some(lease)),
         Verb::Extend(Expiry::Exactly(lease)) => (&LOCK, "extend-exactly", group, Some(lease)),
         Verb::Find(_) => (&LOCK, "find", GROUP, None),
         Verb::Break => (&LOCK, "break", NOTE, None),
-        Verb::Fence(_) => (&FENCE, "fence", &["fence"][..], None),
+        Verb::Fence(_) => (&FENCE, "fence", &[&COUNTER][..], None),
         Verb::Inspect => (&NOTES, "inspect", NOTE, None),
         Verb::WriteNote(..) => (&NOTES, "write-note", NOTE, None),
         Verb::RemoveNote => (&NOTES, "remove-note", NOTE, None),
@@ -185,11 +195,12 @@ pub(super) fn write(
     *known |= script.bit;
 
     let roles = if keys == Keys::Main { &[] } else { roles };
-    let guard = (keys == Keys::AllOrNone && roles.contains(&"members")).then_some(&"absent");
+    let has_members = roles.first().is_some_and(|role| std::ptr::eq(*role, &MEMBERS));
+    let guard = (keys == Keys::AllOrNone && has_members).then_some(&ABSENT);
     command.number((1 + roles.len() + guard.iter().len()) as u64).bytes(key.name());
-    let mut side_keys = SideKeys::of(key);
-    for role in roles.iter().chain(guard) {
-        command.bytes(side_keys.name(role));
+    let source = SlotSource::of(key);
+    for role in roles.iter().copied().chain(guard) {
+        command.side_key(key.name(), role.ending(source));
     }
 
     command.text(operation).bytes(token.as_bytes()).number(unix_time().as_millis() as u64);

@@ -158,9 +158,13 @@ impl RedisNode {
 
     /// The connection for a call about `key`.
     pub async fn link(&self, key: &Key, call: &RedisCall, is_release: bool) -> Outcome<RedisConnection> {
-        call.connection(is_release, || self.connection(key, call.deadline))
-            .await
-            .map_err(|failure| self.reroute(failure))
+        if let Topology::Single(address) = &self.topology
+            && let Some(plain) = call.plain_connection(|| self.connections.pool.working(address))
+        {
+            return Ok(plain);
+        }
+        let connection = Box::pin(call.connection(is_release, || self.connection(key, call.deadline)));
+        connection.await.map_err(|failure| self.reroute(failure))
     }
 
     /// After a failure on `connection`.
@@ -192,8 +196,8 @@ impl RedisNode {
         match &self.topology {
             Topology::Single(address) => self.connections.get(address, deadline).await,
             other => {
-                let address = Box::pin(other.route(&self.connections, key, deadline)).await?;
-                Box::pin(self.connection_to_owner(&address, deadline)).await
+                let address = other.route(&self.connections, key, deadline).await?;
+                self.connection_to_owner(&address, deadline).await
             }
         }
     }

@@ -16,17 +16,35 @@ impl<'a> Packer<'a> {
     }
 
     pub fn bytes(&mut self, argument: &[u8]) -> &mut Self {
-        match argument.len() {
+        self.header(argument.len());
+        self.out.extend_from_slice(argument);
+        self.out.extend_from_slice(b"\r\n");
+        self
+    }
+
+    pub fn side_key(&mut self, name: &[u8], (text, [a, b, c, d]): (&[u8], [u8; 4])) -> &mut Self {
+        self.header(name.len() + text.len() + 4);
+        self.out.extend_from_slice(name);
+        self.out.extend_from_slice(text);
+        self.out.extend_from_slice(&[a, b, c, d, b'\r', b'\n']);
+        self
+    }
+
+    #[inline]
+    fn header(&mut self, length: usize) {
+        match length {
             short @ ..10 => self.out.extend_from_slice(&[b'$', digit(short), b'\r', b'\n']),
             short @ ..100 => {
                 self.out.extend_from_slice(&[b'$', digit(short / 10), digit(short), b'\r', b'\n'])
             }
-            long => self.out.extend_from_slice(format!("${long}\r\n").as_bytes()),
+            long => self.long_header(long),
         }
-        self.out.extend_from_slice(argument);
-        self.out.extend_from_slice(b"\r\n");
         self.count += 1;
-        self
+    }
+
+    #[cold]
+    fn long_header(&mut self, length: usize) {
+        self.out.extend_from_slice(format!("${length}\r\n").as_bytes());
     }
 
     pub fn text(&mut self, argument: &str) -> &mut Self {

@@ -10,8 +10,6 @@ use crate::backend::{Claim, NewRecord};
 use crate::failure::Outcome;
 use crate::key::Key;
 
-pub(super) const ROLE: &str = "result";
-
 pub(super) async fn read(node: &RedisNode, key: &Key, call: RedisCall) -> Outcome<Option<Vec<u8>>> {
     let bytes = |value: &Value| match value {
         Value::BulkString(bytes) => Some(Some(bytes.clone())),

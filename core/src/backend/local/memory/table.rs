@@ -11,6 +11,7 @@
 //!
 //! So the users of a new table wait for at most a tick, and then only for the keys that are still held.
 
+use std::cell::Cell;
 use std::io;
 use std::ops::Deref;
 use std::sync::atomic::AtomicBool;
@@ -57,6 +58,8 @@ struct Usage {
     /// False if no thread could be started. The period then ends with its last hold.
     is_watched: bool,
     is_gate_closed: bool,
+    /// The latest name that was concealed, and its other form. A release needs that of its acquire again.
+    latest_name: Cell<Option<(Name, Name)>>,
 }
 
 struct TableHold {
@@ -115,7 +118,8 @@ impl Table {
     /// Call it once for each hold. False if the slot was no longer its own, or others could not have found it.
     pub fn free(&self, held: HeldSlot) -> bool {
         let (mut usage, slots) = (self.usage.lock(), self.slots());
-        let was_visible = slots.is_visible(held.slot, &usage.holds.remove(held.index).record);
+        let record = usage.holds.remove(held.index).record;
+        let was_visible = slots.is_visible(held.slot, &usage.concealed(&record));
         let was_own = slots.free(held.slot);
         self.end_unwatched_period(&mut usage);
         drop(usage);
@@ -188,7 +192,14 @@ impl Deref for Table {
 impl Usage {
     fn stored_form(&self, record: &Record) -> Record {
         let must_be_readable = self.period.is_some() && !self.is_gate_closed;
-        if must_be_readable { *record } else { Record { name: record.name.concealed(), ..*record } }
+        if must_be_readable { *record } else { self.concealed(record) }
+    }
+
+    fn concealed(&self, record: &Record) -> Record {
+        let known = self.latest_name.get().filter(|(readable, _)| *readable == record.name);
+        let (readable, name) = known.unwrap_or_else(|| (record.name, record.name.concealed()));
+        self.latest_name.set(Some((readable, name)));
+        Record { name, ..*record }
     }
 }
 
