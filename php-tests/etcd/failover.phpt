@@ -22,6 +22,11 @@ foreach ($faults as $fault => [$break, $mend]) {
     $newcomer = $backend->remoteLock('other');
     Expect::true($holder->lock() && $holder->fence() > $fence, $fault);
     $fence = $holder->fence();
+    if ($fault === 'frozen') {
+        // After its first renewal, a hold is on a lease that keep-alives would prolong.
+        $certainUntil = Clock::now() + $holder->remaining();
+        Clock::until(fn () => Clock::now() + $holder->remaining() > $certainUntil + 1, 'the first renewal');
+    }
     $leaseEnd = Clock::now() + $backend->storedLease($ttl);
     Queue::of($backend, $fault)->join($waiter);
 

@@ -8,6 +8,7 @@ use super::client::Client;
 use super::contender::Waiter;
 use super::grant::{HeldEntry, MAX_SWAPS, Removal, keeps_changing, remove};
 use super::inspection::{holder, list_page};
+use super::keep_alive::keep_alive;
 use super::look::look;
 use super::queue::{Phase, Queue, QueueEntry};
 use super::records;
@@ -20,7 +21,7 @@ use crate::clock::{Deadline, Lease};
 use crate::error::Result;
 use crate::failure::Outcome;
 use crate::key::Key;
-use crate::runtime::Eventual;
+use crate::runtime::{Eventual, join_all};
 use crate::token::Token;
 
 pub(super) struct Etcd {
@@ -116,9 +117,23 @@ impl Backend for Etcd {
         Eventual::later(warnings(&self.client))
     }
 
+    fn renew<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
+        let holds: Vec<_> = batch.iter().filter_map(|one| Some((entry_of(one)?, one.lease))).collect();
+        Eventual::later(async move {
+            let are_renewed = match keep_alive(&self.client, &holds, deadline).await {
+                Ok(are_renewed) => are_renewed,
+                Err(failure) => return vec![Err(self.client.error(failure)); batch.len()],
+            };
+            let finish = |(one, is_renewed): (&'a Renewal, bool)| match is_renewed {
+                true => Eventual::now(Ok(true)),
+                false => one.grant.renew(one, deadline),
+            };
+            join_all(batch.iter().zip(are_renewed).map(finish).collect::<Vec<_>>()).await
+        })
+    }
+
     fn look<'a>(&'a self, batch: &'a [Renewal], deadline: Deadline) -> Eventual<'a, Vec<Result<bool>>> {
-        let entry = |one: &'a Renewal| (one.grant as &dyn Any).downcast_ref::<Arc<HeldEntry>>();
-        let holds: Vec<_> = batch.iter().filter_map(entry).map(|held| &**held).collect();
+        let holds: Vec<_> = batch.iter().filter_map(entry_of).collect();
         Eventual::later(async move {
             match look(&self.client, &holds, deadline).await {
                 Ok(answers) => answers.into_iter().map(Ok).collect(),
@@ -143,4 +158,8 @@ impl Backend for Etcd {
     fn read_record<'a>(&'a self, query: RecordQuery<'a>) -> Answer<'a, Option<FoundRecord>> {
         self.client.answer(records::read(&self.client, query))
     }
+}
+
+fn entry_of<'a>(renewal: &'a Renewal) -> Option<&'a HeldEntry> {
+    (renewal.grant as &dyn Any).downcast_ref::<Arc<HeldEntry>>().map(|held| &**held)
 }

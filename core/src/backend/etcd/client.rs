@@ -1,6 +1,7 @@
 //! Requests to whichever member works, and the upkeep of this process's leases.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
@@ -29,6 +30,7 @@ pub(super) struct Client {
     pub contention: Contention,
     pub seats: Seats,
     spares: PerProcess<Mutex<Spares>>,
+    term: AtomicI64,
 }
 
 impl Client {
@@ -45,6 +47,7 @@ impl Client {
             contention: Contention::default(),
             seats: Seats::default(),
             spares: PerProcess::new(),
+            term: 0.into(),
         }
     }
 
@@ -76,6 +79,7 @@ impl Client {
     /// Sends the transaction right behind the requests that create its leases. The member runs them in order,
     /// and a write on a lease that it has refused changes nothing.
     pub async fn write_on(
+        &self,
         gateway: &Gateway,
         leases: &[OwnLease],
         transaction: Transaction,
@@ -91,7 +95,14 @@ impl Client {
                 _ => (),
             }
         }
-        receive(gateway, written, deadline).await
+        let reply: Reply<Verdict> = receive(gateway, written, deadline).await?;
+        self.term.store(reply.header.raft_term, Relaxed);
+        Ok(reply)
+    }
+
+    /// The leader's term at the latest write, or 0. Whatever is sent from now on runs in that term or a later one.
+    pub fn term(&self) -> i64 {
+        self.term.load(Relaxed)
     }
 
     pub fn spares(&self) -> MutexGuard<'_, Spares> {

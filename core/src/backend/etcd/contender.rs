@@ -306,7 +306,7 @@ impl Waiter {
     ) -> Outcome<Reply<Verdict>> {
         let gateway = self.client.gateway(deadline).await?;
         self.in_doubt = Some((leases.iter().map(|lease| lease.id).collect(), gateway.clone()));
-        let reply = Client::write_on(&gateway, leases, transaction, deadline).await;
+        let reply = self.client.write_on(&gateway, leases, transaction, deadline).await;
         if reply.as_ref().is_err_and(|failure| failure.has_code(NO_LEASE)) {
             self.client.spares().forget_leases();
         }

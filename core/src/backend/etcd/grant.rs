@@ -62,6 +62,13 @@ impl HeldEntry {
         self.known.lock().own_lease(entry.lease)
     }
 
+    /// The lease that the entry is on, if this owner asked for it when the leader's term had reached `term`.
+    pub fn lease_granted_in(&self, term: i64) -> Option<OwnLease> {
+        let known = self.known.lock();
+        let current = known.leases.iter().find(|asked| asked.lease.id == known.entry.lease)?;
+        (current.term == term && term != 0).then_some(current.lease)
+    }
+
     /// Takes in what was read under the entry's name. `None` unless that is still this hold.
     pub fn learn(&self, read: Option<QueueEntry>) -> Option<QueueEntry> {
         let mut known = self.known.lock();
@@ -88,14 +95,15 @@ impl HeldEntry {
     ) -> Outcome<Swap> {
         let gateway = self.client.gateway(deadline).await?;
         let lease = wanted.map(OwnLease::new);
-        lease.inspect(|lease| self.known.lock().expect_move(old, *lease, gateway.clone()));
+        lease
+            .inspect(|lease| self.known.lock().expect_move(old, *lease, self.client.term(), gateway.clone()));
         let new = QueueEntry { lease: lease.map_or(old.lease, |lease| lease.id), ..new };
         let swap = Transaction {
             conditions: vec![old.is_unchanged()],
             then: vec![new.put()],
             otherwise: vec![old.read()],
         };
-        let reply = Client::write_on(&gateway, lease.as_slice(), swap, deadline).await?;
+        let reply = self.client.write_on(&gateway, lease.as_slice(), swap, deadline).await?;
         if reply.body.succeeded {
             self.known.lock().learn(&self.client, QueueEntry { modified: reply.header.revision, ..new });
             return Ok(Swap::Done);
@@ -295,6 +303,8 @@ struct Known {
 /// A lease that this owner has asked for.
 struct Asked {
     lease: OwnLease,
+    /// It was granted in this term or a later one. 0 if that is not known.
+    term: i64,
     /// The entry's revision before the write that puts it on this lease.
     after: i64,
     /// The connection of the unanswered request that creates it. Only the latest lease has one.
@@ -303,7 +313,10 @@ struct Asked {
 
 impl Known {
     fn new(entry: QueueEntry, lease: Option<OwnLease>) -> Self {
-        Self { entry, leases: Vec::from_iter(lease.map(|lease| Asked { lease, after: 0, sent_on: None })) }
+        Self {
+            entry,
+            leases: Vec::from_iter(lease.map(|lease| Asked { lease, term: 0, after: 0, sent_on: None })),
+        }
     }
 
     fn own_lease(&self, id: i64) -> Option<OwnLease> {
@@ -311,10 +324,10 @@ impl Known {
     }
 
     /// Called before the write is sent, since its answer may never come.
-    fn expect_move(&mut self, from: &QueueEntry, lease: OwnLease, sent_on: Gateway) {
+    fn expect_move(&mut self, from: &QueueEntry, lease: OwnLease, term: i64, sent_on: Gateway) {
         self.leases.truncate(MAX_LEASES - 1);
         self.leases.iter_mut().for_each(|earlier| earlier.sent_on = None);
-        self.leases.push(Asked { lease, after: from.modified, sent_on: Some(sent_on) });
+        self.leases.push(Asked { lease, term, after: from.modified, sent_on: Some(sent_on) });
     }
 
     /// Takes in a state of the entry, and revokes the leases that it can no longer be on.

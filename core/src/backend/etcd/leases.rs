@@ -1,8 +1,7 @@
 //! etcd's leases, which are whole seconds and cannot be resized.
 //!
 //! - A lease carries one entry at a time. Revoking it removes that entry, and makes a late write fail.
-//! - A hold never rests on a keep-alive. A deposed leader may confirm one, and one that was paused may
-//!   revoke leases whose keep-alives it missed. A renewal moves the entry to a new lease instead.
+//! - A renewal moves the entry to a new lease, unless it can trust a [keep-alive](super::keep_alive).
 //! - Only the process that granted a lease uses it again, and only if it took the entry off it itself.
 
 use std::time::Duration;
@@ -62,12 +61,16 @@ impl OwnLease {
         (!self.is_granted).then(|| messages::grant_lease(self.id, self.seconds))
     }
 
+    pub fn is_as_long_as(&self, wanted: Lease) -> bool {
+        self.seconds == whole_seconds(wanted)
+    }
+
     pub fn is_negligible(&self) -> bool {
         self.seconds <= NEGLIGIBLE_SECONDS
     }
 }
 
-/// The short lease under a waiter's entry. It rests on keep-alives, which cost etcd no write, and so never
+/// The short lease under a waiter's entry. It rests on keep-alives that nobody checks, and so never
 /// carries a hold.
 #[derive(Clone, Copy)]
 pub(super) struct WaitingLease {

@@ -22,21 +22,26 @@ pub(super) async fn look(client: &Client, holds: &[&HeldEntry], deadline: Deadli
     let is_in_doubt = |index: &usize| holds[*index].intact_at.load(Relaxed) != read.header.revision;
     for chunk in Vec::from_iter((1..holds.len()).filter(is_in_doubt)).chunks(PER_TRANSACTION) {
         let some: Vec<_> = chunk.iter().map(|index| holds[*index]).collect();
-        for (index, is_intact) in chunk.iter().zip(compare(client, &some, deadline).await?) {
+        for (index, is_intact) in chunk.iter().zip(compare(client, &some, deadline).await?.0) {
             answers[*index] = is_intact;
         }
     }
     Ok(answers)
 }
 
-/// The entries are read only if one of them has changed.
-async fn compare(client: &Client, holds: &[&HeldEntry], deadline: Deadline) -> Outcome<Vec<bool>> {
+/// Also gives the term in which it read, or 0. The entries are read only if one of them has changed.
+pub(super) async fn compare(
+    client: &Client,
+    holds: &[&HeldEntry],
+    deadline: Deadline,
+) -> Outcome<(Vec<bool>, i64)> {
     let entries: Vec<_> = holds.iter().map(|held| held.entry()).collect();
     let (conditions, otherwise) = entries.iter().map(|entry| (entry.is_unchanged(), entry.read())).unzip();
     let call = messages::transaction(Transaction { conditions, then: Vec::new(), otherwise });
-    let mut answers = Vec::new();
+    let (mut answers, mut term) = (Vec::new(), 0);
     match client.ask(call, deadline).await {
         Ok(reply) => {
+            term = reply.header.raft_term;
             for (index, held) in holds.iter().enumerate() {
                 let read = || reply.body.read_at(index).and_then(QueueEntry::parse);
                 let is_intact = reply.body.succeeded || held.learn(read()).is_some();
@@ -52,5 +57,5 @@ async fn compare(client: &Client, holds: &[&HeldEntry], deadline: Deadline) -> O
         }
         Err(failure) => return Err(failure),
     }
-    Ok(answers)
+    Ok((answers, term))
 }

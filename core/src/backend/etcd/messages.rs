@@ -34,7 +34,7 @@ pub(super) fn revoke_lease(id: i64) -> Call<Reply> {
     call("kv/lease/revoke", json!({"ID": id.to_string()}))
 }
 
-pub(super) fn keep_lease_alive(id: i64) -> Call<Streamed<Reply>> {
+pub(super) fn keep_lease_alive(id: i64) -> Call<Streamed<Reply<LeaseTimes>>> {
     call("lease/keepalive", json!({"ID": id.to_string()}))
 }
 
@@ -226,6 +226,8 @@ pub(super) struct Streamed<R> {
 pub(super) struct Header {
     #[serde(deserialize_with = "number")]
     pub revision: i64,
+    #[serde(deserialize_with = "number")]
+    pub raft_term: i64,
     pub cluster_id: String,
 }
 

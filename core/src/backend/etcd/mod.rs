@@ -11,6 +11,7 @@ mod contender;
 mod errors;
 mod grant;
 mod inspection;
+mod keep_alive;
 mod leases;
 mod login;
 mod look;

@@ -34,7 +34,7 @@ pub(super) async fn write(held: &HeldEntry, key: &Key, record: NewRecord<'_>) ->
         let conditions = vec![held.entry().is_unchanged()];
         let write = Transaction { conditions, then: vec![replaced, change], otherwise: Vec::new() };
         let gateway = client.gateway(Deadline::NONE).await?;
-        let verdict = Client::write_on(&gateway, lease.as_slice(), write, Deadline::NONE).await?.body;
+        let verdict = client.write_on(&gateway, lease.as_slice(), write, Deadline::NONE).await?.body;
         let unused =
             if verdict.succeeded { verdict.first_read().map(|old| old.lease) } else { lease.map(|it| it.id) };
         unused.filter(|id| *id != 0).inspect(|id| client.revoke_in_background(*id, None));
