@@ -14,7 +14,7 @@ $keys = getenv('DISTLOCK_PHP_WRAPPER') ? 10_000 : 1_000_000;
 $contend = function (string $key) use ($path): void {
     $holder = new CacheLock($key, $path, memory: true);
     $holder->lock();
-    (new CacheLock($key, $path, memory: true))->tryLock();
+    Expect::false((new CacheLock($key, $path, memory: true))->tryLock());
 };
 
 for ($number = 0; $number < $keys; $number++) {
