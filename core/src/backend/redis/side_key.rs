@@ -2,13 +2,11 @@
 
 use std::array::from_fn;
 
-use crc16::{CrcType, XMODEM};
-
 use crate::key::{Key, MARKER};
 
 pub(super) const SLOTS: usize = 16384;
 
-type Checksum = crc16::State<XMODEM>;
+type Checksum = crc16::State<crc16::XMODEM>;
 
 /// The Cluster slot: a checksum of the name, or of its `{tag}` if it has one.
 pub(super) fn slot(name: &[u8]) -> u16 {
@@ -60,7 +58,12 @@ pub(super) struct Role {
 impl Role {
     pub fn new(role: &str) -> Self {
         let blank = [MARKER.as_bytes(), role.as_bytes(), BLANK_END].concat();
-        let letters_for = |sum| u32::from_ne_bytes(letters(XMODEM::update(sum, &blank) ^ sum));
+        // Going on from a checksum is the same as flipping the next two bytes by it.
+        let letters_for = |sum: u16| {
+            let mut flipped = blank.clone();
+            flipped.iter_mut().zip(sum.to_be_bytes()).for_each(|(byte, bits)| *byte ^= bits);
+            u32::from_ne_bytes(letters(Checksum::calculate(&flipped) ^ sum))
+        };
         let letters_at_zero = letters_for(0);
         let flips =
             from_fn(|place| from_fn(|nibble| letters_for((nibble as u16) << (4 * place)) ^ letters_at_zero));

@@ -41,7 +41,7 @@ pub struct Owner(pub Arc<dyn Backend>);
 
 impl Owner {
     pub fn new(kind: Kind, directory: &Path) -> Self {
-        Self((kind.open)(&[directory.as_os_str().as_bytes()], None).unwrap())
+        Self(crate::backend::Target::new(kind, [directory.as_os_str().as_bytes()]).open().unwrap())
     }
 
     pub fn try_take(&self, key: &str, mode: Mode) -> Result<Option<Held>> {
