@@ -26,16 +26,18 @@ pub(super) struct Hold {
 
 /// What may still change the time until which a hold is certain. That time passing ends it in every phase.
 ///
-/// | phase | entered by | a renewal's answer counts | the owner may change the lease |
-/// |---|---|---|---|
-/// | `Steady` | the grant, or an answered change | yes, unless it overlapped a change | yes |
-/// | `Changing` | `extend()` or `demote()`, while it is on its way | no | no |
-/// | `Doubted` | a shortening or demotion that went unanswered, and so may run at any later time | no | never again |
-/// | `Ended` | a release or a hand-over | no | never again |
+/// | phase | entered by | a renewal's answer counts | the background thread reclaims | the owner may change it |
+/// |---|---|---|---|---|
+/// | `Steady` | the grant, or an answered change | yes, unless it overlapped a change | yes | yes |
+/// | `Extending` | `extend()`, while it is on its way | no | yes, as the owner may be waiting for another node | no |
+/// | `Demoting` | `demote()`, while it is on its way | no | no | no |
+/// | `Doubted` | a shortening or demotion that went unanswered, and so may run at any later time | no | yes | never again |
+/// | `Ended` | a release or a hand-over | no | no | never again |
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Steady,
-    Changing,
+    Extending,
+    Demoting,
     Doubted,
     Ended,
 }
@@ -234,7 +236,10 @@ impl Hold {
 
     /// The same in the background, after `question` has found it gone.
     pub async fn reclaim(&self, question: &Pending, deadline: Deadline) -> Result<bool> {
-        let is_wanted = || self.terms.lock().is_unchanged_since(question);
+        let is_wanted = || {
+            let terms = self.terms.lock();
+            terms.revision == question.revision && !matches!(terms.phase, Phase::Demoting | Phase::Ended)
+        };
         match self.request_to_reclaim(&question.claim, &is_wanted).filter(|_| is_wanted()) {
             Some(request) => self.grant.reclaim(&request, deadline).await,
             None => Ok(false),
@@ -270,7 +275,7 @@ impl Hold {
         let lease = lease.max(Lease::Finite(self.time_to_floor().unwrap_or_default()));
         let until = lease.certain_until(sent).min(limit);
         // A shorter lease counts from before it is sent.
-        let shortens = self.begin_change(|terms| {
+        let shortens = self.begin_change(Phase::Extending, |terms| {
             let shortens = until < terms.certain_until;
             terms.certain_until = terms.certain_until.min(until);
             shortens
@@ -294,7 +299,7 @@ impl Hold {
     pub fn demote(&self, backend: &dyn Backend) -> Result<bool> {
         let claim = self.claim();
         // Another writer may come before the next promotion.
-        self.begin_change(|terms| (terms.mode, terms.fence) = (Mode::Shared, None))?;
+        self.begin_change(Phase::Demoting, |terms| (terms.mode, terms.fence) = (Mode::Shared, None))?;
         let demote = || call(backend, Repeat::Forbidden, || self.grant.demote(&claim));
         // Some nodes of a quorum may have demoted it, and would deny an exclusive hold. A session has one server.
         let is_leased = matches!(backend.lifetime(), Lifetime::Lease { .. });
@@ -321,10 +326,10 @@ impl Hold {
         Ok(())
     }
 
-    fn begin_change<T>(&self, weaken: impl FnOnce(&mut Terms) -> T) -> Result<T> {
+    fn begin_change<T>(&self, phase: Phase, weaken: impl FnOnce(&mut Terms) -> T) -> Result<T> {
         self.check_undoubted()?;
         let mut terms = self.terms.lock();
-        terms.pass(Phase::Steady, Phase::Changing);
+        terms.pass(phase);
         Ok(weaken(&mut terms))
     }
 
@@ -335,7 +340,7 @@ impl Hold {
         apply: impl FnOnce(&mut Terms),
     ) -> Result<bool> {
         let mut terms = self.terms.lock();
-        terms.pass(Phase::Changing, if answer.is_err() && weakens { Phase::Doubted } else { Phase::Steady });
+        terms.pass(if answer.is_err() && weakens { Phase::Doubted } else { Phase::Steady });
         match answer {
             Ok(true) if terms.is_certain() => apply(&mut terms),
             Ok(_) => terms.certain_until = self.began,
@@ -348,7 +353,7 @@ impl Hold {
     pub fn renewal_window(&self, now: Instant) -> Option<(Instant, Instant)> {
         let terms = self.terms.lock();
         let wanted =
-            matches!(terms.phase, Phase::Steady | Phase::Changing) && terms.renew_at != Instant::NEVER;
+            !matches!(terms.phase, Phase::Doubted | Phase::Ended) && terms.renew_at != Instant::NEVER;
         (wanted && now < terms.certain_until).then_some((terms.renew_at, terms.certain_until))
     }
 
@@ -419,9 +424,9 @@ impl Terms {
         self.renew_at = self.renew_at.max(Instant::after(pause));
     }
 
-    fn pass(&mut self, from: Phase, to: Phase) {
+    fn pass(&mut self, to: Phase) {
         self.revision += 1;
-        if self.phase == from {
+        if self.phase != Phase::Ended {
             self.phase = to;
         }
     }

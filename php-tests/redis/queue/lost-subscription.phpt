@@ -17,8 +17,11 @@ $lock->lock();
 $first = $queue->join($backend->remoteLock('key'));
 $second = $queue->join($backend->remoteLock('key'));
 
+// A waiter whose request goes unanswered must take a new token, and with it a new place.
+array_map(fn ($waiter) => $waiter->process->freeze(), [$first, $second]);
 Expect::between(2, 3, $redis->call('CLIENT', 'KILL', 'TYPE', 'pubsub'), 'the holder listens too, on RESP3');
 $redis->call('CLIENT', 'KILL', 'TYPE', 'normal');
+array_map(fn ($waiter) => $waiter->process->thaw(), [$first, $second]);
 Clock::until(fn () => $queue->listening() === 2, 'new subscriptions');
 
 Expect::true($lock->unlock());
