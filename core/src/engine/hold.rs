@@ -48,6 +48,8 @@ struct Terms {
     is_attached: bool,
     /// Once this has passed it never moves again: lost is final.
     certain_until: Instant,
+    /// What a renewal or an extension that is on its way would make of that. Without one, it is `began`.
+    asked_until: Instant,
     /// The lease that renewals ask for.
     period: Lease,
     renew_at: Instant,
@@ -87,6 +89,7 @@ impl Hold {
             mode: claim.mode,
             is_attached: false,
             certain_until: lease.certain_until(sent).min(limit),
+            asked_until: sent,
             period,
             renew_at: Instant::NEVER,
             floor: sent,
@@ -246,14 +249,15 @@ impl Hold {
         }
     }
 
-    /// Its lease keeps all that the owner has been promised, drift included. `None` if it is lost for good.
+    /// Its lease keeps all that the owner has been promised, drift included, or may yet be by an answer from before
+    /// the server forgot. `None` if it is lost for good.
     fn request_to_reclaim<'a>(
         &'a self,
         claim: &Claim,
         is_wanted: &'a (dyn Fn() -> bool + Sync),
     ) -> Option<Renewal<'a>> {
         let terms = self.terms.lock();
-        let lease = match Lease::between(Instant::now(), terms.certain_until) {
+        let lease = match Lease::between(Instant::now(), terms.certain_until.max(terms.asked_until)) {
             Lease::Finite(left) => Lease::Finite((left + left / 98).max(terms.floor.left())),
             Lease::Endless => Lease::Endless,
         };
@@ -277,7 +281,7 @@ impl Hold {
         // A shorter lease counts from before it is sent.
         let shortens = self.begin_change(Phase::Extending, |terms| {
             let shortens = until < terms.certain_until;
-            terms.certain_until = terms.certain_until.min(until);
+            (terms.certain_until, terms.asked_until) = (terms.certain_until.min(until), until);
             shortens
         })?;
         // An unanswered one could still shorten the lease later, so a second would prove nothing.
@@ -340,6 +344,7 @@ impl Hold {
         apply: impl FnOnce(&mut Terms),
     ) -> Result<bool> {
         let mut terms = self.terms.lock();
+        terms.asked_until = self.began;
         terms.pass(if answer.is_err() && weakens { Phase::Doubted } else { Phase::Steady });
         match answer {
             Ok(true) if terms.is_certain() => apply(&mut terms),
@@ -357,15 +362,27 @@ impl Hold {
         (wanted && now < terms.certain_until).then_some((terms.renew_at, terms.certain_until))
     }
 
-    pub fn begin_renewal(&self, sent: Instant) -> Pending {
+    pub fn begin_look(&self, sent: Instant) -> Pending {
         let terms = self.terms.lock();
         let lease = terms.period.min(Lease::between(sent, self.limit));
         Pending { claim: self.claim_as(terms.mode), lease, sent, revision: terms.revision }
     }
 
+    pub fn begin_renewal(&self, sent: Instant) -> Pending {
+        let pending = self.begin_look(sent);
+        let mut terms = self.terms.lock();
+        if terms.may_count(&pending) {
+            terms.asked_until = pending.lease.certain_until(sent);
+        }
+        pending
+    }
+
     pub fn finish_renewal(&self, pending: &Pending, answer: &Result<bool>) {
         let mut terms = self.terms.lock();
-        let undisturbed = terms.is_unchanged_since(pending) && terms.phase == Phase::Steady;
+        let undisturbed = terms.may_count(pending);
+        if undisturbed {
+            terms.asked_until = self.began;
+        }
         if terms.is_certain() || answer.is_err() {
             terms.renewal_failure = answer.as_ref().err().map(|error| error.to_string().into());
         }
@@ -417,6 +434,10 @@ impl Terms {
     /// A doubted hold counts: its terms already allow for the change that may still run.
     fn is_unchanged_since(&self, pending: &Pending) -> bool {
         self.revision == pending.revision && matches!(self.phase, Phase::Steady | Phase::Doubted)
+    }
+
+    fn may_count(&self, renewal: &Pending) -> bool {
+        self.revision == renewal.revision && self.phase == Phase::Steady
     }
 
     fn renew_soon(&mut self) {

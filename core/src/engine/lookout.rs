@@ -65,7 +65,7 @@ impl Lookout {
 /// False if some hold got no answer, which proves nothing.
 async fn look(backend: &dyn Backend, holds: &[Arc<Hold>]) -> bool {
     let now = Instant::now();
-    let questions: Vec<_> = holds.iter().map(|hold| hold.begin_renewal(now)).collect();
+    let questions: Vec<_> = holds.iter().map(|hold| hold.begin_look(now)).collect();
     let answers = match backend.lifetime() {
         Lifetime::Process => verify_on_helper_thread(holds).await,
         _ => {

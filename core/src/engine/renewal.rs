@@ -164,7 +164,7 @@ async fn renew(backend: &dyn Backend, holds: &[(Instant, Arc<Hold>)], deadline: 
         |_| vec![Err(Error::backend(backend.address(), "an internal error of distlock")); batch.len()];
     let finish = async |hold: &Hold, pending, answer| match answer {
         Ok(false) => match hold.reclaim(pending, deadline).await {
-            // A reclaim promises no more time than the hold had.
+            // A reclaim does not move the time until which the hold is certain.
             Ok(true) => hold.renew_soon(),
             answer => hold.finish_renewal(pending, &answer),
         },
