@@ -53,6 +53,7 @@ function hashes(string $big): Generator
 $loops = [
     'empty' => function () { for (;;); },
     'arithmetic' => function () { for ($n = 0;; $n ^= 1); },
+    'arithmetic at the end' => function ($big, $job) { for ($n = 0; !$job->value; $n = ($n + 1) & 0xffff); },
     'goto' => function () { again: goto again; },
     'a rope at the head' => function ($big, $job) { for (;;) $text = "a $job->number b $big c"; },
     'a test at the end' => function ($big, $job) { $list = [$job]; while (!empty($list)) $list[0] = $job; },
