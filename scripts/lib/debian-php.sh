@@ -4,6 +4,8 @@
 # shellcheck source=scripts/lib/debian-suite.sh
 source "$root/scripts/lib/debian-suite.sh"
 
+suite_php_packages=(php-{cli,intl,mbstring,memcached,mysql,pgsql,redis,sqlite3,xml})
+
 # The suite's PHP needs the suite's C library, so bin/php starts it through that library's loader,
 # and through $suite_emulator if that is set. PHP finds the php.ini beside it; PHPRC would reach other PHPs too.
 fill_with_php() {
@@ -31,9 +33,7 @@ TEXT
 # suite_php SUITE [PACKAGE...]: prints the path of its PHP, which has a php-config beside it.
 suite_php() {
     local directory
-    directory=$(suite_cached "$1" fill_with_php \
-        php-{cli,intl,mbstring,memcached,mysql,pgsql,redis,sqlite3,xml} "${@:2}") &&
-        echo "$directory/local/bin/php"
+    directory=$(suite_cached "$1" fill_with_php "${suite_php_packages[@]}" "${@:2}") && echo "$directory/local/bin/php"
 }
 
 # What compile_php needs.

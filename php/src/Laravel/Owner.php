@@ -26,10 +26,7 @@ final class Owner
     public function reveal(): string
     {
         $this->isFixed = true;
-        // The form of the extension's own tokens, by which it knows a key as a lock and names the holder.
-        // Str::uuid() will not do, as an application can make it repeat itself.
-        return $this->name ??= vsprintf('%s%s-%s-%s-%s-%s%s%s', str_split(bin2hex(random_bytes(16)), 4))
-            . ':' . php_uname('n') . ':' . (int) getmypid();
+        return $this->name ??= self::generate();
     }
 
     /** Null if it has never held the lock. */
@@ -48,5 +45,15 @@ final class Owner
     public function adopt(#[\SensitiveParameter] ?string $token): void
     {
         $this->name = $this->isFixed ? $this->name : $token;
+    }
+
+    /**
+     * The form of the extension's own tokens, by which it knows a key as a lock and names the holder. The UUID must be
+     * of version 4, as one of version 8 states a minHold. An application can make Str::uuid() repeat itself.
+     */
+    private static function generate(): string
+    {
+        $digits = substr_replace(bin2hex(random_bytes(16)), '4', 12, 1);
+        return vsprintf('%s%s-%s-%s-%s-%s%s%s', str_split($digits, 4)) . ':' . php_uname('n') . ':' . (int) getmypid();
     }
 }

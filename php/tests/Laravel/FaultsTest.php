@@ -51,6 +51,15 @@ final class FaultsTest extends TestCase
         self::assertTrue(self::cache()->restoreLock($this->key, $listed->token)->release());
     }
 
+    public function testEveryOwnerThatIsSeenFirstCanRelease(): void
+    {
+        foreach (range(1, 200) as $ignored) {
+            $lock = self::cache()->lock($this->key);
+            $owner = $lock->owner();
+            self::assertTrue($lock->get() && $lock->release(), $owner);
+        }
+    }
+
     public function testACallbacksLeaseIsAtMostTheDefault(): void
     {
         $this->iniSet('distlock.ttl', '1m');
