@@ -12,13 +12,13 @@ use crate::key::Key;
 
 pub fn holder_of_file(directory: &Arc<LockDirectory>, key: &Key) -> io::Result<Option<Holder>> {
     let Some(mut file) = KeyFile::open_existing(directory, key)? else {
-        let is_held = directory.marks()?.is_marked(subject_of(&key.digest()), None)?;
+        let is_held = directory.marks()?.stays_marked(subject_of(&key.digest()), None)?;
         return Ok(is_held.then(Holder::default));
     };
     let descriptor = file.shared.file()?;
     let holder = match protocol::is_locked(descriptor)? {
         true => Some(Holder { pid: protocol::only_other_opener(descriptor)?, ..Holder::default() }),
-        false => file.is_held_in_other_file()?.then(Holder::default),
+        false => file.is_held_in_other_file(false)?.then(Holder::default),
     };
     file.keep();
     Ok(holder)

@@ -7,6 +7,8 @@
 //!
 //! Each mark is set on two directories. One is the lock directory, which is all that containers may
 //! share. The other is the top of its mount, which outlasts the deletion of the lock directory.
+//!
+//! Setting and removing both costs more than the lock, so the mark of a key in a busy loop *lingers* between holds.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -15,19 +17,27 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustix::fs::Stat;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::platform;
+use super::{platform, retry};
+use crate::clock::Instant;
 use crate::directory::{Directory, is_same_file};
+use crate::runtime::{sleep_until, spawn};
 use crate::sys::Private;
 use crate::sys::range_lock::{self, Access, byte};
 
 /// An offset has 38 bits of the subject, and then this many of the file's inode number.
 const INODE_BITS: u32 = 24;
 const SUBJECT_BITS: u32 = 38;
+/// A key that is released this often is in a busy loop.
+const BUSY_PACE: Duration = Duration::from_micros(100);
+const LINGER: Duration = Duration::from_millis(10);
+/// Long enough for the process with a lingering mark to be given a processor.
+const OUTWAIT_LINGERING: Duration = Duration::from_millis(100);
 
 /// The directories on which this process sets its marks.
 pub struct Marks {
@@ -36,6 +46,14 @@ pub struct Marks {
     mount_top: Option<Anchor>,
     /// How many holds have each offset. The kernel shows a description only the locks of others.
     counts: Mutex<BTreeMap<u64, u32>>,
+    latest: Mutex<Latest>,
+}
+
+#[derive(Default)]
+struct Latest {
+    /// The offset of the latest release, and its time.
+    release: Option<(u64, Instant)>,
+    lingering: Option<Mark>,
 }
 
 struct Anchor {
@@ -63,7 +81,12 @@ impl Marks {
             let status = rustix::fs::fstat(&handle)?;
             own_directory = Some((Anchor { directory: Private::new(handle)?, salt: 0 }, status));
         }
-        Ok(Self { own_directory, mount_top: open_mount_top(directory.path())?, counts: Mutex::default() })
+        Ok(Self {
+            own_directory,
+            mount_top: open_mount_top(directory.path())?,
+            counts: Mutex::default(),
+            latest: Mutex::default(),
+        })
     }
 
     /// The lock directory as it was opened. Its path may lead elsewhere by now.
@@ -89,6 +112,7 @@ impl Marks {
 
     /// Whether any process holds `subject` in another file than the one with `own_inode`.
     pub fn is_marked(&self, subject: u64, own_inode: Option<u64>) -> io::Result<bool> {
+        self.latest.lock().lingering = None;
         let own = own_inode.map(|inode| offset_of(subject, inode));
         let first = offset_of(subject, 0);
         if self.counts.lock().range(offsets_from(first)).any(|(offset, _)| Some(*offset) != own) {
@@ -102,6 +126,12 @@ impl Marks {
             }
         }
         Ok(false)
+    }
+
+    /// The same, once a mark that only lingers would have gone.
+    pub fn stays_marked(&self, subject: u64, own_inode: Option<u64>) -> io::Result<bool> {
+        let is_unmarked = || self.is_marked(subject, own_inode).map(|is_marked| (!is_marked).then_some(()));
+        Ok(retry::for_up_to(OUTWAIT_LINGERING, is_unmarked)?.is_none())
     }
 
     fn anchors(&self) -> impl Iterator<Item = &Anchor> {
@@ -119,6 +149,24 @@ impl Anchor {
         match (find(all.clone())?, own) {
             (Some(_), Some(own)) => Ok(find(all.start..own)?.or(find(own + 1..all.end)?).is_some()),
             (found, _) => Ok(found.is_some()),
+        }
+    }
+}
+
+impl Mark {
+    /// For a hold that has ended in a file that is still in place.
+    pub fn linger_if_busy(self) {
+        let (marks, now) = (self.marks.clone(), Instant::now());
+        let mut latest = marks.latest.lock();
+        let earlier = latest.release.replace((self.offset, now));
+        let is_busy = earlier.is_some_and(|(offset, time)| offset == self.offset && now < time + BUSY_PACE);
+        if is_busy && latest.lingering.is_none() {
+            let marks = marks.clone();
+            let end = async move {
+                sleep_until(now + LINGER).await;
+                marks.latest.lock().lingering = None;
+            };
+            latest.lingering = spawn(end).is_ok().then_some(self);
         }
     }
 }

@@ -113,9 +113,10 @@ impl KeyFile {
     }
 
     /// Whether somebody still holds the key in a file that this one has replaced.
-    pub fn is_held_in_other_file(&mut self) -> io::Result<bool> {
+    pub fn is_held_in_other_file(&mut self, will_look_again: bool) -> io::Result<bool> {
+        let is_marked = if will_look_again { Marks::is_marked } else { Marks::stays_marked };
         self.is_only_file =
-            self.is_only_file || !self.marks.is_marked(self.subject, Some(self.shared.inode()))?;
+            self.is_only_file || !is_marked(&self.marks, self.subject, Some(self.shared.inode()))?;
         Ok(!self.is_only_file)
     }
 

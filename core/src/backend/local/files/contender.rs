@@ -48,7 +48,7 @@ impl FileContender {
         }
         let verdict = if !self.advance(&file)? && defers {
             Err(Refusal::Taken)
-        } else if file.is_held_in_other_file()? {
+        } else if file.is_held_in_other_file(request.will_wait)? {
             Err(Refusal::HELD_IN_DELETED_FILE)
         } else {
             let priority = Priority::of_attempt(mode, self.priority, gives_way);

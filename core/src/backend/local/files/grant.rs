@@ -54,11 +54,15 @@ impl Grant for FileGrant {
 
     fn release<'a>(&'a self, _: &'a Claim, _: Deadline) -> Answer<'a, bool> {
         self.answer(|file| {
-            self.mark.lock().take();
+            let mark = self.mark.lock().take();
             protocol::leave(file.shared.file()?, self.has_range_locks.load(Relaxed))?;
             self.released.store(true, Relaxed);
             // No sweep takes an open file, so one that is gone now was removed by a stranger.
-            contents::wake_waiters(file)
+            let is_in_place = contents::wake_waiters(file)?;
+            if let Some(mark) = mark.filter(|_| is_in_place) {
+                mark.linger_if_busy();
+            }
+            Ok(is_in_place)
         })
     }
 
