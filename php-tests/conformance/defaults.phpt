@@ -18,9 +18,12 @@ Clock::pass($ttl * 1.3);
 Expect::same([false, true], [$other->tryLock(), $lock->unlock()], 'a ttl leaves renewal on');
 
 $other->lock();
-set_time_limit(1);
-Expect::throws(TimeoutException::class, $lock->lock(...));
-Expect::between(1, Clock::patience(), $lock->waited());
+// A thread-safe PHP counts real seconds itself, and ends the whole request.
+if (!PHP_ZTS) {
+    set_time_limit(1);
+    Expect::throws(TimeoutException::class, $lock->lock(...));
+    Expect::between(1, Clock::patience(), $lock->waited());
+}
 ini_set('distlock.max_wait', '0.01');
 set_time_limit(3600);
 Expect::throws(TimeoutException::class, $lock->lock(...));

@@ -16,7 +16,7 @@ Expect::throws(LostException::class, fn () => $lock->synchronized(function () us
     $item = ' 0 0 ' . strlen($lock->token()) . " noreply\r\n{$lock->token()}";
     $set = fn ($number) => 'set ' . strtoupper(base_convert($number, 10, 36)) . $item;
     $memcached->call(implode("\r\n", array_map($set, range(0, 45000))));
-    Expect::same(null, $memcached->get('key'));
+    Expect::same(null, $memcached->get('lock:key'));
 }));
 echo "done\n";
 ?>

@@ -20,7 +20,7 @@ for ($end = Clock::now() + 1.3 * $ttl; Clock::now() < $end; Clock::pass(0.05)) {
     $redis->call('SCRIPT', 'FLUSH');
 }
 Expect::true($lock->unlock(), 'renewed meanwhile');
-Expect::same(null, $redis->get('key'));
+Expect::same(null, $redis->get('lock:key'));
 echo "done\n";
 ?>
 --EXPECT--

@@ -11,7 +11,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $server = new RedisServer();
 $lock = new RedisLock('key', "{$server->url()}?replicas=1", ttl: INF, token: 'mine');
 Expect::throws(BackendException::class, $lock->tryLock(...), 'replicas');
-Expect::same(0, $server->call('EXISTS', 'key'));
+Expect::same(0, $server->call('EXISTS', 'lock:key'));
 echo "done\n";
 ?>
 --EXPECT--

@@ -19,7 +19,7 @@ $as = fn ($user) => "redis://$user:pw@{$redis->address()}";
 foreach ([$renamed->url(), $as('none'), $as('hashes')] as $url) {
     Expect::throws(BackendException::class, (new RedisLock('key', $url))->tryLock(...), 'EVAL', $url);
 }
-Expect::same([null, null], [$renamed->get('key'), $redis->get('key')]);
+Expect::same([null, null], [$renamed->get('lock:key'), $redis->get('lock:key')]);
 
 foreach ([$as('whole'), $redis->url()] as $url) {
     $lock = new RedisLock('key', $url);

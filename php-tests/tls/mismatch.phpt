@@ -20,7 +20,7 @@ $urls = [
 foreach ($urls as $url) {
     Expect::throws(BackendException::class, Lock::for('key', $url)->tryLock(...), ':' . parse_url($url, PHP_URL_PORT));
 }
-Expect::same([null, null], [$redis->get('key'), $memcached->get('key')]);
+Expect::same([null, null], [$redis->get('lock:key'), $memcached->get('lock:key')]);
 echo "done\n";
 ?>
 --EXPECT--

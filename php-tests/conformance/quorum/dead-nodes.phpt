@@ -28,7 +28,8 @@ for ($subset = 0; $subset < 1 << $nodes; $subset++) {
         array_map(fn ($proxy) => Expect::contains($proxy->address(), $message, $what), $dead);
     }
     array_map(fn ($proxy) => $proxy->heal(), $dead);
-    Clock::until(fn () => !array_filter($backend->eachStore(fn ($node) => $node->get('key'))), "no key, $what", 10);
+    $stored = fn ($node) => $node->get($backend->nameOf('key'));
+    Clock::until(fn () => !array_filter($backend->eachStore($stored)), "no key, $what", 10);
 }
 echo "done\n";
 ?>

@@ -27,8 +27,8 @@ $serve(5 * EmbedHost::THREADS);
 $descriptors = count(Usage::descriptors($pid));
 $serve(30 * EmbedHost::THREADS);
 
-// On SQL, each waiting thread needs a session, and the first requests may not have waited all at once.
-$spare = EmbedHost::THREADS + count($backend->urls);
+// A thread that is alive or waiting has a few of its own. A leak would be one for each request.
+$spare = 10 * EmbedHost::THREADS + count($backend->urls);
 Expect::between(1, $descriptors + $spare, count(Usage::descriptors($pid)), 'descriptors');
 Expect::between(0, 3, count(preg_grep('/^distlock/', Usage::threadNames($pid))), 'threads of ours');
 Clock::until(fn () => $threads() <= 3, 'the ended threads to go');
