@@ -20,8 +20,8 @@ $tests = [
 $ofIniSettings = ['lease/lengths', 'timeouts'];
 
 // Some distributions build the tokenizer as a module, which -n leaves out.
-$tokenizer = is_file(ini_get('extension_dir') . '/tokenizer.so') ? ['-d', 'extension=tokenizer'] : [];
-$bare = [PHP_BINARY, '-n', ...$tokenizer];
+$tokenizer = ini_get('extension_dir') . '/tokenizer.so';
+$bare = [PHP_BINARY, '-n', ...(is_file($tokenizer) ? ['-d', "extension=$tokenizer"] : [])];
 $phps = [
     'with' => [[...$bare, ...Php::options()], [...$tests, ...$ofIniSettings]],
     'without' => [$bare, $tests],

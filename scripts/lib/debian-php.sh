@@ -6,9 +6,11 @@ source "$root/scripts/lib/debian-suite.sh"
 
 suite_php_packages=(php-{cli,intl,mbstring,memcached,mysql,pgsql,redis,sqlite3,xml})
 
-# The suite's PHP needs the suite's C library, so bin/php starts it through that library's loader,
-# and through $suite_emulator if that is set. PHP finds the php.ini beside it; PHPRC would reach other PHPs too.
+# The suite's PHP needs the suite's C library, so it is patched to name that library's loader. If the loader started it
+# instead, it could not change its title. It finds the php.ini beside it; PHPRC would reach other PHPs too.
 fill_with_php() {
+    need_program patchelf patchelf
+    install_missing
     fill_with_dependencies "$1" . "${@:2}" || return
     local loader program version
     loader=$(compgen -G "$PWD/usr/lib/*/ld-linux*" | sed -n 1p) || return
@@ -20,13 +22,21 @@ fill_with_php() {
     sed "s|^prefix=.*|prefix=\"$PWD/usr\"|" "usr/bin/php-config$version" >local/bin/php-config
     {
         echo "extension_dir=\"$(compgen -G "$PWD/usr/lib/php/2*")\""
-        printf 'extension=%s\n' mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite ctype dom iconv igbinary intl mbstring \
-            msgpack memcached posix redis sockets sysvsem tokenizer xml xmlwriter
+        printf 'extension=%s\n' mysqlnd mysqli pdo pdo_mysql pdo_pgsql pdo_sqlite pgsql sqlite3 ctype dom iconv igbinary \
+            intl mbstring msgpack memcached posix redis sockets sysvsem tokenizer xml xmlwriter
     } >local/bin/php.ini
-    cat >local/bin/php <<TEXT
+    cp "$program" local/bin/php
+    [[ ! -e usr/sbin/php-fpm$version ]] || cp "usr/sbin/php-fpm$version" local/bin/php-fpm
+    for program in local/bin/php{,-fpm}; do
+        [[ ! -e $program ]] || patchelf --set-interpreter "$loader" --force-rpath --set-rpath "${loader%/*}" "$program" || return
+    done
+    if [[ -n ${suite_emulator:-} ]]; then
+        mv local/bin/php{,-emulated}
+        cat >local/bin/php <<TEXT
 #!/bin/sh
-exec ${suite_emulator:-} "$loader" --library-path "${loader%/*}" --argv0 "$PWD/local/bin/php" "$program" "\$@"
+exec $suite_emulator -0 "$PWD/local/bin/php" "$PWD/local/bin/php-emulated" "\$@"
 TEXT
+    fi
     chmod 755 local/bin/*
 }
 

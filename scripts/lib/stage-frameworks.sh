@@ -25,22 +25,11 @@ suite_libraries() {
     directory=$(suite_cached "$1" fill_with_libraries "${framework_packages[@]}") && echo "$directory/usr/share/php"
 }
 
-# These PHPs name the suite's loader themselves: one that is started through it cannot change its title.
-fill_with_php_and_fpm() {
-    local loader
-    fill_with_php "$1" "${suite_php_packages[@]}" php-fpm && loader=$(compgen -G "$PWD/usr/lib/*/ld-linux*") || return
-    rm local/bin/php && cp usr/bin/php[0-9].[0-9] local/bin/php && cp usr/sbin/php-fpm* local/bin/php-fpm || return
-    printf 'extension=%s\n' mysqli pgsql sqlite3 >>local/bin/php.ini
-    patchelf --set-interpreter "$loader" --force-rpath --set-rpath "${loader%/*}" local/bin/php{,-fpm}
-}
-
 # install_frameworks SUITE [SUITE_OF_PHP]
 install_frameworks() {
     suite_libraries "$1" >/dev/null || exit
     if [[ -n ${2:-} ]] && $cargo; then
-        need_program patchelf patchelf
-        install_missing
-        suite_cached "$2" fill_with_php_and_fpm >/dev/null || exit
+        suite_php "$2" php-fpm >/dev/null || exit
     fi
 }
 
@@ -52,7 +41,7 @@ stage_frameworks() (
     if [[ -z ${2:-} ]]; then
         cp -R "$PHP_INI_SCAN_DIR/." "$ini"
     elif $cargo; then
-        php=$(suite_cached "$2" fill_with_php_and_fpm)/local/bin/php || return
+        php=$(suite_php "$2" php-fpm) || return
         export DISTLOCK_PHP_FPM=$php-fpm
         filter='Tests.(Console|Laravel|Symfony|Transaction)'
         unset DISTLOCK_EXTENSION

@@ -16,7 +16,9 @@ $twin = $backend->remoteLock('key', token: "job 7\0\xff");
 $lock->lock();
 Expect::same("job 7\0\xff", $lock->token());
 $holder = $backend->lock('key')->holder();
-Expect::same(["job 7\0\xff", null, null], [$holder->token, $holder->host, $holder->pid]);
+Expect::same("job 7\0\xff", $holder->token);
+// A chosen token names no process. Only the note that a hold gets after a second does.
+Expect::true(in_array([$holder->host, $holder->pid], [[null, null], [gethostname(), getmypid()]], true));
 
 Expect::false($twin->tryLock());
 Expect::false($twin->lock(0.2));
