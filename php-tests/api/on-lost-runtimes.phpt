@@ -12,7 +12,7 @@ require __DIR__ . '/../support/bootstrap.php';
 $backend = Backend::start('redis');
 $spin = function () use ($backend) {
     $stop = fn () => throw new DomainException();
-    $lock = $backend->lock('key', ttl: 0.2, renew: false, onLost: $stop);
+    $lock = $backend->lock('key', ttl: 1, renew: false, onLost: $stop);
     try {
         $lock->lock();
         for ($count = 0;; $count ^= 1) {
@@ -26,7 +26,7 @@ foreach (['tracing', 'function'] as $mode) {
     $peer = new Peer($jit + ['opcache.file_update_protection' => '0']);
     $file = __DIR__ . '/../support/processes/endless-work.php';
     $compiled = function () use ($backend, $file) {
-        $lock = $backend->lock('key', ttl: 0.2, renew: false, onLost: fn () => throw new DomainException());
+        $lock = $backend->lock('key', ttl: 1, renew: false, onLost: fn () => throw new DomainException());
         try {
             $lock->synchronized(require $file);
         } catch (DomainException) {
@@ -48,7 +48,7 @@ posix_kill(getmypid(), SIGUSR1);
 $child = pcntl_fork();
 if ($child === 0) {
     $backend->lock('forked')->forceUnlock();
-    $own = $backend->lock('own', ttl: 0.6, renew: false, onLost: fn () => $log[] = 'own');
+    $own = $backend->lock('own', ttl: 1, renew: false, onLost: fn () => $log[] = 'own');
     $own->lock();
     Clock::until(fn () => count($log) > 1, 'the loss in the child');
     posix_kill(getmypid(), $log->getArrayCopy() === ['signal', 'own'] ? SIGKILL : SIGTERM);

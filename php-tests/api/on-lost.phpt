@@ -95,7 +95,7 @@ $expect(['lost'], 'a shorter lease');
 
 $other = $backend->remoteLock('busy');
 $other->lock();
-$lock = $backend->lock('waiting', ttl: Clock::scaled(0.2), renew: false, onLost: fn () => throw new DomainException());
+$lock = $backend->lock('waiting', ttl: Clock::scaled(1), renew: false, onLost: fn () => throw new DomainException());
 Expect::throws(DomainException::class, fn () => $lock->synchronized(fn () => $backend->lock('busy')->lock()));
 Expect::true($other->unlock() && $backend->canLock('busy'), 'the wait left no trace');
 

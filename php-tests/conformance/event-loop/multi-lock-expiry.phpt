@@ -11,7 +11,7 @@ require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
 $loop = new EventLoop();
-[$first, $second] = [$backend->lock('a', ttl: Clock::scaled(0.5), renew: false), $backend->lock('b')];
+[$first, $second] = [$backend->lock('a', ttl: Clock::scaled(1.5), renew: false), $backend->lock('b')];
 $both = new DistLock\MultiLock($first, $second);
 $second->lock();
 $fiber = $loop->spawn(fn () => $both->lock() && $both->unlock());

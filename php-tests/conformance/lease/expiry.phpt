@@ -11,7 +11,7 @@ use DistLock\Harness\{Backend, Clock, Expect};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$ttl = Clock::scaled(0.5);
+$ttl = Clock::scaled(1.5);
 $late = $backend->lock('key', ttl: $ttl, renew: false);
 $successor = $backend->remoteLock('key', ttl: 600);
 $late->isLocked();

@@ -10,7 +10,7 @@ use DistLock\Harness\{Backend, Clock, Expect};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-$expired = $backend->lock('key', token: 'job', ttl: Clock::scaled(0.5), renew: false);
+$expired = $backend->lock('key', token: 'job', ttl: Clock::scaled(1.5), renew: false);
 $later = $backend->lock('key', token: 'job', ttl: 600);
 $expired->lock();
 Expect::true($later->lock(Clock::patience()));

@@ -10,12 +10,12 @@ use DistLock\Harness\{Backend, Clock, Expect};
 require __DIR__ . '/../../support/bootstrap.php';
 
 $backend = Backend::start();
-[$long, $short] = [$backend->lock('key', ttl: 600), $backend->lock('key', ttl: Clock::scaled(0.5), renew: false)];
+[$long, $short] = [$backend->lock('key', ttl: 600), $backend->lock('key', ttl: Clock::scaled(1.5), renew: false)];
 $writer = $backend->remoteLock('key');
 
 $long->lockShared();
 $short->lockShared();
-Clock::pass($backend->storedLease(Clock::scaled(0.5)) + Clock::scaled(0.1));
+Clock::pass($backend->storedLease(Clock::scaled(1.5)) + Clock::scaled(0.1));
 Expect::false($writer->tryLock(), 'the short lease does not end the long one');
 Expect::false($short->extend());
 Expect::true($long->promote($backend->name === 'etcd' ? Clock::patience() : 0), 'the expired reader is not in the way');

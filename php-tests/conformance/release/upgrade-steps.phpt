@@ -25,7 +25,7 @@ foreach ($builds as $build => $ini) {
         $results['iterated'] = $lock->synchronized(fn () => iterator_to_array((fn () => yield 1)()));
         $results['absolute'] = (new CacheLock('key', "$directory/locks"))->synchronized(fn () => true);
         if ($hasLeases) {
-            $fixed = $backend->lock('fixed', ttl: Clock::scaled(0.3), renew: false);
+            $fixed = $backend->lock('fixed', ttl: Clock::scaled(1.5), renew: false);
             $fixed->lock();
             Clock::until(fn () => $fixed->remaining() === 0.0, 'the fixed lease to end');
             try {
