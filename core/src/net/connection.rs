@@ -347,7 +347,7 @@ impl<C: Codec> PendingReply<C> {
         &self,
         context: &Context,
         deadline: Deadline,
-        read: fn(&Slot<Outcome<C::Reply>>) -> Option<Outcome<C::Reply>>,
+        read: impl Fn(&Slot<Outcome<C::Reply>>) -> Option<Outcome<C::Reply>>,
     ) -> Poll<Outcome<C::Reply>> {
         if let Some(reply) = read(&self.slot) {
             return Poll::Ready(reply);
