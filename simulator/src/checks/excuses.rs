@@ -162,8 +162,16 @@ pub(super) fn may_be_released_as_lost(hold: &Hold) -> bool {
 
 /// Whether excuses have left it on too few servers to keep others out.
 pub(super) fn may_be_overlapped(hold: &Hold, belief: Belief) -> bool {
-    let kept_on = || hold.stored_on(Belief { left: 0, ..belief }).count_ones() as usize;
-    excused_on(hold) != 0 && kept_on() < world().plan.majority()
+    let kept_on = || hold.stored_on(Belief { left: 0, ..belief }) & !revived_on(hold);
+    excused_on(hold) != 0 && (kept_on().count_ones() as usize) < world().plan.majority()
+}
+
+/// The servers, as bits, on which a snapshot may have undone the hold's deletion. Others may have entered in between.
+fn revived_on(hold: &Hold) -> u32 {
+    nodes_with(&excuses().erasures, hold, |one| {
+        (one.token == hold.token && one.what == Erasure::Deleted)
+            && world().nodes[one.node].restored_at.get() >= Some(one.time)
+    })
 }
 
 /// Whether a release may succeed although the hold was gone at that `time`. The servers that know may be the

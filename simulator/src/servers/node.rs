@@ -29,6 +29,8 @@ pub struct Node {
     is_full: Cell<bool>,
     /// When it last started, or lost its marker.
     epoch_began: Cell<Time>,
+    /// When it last went back to a snapshot.
+    pub restored_at: Cell<Option<Time>>,
     /// That of its marker, and when it last answered without a settled one.
     phase: Cell<Option<Phase>>,
     last_in_grace: Cell<Option<Time>>,
@@ -46,6 +48,7 @@ impl Node {
             is_down: Cell::default(),
             is_full: Cell::default(),
             epoch_began: Cell::default(),
+            restored_at: Cell::default(),
             phase: Cell::default(),
             last_in_grace: Cell::default(),
             recording: RefCell::default(),
@@ -199,6 +202,7 @@ impl Node {
 
     pub fn load_snapshot(&self) {
         self.erasing(0..world().plan.keys, Erasure::Forgotten, || self.service().load_snapshot());
+        self.restored_at.set(Some(now()));
     }
 
     pub fn evict(&self, name: &[u8]) {
