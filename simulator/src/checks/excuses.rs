@@ -144,7 +144,8 @@ fn may_displace(other: &Event<Stay>, hold: &Hold) -> bool {
     let is_earlier = |one: &Event<Erasure>| one.token == other.token && one.time <= hold.entered_at;
     // Its holder has lost it and did not know yet, so it reclaims too.
     let was_lost = || excuses().erasures.borrow().iter().any(is_earlier);
-    is_chosen || is_of_stalled_caller || was_lost()
+    // Whoever was rightly let in over the hold reclaims as well.
+    is_chosen || is_of_stalled_caller || was_lost() || hold.was_overlapped.get()
 }
 
 /// When a server last erased the hold.
