@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::fan_out::{FanOut, LONG_PATIENCE, Patience, Quorum, SHORT_PATIENCE};
-use super::grant::QuorumGrant;
+use super::grant::{QuorumGrant, patience_past_majority};
 use super::votes::{NodeSet, Vote, Votes};
 use crate::backend::node::{Call, Node, Reply};
 use crate::backend::{Answer, Attempt, Busy, Claim, Contender, Grant, Request};
@@ -55,7 +55,7 @@ impl<N: Node> Rounds<N> {
         let is_chosen = claim.token.is_chosen();
         self.under_way = (!is_chosen).then(|| (claim.clone(), attempt.calls.clone()));
         let patience = |votes: &Votes<T>| match votes.is_won() {
-            true => Patience::None,
+            true => patience_past_majority(&claim.token),
             // A late grant to a chosen token could not be given back, and a last attempt must not miss a win.
             false if is_chosen || (votes.can_be_won() && !will_wait) => LONG_PATIENCE.once_heard(votes),
             false => SHORT_PATIENCE.once_heard(votes),
@@ -63,11 +63,12 @@ impl<N: Node> Rounds<N> {
         attempt.collect(patience).await;
         let generated = self.under_way.take().map(|(claim, _)| claim);
         if attempt.votes.is_won() {
-            let epoch = |node: usize| attempt.votes.0[node].reply().map(T::epoch).unwrap_or_default();
+            let unanswered = attempt.links(Vote::is_unknown);
             return Ok(Round::Won(QuorumGrant::new(
                 self.quorum.clone(),
-                attempt.links(Vote::is_unknown),
-                epoch,
+                &claim.token,
+                &attempt.votes,
+                unanswered,
             )));
         }
         if will_wait && attempt.votes.is_heard() {

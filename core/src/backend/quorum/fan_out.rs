@@ -188,7 +188,7 @@ impl<N: Node, T: Reply> FanOut<'_, '_, N, T> {
 
     /// Releases the claim's generated token on each node that has granted it, or may have.
     pub fn take_back(&self, claim: &Claim) {
-        let links = self.links(|vote| vote.is_yes() || vote.is_unknown());
+        let links = self.links(Vote::may_be_yes);
         for (node, link) in self.quorum.nodes.iter().zip(links).filter(|(_, link)| link.is_some()) {
             node.take_back(claim, link);
         }

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use super::fan_out::{FanOut, LONG_PATIENCE, Patience, Quorum, SHORT_PATIENCE};
 use super::records;
 use super::votes::{NodeSet, Vote, Votes};
-use crate::backend::node::{Call, Epoch, HeldIn, Node, Pending, Reply};
+use crate::backend::node::{Call, HeldIn, Node, Pending, Reply};
 use crate::backend::{Answer, Claim, Expiry, Grant, Mode, NewRecord, Renewal};
 use crate::clock::Deadline;
 use crate::error::Result;
 use crate::net::InUse;
 use crate::runtime::{Eventual, Task};
+use crate::token::Token;
 
 /// A request that leaves less of a hold. Where it goes unanswered, it may still run at any time.
 #[derive(Clone, Copy)]
@@ -22,10 +23,17 @@ pub enum Weakening {
     Demotion,
 }
 
+/// Another caller may have the same chosen token, so each node's answer matters, and not only the majority's.
+pub(super) fn patience_past_majority(token: &Token) -> Patience {
+    if token.is_chosen() { SHORT_PATIENCE } else { Patience::None }
+}
+
 pub struct QuorumGrant<N: Node> {
     pub quorum: Arc<Quorum<N>>,
     /// The links on which the attempt had no reply. The release follows it there, or it could outlive the hold.
     unanswered: Vec<Option<N::Link>>,
+    /// The nodes that did not store a chosen token for this hold. If one has it later, that is another caller's.
+    foreign: NodeSet,
     /// For each node.
     held_in: Box<[HeldIn]>,
     /// The [`NodeSet`] that has left each kind of [`Weakening`] unanswered.
@@ -36,13 +44,17 @@ pub struct QuorumGrant<N: Node> {
 }
 
 impl<N: Node> QuorumGrant<N> {
-    pub(super) fn new(
+    /// `votes` are those that gave the hold to `token`, collected with [`patience_past_majority`].
+    pub(super) fn new<T: Reply>(
         quorum: Arc<Quorum<N>>,
+        token: &Token,
+        votes: &Votes<T>,
         unanswered: Vec<Option<N::Link>>,
-        epoch: impl Fn(usize) -> Epoch,
     ) -> Self {
+        let epoch = |vote: &Vote<T>| vote.reply().map(T::epoch).unwrap_or_default();
         Self {
-            held_in: (0..quorum.nodes.len()).map(|node| HeldIn::new(epoch(node))).collect(),
+            foreign: votes.nodes(|vote| token.is_chosen() && !vote.may_be_yes()),
+            held_in: votes.0.iter().map(|vote| HeldIn::new(epoch(vote))).collect(),
             _in_use: quorum.keep_open(),
             quorum,
             unanswered,
@@ -57,6 +69,18 @@ impl<N: Node> QuorumGrant<N> {
         !(doubted(Weakening::Lease) | if mode == Mode::Exclusive { doubted(Weakening::Demotion) } else { 0 })
     }
 
+    /// [`Quorum::ask`], for a question about this hold.
+    pub fn ask<'a, 'task, T, F: Pending<T> + 'task>(
+        &'a self,
+        asked: NodeSet,
+        deadline: Deadline,
+        operation: impl Fn(usize, &'a Arc<N>, Call<N::Link>) -> F,
+    ) -> FanOut<'a, 'task, N, T> {
+        let mut fan_out = self.quorum.ask(asked & !self.foreign, deadline, operation);
+        fan_out.votes.replace(self.foreign, || Vote::Lacking);
+        fan_out
+    }
+
     /// Asks the trusted nodes until it is known whether a majority has the hold. `None` if it has not.
     pub fn ask_majority<'a, T: Reply + 'a, F: Pending<T> + 'a>(
         &'a self,
@@ -64,8 +88,7 @@ impl<N: Node> QuorumGrant<N> {
         deadline: Deadline,
         operation: impl Fn(&'a Arc<N>, Call<N::Link>) -> F,
     ) -> Task<'a, Result<Option<Votes<T>>>> {
-        let fan_out =
-            self.quorum.ask(self.trusted(claim.mode), deadline, |_, node, call| operation(node, call));
+        let fan_out = self.ask(self.trusted(claim.mode), deadline, |_, node, call| operation(node, call));
         Box::pin(async move {
             let votes = fan_out.into_votes(|votes| Patience::UntilTimeout.while_undecided(votes)).await;
             Ok(self.quorum.verdict(&votes)?.then_some(votes))
@@ -82,10 +105,7 @@ impl<N: Node> QuorumGrant<N> {
 
     /// A node that has released the hold had it until the work was over, and is not asked again.
     fn count_released(&self, votes: &mut Votes<bool>) {
-        let released = self.released.load(SeqCst);
-        for (_, vote) in votes.0.iter_mut().enumerate().filter(|(node, _)| released >> node & 1 == 1) {
-            *vote = Vote::Cast(Ok(true));
-        }
+        votes.replace(self.released.load(SeqCst), || Vote::Cast(Ok(true)));
     }
 
     /// [`Grant::release`], with `release` as the operation on each node.
@@ -96,12 +116,18 @@ impl<N: Node> QuorumGrant<N> {
         release: impl Fn(Arc<N>, Claim, Call<N::Link>) -> F,
     ) -> Answer<'a, bool> {
         let mut fan_out = self.quorum.ask(!self.released.load(SeqCst), deadline, |index, node, call| {
-            release(node.clone(), claim.clone(), call.behind(self.unanswered.get(index).cloned().flatten()))
+            // A foreign node gets a token that holds nothing, since the caller may still have to leave its queue.
+            let token = if self.foreign >> index & 1 == 1 { Token::generate() } else { claim.token.clone() };
+            release(
+                node.clone(),
+                Claim { token, ..claim.clone() },
+                call.behind(self.unanswered.get(index).cloned().flatten()),
+            )
         });
         self.count_released(&mut fan_out.votes);
         Eventual::later(async move {
             // A chosen token may soon be another hold's, so nothing is left to the background.
-            let least = if claim.token.is_chosen() { SHORT_PATIENCE } else { Patience::None };
+            let least = patience_past_majority(&claim.token);
             // After a denial, each node that did have the hold counts towards a reclaim.
             let patience = |votes: &Votes<bool>| match votes.is_denied() {
                 true => LONG_PATIENCE,
@@ -139,7 +165,7 @@ impl<N: Node> Grant for QuorumGrant<N> {
         let extend = |node: &'a Arc<N>, call| node.extend(claim, expiry, call);
         if let Expiry::Exactly(_) = expiry {
             let trusted = self.trusted(claim.mode);
-            let request = self.quorum.ask(trusted, Deadline::NONE, |_, node, call| extend(node, call));
+            let request = self.ask(trusted, Deadline::NONE, |_, node, call| extend(node, call));
             return Eventual::later(self.weaken(Weakening::Lease, request));
         }
         let votes = self.ask_majority(claim, deadline, extend);
@@ -150,7 +176,6 @@ impl<N: Node> Grant for QuorumGrant<N> {
     fn reclaim<'a>(&'a self, request: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
         let nodes = self.trusted(request.claim.mode) & !self.released.load(SeqCst);
         let mut reclaim = self
-            .quorum
             .ask(nodes, deadline, |index, node, call| self.held_in[index].reclaim(&**node, request, call));
         self.count_released(&mut reclaim.votes);
         let patience = |votes: &_| Patience::UntilTimeout.while_undecided(votes).max(LONG_PATIENCE);
@@ -165,7 +190,7 @@ impl<N: Node> Grant for QuorumGrant<N> {
     /// the key on the nodes that lack it.
     fn renew<'a>(&'a self, renewal: &'a Renewal, deadline: Deadline) -> Answer<'a, bool> {
         let (Renewal { claim, lease, is_wanted, .. }, quorum) = (renewal, &self.quorum);
-        let extend = quorum.ask(self.trusted(claim.mode), deadline, |_, node, call| {
+        let extend = self.ask(self.trusted(claim.mode), deadline, |_, node, call| {
             node.extend(claim, Expiry::AtLeast(*lease), call)
         });
         Eventual::later(async move {

@@ -16,4 +16,4 @@ pub use contender::{Round, Rounds};
 pub use fan_out::{LONG_PATIENCE, Quorum};
 pub use grant::{QuorumGrant, Weakening};
 pub use resume::resume;
-pub use votes::{NodeSet, majority};
+pub use votes::{NodeSet, Vote, majority};

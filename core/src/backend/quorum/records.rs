@@ -42,7 +42,7 @@ pub(super) async fn write<N: Node>(
 ) -> Result<bool> {
     let (quorum, record) = (&grant.quorum, NewRecord { is_blank: false, ..record });
     let patience = |votes: &_| Patience::UntilTimeout.while_undecided(votes).max(SHORT_PATIENCE);
-    let write = quorum.ask(grant.trusted(claim.mode), Deadline::NONE, |_, node, call| {
+    let write = grant.ask(grant.trusted(claim.mode), Deadline::NONE, |_, node, call| {
         node.write_record(claim, record, call)
     });
     let votes = write.into_votes(patience).await;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::fan_out::{LONG_PATIENCE, Patience, Quorum, SHORT_SILENCE};
-use super::grant::QuorumGrant;
+use super::grant::{QuorumGrant, patience_past_majority};
 use super::votes::{NodeSet, Vote, Votes};
 use crate::backend::node::Node;
 use crate::backend::{Claim, Expiry, Grant, Mode, Resumed};
@@ -28,15 +28,18 @@ pub async fn resume<N: Node>(
     successor: Option<(&Token, Lease)>,
 ) -> Result<Option<Resumed>> {
     let ours = successor.map(|(ours, _)| ours);
+    let owner = ours.unwrap_or(token);
     let claim = |token: &Token, mode| Claim { key: key.clone(), token: token.clone(), mode };
     for tries_left in (0..TRIES).rev() {
         let find =
             quorum.ask(NodeSet::MAX, Deadline::NONE, |_, node, call| node.find(key, token, ours, call));
-        let least = |votes: &Votes<Found>| if votes.is_denied() { LONG_PATIENCE } else { Patience::None };
+        let least = |votes: &Votes<Found>| {
+            if votes.is_denied() { LONG_PATIENCE } else { patience_past_majority(owner) }
+        };
         let votes =
             find.into_votes(|votes| Patience::UntilTimeout.while_undecided(votes).max(least(votes))).await;
         if let Some((mode, left)) = agreed_hold(&votes) {
-            let grant = into_grant(QuorumGrant::new(quorum.clone(), Vec::new(), |_| Default::default()));
+            let grant = into_grant(QuorumGrant::new(quorum.clone(), owner, &votes, Vec::new()));
             let Some((ours, lease)) = successor else {
                 return Ok(Some(Resumed { grant, mode, lease: left }));
             };

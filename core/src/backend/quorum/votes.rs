@@ -14,6 +14,8 @@ pub fn majority(nodes: usize) -> usize {
 
 pub enum Vote<T> {
     NotAsked,
+    /// Not asked, since the node is known to lack the hold. It counts as a no.
+    Lacking,
     Pending,
     Cast(Outcome<T>),
 }
@@ -36,7 +38,15 @@ impl<T: Reply> Vote<T> {
     }
 
     pub fn is_no(&self) -> bool {
-        self.reply().is_some_and(T::is_no)
+        matches!(self, Self::Lacking) || self.reply().is_some_and(T::is_no)
+    }
+
+    fn is_heard(&self) -> bool {
+        matches!(self, Self::Lacking | Self::Cast(Ok(_)))
+    }
+
+    pub fn may_be_yes(&self) -> bool {
+        self.is_yes() || self.is_unknown()
     }
 
     /// The request went out, and nobody knows what became of it.
@@ -47,6 +57,14 @@ impl<T: Reply> Vote<T> {
 
 /// One vote for each node.
 pub struct Votes<T>(pub Vec<Vote<T>>);
+
+impl<T> Votes<T> {
+    pub fn replace(&mut self, nodes: NodeSet, by: impl Fn() -> Vote<T>) {
+        for (_, vote) in self.0.iter_mut().enumerate().filter(|(node, _)| nodes >> node & 1 == 1) {
+            *vote = by();
+        }
+    }
+}
 
 impl<T: Reply> Votes<T> {
     pub fn majority(&self) -> usize {
@@ -86,16 +104,16 @@ impl<T: Reply> Votes<T> {
 
     /// No majority can still have the hold.
     pub fn is_denied(&self) -> bool {
-        self.is_blocked_by(T::is_no)
+        self.0.len() - self.count(Vote::is_no) < self.majority()
     }
 
     /// A majority replied, so this is no outage.
     pub fn is_heard(&self) -> bool {
-        self.replies().count() >= self.majority()
+        self.count(Vote::is_heard) >= self.majority()
     }
 
     pub fn can_be_heard(&self) -> bool {
-        self.count(|vote| vote.reply().is_some() || vote.is_pending()) >= self.majority()
+        self.count(|vote| vote.is_heard() || vote.is_pending()) >= self.majority()
     }
 
     /// The largest value that a majority reaches, given one from each node that has one.

@@ -1,6 +1,6 @@
 //! What a lock held on a majority of Redis servers adds to that of any quorum: fences, notes and promotion.
 
-use crate::backend::quorum::{LONG_PATIENCE, NodeSet, QuorumGrant, Weakening};
+use crate::backend::quorum::{LONG_PATIENCE, NodeSet, QuorumGrant, Vote, Weakening};
 use crate::backend::redis::commands::Verb;
 use crate::backend::redis::node::RedisNode;
 use crate::backend::redis::queue::Waiter;
@@ -22,7 +22,7 @@ pub(super) struct RedLockGrant {
 impl RedLockGrant {
     fn demote_on<'a>(&'a self, nodes: NodeSet, claim: &'a Claim) -> Answer<'a, bool> {
         let asked = nodes & self.plain.trusted(claim.mode);
-        let demote = self.plain.quorum.ask(asked, Deadline::NONE, |_, node, call| node.demote(claim, call));
+        let demote = self.plain.ask(asked, Deadline::NONE, |_, node, call| node.demote(claim, call));
         Eventual::later(self.plain.weaken(Weakening::Demotion, demote))
     }
 }
@@ -107,12 +107,12 @@ impl Contender<()> for Promoter<'_> {
         self.waiter.prepare_promotion(&plain.quorum.nodes, request);
         // An attempt that is dropped may have promoted any node.
         let earlier = self.partial.replace((claim.clone(), NodeSet::MAX)).map_or(0, |(_, nodes)| nodes);
-        let promote = plain.quorum.ask(plain.trusted(Mode::Exclusive), deadline, |index, node, call| {
+        let promote = plain.ask(plain.trusted(Mode::Exclusive), deadline, |index, node, call| {
             node.attempt(claim, Verb::Promote(lease, self.waiter.place(index)), call)
         });
         Eventual::later(async move {
             let votes = promote.into_votes(|votes| LONG_PATIENCE.while_undecided(votes)).await;
-            let touched = earlier | votes.nodes(|vote| vote.is_yes() || vote.is_unknown());
+            let touched = earlier | votes.nodes(Vote::may_be_yes);
             self.partial = (touched != 0 && !votes.is_won()).then(|| (claim.clone(), touched));
             if votes.is_won() {
                 Ok(Attempt::Granted(()))
