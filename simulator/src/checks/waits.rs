@@ -39,9 +39,14 @@ impl Waiter {
         waiter
     }
 
+    /// A cancelled wait loses its place at once, although it ends only when its release is answered.
+    pub fn leave(task: &Task) {
+        ledger().waiters.0.borrow_mut().retain(|other| !ptr::eq(other.task, task));
+    }
+
     pub fn end(self, outcome: &Result<bool>) {
         let is_granted = outcome.as_ref().ok().copied();
-        ledger().waiters.0.borrow_mut().retain(|other| !ptr::eq(other.task, self.task));
+        Self::leave(self.task);
         let (waited, disturbance) = (now() - self.since, world().faults.disturbance_since(self.since));
         let is_late = waited > self.limit / 100 * 101 + disturbance + LONGEST_OVERRUN + self.longest_graces();
         if is_late || (is_granted == Some(false) && waited < self.limit / 100 * 99) {

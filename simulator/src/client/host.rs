@@ -53,6 +53,7 @@ impl Client {
         match self.signals.cancellation.take() {
             Some((key, 0)) => {
                 count(Count::Cancelled);
+                checks::Waiter::leave(running());
                 if checks::has_unclaimed_grant(key, running().thread.process) {
                     count(Count::CancelledAsGranted);
                 }
