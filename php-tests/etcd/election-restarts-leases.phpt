@@ -15,11 +15,11 @@ $unanswered = $proxy->backend->withOptions('timeout=' . Clock::scaled(1))->lock(
 [$owner, $attached] = [$direct->lock('attached', ttl: 300), $direct->lock('attached')];
 Expect::true($unanswered->lock() && $owner->lock());
 $token = $owner->detach(600);
-$granted = Clock::now();
 $proxy->replaceReply(EtcdProxy::PUT);
 Expect::throws(BackendException::class, fn () => $unanswered->extend(600));
 $proxy->heal();
-Clock::pass($granted + 5 - Clock::now());
+// Each try of that call may have had a new lease, so this counts from the last.
+Clock::pass(5);
 Expect::true($attached->resume($token, keepToken: true));
 
 // A leader that was only paused would still revoke these leases 600 s after their grant.

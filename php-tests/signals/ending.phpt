@@ -1,7 +1,7 @@
 --TEST--
 Each signal that asks a process to end cuts its leases, wherever it finds it, and ends it as before
 --ENV--
-NEEDS=pcntl
+NEEDS=pcntl native
 --FILE--
 <?php
 
