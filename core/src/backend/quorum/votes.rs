@@ -97,14 +97,14 @@ impl<T: Reply> Votes<T> {
         self.count(|vote| vote.is_yes() || vote.is_pending()) >= self.majority()
     }
 
-    /// So many nodes gave such a reply that the others are no majority.
-    pub fn is_blocked_by(&self, blocks: impl Fn(&T) -> bool) -> bool {
-        self.0.len() - self.replies().filter(|reply| blocks(reply)).count() < self.majority()
+    /// So many nodes gave such a vote that the others are no majority.
+    pub fn is_blocked_by(&self, blocks: impl Fn(&Vote<T>) -> bool) -> bool {
+        self.0.len() - self.count(blocks) < self.majority()
     }
 
     /// No majority can still have the hold.
     pub fn is_denied(&self) -> bool {
-        self.0.len() - self.count(Vote::is_no) < self.majority()
+        self.is_blocked_by(Vote::is_no)
     }
 
     /// A majority replied, so this is no outage.

@@ -120,7 +120,7 @@ impl Contender<()> for Promoter<'_> {
                 Err(Error::Lost(format!("lock {} was lost", claim.key)))
             } else if votes.awaits_grace() {
                 Ok(Attempt::InGrace)
-            } else if votes.is_blocked_by(|reply| *reply == Verdict::Rival) {
+            } else if votes.is_blocked_by(|vote| vote.reply() == Some(&Verdict::Rival)) {
                 Ok(Attempt::Deadlock)
             } else {
                 plain.quorum.require_majority(&votes)?;
