@@ -145,8 +145,9 @@ pub trait Grant: Any + Send + Sync {
     }
 
     /// Stands for the epoch in which the server at this position last had the hold.
-    fn epoch(&self, _server: usize) -> u64 {
-        0
+    /// `None` if that server has no part in the hold, whatever it stores.
+    fn epoch(&self, _server: usize) -> Option<u64> {
+        Some(0)
     }
 
     /// Whether a release that runs late would end a later hold with the same token.

@@ -46,8 +46,8 @@ impl Grant for MemcachedGrant {
         self.node.answer(self.held_in.reclaim(&*self.node, request, Call::new(deadline)))
     }
 
-    fn epoch(&self, _server: usize) -> u64 {
-        self.held_in.get().0
+    fn epoch(&self, _server: usize) -> Option<u64> {
+        Some(self.held_in.get().0)
     }
 
     fn extend<'a>(&'a self, claim: &'a Claim, expiry: Expiry, deadline: Deadline) -> Answer<'a, bool> {

@@ -56,7 +56,7 @@ impl<N: Node> Drop for Undo<N> {
 pub async fn look<N: Node>(node: &N, batch: &[Renewal<'_>], deadline: Deadline) -> Vec<Result<bool>> {
     let sightings = node.look(batch, Call::new(deadline)).await;
     let is_intact = |(sighting, one): (Outcome<Sighting>, &Renewal)| match sighting {
-        Ok(Sighting { is_held, epoch }) => Ok(is_held && epoch.0 == one.grant.epoch(0)),
+        Ok(Sighting { is_held, epoch }) => Ok(is_held && one.grant.epoch(0) == Some(epoch.0)),
         Err(failure) => Err(node.error(failure)),
     };
     let sightings = sightings.unwrap_or_else(|failure| vec![Err(failure); batch.len()]);

@@ -66,12 +66,16 @@ impl<N: Node> Backend for QuorumBackend<N> {
         Eventual::later(async move {
             let votes = look.into_votes(Patience::for_survey).await;
             let is_intact = |(hold, one): (usize, &Renewal)| {
-                let seen = votes.0.iter().map(|vote| vote.reply()?.get(hold)?.as_ref().ok());
-                let is_new = |(node, seen): (usize, Option<&Sighting>)| {
-                    seen.is_some_and(|it| it.epoch.0 != one.grant.epoch(node))
-                };
-                let lacking = seen.clone().flatten().filter(|it| !it.is_held).count();
-                if seen.enumerate().any(is_new) || votes.0.len() - lacking < votes.majority() {
+                let mut lacking = 0;
+                for (node, vote) in votes.0.iter().enumerate() {
+                    let seen = vote.reply().and_then(|sightings| sightings.get(hold)?.as_ref().ok());
+                    match (one.grant.epoch(node), seen) {
+                        (Some(epoch), Some(seen)) if seen.epoch.0 != epoch => return Ok(false),
+                        (None, _) | (_, Some(Sighting { is_held: false, .. })) => lacking += 1,
+                        _ => {}
+                    }
+                }
+                if votes.0.len() - lacking < votes.majority() {
                     return Ok(false);
                 }
                 self.quorum.require_majority(&votes).map(|()| true)

@@ -182,8 +182,8 @@ impl<N: Node> Grant for QuorumGrant<N> {
         Eventual::later(async move { self.quorum.verdict(&reclaim.into_votes(patience).await) })
     }
 
-    fn epoch(&self, node: usize) -> u64 {
-        self.held_in[node].get().0
+    fn epoch(&self, node: usize) -> Option<u64> {
+        (self.foreign >> node & 1 == 0).then(|| self.held_in[node].get().0)
     }
 
     /// With a bare majority, one node that loses the key would admit a second holder. So a renewal also takes

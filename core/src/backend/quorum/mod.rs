@@ -13,7 +13,7 @@ mod votes;
 
 pub use backend::QuorumBackend;
 pub use contender::{Round, Rounds};
-pub use fan_out::{LONG_PATIENCE, Quorum};
+pub use fan_out::{LONG_PATIENCE, Patience, Quorum};
 pub use grant::{QuorumGrant, Weakening};
 pub use resume::resume;
 pub use votes::{NodeSet, Vote, majority};

@@ -1,6 +1,6 @@
 //! What a lock held on a majority of Redis servers adds to that of any quorum: fences, notes and promotion.
 
-use crate::backend::quorum::{LONG_PATIENCE, NodeSet, QuorumGrant, Vote, Weakening};
+use crate::backend::quorum::{LONG_PATIENCE, NodeSet, Patience, QuorumGrant, Vote, Weakening};
 use crate::backend::redis::commands::Verb;
 use crate::backend::redis::node::RedisNode;
 use crate::backend::redis::queue::Waiter;
@@ -51,7 +51,7 @@ impl Grant for RedLockGrant {
         self.plain.reclaim(request, deadline)
     }
 
-    fn epoch(&self, node: usize) -> u64 {
+    fn epoch(&self, node: usize) -> Option<u64> {
         self.plain.epoch(node)
     }
 
@@ -72,13 +72,17 @@ impl Grant for RedLockGrant {
 
     fn write_note<'a>(&'a self, claim: &'a Claim, note: Note<'a>) -> Answer<'a, ()> {
         Eventual::later(async move {
-            self.plain.quorum.survey(|node, call| node.write_note(claim, &note, call)).await.map(drop)
+            let request = self
+                .plain
+                .ask(NodeSet::MAX, Deadline::NONE, |_, node, call| node.write_note(claim, &note, call));
+            self.plain.quorum.require_majority(&request.into_votes(Patience::for_survey).await)
         })
     }
 
     fn remove_note<'a>(&'a self, claim: &'a Claim) -> Eventual<'a, ()> {
-        let survey = self.plain.quorum.survey(|node, call| node.remove_note(claim, call));
-        Eventual::later(async { drop(survey.await) })
+        let request =
+            self.plain.ask(NodeSet::MAX, Deadline::NONE, |_, node, call| node.remove_note(claim, call));
+        Eventual::later(async { drop(request.into_votes(Patience::for_survey).await) })
     }
 
     fn promoter(&self) -> Result<Box<dyn Contender<()> + '_>> {
