@@ -18,7 +18,7 @@ final class ProcessTitle
         $hide = static fn (string $word): string => preg_replace('~://.*[@=].*~s', '://***', $word) ?? '***';
         $shown = array_map($hide, $words);
         $title = implode(' ', $shown);
-        if ($shown !== $words && !(function_exists('cli_set_process_title') && cli_set_process_title($title))) {
+        if ($shown !== $words && !(function_exists('cli_set_process_title') && @cli_set_process_title($title))) {
             throw new MissingExtension(
                 'cannot hide a URL from ps without cli_set_process_title(); enable that, or use DISTLOCK_SERVER',
             );
