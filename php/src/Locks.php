@@ -36,8 +36,13 @@ class Locks
         $this->options = self::named($options);
         $this->fake = FakeLocks::isNamedBy($url) ? FakeLocks::shared(...$options) : null;
         if ($this->fake === null && extension_loaded('distlock')) {
-            // Reports a bad URL or option now.
-            Lock::for('probe', $url, ...Waits::merge($this->options, []));
+            try {
+                // Reports a bad URL or option now.
+                Lock::for('probe', $url, ...Waits::merge($this->options, []));
+            } catch (\ValueError | \TypeError $error) {
+                $ours = ['DistLock\Lock::for' => __METHOD__, 'Argument #2 ($url)' => 'Argument #1 ($url)'];
+                throw new ($error::class)(strtr($error->getMessage(), $ours));
+            }
         }
     }
 

@@ -32,7 +32,8 @@ final class LocksTest extends TestCase
 
     public function testRefusesBadSettingsAtOnce(): void
     {
-        self::assertThrows(\ValueError::class, fn () => new Locks(''));
+        $error = self::assertThrows(\ValueError::class, fn () => new Locks(''));
+        self::assertStringStartsWith('DistLock\Locks::__construct(): Argument #1 ($url) ', $error->getMessage());
         self::assertThrows(\ValueError::class, fn () => new Locks('fake://host'));
         self::assertThrows(\ValueError::class, fn () => new Locks('memory://', ttl: -1));
         self::assertThrows(\ValueError::class, fn () => (new Locks('memory://'))->for('a', 60));
