@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, ptr};
 
+use distlock_core::sys::Mapping;
 use distlock_core::sys::fatal_signal::set_in_our_code;
 use distlock_core::{Error, Result};
 use ext_php_rs::types::{ZendStr, Zval};
@@ -26,6 +27,11 @@ pub fn enter(body: impl FnOnce()) {
     // Unwinding from a fatal error can free a lock object, which enters again.
     let outer = BAILING_OUT.replace(false);
     let was_in_our_code = set_in_our_code(true);
+    // pcntl blocks every signal, and the switching of fibers, until its handlers have run.
+    // SAFETY: it reads a counter of this thread.
+    if unsafe { ffi::zend_fiber_switch_blocked() } {
+        Mapping::unblock_faults();
+    }
     match try_catch(AssertUnwindSafe(body)) {
         Ok(()) => (),
         Err(CatchError::Bailout) => BAILING_OUT.set(true),

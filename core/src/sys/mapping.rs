@@ -40,6 +40,17 @@ impl Mapping {
         Ok(Self { map, region })
     }
 
+    /// For a thread that has blocked every signal. The kernel kills a process that faults while `SIGBUS` is blocked.
+    pub fn unblock_faults() {
+        // SAFETY: the set is emptied before it is read.
+        unsafe {
+            let mut only = mem::zeroed();
+            libc::sigemptyset(&raw mut only);
+            libc::sigaddset(&raw mut only, libc::SIGBUS);
+            libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const only, ptr::null_mut());
+        }
+    }
+
     pub fn words(&self) -> &[AtomicU64] {
         // SAFETY: the memory is page-aligned and stays mapped as long as `self`. Atomics allow any
         // bytes, and changes by others at any time.
