@@ -25,6 +25,10 @@ static zend_long events_left, blocks;
 
 static void interrupted(zend_execute_data *frame)
 {
+    /* Valgrind switches threads after a fixed number of steps. Without a few more each time, every interrupt
+     * could meet a loop at the same instruction. */
+    for (volatile int steps = rand() % 64; steps > 0; steps--) {
+    }
     if (!is_closed) {
         next_handler(frame);
     }
