@@ -90,7 +90,8 @@ $log[] = 'locked';
 $expect(['went on', 'locked', 'lost'], 'only the hold that lasts');
 
 ($lock = $make('shortened', ttl: 600, renew: false))->lock();
-$lock->extend(0.05);
+// With its result discarded, it would throw if the lease has run out before the reply.
+$isHeld = $lock->extend(0.05);
 $expect(['lost'], 'a shorter lease');
 
 $other = $backend->remoteLock('busy');

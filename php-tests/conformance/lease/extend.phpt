@@ -27,7 +27,8 @@ Expect::between(0, $before - 0.19, $lock->remaining());
 Expect::true($lock->extend());
 Expect::between(50, 100, $lock->remaining());
 
-$lock->extend(0.2);
+// With its result discarded, it would throw if the lease has run out before the reply.
+$isHeld = $lock->extend(0.2);
 Clock::until(fn () => !$observer->isLocked(), 'the shortened lease to run out');
 Expect::false($lock->extend(100));
 Expect::false($observer->isLocked());
