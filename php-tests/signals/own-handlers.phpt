@@ -63,9 +63,9 @@ Expect::between(0.1, 2, Signalled::leaseOf($backend, $key), 'the default was res
 $survivor = '$lock = DistLock\Lock::for("survivor", $argv[1], ttl: 3600); $lock->lock(); '
     . 'posix_kill(getmypid(), SIGHUP); usleep(200000); echo (int) ($lock->holder()->remaining > 3000);';
 $launchers = [['env', '--ignore-signal=HUP']];
-// Most containers allow no pid namespace.
+// Most containers allow no pid namespace. As process 1, qemu waits for ever to die of the signal.
 $unshare = ['unshare', '--map-root-user', '--pid', '--kill-child'];
-Process::run([...$unshare, PHP_BINARY, '-n', '-v'])[0] === 0 && $launchers[] = $unshare;
+!Php::isEmulated() && Process::run([...$unshare, PHP_BINARY, '-n', '-v'])[0] === 0 && $launchers[] = $unshare;
 foreach ($launchers as $launcher) {
     Expect::same([0, '1'], Process::run([...$launcher, ...Php::command(), '-r', $survivor, $backend->url()]));
 }
